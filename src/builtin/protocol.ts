@@ -1,0 +1,50 @@
+import type { AgentUpdate, Role, SessionSettings } from "../fusion/agent.ts";
+import type { ProviderConfig } from "../fusion/settings.ts";
+import type { Rates } from "../fusion/usage.ts";
+
+/** How the built-in agent reaches models. It travels over stdin, never in arguments or the environment. */
+export interface ModelAccess {
+  providers: Record<string, ProviderConfig>;
+  /** API keys by provider name. They win over the environment. */
+  keys: Record<string, string>;
+}
+
+/** `_meta.fusion` of `session/new`, `session/load` and `session/fork`. A load replays nothing. */
+export interface BuiltinSession extends ModelAccess, Omit<SessionSettings, "options"> {
+  role: Role;
+  instructions: string;
+  /** Absent: the context lives in memory only. */
+  contextDir?: string;
+  /** For `session/fork`: where the original is, and the `Checkpoint.at` that the copy ends at. */
+  from?: { contextDir: string; at?: string };
+}
+
+/** What the built-in agent adds to ACP. Every `params` also holds `sessionId`. */
+export interface BuiltinExtensions {
+  /** Agent asks client, before each model call. */
+  "_fusion/may_call_model": { params: object; result: { proceed: boolean } };
+  /** Agent notifies client of what ACP has no word for: usage, context, model, round, checkpoint, compacted, notice. */
+  "_fusion/update": { params: { update: AgentUpdate } };
+  /** Client asks agent. The result says that it is queued; `_fusion/steered` follows when it enters the context. */
+  "_session/steering": { params: { prompt: unknown[]; id: string }; result: { outcome: "injected" | "idle" } };
+  "_fusion/steered": { params: { id: string } };
+  /** Client asks agent. Also sent with fresh `ModelAccess` before a prompt, when keys or providers have changed. */
+  "_fusion/configure": { params: Partial<ModelAccess & Omit<SessionSettings, "options">>; result: object };
+  /** Client asks agent; `session/cancel` cancels it. */
+  "_fusion/compact": { params: object; result: object };
+}
+
+/** What `main.js --catalog` prints as JSON after reading a `ModelAccess` from stdin. */
+export interface Catalog {
+  providers: CatalogProvider[];
+  /** The default `provider/model` of each role; absent when no provider is set up. */
+  defaults?: Record<Role, string>;
+}
+
+export interface CatalogProvider {
+  id: string;
+  name: string;
+  /** It has a key, a sign-in, or needs neither. */
+  ready: boolean;
+  models: { id: string; name: string; rates?: Rates }[];
+}

@@ -1,0 +1,72 @@
+import type { Role } from "./agent.ts";
+import type { Attachment, ChatEvent } from "./events.ts";
+import type { ReadonlyFeed } from "./feed.ts";
+import type { ChangeSet } from "./files.ts";
+import type { Answer } from "./questions.ts";
+import type { ChatSettings, SettingKey } from "./settings.ts";
+
+/** What a view can show and answer: a chat, or the run of a document. */
+export interface Conversation {
+  readonly id: string;
+  readonly feed: ReadonlyFeed;
+  /** `undefined` declines. An id that is not open is ignored. */
+  answer(questionId: string, answer: Answer | undefined): void;
+  /** Stops both roles, wakes nobody, and resolves when they have stopped. Queued messages stay queued. */
+  stop(): Promise<void>;
+  readBody(ref: string): Promise<string>;
+  /** Records a restore, revert or undo, and tells the lead that the files changed. */
+  restored(label: string, changes: ChangeSet): void;
+  /** Stops, ends both agents and lets go of the journal. */
+  close(): Promise<void>;
+}
+
+export interface Message {
+  text: string;
+  attachments?: Attachment[];
+  /** While the lead works: `steer` (the default) reaches it at its next tool boundary, `queue` after its turn. */
+  delivery?: "steer" | "queue";
+}
+
+/** A method that refuses throws or rejects with a message for the user, and changes nothing. */
+export interface Chat extends Conversation {
+  readonly settings: ChatSettings;
+  /** The user is typing: gets the lead and the file snapshot ready. Cheap to call on every keystroke. */
+  prepare(): void;
+  /** Sends the text as it is. What the user types goes through `submit` in `commands.ts`, for slash commands. */
+  send(message: Message): void;
+  /** Takes a queued message back. */
+  withdraw(id: string): void;
+  /** Takes up a turn that failed or was interrupted. */
+  retry(): void;
+  /** The user's own brief: starts a handoff, or steers the running one. The lead is told. */
+  assign(text: string): void;
+  stopSidekick(): Promise<void>;
+  /** Gives the sidekick a fresh context. */
+  reset(): Promise<void>;
+  compact(role: Role): Promise<void>;
+  /** Changes this chat and then, unless `only` is set, the default for new chats. */
+  change(key: SettingKey, value: unknown, scope?: { only: true }): Promise<void>;
+  /** Picks a value of one of the agent's own options, such as its mode. */
+  pick(role: Role, optionId: string, value: string): Promise<void>;
+  rename(title: string): void;
+  notify(level: "info" | "warning" | "error", text: string): void;
+  /** Ends the role's process and keeps it from starting until `release` is called, so another program can write. */
+  lend(role: Role): Promise<{ release(): void }>;
+  /** Resolves when the lead is idle, no handoff runs, no wake is due, and the turn's changes are recorded. */
+  idle(): Promise<void>;
+}
+
+/** Where one chat is kept. Only `readBody` and `close` may fail; a write that fails is passed to `onFailure`. */
+export interface Journal {
+  /** Text and thought chunks may be buffered briefly. Every other event is written before this returns. */
+  append(event: ChatEvent): void;
+  /** Stores a long text and returns its ref. */
+  putBody(text: string): string;
+  readBody(ref: string): Promise<string>;
+  /** Where an agent can read a stored body for itself; `undefined` in memory. */
+  bodyPath(ref: string): string | undefined;
+  /** The folder for a role's context, in this chat or, for a fork, in the chat named; `undefined` in memory. */
+  contextDir(role: Role, chatId?: string): string | undefined;
+  onFailure(listener: (message: string) => void): void;
+  close(): Promise<void>;
+}

@@ -1,0 +1,67 @@
+import type { EditorAbilities } from "../acp/editor-abilities.ts";
+import type { AcpProvider } from "../acp/provider.ts";
+import type { ModelAccess } from "../builtin/protocol.ts";
+import type { Chat } from "../fusion/conversation.ts";
+import type { ChatSettings, Config, SettingKey } from "../fusion/settings.ts";
+import type { ChatStore } from "../store/chat-store.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+export interface Log {
+  info(message: string): void;
+  /** The protocol trace, which users switch on. */
+  trace(message: string): void;
+}
+
+/** What the editor or the CLI gives the shared host. */
+export interface HostOptions {
+  /** The installed package: the folder that holds `dist/` and `resources/`. */
+  home: string;
+  /** The workspace's folders; the first is the working root. */
+  roots: [string, ...string[]];
+  /** This workspace's private storage. */
+  stateDir: string;
+  /** Private storage that all workspaces share. */
+  globalDir: string;
+  /** Read each time that it is needed. */
+  config(): Config;
+  saveDefault(key: SettingKey, value: unknown): Promise<void>;
+  /** Stored keys and the editor's own models, beyond `fusion.providers` and the environment. */
+  modelAccess?(): Promise<ModelAccess>;
+  /** False when nobody can be asked: every question is then declined. */
+  attended: boolean;
+  /** Runs before each turn's snapshot; the editor saves unsaved files here. */
+  beforeTurn?(): Promise<void>;
+  editor?: EditorAbilities;
+  log: Log;
+}
+
+export interface NewChat {
+  /** These win over the defaults, for this chat only. */
+  settings?: Partial<ChatSettings>;
+  /** Neither role may change anything. Refused for an agent on which that cannot be enforced. */
+  readonly?: boolean;
+  /** Keep nothing on disk. */
+  inMemory?: boolean;
+}
+
+/** The core wired to real agents, files and storage. Made by `createHost` in `host.ts`; starts no process itself. */
+export interface Host {
+  readonly options: HostOptions;
+  readonly agents: AcpProvider;
+  readonly store: ChatStore;
+  readonly workspace: Workspace;
+  /** The chats that are open in this host. */
+  readonly chats: ReadonlyMap<string, Chat>;
+  /** Nothing is stored before its first message. */
+  newChat(options?: NewChat): Chat;
+  /** The open chat of this id, or the stored one, with whatever was cut off marked as interrupted. */
+  openChat(id: string): Promise<Chat>;
+  /** A new chat that holds everything before this user message. */
+  forkChat(chat: Chat, userMessageId: string): Promise<Chat>;
+  /** Closes it if it is open, and removes its journal, contexts and snapshots. */
+  deleteChat(id: string): Promise<void>;
+  /** The user saved this file in the editor, so a change to it is not, or not only, an agent's. */
+  userSaved(path: string): void;
+  /** Tries every close, whichever fail. */
+  close(): Promise<void>;
+}
