@@ -1,0 +1,59 @@
+import type * as vscode from "vscode";
+import type { Chat, Conversation } from "../fusion/conversation.ts";
+import type { Attachment } from "../fusion/events.ts";
+import type { Host, Log } from "../host/contract.ts";
+
+/** What a command puts into the composer. It is added to the user's draft, and never replaces it. */
+export interface Insertion {
+  text?: string;
+  attachments?: Attachment[];
+}
+
+/** The sidebar view. It draws `Editor.current`, and exists only in a trusted window that has a folder. */
+export interface ChatView {
+  readonly visible: boolean;
+  readonly onDidChangeVisibility: vscode.Event<void>;
+  /** Shows the view and focuses its text box. */
+  focus(): Promise<void>;
+  /** As `focus`, and adds to the draft. */
+  insert(insertion: Insertion): Promise<void>;
+  setBadge(badge: vscode.ViewBadge | undefined): void;
+}
+
+/**
+ * What every part of the extension is given.
+ *
+ * Each folder's `index.ts` exports `activate(editor)`, which runs at start-up and so imports only types and `vscode`.
+ * Whatever it reaches through `import()` becomes a file of its own that is loaded on first use.
+ */
+export interface Editor {
+  readonly context: vscode.ExtensionContext;
+  readonly log: Log & { show(): void };
+  readonly view: ChatView;
+  /** Loads the core on first use. Rejects, saying what to do, in a window that is untrusted or has no folder. */
+  host(): Promise<Host>;
+
+  /** What the view shows; `undefined` until it is first needed. */
+  readonly current: Conversation | undefined;
+  readonly onDidChangeCurrent: vscode.Event<Conversation>;
+  /** `current`, which on first use is the chat that this workspace showed last, or else a new one. */
+  conversation(): Promise<Conversation>;
+  /** As `conversation`, but while a document's run is shown it goes back to the last chat. */
+  chat(): Promise<Chat>;
+  /** Makes it `current`, without revealing the view. The one that it replaces is closed once it is idle. */
+  show(conversation: Conversation): void;
+  /** The open conversation of this id, or else the stored chat, opened. It stays open only if shown or busy. */
+  find(id: string): Promise<Conversation>;
+  /** Deletes a chat. If it is `current`, a new chat takes its place. */
+  deleteChat(id: string): Promise<void>;
+
+  /** Registers a command. What it throws is logged and shown to the user. */
+  command<Args extends unknown[]>(id: `fusion.${string}`, run: (...args: Args) => unknown): void;
+  /** Logs a failure and shows its message. */
+  report(error: unknown): void;
+}
+
+/** False for the run of a document, which takes no messages. */
+export function isChat(conversation: Conversation): conversation is Chat {
+  return "send" in conversation;
+}
