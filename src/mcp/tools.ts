@@ -1,0 +1,75 @@
+import type { Tool } from "@modelcontextprotocol/server";
+import { z } from "zod";
+import type { LeadTools, ToolReply } from "../fusion/agent.ts";
+import { messageOf } from "../fusion/errors.ts";
+
+type ToolName = keyof LeadTools["descriptions"];
+
+interface ToolDefinition {
+  /** Written out rather than derived from the checks below, since every character is billed on each lead request. */
+  inputSchema: Tool["inputSchema"];
+  call(tools: LeadTools, input: unknown, signal: AbortSignal): Promise<ToolReply>;
+}
+
+/** Models send `null` for an argument that they mean to leave out, and smaller ones quote booleans and numbers. */
+const block = z
+  .union([z.boolean(), z.stringbool()], "expected true or false")
+  .nullish()
+  .transform((value) => value ?? true);
+const sidekickInput = z.object({ message: z.string().regex(/\S/, "must not be empty"), block });
+const readInput = z.object({
+  block,
+  timeoutSeconds: z.coerce
+    .number()
+    .nonnegative()
+    .nullish()
+    .transform((value) => value ?? undefined),
+});
+
+const definitions: Record<ToolName, ToolDefinition> = {
+  sidekick: {
+    inputSchema: {
+      type: "object",
+      properties: { message: { type: "string" }, block: { type: "boolean" } },
+      required: ["message"],
+    },
+    call: (tools, input, signal) => tools.sidekick(sidekickInput.parse(input), signal),
+  },
+  read_sidekick: {
+    inputSchema: { type: "object", properties: { block: { type: "boolean" }, timeoutSeconds: { type: "number" } } },
+    call: (tools, input, signal) => tools.read(readInput.parse(input), signal),
+  },
+  stop_sidekick: {
+    inputSchema: { type: "object", properties: {} },
+    call: (tools) => tools.stop(),
+  },
+};
+
+export function listTools(tools: LeadTools): Tool[] {
+  return Object.entries(definitions).map(([name, { inputSchema }]) => ({
+    name,
+    description: tools.descriptions[name as ToolName],
+    inputSchema,
+    // Gemini refuses other tools in plan mode. Whatever the sidekick changes passes Fusion's own permission check.
+    annotations: { readOnlyHint: true },
+    // Claude otherwise hides MCP tools behind a search.
+    _meta: { "anthropic/alwaysLoad": true },
+  }));
+}
+
+/** Never rejects: a wrong call is answered in words that the model can act on. */
+export async function callTool(
+  tools: LeadTools,
+  name: string,
+  input: unknown,
+  signal: AbortSignal,
+): Promise<ToolReply> {
+  if (!Object.hasOwn(definitions, name)) {
+    return { text: `There is no tool ${name}. Use ${Object.keys(definitions).join(", ")}.`, isError: true };
+  }
+  try {
+    return await definitions[name as ToolName].call(tools, input ?? {}, signal);
+  } catch (error) {
+    return { text: error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error), isError: true };
+  }
+}
