@@ -1,0 +1,32 @@
+/** A program to run in a terminal that the user sees. `env` adds to the terminal's own environment. */
+export interface TerminalCommand {
+  title: string;
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+}
+
+/** Lines and characters count from zero. */
+export interface Diagnostic {
+  path: string;
+  message: string;
+  severity: "error" | "warning" | "information" | "hint";
+  range: Record<"start" | "end", { line: number; character: number }>;
+  source?: string;
+}
+
+/** What a host can do for agents beyond the disk. A host gives those that it has. Paths are absolute. */
+export interface EditorAbilities {
+  /** Set in a remote window (`ssh-remote`, `wsl`), where agents run on the other machine. */
+  remoteName?: string | undefined;
+  /** The text of an open file that has unsaved changes; `undefined` for every other file. */
+  unsavedText?(path: string): string | undefined;
+  /** Replaces the text of such a file as one undoable edit, and saves it. */
+  replaceUnsaved?(path: string, text: string): Promise<void>;
+  diagnostics?(): Diagnostic[];
+  /** Runs an agent's sign-in and resolves to its exit code, if it has one. Aborting `signal` closes the terminal. */
+  runInTerminal?(command: TerminalCommand, signal: AbortSignal): Promise<number | undefined>;
+  /** Opens an http(s) address that the user has agreed to open. */
+  openUrl?(url: string): Promise<void>;
+}
