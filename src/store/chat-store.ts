@@ -1,0 +1,206 @@
+import { existsSync } from "node:fs";
+import { copyFile, link, readFile, rename, rm, stat, truncate, utimes } from "node:fs/promises";
+import type { Journal } from "../fusion/conversation.ts";
+import type { ChatEvent } from "../fusion/events.ts";
+import { causeOf, isMissing, makePrivateDir } from "./disk.ts";
+import { FileJournal } from "./file-journal.ts";
+import { checkJournal, readJournal, readJournalBytes, type StoredJournal } from "./journal-format.ts";
+import { ChatFolder } from "./layout.ts";
+import { acquireLock, type Lock } from "./lock.ts";
+import { copyChat, findMovedFolders, type MovedFolder, registerFolder } from "./moved-folders.ts";
+import { searchJournal, wordsOf } from "./search.ts";
+import { type ChatSummary, chatFolders, listChats } from "./summary.ts";
+import { perform } from "./work.ts";
+
+export type { ChatSummary, MovedFolder };
+
+export interface ChatStoreOptions {
+  /** This workspace's private storage. */
+  stateDir: string;
+  /** Private storage that all workspaces share. */
+  globalDir: string;
+  /** The working root. */
+  root: string;
+}
+
+export interface SearchHit extends ChatSummary {
+  excerpt: string;
+}
+
+/** The saved chats of one workspace. It keeps nothing in memory, so any number of windows may share the folder. */
+export class ChatStore {
+  readonly #options: ChatStoreOptions;
+
+  constructor(options: ChatStoreOptions) {
+    this.#options = options;
+  }
+
+  /** Touches the disk only when something is first written. */
+  create(id: string): Journal {
+    return new FileJournal(this.#folder(id), () => this.#register());
+  }
+
+  /** Makes the caller the chat's one writer, until it closes the journal. */
+  async open(id: string): Promise<{ events: ChatEvent[]; journal: Journal }> {
+    const folder = this.#folder(id);
+    const { lock, events, damaged, preamble } = await take(folder);
+    const journal = new FileJournal(folder, () => this.#register(), { lock, events, preamble });
+    const notice = damageNotice(events, damaged);
+    if (notice) journal.append(notice);
+    return { events: notice ? [...events, notice] : events, journal };
+  }
+
+  /** Works while another window writes the chat. */
+  async read(id: string): Promise<ChatEvent[]> {
+    return (await readJournal(this.#folder(id))).events;
+  }
+
+  /** Newest first. */
+  list(): Promise<ChatSummary[]> {
+    return listChats(this.#options.stateDir);
+  }
+
+  /** The chats that hold every word of the query, newest first. */
+  async search(query: string, signal?: AbortSignal): Promise<SearchHit[]> {
+    const words = wordsOf(query);
+    const hits: SearchHit[] = [];
+    for (const chat of await this.list()) {
+      // Another window may delete a chat meanwhile.
+      const bytes = chat.problem ? undefined : await readJournalBytes(this.#folder(chat.id)).catch(() => undefined);
+      const excerpt = bytes && (await perform(searchJournal(bytes, chat.title, words), signal));
+      if (excerpt !== undefined) hits.push({ ...chat, excerpt });
+    }
+    return hits;
+  }
+
+  /** For a chat that is not open. It keeps its place in the list. */
+  async rename(id: string, title: string): Promise<void> {
+    const file = this.#folder(id).journal;
+    const { journal } = await this.open(id);
+    try {
+      const { atimeMs, mtimeMs } = await stat(file);
+      journal.append({ type: "title", title, at: Date.now() });
+      await utimes(file, atimeMs / 1000, mtimeMs / 1000);
+    } finally {
+      await journal.close();
+    }
+  }
+
+  /** For a chat that is not open. Its contexts stay for as long as a fork of it exists, which may yet need them. */
+  async delete(id: string): Promise<void> {
+    const folder = this.#folder(id);
+    if (!existsSync(folder.dir)) return;
+    if (!existsSync(folder.journal) && !existsSync(folder.tombstone)) return remove(folder.dir);
+    if (existsSync(folder.journal)) {
+      const { lock } = await take(folder);
+      // Renaming needs no free space, so a chat can be deleted to make some.
+      await rename(folder.journal, folder.tombstone).finally(() => lock.release());
+    }
+    await this.#sweep();
+  }
+
+  /** Gives a fork its own copy of the bodies that `events` refer to. */
+  async copyBodies(fromId: string, toId: string, events: readonly ChatEvent[]): Promise<void> {
+    const [from, to] = [this.#folder(fromId), this.#folder(toId)];
+    const refs = new Set<string>();
+    JSON.stringify(events, (key, value) => (key === "ref" && typeof value === "string" ? refs.add(value) : value));
+    try {
+      if (refs.size > 0) makePrivateDir(to.bodies);
+      for (const ref of refs) {
+        if (!existsSync(from.body(ref)) || existsSync(to.body(ref))) continue;
+        await link(from.body(ref), to.body(ref)).catch(() => copyFile(from.body(ref), to.body(ref)));
+      }
+    } catch (error) {
+      throw new Error(`The fork cannot be saved in ${to.dir}: ${causeOf(error)}.`, { cause: error });
+    }
+  }
+
+  /** Workspaces whose folder is gone and that still have chats. */
+  movedFolders(): Promise<MovedFolder[]> {
+    return findMovedFolders(this.#options.globalDir, this.#options.stateDir);
+  }
+
+  /** Moves that folder's chats here and returns their ids. Nothing is removed there until all have arrived. */
+  async bringOver({ stateDir }: Pick<MovedFolder, "stateDir">): Promise<string[]> {
+    const staying = new Set((await listChats(stateDir)).filter(({ problem }) => problem).map(({ id }) => id));
+    const folders = chatFolders(stateDir).filter(({ id }) => !staying.has(id));
+    const arrived: ChatFolder[] = [];
+    const locks: Lock[] = [];
+    try {
+      for (const folder of folders) locks.push(await lockChat(folder));
+      for (const folder of folders) {
+        const here = this.#folder(folder.id);
+        if (!existsSync(here.dir)) await copyChat(folder, here);
+        if (await continues(here, folder)) arrived.push(folder);
+      }
+      this.#register();
+      for (const folder of arrived) await remove(folder.dir);
+    } finally {
+      for (const lock of locks) lock.release();
+    }
+    return arrived.map(({ id }) => id).filter((id) => existsSync(this.#folder(id).journal));
+  }
+
+  /** Finishes every deletion, including those that a crash cut short or a fork held up. */
+  async #sweep(): Promise<void> {
+    const needed = new Set((await this.list()).flatMap(({ origins }) => origins));
+    for (const folder of chatFolders(this.#options.stateDir)) {
+      if (!existsSync(folder.tombstone)) continue;
+      await Promise.all([truncate(folder.tombstone), remove(folder.bodies), remove(folder.summary)]).catch(ifMissing);
+      if (needed.has(folder.id)) continue;
+      await Promise.all([remove(folder.context("lead")), remove(folder.context("sidekick"))]);
+      await remove(folder.dir);
+    }
+  }
+
+  #folder(id: string): ChatFolder {
+    return new ChatFolder(this.#options.stateDir, id);
+  }
+
+  #register(): void {
+    registerFolder(this.#options.globalDir, this.#options.root, this.#options.stateDir);
+  }
+}
+
+async function lockChat(folder: ChatFolder): Promise<Lock> {
+  const lock = await acquireLock(folder.lock).catch((error: unknown) => {
+    throw new Error(`The chat in ${folder.dir} cannot be changed: ${causeOf(error)}.`, { cause: error });
+  });
+  if (!lock) throw new Error("This chat is open in another window or terminal. Close it there first.");
+  return lock;
+}
+
+async function take(folder: ChatFolder): Promise<StoredJournal & { lock: Lock }> {
+  // A newer version's folder must not even gain a lock.
+  await checkJournal(folder);
+  const lock = await lockChat(folder);
+  try {
+    return { ...(await readJournal(folder)), lock };
+  } catch (error) {
+    lock.release();
+    throw error;
+  }
+}
+
+/** True if the journal here holds all of the one there, as it does after a move that was cut short. */
+async function continues(here: ChatFolder, there: ChatFolder): Promise<boolean> {
+  const [kept, original] = await Promise.all([here, there].map(({ journal }) => readFile(journal).catch(ifMissing)));
+  return !original || (kept?.subarray(0, original.length).equals(original) ?? false);
+}
+
+/** Damaged lines stay in the file, so the notice is given only when their number has grown. */
+function damageNotice(events: ChatEvent[], damaged: number): ChatEvent | undefined {
+  const lines = damaged === 1 ? "One line of this chat's file is" : `${damaged} lines of this chat's file are`;
+  const text = `${lines} damaged. Everything else was loaded.`;
+  if (damaged === 0 || events.some((event) => event.type === "notice" && event.text === text)) return undefined;
+  return { type: "notice", level: "warning", text, at: events.at(-1)?.at ?? Date.now() };
+}
+
+function remove(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+function ifMissing(error: unknown): undefined {
+  if (isMissing(error)) return undefined;
+  throw error;
+}

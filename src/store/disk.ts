@@ -1,0 +1,82 @@
+import { hash, randomUUID } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import type { z } from "zod";
+import { messageOf } from "../fusion/errors.ts";
+
+export const PRIVATE_FILE = 0o600;
+
+const CAUSES: Record<string, string> = {
+  ENOSPC: "the disk is full",
+  EDQUOT: "the disk quota is used up",
+  EFBIG: "the limit on file size is reached",
+  EROFS: "the disk is read-only",
+  EACCES: "the folder is read-only, or access is denied",
+  EPERM: "the folder is read-only, or access is denied",
+};
+
+export function codeOf(error: unknown): string {
+  return (error as NodeJS.ErrnoException | undefined)?.code ?? "";
+}
+
+/** Why a file operation failed, as the end of a sentence. */
+export function causeOf(error: unknown): string {
+  return CAUSES[codeOf(error)] ?? messageOf(error);
+}
+
+export function isMissing(error: unknown): boolean {
+  return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR";
+}
+
+export function unlessMissing<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+export function namesIn(dir: string): string[] {
+  return unlessMissing(() => readdirSync(dir)) ?? [];
+}
+
+export function makePrivateDir(dir: string): void {
+  mkdirSync(dir, { recursive: true, mode: 0o700 });
+}
+
+/** The first 160 bits of SHA-256. In hex, because it names files on disks that ignore letter case. */
+export function digest(data: string | Buffer): string {
+  return hash("sha256", data).slice(0, 40);
+}
+
+/** Ids become file names, so they must not be able to name anything else. */
+export function isId(id: string): boolean {
+  return /^[\w-]{1,128}$/.test(id);
+}
+
+export function checkedId(id: string): string {
+  if (!isId(id)) throw new Error(`${JSON.stringify(id)} is not a valid id.`);
+  return id;
+}
+
+/** Readers see the old content or the new, never a part. */
+export function writePrivateFile(file: string, data: string | Buffer): void {
+  makePrivateDir(dirname(file));
+  const draft = `${file}.${randomUUID()}.tmp`;
+  try {
+    writeFileSync(draft, data, { mode: PRIVATE_FILE });
+    renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** `undefined` for a file that is missing, damaged, or of another version. */
+export function readRecord<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> | undefined {
+  try {
+    return schema.parse(JSON.parse(readFileSync(file, "utf8")));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,67 @@
+import { createReadStream } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
+import { z } from "zod";
+import type { ChatEvent } from "../fusion/events.ts";
+import { fold } from "../fusion/fold.ts";
+import { emptyState } from "../fusion/state.ts";
+import { causeOf, isMissing } from "./disk.ts";
+import type { ChatFolder } from "./layout.ts";
+import { NEWLINE, parseJsonLines } from "./lines.ts";
+import { perform, type Work } from "./work.ts";
+
+export const CHAT_VERSION = 1;
+export const JOURNAL_HEADER = `${JSON.stringify({ format: "fusion-chat", version: CHAT_VERSION })}\n`;
+const TOO_NEW = "This chat was saved by a newer version of Fusion. Update Fusion to open it.";
+
+const header = z.object({ format: z.literal("fusion-chat"), version: z.number() });
+const envelope = z.object({ type: z.string(), at: z.number() });
+
+export interface StoredJournal {
+  events: ChatEvent[];
+  damaged: number;
+  /** What must be written before the next event: the header of an empty file, or the end of a torn line. */
+  preamble: string;
+}
+
+export async function readJournal(folder: ChatFolder): Promise<StoredJournal> {
+  return perform(parseJournal(await readJournalBytes(folder)));
+}
+
+/** Rejects as `readJournal` would, but reads only the header. */
+export async function checkJournal(folder: ChatFolder): Promise<void> {
+  await perform(parseJournal(await readJournalBytes(folder, (file) => buffer(createReadStream(file, { end: 1023 })))));
+}
+
+export async function readJournalBytes(
+  folder: ChatFolder,
+  read: (file: string) => Promise<Buffer> = readFile,
+): Promise<Buffer> {
+  try {
+    return await read(folder.journal);
+  } catch (error) {
+    if (isMissing(error)) throw new Error(`There is no saved chat ${folder.id}.`);
+    throw new Error(`The chat in ${folder.dir} cannot be read: ${causeOf(error)}.`, { cause: error });
+  }
+}
+
+function* parseJournal(bytes: Buffer): Work<StoredJournal> {
+  const { values, damaged } = yield* parseJsonLines(bytes);
+  const version = header.safeParse(values[0]).data?.version;
+  if (version !== undefined && version > CHAT_VERSION) throw new Error(TOO_NEW);
+  const records = version === undefined ? values : values.slice(1);
+  const events: ChatEvent[] = [];
+  const trial = emptyState();
+  for (const record of records) {
+    // An event is sound if it folds. A schema for each kind would be a second, drifting copy of the event types.
+    try {
+      envelope.parse(record);
+      if (fold(trial, record as ChatEvent)) events.push(record as ChatEvent);
+    } catch {
+      // Counted below.
+    }
+    yield;
+  }
+  const preamble = bytes.length === 0 ? JOURNAL_HEADER : bytes.at(-1) === NEWLINE ? "" : "\n";
+  return { events, damaged: damaged + records.length - events.length, preamble };
+}

@@ -1,0 +1,55 @@
+import { join, relative, sep } from "node:path";
+import type { Role } from "../fusion/agent.ts";
+import { checkedId } from "./disk.ts";
+
+export function chatsDir(stateDir: string): string {
+  return join(stateDir, "chats");
+}
+
+/** Where the parts of one chat are kept. */
+export class ChatFolder {
+  readonly stateDir: string;
+  readonly id: string;
+  readonly dir: string;
+
+  constructor(stateDir: string, id: string) {
+    this.stateDir = stateDir;
+    this.id = id;
+    this.dir = join(chatsDir(stateDir), checkedId(id));
+  }
+
+  get journal(): string {
+    return join(this.dir, "journal.jsonl");
+  }
+
+  get summary(): string {
+    return join(this.dir, "summary.json");
+  }
+
+  get lock(): string {
+    return join(this.dir, "lock");
+  }
+
+  /** What the journal is renamed to when the chat is deleted. It marks the rest of the folder as due for removal. */
+  get tombstone(): string {
+    return join(this.dir, "deleted");
+  }
+
+  get bodies(): string {
+    return join(this.dir, "bodies");
+  }
+
+  body(ref: string): string {
+    return join(this.bodies, `${checkedId(ref)}.txt`);
+  }
+
+  context(role: Role): string {
+    return join(this.dir, role);
+  }
+}
+
+/** True of a stored body, and of command output that the built-in agent set aside: text that agents are pointed to. */
+export function isStoredOutput(stateDir: string, file: string): boolean {
+  const path = relative(chatsDir(stateDir), file).replaceAll(sep, "/");
+  return /^[\w-]+\/(bodies|(lead|sidekick)\/output)\/[^/]+$/.test(path);
+}

@@ -1,0 +1,92 @@
+import { randomUUID } from "node:crypto";
+import { readFileSync, readlinkSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { utimes } from "node:fs/promises";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { codeOf, digest, makePrivateDir, namesIn, PRIVATE_FILE } from "./disk.ts";
+
+export interface Lock {
+  release(): void;
+}
+
+const HEARTBEAT_MS = 10_000;
+const SILENCE_MS = 60_000;
+const ATTEMPTS = 4;
+const UNKNOWN_START = "x";
+const CLAIM = /^(\w+)\.(\d+)\.(\w+)\.[\w-]+$/;
+
+/** `undefined` when a live process, this one included, holds the lock. A dead one's is taken over at once. */
+export async function acquireLock(dir: string): Promise<Lock | undefined> {
+  for (let attempt = 1; ; attempt++) {
+    const lock = tryLock(dir);
+    if (lock || attempt === ATTEMPTS) return lock;
+    await setTimeout(Math.random() * 40);
+  }
+}
+
+/**
+ * Each contender adds an empty file that names its process, and then looks for others. Two that arrive together may
+ * both withdraw, but can never both win, and taking over from the dead removes no file that the living could own.
+ */
+export function tryLock(dir: string): Lock | undefined {
+  const name = [processSpace(), process.pid, startOf(process.pid) ?? UNKNOWN_START, randomUUID()].join(".");
+  const claim = join(dir, name);
+  makePrivateDir(dir);
+  writeFileSync(claim, "", { mode: PRIVATE_FILE });
+  const heartbeat = setInterval(() => void utimes(claim, new Date(), new Date()).catch(() => {}), HEARTBEAT_MS).unref();
+  const release = (): void => {
+    clearInterval(heartbeat);
+    try {
+      rmSync(claim, { force: true });
+    } catch {
+      // A claim that cannot be removed lapses with this process.
+    }
+  };
+  for (const other of namesIn(dir)) {
+    if (other === name) continue;
+    if (isLive(dir, other)) return void release();
+    rmSync(join(dir, other), { force: true, recursive: true });
+  }
+  return { release };
+}
+
+function isLive(dir: string, claim: string): boolean {
+  const [, space, pid, start] = CLAIM.exec(claim) ?? [];
+  if (!space) return false;
+  if (space === processSpace()) {
+    if (start !== UNKNOWN_START) return startOf(Number(pid)) === start;
+    if (!exists(Number(pid))) return false;
+  }
+  // The id may have been reused, or belong to another machine: only the heartbeat can tell.
+  const touched = statSync(join(dir, claim), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return Date.now() - touched < SILENCE_MS;
+}
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM";
+  }
+}
+
+/** Names the machine or container within which a process id means something. */
+function processSpace(): string {
+  return digest(hostname() + fromProc(() => readlinkSync("/proc/self/ns/pid"))).slice(0, 12);
+}
+
+/** When a running process started, on systems that tell. */
+function startOf(pid: number): string | undefined {
+  const stat = fromProc(() => readFileSync(`/proc/${pid}/stat`, "latin1"));
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return fields[0] === "Z" ? undefined : fields[19];
+}
+
+function fromProc(read: () => string): string {
+  try {
+    return read();
+  } catch {
+    return "";
+  }
+}

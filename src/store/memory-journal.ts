@@ -1,0 +1,24 @@
+import type { Journal } from "../fusion/conversation.ts";
+import { digest } from "./disk.ts";
+
+/** A journal that never touches the disk. The chat's feed already holds its events, so only bodies are kept. */
+export function memoryJournal(): Journal {
+  const bodies = new Map<string, string>();
+  return {
+    append() {},
+    putBody(text) {
+      const ref = digest(text);
+      bodies.set(ref, text);
+      return ref;
+    },
+    async readBody(ref) {
+      const text = bodies.get(ref);
+      if (text === undefined) throw new Error("That text is no longer stored.");
+      return text;
+    },
+    bodyPath: () => undefined,
+    contextDir: () => undefined,
+    onFailure() {},
+    async close() {},
+  };
+}

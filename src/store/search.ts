@@ -1,0 +1,44 @@
+import type { ChatEvent } from "../fusion/events.ts";
+import { appendMerged } from "../fusion/feed.ts";
+import { parseJsonLines } from "./lines.ts";
+import type { Work } from "./work.ts";
+
+const CONTEXT_BEFORE = 30;
+const EXCERPT_LENGTH = 120;
+
+/** Matches each word of a query literally, in any letter case. */
+export function wordsOf(query: string): RegExp[] {
+  const words = query.split(/\s+/).filter(Boolean);
+  return words.map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "iu"));
+}
+
+/** An excerpt, if every word is in the title or in what was said: messages, briefs and reports, not tool output. */
+export function* searchJournal(bytes: Buffer, title: string, words: RegExp[]): Work<string | undefined> {
+  // A streamed word may be split between two lines, so the raw bytes cannot be searched.
+  const events: ChatEvent[] = [];
+  for (const value of (yield* parseJsonLines(bytes)).values) {
+    const event = value as ChatEvent | null;
+    if (event && speechOf(event)) appendMerged(events, event);
+  }
+  const text = [...events.map(speechOf), title].join("\n");
+  if (!words.every((word) => word.test(text))) return undefined;
+  const start = Math.max(0, (words[0] ? text.search(words[0]) : 0) - CONTEXT_BEFORE);
+  const excerpt = text.slice(start, start + EXCERPT_LENGTH).replace(/\s+/g, " ");
+  return (start > 0 ? "…" : "") + excerpt.trim().toWellFormed();
+}
+
+function speechOf(event: ChatEvent): string | undefined {
+  switch (event.type) {
+    case "user":
+    case "queued":
+    case "text":
+    case "handoff-update":
+      return event.text;
+    case "handoff-start":
+      return event.brief;
+    case "handoff-end":
+      return event.report?.message;
+    default:
+      return undefined;
+  }
+}
