@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { request } from "node:http";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { postMessage } from "../../src/mcp/post.ts";
-import { serveTools } from "../../src/mcp/server.ts";
+import { serveTools, type ToolServer } from "../../src/mcp/server.ts";
 import { projectRoot } from "../support/process.ts";
 import { waitFor } from "../support/wait.ts";
 
@@ -18,9 +18,9 @@ const framed = (message) => JSON.stringify({ jsonrpc: "2.0", ...message });
 
 describe("the lead's MCP server", function () {
   this.timeout(30_000);
-  let server;
+  let server: ToolServer;
   /** The calls that reached the tools. One whose message is "wait" ends on `finish` or an abort. */
-  let calls;
+  let calls: { input: { message?: string }; signal: AbortSignal; finish(): void }[];
 
   async function serve(progressMs?) {
     const take = (input, signal?) =>
@@ -163,8 +163,8 @@ describe("the lead's MCP server", function () {
 
   describe("through the stdio bridge", () => {
     const program = join(projectRoot, "dist", "bridge.js");
-    let child;
-    let answers;
+    let child: ChildProcess;
+    let answers: { id: unknown }[];
     const write = (message) => child.stdin.write(`${framed(message)}\n`);
     const answerTo = (id) => waitFor(() => answers.find((answer) => answer.id === id));
 
