@@ -1,0 +1,81 @@
+import type { Verb } from "./verb.ts";
+
+export interface VerbRow {
+  /** The operands as the help shows them, and how many there may be. */
+  operands: string;
+  count: [least: number, most: number];
+  summary: string;
+  /** Its own switches, with their help. */
+  flags: Record<string, string>;
+  /** Each verb is loaded only when it is called, so that none pays for another's libraries. */
+  load(): Promise<{ main: Verb }>;
+}
+
+export const VERBS: Record<string, VerbRow> = {
+  run: {
+    operands: "PROMPT",
+    count: [0, Infinity],
+    summary: "Give the pair a task in this folder, and print the lead's answer",
+    flags: { continue: "Continue this folder's latest chat", json: "Print the answer, handoffs and usage as JSON" },
+    load: () => import("./run.ts"),
+  },
+  doc: {
+    operands: "FILE.md",
+    count: [1, 1],
+    summary: "Run an agent document, and print it rendered",
+    flags: {
+      workflow: "Keep a journal, so that a second run continues the first",
+      afresh: "Run it as a workflow, from its first step",
+    },
+    load: () => import("./doc.ts"),
+  },
+  plan: {
+    operands: "REQUEST",
+    count: [0, Infinity],
+    summary: "Have an agent write a document for a request, and print it checked",
+    flags: {},
+    load: () => import("./plan.ts"),
+  },
+  agents: {
+    operands: "",
+    count: [0, 0],
+    summary: "Show which agents are installed, signed in and supported",
+    flags: { quick: "Start no agent, which leaves sign-in unknown", json: "Print the list as JSON" },
+    load: () => import("./agents.ts"),
+  },
+  history: {
+    operands: "[WORDS]",
+    count: [0, Infinity],
+    summary: "List this folder's chats, or those that hold the words",
+    flags: { json: "Print the list as JSON" },
+    load: () => import("./history.ts").then(({ list }) => ({ main: list })),
+  },
+  export: {
+    operands: "[CHAT]",
+    count: [0, 1],
+    summary: "Print a chat, by default the latest, as Markdown",
+    flags: {},
+    load: () => import("./history.ts").then(({ exportChat }) => ({ main: exportChat })),
+  },
+  delete: {
+    operands: "CHAT",
+    count: [1, 1],
+    summary: "Delete a chat, with its contexts and snapshots",
+    flags: {},
+    load: () => import("./history.ts").then(({ deleteChat }) => ({ main: deleteChat })),
+  },
+  adopt: {
+    operands: "OLD_FOLDER",
+    count: [1, 1],
+    summary: "Bring over the chats from before this folder was moved",
+    flags: {},
+    load: () => import("./history.ts").then(({ adopt }) => ({ main: adopt })),
+  },
+  acp: {
+    operands: "",
+    count: [0, 0],
+    summary: "Serve the pair as one ACP agent on stdin and stdout, for other editors",
+    flags: {},
+    load: () => import("./acp/serve.ts"),
+  },
+};

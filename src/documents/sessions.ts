@@ -1,0 +1,66 @@
+import type { Chat } from "../fusion/conversation.ts";
+import { messageOf } from "../fusion/errors.ts";
+import { type Cast, castOf, membersOf, PAIR, refusalOf } from "./cast.ts";
+import { StaleWorkflowError, type WorkflowJournal } from "./journal.ts";
+import type { Run } from "./run.ts";
+
+/** One conversation of a run. Its chat is opened only when a step has to be asked. */
+export interface Session {
+  /** Empty for the prompts outside any `<Session>`. */
+  name: string;
+  cast: Cast;
+  /** A hash of everything that has been said in it, which is part of what the next step is told. */
+  history: string;
+  chat?: Chat;
+  /** The stored chat that an earlier run of the workflow left. */
+  storedId?: string;
+}
+
+/** A run's sessions. In a workflow they are stored chats; otherwise they keep nothing. */
+export class Sessions {
+  readonly #run: Run;
+  readonly #journal: WorkflowJournal | undefined;
+  readonly #sessions = new Map<string, Session>();
+
+  constructor(run: Run, journal: WorkflowJournal | undefined) {
+    this.#run = run;
+    this.#journal = journal;
+    const known = new Set([PAIR, ...run.host.agents.names()]);
+    for (const { session, agent, chat } of journal?.sessions ?? []) {
+      if (known.has(agent)) this.find(session, castOf(run.host, agent)).storedId = chat;
+    }
+  }
+
+  find(name: string, cast: Cast): Session {
+    const key = JSON.stringify([name, cast.identity, cast.lifetime]);
+    const session = this.#sessions.get(key) ?? { name, cast, history: "" };
+    this.#sessions.set(key, session);
+    return session;
+  }
+
+  async open(session: Session): Promise<Chat> {
+    const { storedId, cast } = session;
+    session.chat ??= storedId
+      ? await this.#reopen(storedId)
+      : this.#run.newChat({ settings: cast.settings, inMemory: !this.#journal });
+    return session.chat;
+  }
+
+  /** Called once the chat holds a message, since a chat is not stored before that. */
+  record(session: Session, chat: Chat): void {
+    if (!this.#journal || session.storedId) return;
+    session.storedId = chat.id;
+    chat.rename([this.#run.feed.state.title, session.name].filter(Boolean).join(" · "));
+    this.#journal.append({ type: "session", session: session.name, agent: session.cast.name, chat: chat.id });
+  }
+
+  async #reopen(id: string): Promise<Chat> {
+    const chat = await this.#run.openChat(id).catch((error: unknown) => {
+      throw new StaleWorkflowError(`The workflow's conversation cannot be continued. ${messageOf(error)}`);
+    });
+    // A chat keeps the agents that it began with, which today's settings may no longer name.
+    const refusal = refusalOf(this.#run.host, membersOf(chat.settings), "workflow");
+    if (refusal) throw new StaleWorkflowError(refusal);
+    return chat;
+  }
+}

@@ -1,0 +1,93 @@
+import type { Chat } from "../fusion/conversation.ts";
+import { messageOf } from "../fusion/errors.ts";
+import type { ChatState, Entry } from "../fusion/state.ts";
+
+export interface Reply {
+  /** After a failure, whatever was said before it. */
+  text: string;
+  failure?: string;
+}
+
+const STOPPED = "The run was stopped.";
+
+function leadTexts(entries: Entry[]): string[] {
+  return entries.flatMap((entry) => (entry.type === "text" && entry.text.trim() ? [entry.text.trim()] : []));
+}
+
+function failureOf({ outcome, unread }: ChatState): string | undefined {
+  if (outcome?.type === "failed") return outcome.message;
+  if (outcome?.type !== "done") return "The turn was stopped before the agent had finished.";
+  return unread.length > 0 ? "The turn ended before the lead had read the sidekick's report." : undefined;
+}
+
+/** The reply to the chat's last message, which was its message number `turn`, counting from zero. */
+export function replyIn({ feed: { state } }: Chat, turn: number): Reply {
+  const message = state.turns[turn];
+  if (!message || state.turns.length > turn + 1)
+    return { text: "", failure: "The prompt was not answered on its own." };
+  const texts = leadTexts(state.entries.slice(state.entries.lastIndexOf(message)));
+  const failure = failureOf(state);
+  return failure ? { text: texts.join("\n\n"), failure } : { text: texts.at(-1) ?? "" };
+}
+
+/** Aborts after `ms`, leaving out the time for which the chat waits for the user. */
+function startDeadline(chat: Chat, ms: number, expire: () => void): () => void {
+  let left = ms;
+  let since: number | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  const follow = (): void => {
+    const waiting = chat.feed.state.questions.length > 0;
+    if (waiting === (since === undefined)) return;
+    left -= since === undefined ? 0 : performance.now() - since;
+    since = waiting ? undefined : performance.now();
+    clearTimeout(timer);
+    if (!waiting) timer = setTimeout(expire, left);
+  };
+  follow();
+  const unsubscribe = chat.feed.subscribe(follow);
+  return () => {
+    unsubscribe();
+    clearTimeout(timer);
+  };
+}
+
+export interface TurnOptions {
+  signal: AbortSignal;
+  timeout?: number;
+  /** The chat has taken the message as its number `turn`. If this throws, the turn is stopped. */
+  onSent?(turn: number): void;
+}
+
+/** Sends one prompt and waits for all that follows from it, handoffs included. */
+export async function takeTurn(chat: Chat, text: string, { signal, timeout, onSent }: TurnOptions): Promise<Reply> {
+  await chat.idle();
+  if (signal.aborted) return { text: "", failure: STOPPED };
+  // A prompt that a stop caught in the queue would otherwise be sent twice.
+  for (const { id } of chat.feed.state.queued) chat.withdraw(id);
+  const turn = chat.feed.state.turns.length;
+  try {
+    chat.send({ text });
+  } catch (error) {
+    return { text: "", failure: messageOf(error) };
+  }
+
+  let timedOut = false;
+  const stop = (): void => void chat.stop();
+  const expire = (): void => {
+    timedOut = true;
+    stop();
+  };
+  const endDeadline = timeout === undefined ? undefined : startDeadline(chat, timeout, expire);
+  signal.addEventListener("abort", stop);
+  try {
+    onSent?.(turn);
+    await chat.idle();
+  } finally {
+    endDeadline?.();
+    signal.removeEventListener("abort", stop);
+  }
+  const reply = replyIn(chat, turn);
+  if (timedOut)
+    return { ...reply, failure: `There was no whole reply within the timeout of ${(timeout ?? 0) / 1000} s.` };
+  return signal.aborted ? { ...reply, failure: STOPPED } : reply;
+}
