@@ -86,8 +86,8 @@ export type Remedy = "set-up-provider" | "choose-agent" | "show-log";
 
 export type TurnOutcome =
   | { type: "done" }
-  | { type: "cancelled" }
-  /** `accepted`: the prompt reached the agent's context before the failure. */
+  /** `accepted`: the prompt reached the agent's context before the cancel or the failure. */
+  | { type: "cancelled"; accepted?: boolean }
   | { type: "failed"; message: string; accepted: boolean; remedy?: Remedy };
 
 export type PermissionRequest = Pick<ToolCall, "id" | "title" | "kind" | "locations" | "command" | "diffs">;

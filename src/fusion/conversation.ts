@@ -13,6 +13,9 @@ export interface Conversation {
   answer(questionId: string, answer: Answer | undefined): void;
   /** Stops both roles, wakes nobody, and resolves when they have stopped. Queued messages stay queued. */
   stop(): Promise<void>;
+  /** Resolves when the lead is idle, no handoff runs, no wake is due, and the turn's changes are recorded. */
+  idle(): Promise<void>;
+  /** Works after `close` too. */
   readBody(ref: string): Promise<string>;
   /** Records a restore, revert or undo, and tells the lead that the files changed. */
   restored(label: string, changes: ChangeSet): void;
@@ -39,7 +42,7 @@ export interface Chat extends Conversation {
   /** Takes up a turn that failed or was interrupted. */
   retry(): void;
   /** The user's own brief: starts a handoff, or steers the running one. The lead is told. */
-  assign(text: string): void;
+  assign(text: string, attachments?: Attachment[]): void;
   stopSidekick(): Promise<void>;
   /** Gives the sidekick a fresh context. */
   reset(): Promise<void>;
@@ -52,8 +55,6 @@ export interface Chat extends Conversation {
   notify(level: "info" | "warning" | "error", text: string): void;
   /** Ends the role's process and keeps it from starting until `release` is called, so another program can write. */
   lend(role: Role): Promise<{ release(): void }>;
-  /** Resolves when the lead is idle, no handoff runs, no wake is due, and the turn's changes are recorded. */
-  idle(): Promise<void>;
 }
 
 /** Where one chat is kept. Only `readBody` and `close` may fail; a write that fails is passed to `onFailure`. */
@@ -63,8 +64,6 @@ export interface Journal {
   /** Stores a long text and returns its ref. */
   putBody(text: string): string;
   readBody(ref: string): Promise<string>;
-  /** Where an agent can read a stored body for itself; `undefined` in memory. */
-  bodyPath(ref: string): string | undefined;
   /** The folder for a role's context, in this chat or, for a fork, in the chat named; `undefined` in memory. */
   contextDir(role: Role, chatId?: string): string | undefined;
   onFailure(listener: (message: string) => void): void;

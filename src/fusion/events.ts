@@ -51,6 +51,8 @@ export interface Evidence {
   /** Absent when the disk could not be read; `changesError` then says why. */
   changes?: ChangeSet;
   changesError?: string;
+  /** Written by a tool call, yet not among `changes`: ignored, outside the workspace, or the same as before. */
+  otherWrites?: string[];
   testFiles: string[];
   commands: CommandRun[];
   /** The exit codes are an outside agent's word. */
@@ -83,6 +85,8 @@ export type ChatEventBody =
   | { type: "withdrawn"; id: string }
   /** Begins a turn in the user's sense: forks, reviews and restores refer to this id. */
   | { type: "user"; id: string; text: string; attachments: ShownAttachment[]; to: Role }
+  /** The user message has reached the lead's context. Until then it goes with every prompt. */
+  | { type: "heard"; id: string }
   | { type: "lead-start"; cause: "user" | "wake"; paired: boolean }
   | { type: "lead-end"; outcome: TurnOutcome | { type: "interrupted" } }
   /** The lead is, or is no longer, blocked in a call that waits for the sidekick. */
@@ -97,16 +101,19 @@ export type ChatEventBody =
   | { type: "handoff-end"; id: string; report: Report }
   | { type: "report-read"; id: string }
   /** Something the lead must hear with its next prompt or tool result; `told` clears the oldest `count`. */
-  | { type: "note"; text: string; topic?: "guidance" | "reminder" }
+  | { type: "note"; text: string }
   | { type: "told"; count: number }
+  | { type: "advised"; topic: "guidance" | "reminder" }
+  /** The sidekick moved to its stronger model, or back. */
+  | { type: "escalated"; on: boolean }
   | { type: "usage"; role: Role; spend: Spend }
   | { type: "context"; role: Role; used: number; size: number }
   | { type: "model"; role: Role; model: string; rates?: Rates }
   | { type: "options"; role: Role; options: AgentOption[]; commands: AgentCommand[]; planning: boolean }
   | { type: "option-picked"; role: Role; id: string; value: string }
   | { type: "checkpoint"; role: Role; checkpoint: Checkpoint }
-  /** The role starts over with an empty context. */
-  | { type: "reset"; role: Role }
+  /** The role starts a new session: empty, or with `recap` from the transcript. */
+  | { type: "reset"; role: Role; recap?: boolean }
   /** Everything before this event was copied from another chat, whose ledger keeps that spend. */
   | { type: "forked"; from: string }
   | { type: "budget-raised"; limit: number }
@@ -123,3 +130,10 @@ export type ChatEventBody =
 export type ChatEvent = ChatEventBody & { at: number };
 
 export type EventOf<Type extends ChatEvent["type"]> = ChatEvent & { type: Type };
+
+/** The snapshots that an event needs for review and restore. */
+export function snapshotsOf(event: ChatEvent): SnapshotId[] {
+  if (event.type === "snapshot") return [event.snapshot];
+  const changes = event.type === "handoff-end" ? event.report.evidence.changes : "changes" in event && event.changes;
+  return changes ? [changes.before, changes.after] : [];
+}

@@ -1,6 +1,16 @@
 import type { Role } from "./agent.ts";
 import type { ChatEvent, EventOf } from "./events.ts";
-import { type ChatState, type Entry, emptyState, isOpenCall, type NoticeEntry, type RoleState } from "./state.ts";
+import {
+  type ChatState,
+  type Entry,
+  emptyRole,
+  emptyState,
+  type HandoffEntry,
+  isOpenCall,
+  type NoticeEntry,
+  type PlanEntry,
+  type RoleState,
+} from "./state.ts";
 import { addSpend, noSpend } from "./usage.ts";
 
 type Unplaced<E> = E extends Entry ? Omit<E, "key"> : never;
@@ -13,6 +23,7 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
   const { at } = event;
   switch (event.type) {
     case "settings":
+      if (state.settings?.budget !== event.settings.budget) state.budgetRaisedTo = undefined;
       state.settings = event.settings;
       state.ephemeral = event.ephemeral;
       return [];
@@ -29,8 +40,12 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       state.queued = state.queued.filter(({ id }) => id !== event.id);
       const entry = place(state, event);
       state.turns.push(entry);
+      if (event.to === "lead") state.unheard.push(entry);
       return [entry];
     }
+    case "heard":
+      state.unheard = state.unheard.filter(({ id }) => id !== event.id);
+      return [];
     case "lead-start":
       state.paired ||= event.paired;
       state.outcome = undefined;
@@ -69,16 +84,25 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
     }
     case "plan": {
       const role = state[event.role];
-      role.plan ??= place(state, event, event.role);
-      role.plan.steps = event.steps;
-      return [role.plan];
+      const entry: PlanEntry = role.plan ?? place(state, event, event.role);
+      entry.steps = event.steps;
+      role.plan = entry;
+      return [entry];
     }
     case "handoff-start": {
       const number = state.handoffs.length + 1;
-      state.handoff = place(state, { ...event, type: "handoff", number, pausedMs: 0, entries: [], spend: noSpend() });
-      state.handoffs.push(state.handoff);
+      const entry: HandoffEntry = place(state, {
+        ...event,
+        type: "handoff",
+        number,
+        pausedMs: 0,
+        entries: [],
+        spend: noSpend(),
+      });
+      state.handoff = entry;
+      state.handoffs.push(entry);
       start(state.sidekick, at);
-      return [state.handoff];
+      return [entry];
     }
     case "handoff-update":
       return [place(state, { ...event, type: "update", delivered: false }, "sidekick")];
@@ -104,7 +128,12 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       return [];
     case "note":
       state.notes.push(event.text);
-      if (event.topic) state.advised[event.topic] = true;
+      return [];
+    case "advised":
+      state.advised[event.topic] = true;
+      return [];
+    case "escalated":
+      state.escalated = event.on;
       return [];
     case "told":
       state.notes.splice(0, event.count);
@@ -128,11 +157,13 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       state[event.role].picked[event.id] = event.value;
       return [];
     case "checkpoint":
-      Object.assign(state[event.role], { checkpoint: event.checkpoint, forkedFrom: undefined });
+      Object.assign(state[event.role], { checkpoint: event.checkpoint, forkedFrom: undefined, needsRecap: false });
       return [];
     case "reset": {
-      const { spend, spans } = state[event.role];
-      state[event.role] = { ...emptyState()[event.role], spend, spans };
+      const { spend, spans, since } = state[event.role];
+      const needsRecap = event.recap === true;
+      state[event.role] = { ...emptyRole(), spend, spans, needsRecap, since: needsRecap ? since : state.nextKey };
+      if (event.role === "sidekick") state.escalated = false;
       return [];
     }
     case "forked":
@@ -183,18 +214,18 @@ export function foldAll(events: Iterable<ChatEvent>): ChatState {
 }
 
 /** Appends an entry: under the running handoff if it is the sidekick's, else at the top level. */
-function place<const E extends Unplaced<Entry>>(
+function place<const Fields extends Unplaced<Entry>>(
   state: ChatState,
-  fields: E,
+  fields: Fields,
   role: Role = "lead",
-): Entry & { type: E["type"] } {
+): Entry & Pick<Fields, "type"> {
   const entry = { ...fields, key: state.nextKey++ } as Entry;
   const parent = role === "sidekick" ? state.handoff : undefined;
   (parent ?? state).entries.push(entry);
   // The sidekick's questions must not cut a sentence of the lead's in two, nor a queued update one of the sidekick's.
   const interrupts = entry.type !== "update" && !(entry.type === "question" && entry.role === "sidekick");
   if (interrupts) state[parent ? "sidekick" : "lead"].streaming = undefined;
-  return entry;
+  return entry as Entry & Pick<Fields, "type">;
 }
 
 function start(role: RoleState, at: number): void {

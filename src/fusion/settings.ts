@@ -1,6 +1,5 @@
 import { z } from "zod";
-
-export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
+import { THINKING_LEVELS } from "./command-list.ts";
 
 const oneOf = <const Value extends string>(...values: [Value, ...Value[]]) =>
   z.string().trim().toLowerCase().pipe(z.enum(values));

@@ -129,6 +129,10 @@ export interface RoleState {
   checkpoint?: Checkpoint;
   /** The chat whose session `checkpoint` belongs to, until this fork has one of its own. */
   forkedFrom?: string;
+  /** The key of the first entry that the role's context reaches back to. */
+  since: number;
+  /** The next session must be given the transcript. */
+  needsRecap: boolean;
   /** The text that further chunks extend. */
   streaming?: TextEntry;
   plan?: PlanEntry;
@@ -154,6 +158,7 @@ export interface ChatState {
   /** The open questions, oldest first. */
   questions: QuestionEntry[];
   queued: EventOf<"queued">[];
+  unheard: UserEntry[];
   notes: string[];
   /** The one-time advice that the lead has had. */
   advised: { guidance?: true; reminder?: true };
@@ -162,11 +167,12 @@ export interface ChatState {
   leadWaiting: boolean;
   /** How the lead's last turn ended. */
   outcome?: EventOf<"lead-end">["outcome"];
+  escalated: boolean;
   budgetRaisedTo?: number;
   nextKey: number;
 }
 
-function emptyRole(): RoleState {
+export function emptyRole(): RoleState {
   return {
     running: false,
     stopping: false,
@@ -177,6 +183,8 @@ function emptyRole(): RoleState {
     commands: [],
     picked: {},
     planning: false,
+    since: 0,
+    needsRecap: false,
     calls: new Map(),
   };
 }
@@ -192,11 +200,13 @@ export function emptyState(): ChatState {
     unread: [],
     questions: [],
     queued: [],
+    unheard: [],
     notes: [],
     advised: {},
     lead: emptyRole(),
     sidekick: emptyRole(),
     leadWaiting: false,
+    escalated: false,
     nextKey: 0,
   };
 }
@@ -227,4 +237,18 @@ export function isOpenCall(call: Pick<ShownCall, "status">): boolean {
 /** True when the handoff's last test run failed, whatever its message says. */
 export function lastTestFailed(report: Report): boolean {
   return report.evidence.commands.findLast((run) => run.isTest)?.failed ?? false;
+}
+
+/** The last thing said in these entries: the text that follows the latest work, or failing that, precedes it. */
+export function lastWords(entries: Entry[]): string {
+  const end = entries.findLastIndex((entry) => entry.type === "text" && entry.text.trim() !== "");
+  const isBreak = ({ type }: Entry): boolean => type === "tool" || type === "handoff" || type === "user";
+  const start = entries.findLastIndex((entry, index) => index < end && isBreak(entry)) + 1;
+  const said = entries.slice(start, end + 1).flatMap((entry) => (entry.type === "text" ? [entry.text] : []));
+  return said.join("").trim();
+}
+
+/** The lead's last message since the user's last one. */
+export function lastAnswer(state: ChatState): string {
+  return lastWords(state.entries.slice(state.entries.findLastIndex(({ type }) => type === "user") + 1));
 }

@@ -4,6 +4,7 @@ import type { ModelAccess } from "../builtin/protocol.ts";
 import type { Chat } from "../fusion/conversation.ts";
 import type { ChatSettings, Config, SettingKey } from "../fusion/settings.ts";
 import type { ChatStore } from "../store/chat-store.ts";
+import type { PermissionPolicy } from "../workspace/permissions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 export interface Log {
@@ -32,6 +33,8 @@ export interface HostOptions {
   /** Runs before each turn's snapshot; the editor saves unsaved files here. */
   beforeTurn?(): Promise<void>;
   editor?: EditorAbilities;
+  /** The environment that agents start from, and that Jev's key is read from. The default is this process's. */
+  env?: NodeJS.ProcessEnv;
   log: Log;
 }
 
@@ -50,6 +53,7 @@ export interface Host {
   readonly agents: AcpProvider;
   readonly store: ChatStore;
   readonly workspace: Workspace;
+  readonly permissions: PermissionPolicy;
   /** The chats that are open in this host. */
   readonly chats: ReadonlyMap<string, Chat>;
   /** Nothing is stored before its first message. */

@@ -1,0 +1,265 @@
+import type { Role } from "./agent.ts";
+import { attachmentPart, checkMessage, storeAttachment } from "./attachments.ts";
+import { Budget } from "./budget.ts";
+import { ChangeTracker } from "./change-tracker.ts";
+import { FusionController } from "./controller.ts";
+import type { Chat, Message } from "./conversation.ts";
+import { messageOf } from "./errors.ts";
+import type { Attachment, ChatEvent } from "./events.ts";
+import type { ReadonlyFeed } from "./feed.ts";
+import type { ChangeSet } from "./files.ts";
+import { Inquiries } from "./inquiries.ts";
+import { Lead } from "./lead.ts";
+import { Mail } from "./mail.ts";
+import type { ChatPorts } from "./ports.ts";
+import { Preferences } from "./preferences.ts";
+import type { Answer } from "./questions.ts";
+import { Recorder } from "./recorder.ts";
+import { inherit, type Origin, recover, startSidekickFresh } from "./recovery.ts";
+import { newId } from "./runtime.ts";
+import { Seat } from "./seat.ts";
+import type { Services } from "./services.ts";
+import type { ChatSettings, SettingKey } from "./settings.ts";
+import { oneLine } from "./text.ts";
+
+const CLOSED = "This chat is closed.";
+const TITLE_LENGTH = 80;
+/** Lets the lead's request leave before the sidekick's start competes with it for the processor. */
+const SIDEKICK_WARM_DELAY_MS = 20;
+
+/** One chat: it puts the lead, the controller and the sidekick together, and takes the user's intents. */
+export class PairChat implements Chat {
+  readonly id: string;
+  readonly feed: ReadonlyFeed;
+  readonly #services: Services;
+  readonly #mail: Mail;
+  readonly #controller: FusionController;
+  readonly #lead: Lead;
+  readonly #seats: Record<Role, Seat>;
+  readonly #preferences: Preferences;
+  #idleWaiters: (() => void)[] = [];
+  #cancelWarming: (() => void) | undefined;
+  #closed: Promise<void> | undefined;
+
+  static create(ports: ChatPorts, settings: Partial<ChatSettings> = {}): PairChat {
+    return new PairChat(ports, [], settings);
+  }
+
+  static async open(ports: ChatPorts, past: ChatEvent[]): Promise<PairChat> {
+    const chat = new PairChat(ports, past, {});
+    await recover(chat.#services, chat.#mail);
+    return chat;
+  }
+
+  static fork(ports: ChatPorts, origin: Origin): PairChat {
+    const settings = origin.events.findLast((event) => event.type === "settings")?.settings;
+    const chat = new PairChat(ports, [], settings ?? {});
+    inherit(chat.#services, chat.#mail, origin);
+    return chat;
+  }
+
+  private constructor(ports: ChatPorts, past: ChatEvent[], overrides: Partial<ChatSettings>) {
+    const recorder = new Recorder(ports.journal, ports.clock, past);
+    const inquiries = new Inquiries(recorder, ports.attended);
+    const services: Services = {
+      ports,
+      recorder,
+      inquiries,
+      budget: new Budget(recorder, inquiries, () => void this.stop()),
+      tracker: new ChangeTracker(ports, recorder),
+      settings: () => this.settings,
+    };
+    const sidekick = new Seat("sidekick", services);
+    const settled = (): void => this.#settle();
+    this.id = ports.id;
+    this.feed = recorder.feed;
+    this.#services = services;
+    this.#mail = new Mail(recorder);
+    this.#controller = new FusionController(services, sidekick, this.#mail, {
+      blockSeconds: () => this.#lead.seat.traits.blockSeconds,
+      userHasWritten: () => this.#lead.announceUrgent(),
+      settled,
+    });
+    this.#lead = new Lead(services, this.#mail, this.#controller, { thinking: () => this.#warmSidekick(), settled });
+    this.#seats = { lead: this.#lead.seat, sidekick };
+    this.#preferences = new Preferences(services, this.#seats, this.#mail, overrides);
+  }
+
+  get settings(): ChatSettings {
+    return this.feed.state.settings as ChatSettings;
+  }
+
+  prepare(): void {
+    if (this.#closed) return;
+    this.#preferences.followDefaults();
+    this.#services.ports.files.prepare();
+    this.#lead.seat.warm();
+  }
+
+  send(message: Message): void {
+    this.#admit(message.text, message.attachments ?? []);
+    this.#lead.send(message);
+  }
+
+  withdraw(id: string): void {
+    this.#lead.withdraw(id);
+  }
+
+  retry(): void {
+    this.#refuseIfClosed();
+    this.#lead.retry();
+  }
+
+  assign(text: string, attachments: Attachment[] = []): void {
+    const { recorder, tracker } = this.#services;
+    this.#preferences.followDefaults();
+    this.#controller.check();
+    this.#admit(text, attachments);
+    if (!this.#controller.busy) {
+      const id = newId();
+      const stored = attachments.map((attachment) => storeAttachment(recorder, attachment));
+      recorder.emit({ type: "user", id, text, attachments: stored, to: "sidekick" });
+      void tracker.beginTurn(id);
+    }
+    this.#controller.dispatch({ text, by: "user", attachments: attachments.map(attachmentPart) }).then(
+      (did) =>
+        this.#mail.note(
+          `The user ${did === "started" ? "gave the sidekick this task" : "sent the sidekick this update"}: ${text}`,
+        ),
+      (error) => this.notify("warning", `${messageOf(error)} Your message was: ${text}`),
+    );
+  }
+
+  answer(questionId: string, answer: Answer | undefined): void {
+    this.#services.inquiries.answer(questionId, answer);
+  }
+
+  stop(): Promise<void> {
+    return this.#stop("stopped", "The user stopped it.");
+  }
+
+  stopSidekick(): Promise<void> {
+    this.#seats.sidekick.stopCompacting();
+    return this.#controller.stop("stopped", "The user stopped it.");
+  }
+
+  async reset(): Promise<void> {
+    this.#refuseIfBusy("sidekick");
+    const closing = this.#seats.sidekick.vacate();
+    startSidekickFresh(this.#services, this.#mail);
+    await closing;
+  }
+
+  async compact(role: Role): Promise<void> {
+    this.#refuseIfBusy(role);
+    const { state } = this.feed;
+    const last = (role === "lead" ? state.turns : state.handoffs).at(-1);
+    if (!last || last.key < state[role].since) throw new Error(`The ${role} has no context to compact yet.`);
+    this.notify("info", `Compacting the ${role}'s context…`);
+    if (!(await this.#seats[role].compact())) this.notify("info", "Stopped.");
+  }
+
+  change(key: SettingKey, value: unknown, scope?: { only: true }): Promise<void> {
+    return this.#preferences.change(key, value, scope !== undefined);
+  }
+
+  async pick(role: Role, id: string, value: string): Promise<void> {
+    const wanted = this.#seats[role].wanted();
+    await this.#seats[role].configure({ ...wanted, options: { ...wanted.options, [id]: value } });
+    this.#services.recorder.emit({ type: "option-picked", role, id, value });
+  }
+
+  rename(title: string): void {
+    this.#services.recorder.emit({ type: "title", title: oneLine(title, TITLE_LENGTH) });
+  }
+
+  notify(level: "info" | "warning" | "error", text: string): void {
+    this.#services.recorder.emit({ type: "notice", level, text });
+  }
+
+  restored(label: string, changes: ChangeSet): void {
+    const paths = changes.files.map(({ path }) => path);
+    for (const path of paths) this.#services.ports.touches.record(path, "user");
+    this.#services.recorder.emit({ type: "restored", id: newId(), label, changes });
+    this.#mail.note(
+      `The user changed files back (${label}), which the sidekick does not know: ${oneLine(paths.join(", "), 2000)}`,
+    );
+  }
+
+  readBody(ref: string): Promise<string> {
+    return this.#services.recorder.readBody(ref);
+  }
+
+  async lend(role: Role): Promise<{ release(): void }> {
+    this.#refuseIfBusy(role);
+    const seat = this.#seats[role];
+    if (seat.barred) throw new Error(seat.barred);
+    if (this.feed.state[role].forkedFrom) throw new Error(`The ${role} of this fork has no session of its own yet.`);
+    seat.bar(`The ${role}'s session is open in a terminal. Close that terminal to go on here.`);
+    await seat.vacate();
+    return { release: () => seat.bar(this.#closed && CLOSED) };
+  }
+
+  async idle(): Promise<void> {
+    do {
+      if (this.#busy) await new Promise<void>((resolve) => this.#idleWaiters.push(resolve));
+      await this.#services.tracker.recorded();
+    } while (this.#busy);
+  }
+
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+    return this.#closed;
+  }
+
+  get #busy(): boolean {
+    return this.#lead.busy || this.#controller.busy;
+  }
+
+  async #close(): Promise<void> {
+    const { ports, tracker } = this.#services;
+    const seats = Object.values(this.#seats);
+    for (const seat of seats) seat.bar(CLOSED);
+    const stopping = this.#stop("interrupted", "The chat was closed while it ran.");
+    await Promise.allSettled([stopping, ...seats.map((seat) => seat.vacate())]);
+    await tracker.recorded();
+    await ports.journal.close().finally(() => ports.onClosed());
+  }
+
+  async #stop(status: "stopped" | "interrupted", reason: string): Promise<void> {
+    this.#cancelWarming?.();
+    this.#mail.cancelWakes();
+    for (const seat of Object.values(this.#seats)) seat.stopCompacting();
+    await Promise.all([this.#lead.stop(status === "interrupted"), this.#controller.stop(status, reason)]);
+  }
+
+  #settle(): void {
+    this.#lead.resume();
+    if (this.#busy) return;
+    this.#services.tracker.endTurn();
+    for (const resolve of this.#idleWaiters.splice(0)) resolve();
+  }
+
+  #warmSidekick(): void {
+    this.#cancelWarming?.();
+    if (!this.settings.enabled) return;
+    this.#cancelWarming = this.#services.ports.clock.after(SIDEKICK_WARM_DELAY_MS, () => this.#seats.sidekick.warm());
+  }
+
+  #admit(text: string, attachments: Attachment[]): void {
+    this.#refuseIfClosed();
+    checkMessage(text, attachments);
+    this.#preferences.followDefaults();
+    if (!this.feed.state.title) this.rename(text.trim() || (attachments[0]?.label ?? ""));
+  }
+
+  #refuseIfClosed(): void {
+    if (this.#closed) throw new Error(CLOSED);
+  }
+
+  #refuseIfBusy(role: Role): void {
+    this.#refuseIfClosed();
+    const busy = this.#seats[role].busy || (role === "sidekick" && this.#controller.busy);
+    if (busy) throw new Error(`The ${role} is working. Stop it first, or wait until it is done.`);
+  }
+}

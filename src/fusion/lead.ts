@@ -1,0 +1,286 @@
+import type { AgentUpdate, LeadTools, PromptPart, ToolReply } from "./agent.ts";
+import { attachmentPart, loadAttachment, storeAttachment } from "./attachments.ts";
+import { writesFiles } from "./authorship.ts";
+import type { FusionController } from "./controller.ts";
+import type { Message } from "./conversation.ts";
+import { messageOf } from "./errors.ts";
+import type { EventOf } from "./events.ts";
+import { fromFusion, type Mail } from "./mail.ts";
+import { newId, unlessAborted } from "./runtime.ts";
+import { Seat } from "./seat.ts";
+import type { Services } from "./services.ts";
+
+const GO_ON = "Go on from where you were cut off.";
+
+type Written = Pick<EventOf<"queued">, "id" | "text" | "attachments">;
+
+/** A message that should reach the lead within its running turn. */
+interface Urgent {
+  id: string;
+  parts: PromptPart[];
+  /** Set while the agent holds it. */
+  steering?: Promise<void>;
+  /** A wait has already been cut short for it. */
+  announced: boolean;
+}
+
+interface Turn {
+  /** Aborted by a stop, and when the turn ends. */
+  abort: AbortController;
+  interrupted: boolean;
+  ended: Promise<void>;
+}
+
+export interface LeadHooks {
+  /** The lead's agent is up and thinking. */
+  thinking(): void;
+  /** A turn has ended. */
+  settled(): void;
+}
+
+/** Runs the lead's turns, one at a time: for the user's messages, and to wake it with a report. */
+export class Lead {
+  readonly seat: Seat;
+  readonly #services: Services;
+  readonly #mail: Mail;
+  readonly #controller: FusionController;
+  readonly #hooks: LeadHooks;
+  #turn: Turn | undefined;
+  #urgent: Urgent[] = [];
+  /** After a stop or a failure, queued messages wait for the user to go on. */
+  #halted = true;
+  #hasTools = false;
+
+  constructor(services: Services, mail: Mail, controller: FusionController, hooks: LeadHooks) {
+    this.#services = services;
+    this.#mail = mail;
+    this.#controller = controller;
+    this.#hooks = hooks;
+    this.seat = new Seat("lead", services, () => {
+      this.#hasTools = this.#paired;
+      return this.#hasTools ? this.#tools() : undefined;
+    });
+  }
+
+  get busy(): boolean {
+    return this.#turn !== undefined;
+  }
+
+  send({ text, attachments = [], delivery = "steer" }: Message): void {
+    const { recorder } = this.#services;
+    const written = { id: newId(), text, attachments: attachments.map((each) => storeAttachment(recorder, each)) };
+    this.#halted = false;
+    if (!this.#turn) return this.#begin("user", [...recorder.state.queued, written]);
+    recorder.emit({ type: "queued", ...written });
+    if (delivery === "queue") return;
+    this.#urgent.push({
+      id: written.id,
+      parts: [...textPart(text), ...attachments.map(attachmentPart)],
+      announced: false,
+    });
+    this.#steerUrgent();
+  }
+
+  withdraw(id: string): void {
+    if (this.#urgent.some((urgent) => urgent.id === id && urgent.steering !== undefined)) {
+      throw new Error("That message is already on its way to the lead.");
+    }
+    this.#urgent = this.#urgent.filter((urgent) => urgent.id !== id);
+    this.#services.recorder.emit({ type: "withdrawn", id });
+  }
+
+  retry(): void {
+    if (this.#turn) throw new Error("The lead is already working.");
+    const { state } = this.#services.recorder;
+    const last = state.turns.at(-1);
+    if (!last) throw new Error("There is nothing to retry.");
+    // A turn has one set of changes, so more work after it has changed files is a turn of its own.
+    if (!last.changes || last.changes.files.length > 0) return this.send({ text: GO_ON });
+    this.#halted = false;
+    this.#begin("user", state.queued, last.id);
+  }
+
+  /** Starts a turn if one is due and none runs. */
+  resume(): void {
+    if (this.#turn) return;
+    const { queued } = this.#services.recorder.state;
+    if (queued.length > 0 && !this.#halted) this.#begin("user", queued);
+    else if (this.#mail.wakeDue) this.#begin("wake", []);
+  }
+
+  async stop(interrupted: boolean): Promise<void> {
+    this.#halted = true;
+    const turn = this.#turn;
+    if (!turn) return;
+    turn.interrupted ||= interrupted;
+    this.#services.recorder.emit({ type: "stopping", role: "lead" });
+    turn.abort.abort();
+    await turn.ended;
+  }
+
+  /** True once for each message that the lead should stop waiting for. */
+  announceUrgent(): boolean {
+    const fresh = this.#urgent.filter(({ announced }) => !announced);
+    for (const urgent of fresh) urgent.announced = true;
+    return fresh.length > 0;
+  }
+
+  /** Once the lead has its tools it keeps them, because another list would void its cache. */
+  get #paired(): boolean {
+    return this.#services.recorder.state.paired || this.#services.settings().enabled;
+  }
+
+  #begin(cause: "user" | "wake", messages: Written[], retried?: string): void {
+    const { recorder, tracker, settings } = this.#services;
+    const ended = Promise.withResolvers<void>();
+    const turn: Turn = { abort: new AbortController(), interrupted: false, ended: ended.promise };
+    this.#turn = turn;
+    for (const { id, text, attachments } of messages)
+      recorder.emit({ type: "user", id, text, attachments, to: "lead" });
+    const turnId = messages.at(-1)?.id ?? retried;
+    const saved = turnId === undefined ? Promise.resolve() : tracker.beginTurn(turnId);
+    if (this.#hasTools !== this.#paired) this.seat.vacate().catch(() => undefined);
+    if (settings().enabled && this.#adviseOnce("guidance")) this.#mail.note(this.#services.ports.prompts.guidance);
+    recorder.emit({ type: "lead-start", cause, paired: this.#paired });
+    void this.#run(turn, saved)
+      .catch((error) => ({ type: "failed", message: messageOf(error), accepted: false }) as const)
+      .then(async (outcome) => {
+        const stopped = turn.abort.signal.aborted;
+        turn.abort.abort();
+        await Promise.all(this.#urgent.map(({ steering }) => steering));
+        this.#urgent = [];
+        this.#turn = undefined;
+        this.#halted ||= outcome.type === "failed" && !stopped;
+        const cut = turn.interrupted ? ({ type: "interrupted" } as const) : ({ type: "cancelled" } as const);
+        recorder.emit({ type: "lead-end", outcome: stopped ? cut : outcome });
+        if (outcome.type === "done") this.#services.budget.warnIfBlind("lead");
+        ended.resolve();
+        this.#hooks.settled();
+      });
+  }
+
+  async #run({ abort: { signal } }: Turn, saved: Promise<void>): ReturnType<Seat["prompt"]> {
+    const { recorder } = this.#services;
+    const { state } = recorder;
+    const unheard = [...state.unheard];
+    // A message that failed and was typed again is sent once.
+    const messages = unheard.filter(
+      ({ text, attachments }, index) => attachments.length > 0 || text !== unheard[index + 1]?.text,
+    );
+    const request = messages.at(-1)?.text ?? "";
+    // The agent knows its own commands only at the very start of a prompt.
+    const isCommand = state.lead.commands.some(({ name }) => request.split(/\s/, 1)[0] === `/${name}`);
+    const letter = isCommand ? undefined : this.#mail.collect();
+    const [words = [], advice = []] =
+      (await unlessAborted(
+        Promise.all([this.#wordsOf(messages), isCommand ? [] : this.#advice(request, signal), saved]),
+        signal,
+      )) ?? [];
+    const parts = [...textPart(letter?.text ?? ""), ...words, ...advice];
+    let thinking = false;
+    return this.seat.prompt(parts.length > 0 ? parts : textPart(fromFusion(GO_ON)), signal, {
+      accepted: () => {
+        letter?.delivered();
+        for (const { id } of unheard) recorder.emit({ type: "heard", id });
+      },
+      update: (update) => {
+        if (!thinking) this.#hooks.thinking();
+        thinking = true;
+        this.#observe(update);
+      },
+    });
+  }
+
+  async #wordsOf(messages: Written[]): Promise<PromptPart[]> {
+    const parts: PromptPart[] = [];
+    for (const { text, attachments } of messages) {
+      const lost = (label: string) => ({ type: "text", label, text: "This attachment could not be read." }) as const;
+      const loading = attachments.map((each) =>
+        loadAttachment(this.#services.recorder, each).catch(() => lost(each.label)),
+      );
+      parts.push(...textPart(text), ...(await Promise.all(loading)).map(attachmentPart));
+    }
+    return parts;
+  }
+
+  async #advice(request: string, signal: AbortSignal): Promise<PromptPart[]> {
+    const { enabled, routing } = this.#services.settings();
+    const advised =
+      enabled && routing === "jev" && request !== "" && (await this.#services.ports.advise(request, signal));
+    if (!advised) return [];
+    this.#services.recorder.emit({ type: "notice", level: "info", text: "Jev advises the sidekick for this request." });
+    return textPart(
+      fromFusion("Routing advice from Jev: this request looks suited to the sidekick. The choice is yours."),
+    );
+  }
+
+  #observe(update: AgentUpdate): void {
+    if (update.type !== "tool") return;
+    this.#steerUrgent();
+    if (!writesFiles(update.call) || !this.#services.settings().enabled || !this.#adviseOnce("reminder")) return;
+    const { reminder } = this.#services.ports.prompts;
+    void this.seat.steer(textPart(fromFusion(reminder))).delivered.then((delivered) => {
+      if (!delivered) this.#mail.note(reminder);
+    });
+  }
+
+  #adviseOnce(topic: "guidance" | "reminder"): boolean {
+    const { recorder, settings } = this.#services;
+    if (!settings().reminders || recorder.state.advised[topic]) return false;
+    recorder.emit({ type: "advised", topic });
+    return true;
+  }
+
+  #steerUrgent(): void {
+    for (const urgent of this.#urgent) {
+      if (urgent.steering !== undefined) continue;
+      const { queued, delivered } = this.seat.steer(urgent.parts);
+      // The wait ends only once the agent holds the message, so that both reach the same model call.
+      void queued.then(() => {
+        if (this.#controller.hasWaiter && this.announceUrgent()) this.#controller.releaseWaiter("user");
+      });
+      urgent.steering = delivered.then((arrived) => {
+        urgent.steering = undefined;
+        if (arrived) this.#steered(urgent);
+      });
+    }
+  }
+
+  #steered(urgent: Urgent): void {
+    const { recorder, tracker } = this.#services;
+    this.#urgent = this.#urgent.filter((other) => other !== urgent);
+    const message = recorder.state.queued.find(({ id }) => id === urgent.id);
+    if (!message) return;
+    recorder.emit({ ...message, type: "user", to: "lead" });
+    recorder.emit({ type: "heard", id: message.id });
+    void tracker.beginTurn(message.id);
+  }
+
+  #tools(): LeadTools {
+    const { prompts } = this.#services.ports;
+    const during = async (
+      run: (signal: AbortSignal) => Promise<ToolReply>,
+      ...gone: AbortSignal[]
+    ): Promise<ToolReply> => {
+      const signal = this.#turn?.abort.signal;
+      if (!signal || signal.aborted) return { text: "Your turn has been stopped.", isError: true };
+      this.seat.confirm();
+      this.#steerUrgent();
+      return run(AbortSignal.any([signal, ...gone]));
+    };
+    return {
+      descriptions: {
+        sidekick: prompts["tool-sidekick"],
+        read_sidekick: prompts["tool-read"],
+        stop_sidekick: prompts["tool-stop"],
+      },
+      sidekick: (input, gone) => during((signal) => this.#controller.sidekick(input, signal), gone),
+      read: (input, gone) => during((signal) => this.#controller.read(input, signal), gone),
+      stop: () => during((signal) => this.#controller.stopForLead(signal)),
+    };
+  }
+}
+
+function textPart(text: string): PromptPart[] {
+  return text.trim() ? [{ type: "text", text }] : [];
+}

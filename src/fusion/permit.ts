@@ -1,0 +1,52 @@
+import type { PermissionRequest, Role, ToolKind } from "./agent.ts";
+import { onlyReads, pathsOf } from "./authorship.ts";
+import { messageOf } from "./errors.ts";
+import type { Verdict } from "./files.ts";
+import type { Choice } from "./questions.ts";
+import { unlessAborted } from "./runtime.ts";
+import type { Services } from "./services.ts";
+import { oneLine } from "./text.ts";
+import type { ToolLog } from "./tool-log.ts";
+
+const WISHES: Partial<Record<ToolKind, string>> = {
+  execute: "run a command",
+  edit: "edit a file",
+  delete: "delete a file",
+  move: "move a file",
+  read: "read a file",
+  search: "search",
+};
+
+/** Decides one tool call by the policy and, where that says so, by the user. A write also waits for the snapshot. */
+export async function permit(
+  { ports, recorder, inquiries, tracker }: Services,
+  asker: { role: Role; tools: ToolLog },
+  request: PermissionRequest,
+  signal: AbortSignal,
+): Promise<boolean> {
+  if (!onlyReads(request)) await unlessAborted(tracker.ready(), signal);
+  const verdict = await ports.permissions
+    .judge(request)
+    .catch((error): Verdict => ({ type: "ask", reason: `The request could not be checked: ${messageOf(error)}` }));
+  if (verdict.type === "allow") return true;
+  const always: Choice[] = verdict.rule ? [{ id: "always", label: `Always allow ${oneLine(verdict.rule, 80)}` }] : [];
+  const answer = await inquiries.ask(
+    asker.role,
+    {
+      kind: "permission",
+      title: `The ${asker.role} wants to ${WISHES[request.kind] ?? `use a tool: ${oneLine(request.title, 300)}`}`,
+      detail: verdict.reason,
+      command: request.command,
+      paths: pathsOf(request).map((path) => ports.files.name(path)),
+      diffs: request.diffs?.map((diff) => asker.tools.showDiff(diff)),
+      choices: [{ id: "allow", label: "Allow" }, ...always, { id: "deny", label: "Deny", declines: true }],
+    },
+    signal,
+  );
+  if (answer?.choice === "always") {
+    await ports.permissions.remember(request).catch((error) => {
+      recorder.emit({ type: "notice", level: "warning", text: `The rule was not stored: ${messageOf(error)}` });
+    });
+  }
+  return answer !== undefined;
+}

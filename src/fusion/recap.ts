@@ -1,0 +1,35 @@
+import type { Role } from "./agent.ts";
+import { reportText } from "./report-text.ts";
+import type { ChatState, Entry } from "./state.ts";
+import { tail } from "./text.ts";
+
+const LONGEST_RECAP = 200_000;
+
+/** The transcript so far, for a role whose session starts fresh. Empty when there is nothing to tell. */
+export function recapFor(state: ChatState, role: Role): string {
+  const entries = state.entries.filter(({ key }) => key >= state[role].since);
+  const transcript = entries
+    .flatMap((entry) => (role === "lead" ? forLead(state, entry) : forSidekick(entry)))
+    .join("\n\n");
+  if (!transcript) return "";
+  const kept = tail(transcript, LONGEST_RECAP);
+  const cut = kept.length < transcript.length ? " Its start is cut off." : "";
+  return `[Fusion] Your earlier session is not available. This is its transcript, without tool output.${cut}\n\n${kept}\n\n[Fusion] End of the transcript.`;
+}
+
+function forLead(state: ChatState, entry: Entry): string[] {
+  if (entry.type === "user")
+    return entry.to === "lead" && !state.unheard.includes(entry) ? [`User: ${entry.text}`] : [];
+  if (entry.type === "text") return [`You: ${entry.text}`];
+  if (entry.type !== "handoff") return [];
+  const brief = `Brief of handoff ${entry.number}, from ${entry.by === "lead" ? "you" : "the user"}: ${entry.brief}`;
+  return entry.report && !state.unread.includes(entry) ? [brief, reportText(entry, entry.report)] : [brief];
+}
+
+function forSidekick(entry: Entry): string[] {
+  if (entry.type !== "handoff" || !entry.report) return [];
+  const updates = entry.entries.flatMap((inner) =>
+    inner.type === "update" && inner.delivered ? [`Update: ${inner.text}`] : [],
+  );
+  return [`Brief: ${entry.brief}`, ...updates, `You (${entry.report.status}): ${entry.report.message}`];
+}

@@ -1,0 +1,83 @@
+import type { CommandRun, Evidence, Report } from "./events.ts";
+import type { FileChange } from "./files.ts";
+import { type HandoffEntry, lastTestFailed } from "./state.ts";
+import { fenced, head, oneLine, plural } from "./text.ts";
+
+export const LONGEST_MESSAGE = 24_000;
+const MOST_FILES = 40;
+const MOST_ITEMS = 10;
+
+/** A report as the lead reads it. The host's part comes first, so that no words of the sidekick's can pass for it. */
+export function reportText(handoff: Pick<HandoffEntry, "number">, report: Report): string {
+  const [message, rest] = firstPage(report.message);
+  return [
+    `Handoff ${handoff.number} ${report.status === "completed" ? "completed." : `ended: ${report.status}.`}${report.reason ? ` ${report.reason}` : ""}`,
+    ...evidenceLines(report),
+    ...report.undelivered.map((update) => `Undelivered update: ${update}`),
+    ...(report.patch ? [fenced(report.patch, "diff")] : []),
+    message ? `Sidekick says:\n${message}${moreNote(rest)}` : "The sidekick left no message.",
+  ].join("\n");
+}
+
+export function firstPage(message: string): [page: string, rest: string] {
+  const page = message.length > LONGEST_MESSAGE ? head(message, LONGEST_MESSAGE) : message;
+  return [page, message.slice(page.length)];
+}
+
+export function moreNote(rest: string): string {
+  return rest ? `\n[${rest.length} more characters: call read_sidekick to read on.]` : "";
+}
+
+export function evidenceLines(report: Report): string[] {
+  const { evidence } = report;
+  const line = (label: string, items: string[], most = MOST_ITEMS): string[] =>
+    items.length > 0 ? [`${label}: ${list(items, most)}`] : [];
+  return [
+    `Fusion saw ${plural(evidence.toolCalls, "tool call")}; ${filesText(evidence)}`,
+    ...line("Written, but unchanged or outside the snapshot", evidence.otherWrites ?? []),
+    ...line("Test files changed", evidence.testFiles),
+    ...commandLines(evidence),
+    ...(lastTestFailed(report) ? ["The last test run FAILED."] : []),
+    ...line("Failed tools", evidence.failedTools),
+    ...line("Denied", evidence.denied),
+  ];
+}
+
+function list(items: string[], most: number): string {
+  const shown = items.slice(0, most).map((item) => oneLine(item, 200));
+  return `${shown.join(", ")}${items.length > most ? ` and ${items.length - most} more` : ""}`;
+}
+
+function filesText({ changes, changesError }: Evidence): string {
+  if (!changes) return `file changes are unknown: ${changesError}`;
+  return changes.files.length > 0 ? `changed ${list(changes.files.map(fileText), MOST_FILES)}` : "no file changed.";
+}
+
+function fileText({ path, status, added, removed, author }: FileChange): string {
+  const notes = [
+    ...(status === "modified" ? [] : [status]),
+    ...(added === undefined ? [] : [`+${added} -${removed ?? 0}`]),
+    ...(author === "unknown" ? ["author unknown"] : author === "mixed" ? ["also changed by someone else"] : []),
+  ];
+  return notes.length > 0 ? `${path} (${notes.join(", ")})` : path;
+}
+
+/** Each command once, with its last result. When there are many: the last test run, then failures, then the latest. */
+function commandLines({ commands, secondHand }: Evidence): string[] {
+  const latest = new Map<string, CommandRun>();
+  for (const run of commands) {
+    latest.delete(run.command);
+    latest.set(run.command, run);
+  }
+  const runs = [...latest.values()];
+  const lastTest = runs.findLast(({ isTest }) => isTest);
+  const weight = (run: CommandRun): number => (run === lastTest ? 2 : Number(run.failed));
+  const kept = new Set(runs.toSorted((a, b) => weight(a) - weight(b)).slice(-MOST_ITEMS));
+  const result = ({ exitCode, failed }: CommandRun): string =>
+    exitCode === null ? `${failed ? "failed, " : ""}exit code unknown` : `exit ${exitCode}`;
+  return [
+    ...runs.filter((run) => kept.has(run)).map((run) => `$ ${oneLine(run.command, 120)} → ${result(run)}`),
+    ...(runs.length > kept.size ? [`(and ${plural(runs.length - kept.size, "other command")})`] : []),
+    ...(secondHand && runs.length > 0 ? ["(Exit codes are as the sidekick's program reported them.)"] : []),
+  ];
+}

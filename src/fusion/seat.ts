@@ -1,0 +1,293 @@
+import type {
+  AgentSession,
+  AgentTraits,
+  AgentUpdate,
+  LeadTools,
+  PermissionRequest,
+  PromptPart,
+  Role,
+  SessionClient,
+  SessionSettings,
+  Steering,
+  TurnOutcome,
+} from "./agent.ts";
+import { onlyReads } from "./authorship.ts";
+import { messageOf } from "./errors.ts";
+import { permit } from "./permit.ts";
+import { recapFor } from "./recap.ts";
+import { unlessAborted } from "./runtime.ts";
+import type { Services } from "./services.ts";
+import type { ChatSettings } from "./settings.ts";
+import { ToolLog } from "./tool-log.ts";
+
+export interface TurnObserver {
+  /** Called at most once, when the prompt is known to be in the agent's context. */
+  accepted(): void;
+  /** Called after the update has been recorded. */
+  update(update: AgentUpdate): void;
+}
+
+interface Turn {
+  signal: AbortSignal;
+  observer: TurnObserver;
+  tools: ToolLog;
+  accepted: boolean;
+}
+
+const NOT_STEERED: Steering = { queued: Promise.resolve(false), delivered: Promise.resolve(false) };
+
+/** One role's place in a chat: it opens the role's session on need, and records what the session says. */
+export class Seat {
+  readonly #role: Role;
+  readonly #services: Services;
+  readonly #tools: () => LeadTools | undefined;
+  #open: { session: AgentSession; traits: AgentTraits; applied: SessionSettings } | undefined;
+  #turn: Turn | undefined;
+  #compaction: AbortController | undefined;
+  /** Closing, configuring and compacting, which a prompt must not overtake. */
+  #chores: Promise<unknown> = Promise.resolve();
+  #recapDue = false;
+  #barred: string | undefined;
+
+  constructor(role: Role, services: Services, tools: () => LeadTools | undefined = () => undefined) {
+    this.#role = role;
+    this.#services = services;
+    this.#tools = tools;
+  }
+
+  get traits(): AgentTraits {
+    return this.#open?.traits ?? this.#services.ports.agents.traits(this.#services.settings()[`${this.#role}.agent`]);
+  }
+
+  get busy(): boolean {
+    return this.#services.recorder.state[this.#role].running || this.#compaction !== undefined;
+  }
+
+  /** What the session's settings are, or would be under `settings`. */
+  wanted(settings: ChatSettings = this.#services.settings()): SessionSettings {
+    const { state } = this.#services.recorder;
+    const isSidekick = this.#role === "sidekick";
+    const stronger = isSidekick && state.escalated ? settings["sidekick.strongerModel"] : null;
+    const restricted = isSidekick && (settings["sidekick.tools"] === "readonly" || state.lead.planning);
+    return {
+      model: stronger ?? settings[`${this.#role}.model`],
+      thinking: settings[`${this.#role}.thinking`],
+      readonly: this.#services.ports.readonly || restricted,
+      options: { ...state[this.#role].picked },
+    };
+  }
+
+  /** Throws if the agent is unknown, or could not be kept from writing although it must be. */
+  check(): void {
+    const { label, enforcesReadonly } = this.traits;
+    if (this.wanted().readonly && !enforcesReadonly) throw new Error(cannotEnforceReadonly(label));
+  }
+
+  warm(): void {
+    // A failure shows when the role is needed.
+    this.#chore(async () => this.#session().warm()).catch(() => undefined);
+  }
+
+  async prompt(parts: PromptPart[], signal: AbortSignal, observer: TurnObserver): Promise<TurnOutcome> {
+    const { ports, recorder, tracker, budget } = this.#services;
+    const turn: Turn = { signal, observer, tools: new ToolLog(this.#role, ports, recorder), accepted: false };
+    try {
+      this.check();
+      const session = await unlessAborted(
+        this.configure().then(() => this.#session()),
+        signal,
+      );
+      // An outside agent writes straight to disk, so the snapshot must come first.
+      if (session && !this.traits.gated) await unlessAborted(tracker.ready(), signal);
+      if (!session || !(await budget.allows(this.#role, signal))) return { type: "cancelled" };
+      const recap = this.#recapDue ? this.#recap() : "";
+      this.#turn = turn;
+      const outcome = await session.prompt(recap ? [{ type: "text", text: recap }, ...parts] : parts, signal);
+      if (outcome.type === "done" || outcome.accepted) this.confirm();
+      return outcome;
+    } catch (error) {
+      return { type: "failed", message: messageOf(error), accepted: false, remedy: "choose-agent" };
+    } finally {
+      this.#turn = undefined;
+      turn.tools.close();
+    }
+  }
+
+  /** The agent has shown that it has the running prompt. */
+  confirm(): void {
+    if (!this.#turn || this.#turn.accepted) return;
+    this.#turn.accepted = true;
+    this.#recapDue = false;
+    this.#turn.observer.accepted();
+  }
+
+  steer(parts: PromptPart[]): Steering {
+    return this.#turn && !this.#turn.signal.aborted && this.#open ? this.#open.session.steer(parts) : NOT_STEERED;
+  }
+
+  /** Brings an open session in line with `wanted`. Rejects if the agent refuses. */
+  configure(wanted?: SessionSettings): Promise<void> {
+    return this.#chore(async () => {
+      const open = this.#open;
+      if (!open) return;
+      const settings = wanted ?? this.wanted();
+      const changed = Object.entries(settings).filter(
+        ([key, value]) => JSON.stringify(value) !== JSON.stringify(open.applied[key as keyof SessionSettings]),
+      );
+      if (changed.length > 0) await open.session.configure(Object.fromEntries(changed));
+      open.applied = settings;
+    });
+  }
+
+  /** Resolves to false if it was stopped. */
+  async compact(): Promise<boolean> {
+    const compaction = new AbortController();
+    this.#compaction = compaction;
+    try {
+      await this.#chore(() => this.#session().compact(compaction.signal));
+    } catch (error) {
+      if (!compaction.signal.aborted) throw error;
+    } finally {
+      this.#compaction = undefined;
+    }
+    return !compaction.signal.aborted;
+  }
+
+  stopCompacting(): void {
+    this.#compaction?.abort();
+  }
+
+  /** Ends the process. The next prompt opens a session from the role's checkpoint, if it has one. */
+  vacate(): Promise<void> {
+    const closing = this.#open?.session.close();
+    this.#open = undefined;
+    return this.#chore(async () => closing);
+  }
+
+  /** While there is a reason, no session is opened and prompts fail with it. */
+  bar(reason: string | undefined): void {
+    this.#barred = reason;
+  }
+
+  get barred(): string | undefined {
+    return this.#barred;
+  }
+
+  #chore<Result>(run: () => Promise<Result>): Promise<Result> {
+    const result = this.#chores.then(run);
+    this.#chores = result.catch(() => undefined);
+    return result;
+  }
+
+  #session(): AgentSession {
+    if (this.#barred) throw new Error(this.#barred);
+    if (this.#open) return this.#open.session;
+    this.check();
+    const { ports, recorder } = this.#services;
+    const { traits } = this;
+    const role = this.#role;
+    const { checkpoint, forkedFrom, needsRecap } = recorder.state[role];
+    const invocation = traits.lifetime === "invocation";
+    if (role === "lead" && invocation && !recorder.state.ephemeral) {
+      throw new Error(`${traits.label} is an invocation agent, so it cannot lead a stored chat. Start a new chat.`);
+    }
+    if (role === "sidekick") recorder.sidekickIsSecret = invocation;
+    const dirOf = (chat?: string): string | undefined =>
+      recorder.state.ephemeral || invocation ? undefined : ports.journal.contextDir(role, chat);
+    const origin = forkedFrom && dirOf(forkedFrom);
+    const tools = this.#tools();
+    const applied = this.wanted();
+    const session = ports.agents.open({
+      ...applied,
+      agent: this.#services.settings()[`${role}.agent`],
+      role,
+      instructions: role === "sidekick" || tools ? ports.prompts[role] : "",
+      tools,
+      contextDir: dirOf(),
+      // A fork must never continue its origin's session, so one that cannot be copied starts from the transcript.
+      resume:
+        checkpoint && (origin || !forkedFrom)
+          ? { checkpoint, ...(origin && { fork: { contextDir: origin } }) }
+          : undefined,
+      client: this.#client(() => this.#open?.session === session),
+    });
+    this.#recapDue = needsRecap || Boolean(forkedFrom && !origin);
+    this.#open = { session, traits, applied };
+    return session;
+  }
+
+  #recap(): string {
+    const { recorder } = this.#services;
+    const recap = recapFor(recorder.state, this.#role);
+    const text = `The ${this.#role} starts a fresh session from the transcript, without its earlier tool output.`;
+    if (recap) recorder.emit({ type: "notice", level: "info", text });
+    return recap;
+  }
+
+  #client(isCurrent: () => boolean): SessionClient {
+    const { budget, inquiries } = this.#services;
+    const workSignal = (): AbortSignal | undefined => (this.#turn ?? this.#compaction)?.signal;
+    return {
+      // What a closing session still spends is real; the rest would speak for its successor.
+      update: (update) => (isCurrent() || this.#turn || update.type === "usage" ? this.#record(update) : undefined),
+      permit: (request, signal) => this.#permit(request, signal),
+      ask: (question, signal) => inquiries.ask(this.#role, question, AbortSignal.any([signal, workSignal() ?? signal])),
+      mayCallModel: async () => {
+        const signal = workSignal();
+        return signal !== undefined && budget.allows(this.#role, signal);
+      },
+      recap: () => this.#recap(),
+    };
+  }
+
+  async #permit(request: PermissionRequest, withdrawn: AbortSignal): Promise<boolean> {
+    const turn = this.#turn;
+    if (!turn) return false;
+    this.confirm();
+    const signal = AbortSignal.any([turn.signal, withdrawn]);
+    const forbidden = (): boolean => this.wanted().readonly && !onlyReads(request);
+    const allowed =
+      !forbidden() &&
+      (await this.#services.budget.allows(this.#role, signal)) &&
+      (await permit(this.#services, { role: this.#role, tools: turn.tools }, request, signal)) &&
+      !forbidden();
+    if (signal.aborted || this.#turn !== turn) return false;
+    if (!allowed) turn.tools.deny(request);
+    return allowed;
+  }
+
+  #record(update: AgentUpdate): void {
+    const { recorder } = this.#services;
+    const role = this.#role;
+    const turn = this.#turn;
+    switch (update.type) {
+      case "text":
+      case "thought":
+      case "plan":
+      case "tool":
+        if (!turn) return;
+        this.confirm();
+        if (update.type === "tool") turn.tools.update(update.call);
+        else recorder.emit({ ...update, role });
+        break;
+      case "checkpoint":
+        recorder.emit({ ...update, role });
+        this.confirm();
+        break;
+      case "compacted":
+        recorder.emit({ type: "notice", level: "info", role, text: `The ${role}'s context was compacted.` });
+        // The cache is cold now, so going back to the cheaper model costs nothing extra.
+        if (role === "sidekick" && recorder.state.escalated) recorder.emit({ type: "escalated", on: false });
+        break;
+      case "round":
+        break;
+      default:
+        recorder.emit({ ...update, role });
+    }
+    turn?.observer.update(update);
+  }
+}
+
+export function cannotEnforceReadonly(label: string): string {
+  return `${label} cannot be kept from writing, so it cannot work read-only. Choose another agent for that.`;
+}

@@ -1,0 +1,24 @@
+/** The first `length` UTF-16 units at most, never ending in half a character. */
+export function head(text: string, length: number): string {
+  return text.slice(0, length).replace(/[\uD800-\uDBFF]$/, "");
+}
+
+export function tail(text: string, length: number): string {
+  return text.slice(-length).replace(/^[\uDC00-\uDFFF]/, "");
+}
+
+export function oneLine(text: string, length: number): string {
+  const line = head(text.trim(), length * 4).replace(/\s+/g, " ");
+  return line.length > length ? `${head(line, length - 1)}…` : line;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** A Markdown code block that nothing in `text` can close. */
+export function fenced(text: string, language = ""): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
+}

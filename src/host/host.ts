@@ -1,0 +1,141 @@
+import { AcpProvider } from "../acp/provider.ts";
+import { Touches } from "../fusion/authorship.ts";
+import { PairChat } from "../fusion/chat.ts";
+import type { Chat, Journal } from "../fusion/conversation.ts";
+import { messageOf } from "../fusion/errors.ts";
+import { snapshotsOf } from "../fusion/events.ts";
+import type { ChatPorts, Prompts } from "../fusion/ports.ts";
+import { originAt } from "../fusion/recovery.ts";
+import { newId, systemClock } from "../fusion/runtime.ts";
+import { chatSettingsOf } from "../fusion/settings.ts";
+import { askJev } from "../jev/client.ts";
+import { ChatStore } from "../store/chat-store.ts";
+import { memoryJournal } from "../store/memory-journal.ts";
+import { PermissionPolicy } from "../workspace/permissions.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import type { Host, HostOptions, NewChat } from "./contract.ts";
+import { readPrompts } from "./prompts.ts";
+
+export function createHost(options: HostOptions): Host {
+  return new SharedHost(options);
+}
+
+class SharedHost implements Host {
+  readonly options: HostOptions;
+  readonly agents: AcpProvider;
+  readonly store: ChatStore;
+  readonly workspace: Workspace;
+  readonly permissions: PermissionPolicy;
+  readonly chats = new Map<string, Chat>();
+  readonly #prompts: Prompts;
+  readonly #touches = new Touches();
+  readonly #opening = new Map<string, Promise<Chat>>();
+  /** Chats that are not stored. Their snapshots serve review until the host closes. */
+  readonly #unstored = new Set<string>();
+
+  constructor(options: HostOptions) {
+    const { roots, stateDir, globalDir, config, modelAccess = async () => ({ providers: {}, keys: {} }) } = options;
+    this.options = options;
+    this.agents = new AcpProvider({ ...options, modelAccess });
+    this.store = new ChatStore({ stateDir, globalDir, root: roots[0] });
+    this.workspace = new Workspace({ roots, stateDir });
+    this.permissions = new PermissionPolicy({ workspace: this.workspace, stateDir, mode: () => config().permissions });
+    this.#prompts = readPrompts(options.home);
+  }
+
+  newChat({ settings, readonly = false, inMemory = false }: NewChat = {}): Chat {
+    const id = newId();
+    if (inMemory) this.#unstored.add(id);
+    const journal = inMemory ? memoryJournal() : this.store.create(id);
+    return this.#register(PairChat.create({ ...this.#ports(id, journal), readonly }, settings));
+  }
+
+  async openChat(id: string): Promise<Chat> {
+    const known = this.chats.get(id) ?? this.#opening.get(id);
+    if (known) return known;
+    const opening = this.store
+      .open(id)
+      .then(async ({ events, journal }) => this.#register(await PairChat.open(this.#ports(id, journal), events)))
+      .finally(() => this.#opening.delete(id));
+    this.#opening.set(id, opening);
+    return opening;
+  }
+
+  async forkChat(chat: Chat, userMessageId: string): Promise<Chat> {
+    const origin = originAt(chat, userMessageId);
+    const id = newId();
+    const stored = !chat.feed.state.ephemeral && !this.#unstored.has(chat.id);
+    if (stored) await this.store.copyBodies(chat.id, id, origin.events);
+    else this.#unstored.add(id);
+    await this.workspace.retain(id, origin.events.flatMap(snapshotsOf));
+    const journal = stored
+      ? this.store.create(id)
+      : { ...memoryJournal(), readBody: (ref: string) => chat.readBody(ref) };
+    const fork = PairChat.fork(this.#ports(id, journal), origin);
+    if (fork.feed.state.turns.length > 0) fork.rename(`Fork of ${chat.feed.state.title}`);
+    return this.#register(fork);
+  }
+
+  async deleteChat(id: string): Promise<void> {
+    await this.chats.get(id)?.close();
+    if (!this.#unstored.delete(id)) await this.store.delete(id);
+    await this.workspace.release(id);
+  }
+
+  userSaved(path: string): void {
+    this.#touches.record(this.workspace.name(path), "user");
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#opening.values());
+    await this.#tryAll([...[...this.chats.values()].map((chat) => chat.close()), this.agents.close()]);
+    await this.#tryAll([...this.#unstored].map((id) => this.workspace.release(id)));
+    await this.#tryAll([Promise.resolve(this.workspace.close())]);
+  }
+
+  async #tryAll(closes: Promise<unknown>[]): Promise<void> {
+    for (const result of await Promise.allSettled(closes)) {
+      if (result.status === "rejected") this.options.log.info(`Closing failed: ${messageOf(result.reason)}`);
+    }
+  }
+
+  #register(chat: Chat): Chat {
+    this.chats.set(chat.id, chat);
+    return chat;
+  }
+
+  #ports(id: string, journal: Journal): ChatPorts {
+    const { options } = this;
+    return {
+      id,
+      journal,
+      clock: systemClock,
+      agents: this.agents,
+      files: this.workspace.filesFor(id),
+      permissions: this.permissions,
+      touches: this.#touches,
+      prompts: this.#prompts,
+      attended: options.attended,
+      readonly: false,
+      defaults: () => chatSettingsOf(options.config()),
+      saveDefault: (key, value) => options.saveDefault(key, value),
+      checkModel: (agent, model) => this.#checkModel(agent, model),
+      advise: (request, signal) => askJev(request, { log: options.log, signal, env: options.env }),
+      beforeTurn: async () => options.beforeTurn?.(),
+      onClosed: () => {
+        if (this.chats.get(id)?.feed.state.ephemeral) this.#unstored.add(id);
+        this.chats.delete(id);
+      },
+    };
+  }
+
+  /** Only the built-in agent's models are known without starting it; the others refuse for themselves. */
+  async #checkModel(agent: string, model: string): Promise<void> {
+    if (!this.agents.traits(agent).gated) return;
+    const { providers } = await this.agents.catalog();
+    if (providers.some(({ id, models }) => models.some((each) => `${id}/${each.id}` === model))) return;
+    throw new Error(
+      `The built-in agent has no model "${model}". Give it as provider/model, from a provider that is set up.`,
+    );
+  }
+}
