@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import spawn from "cross-spawn";
+import { spawnSync } from "cross-spawn";
 import { cacheDir } from "../../../scripts/provision.js";
 
 export const PINNED = {
@@ -24,7 +24,7 @@ export function installAgent(agent: RealAgentName): string {
     const partial = mkdtempSync(`${prefix}-`);
     try {
       const args = ["install", "--prefix", partial, "--no-audit", "--no-fund", "--no-update-notifier"];
-      const { status } = spawn.sync("npm", [...args, `${name}@${version}`], { stdio: ["ignore", 2, 2] });
+      const { status } = spawnSync("npm", [...args, `${name}@${version}`], { stdio: ["ignore", 2, 2] });
       if (status !== 0) throw new Error(`npm could not install ${name}@${version}.`);
       if (!existsSync(prefix)) renameSync(partial, prefix);
     } finally {
