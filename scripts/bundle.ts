@@ -1,0 +1,82 @@
+import { mkdir, readFile } from "node:fs/promises";
+import { dirname, join, relative } from "node:path";
+import { writeFile } from "atomically";
+import { type BuildOptions, build, transform } from "esbuild";
+import { root } from "./provision.js";
+
+const node: BuildOptions = { platform: "node", target: "node22" };
+const esm: BuildOptions = {
+  ...node,
+  banner: { js: 'import{createRequire as __require}from"node:module";const require=__require(import.meta.url);' },
+};
+
+const targets: Record<string, BuildOptions> = {
+  builtin: { ...esm, entryPoints: { "builtin/main": "src/builtin/main.ts" }, chunkNames: "builtin/[name]-[hash]" },
+  bridge: { ...esm, entryPoints: { bridge: "src/mcp/bridge.ts" } },
+  reaper: { ...esm, entryPoints: { reaper: "src/acp/reaper.ts" } },
+  cli: { ...esm, entryPoints: { cli: "src/cli/main.ts" }, chunkNames: "cli/[name]-[hash]" },
+  extension: {
+    ...node,
+    entryPoints: { extension: "src/editor/extension.ts" },
+    chunkNames: "extension/[name]-[hash]",
+    outExtension: { ".js": ".cjs" },
+    external: ["vscode"],
+  },
+  webview: {
+    entryPoints: { "webview/main": "src/webview/main.tsx" },
+    target: "chrome130",
+    chunkNames: "webview/[name]-[hash]",
+    assetNames: "webview/[name]",
+    loader: { ".ttf": "file" },
+  },
+};
+
+export const TARGETS = Object.keys(targets);
+
+export interface Bundle {
+  /** By path within `dist/`. */
+  files: Map<string, Uint8Array>;
+  /** The source files of which something is in the output, relative to the root. */
+  inputs: string[];
+}
+
+/** esbuild splits only ES modules, and VS Code loads CommonJS much faster, so the extension is converted afterwards. */
+async function toCommonJs(code: string): Promise<Uint8Array> {
+  const options = { format: "cjs", platform: "node", minify: true, supported: { "dynamic-import": false } } as const;
+  return Buffer.from((await transform(code, options)).code);
+}
+
+export async function bundle(target: string): Promise<Bundle> {
+  if (!targets[target]) throw new Error(`There is no target "${target}". The targets are ${TARGETS.join(", ")}.`);
+  const { outputFiles, metafile } = await build({
+    ...targets[target],
+    absWorkingDir: root,
+    outdir: "dist",
+    bundle: true,
+    format: "esm",
+    splitting: true,
+    minify: true,
+    legalComments: "none",
+    write: false,
+    metafile: true,
+    logLevel: "error",
+    mainFields: ["module", "main"],
+  });
+  const files = new Map<string, Uint8Array>();
+  for (const file of outputFiles) {
+    const contents = file.path.endsWith(".cjs") ? await toCommonJs(file.text) : file.contents;
+    files.set(relative(join(root, "dist"), file.path), contents);
+  }
+  return { files, inputs: Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs)) };
+}
+
+/** Files are replaced whole and only when they differ, so a build never disturbs a running copy. */
+export async function writeBundle({ files }: Bundle, folder: string): Promise<void> {
+  for (const [name, contents] of files) {
+    const path = join(folder, name);
+    const old = await readFile(path).catch(() => undefined);
+    if (old?.equals(contents)) continue;
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, Buffer.from(contents), { fsync: false, mode: name === "cli.js" ? 0o755 : 0o644 });
+  }
+}

@@ -1,0 +1,80 @@
+// Plain JavaScript without dependencies: this runs in a fresh clone on Node 20.
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = join(dirname(fileURLToPath(import.meta.url)), "..");
+export const cacheDir = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "fusion-dev");
+
+const windows = process.platform === "win32";
+const editorPrefix = join(cacheDir, "code-server");
+
+export function findProgram(...names) {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  const endings = windows ? [".exe", ".cmd"] : [""];
+  const paths = names.flatMap((name) => folders.flatMap((folder) => endings.map((end) => join(folder, name + end))));
+  return paths.find(existsSync);
+}
+
+function run(command, args) {
+  console.error(`> ${command} ${args.join(" ")}`);
+  const { status, error } = spawnSync(command, args, { cwd: root, stdio: ["ignore", 2, 2], shell: windows });
+  if (status !== 0) throw new Error(`${command} failed: ${error?.message ?? `exit code ${status}`}`);
+}
+
+/** conda-forge has no code-server for Windows. */
+export function canProvideCodeServer() {
+  return existsSync(editorPrefix) || (!windows && findProgram("micromamba") !== undefined);
+}
+
+/** The command line that starts code-server, which is VS Code in a browser and brings its own Node 22. */
+export function provideCodeServer() {
+  const command = [join(editorPrefix, "bin/node"), join(editorPrefix, "share/code-server/out/node/entry.js")];
+  if (command.every(existsSync)) return command;
+  if (!canProvideCodeServer()) throw new Error("code-server comes from conda-forge: install micromamba and try again.");
+  run("micromamba", ["create", "--yes", "--quiet", "--prefix", editorPrefix, "-c", "conda-forge", "code-server"]);
+  return command;
+}
+
+/** A Node that runs TypeScript files and the built-in agent. */
+export function provideNode() {
+  const [major, minor] = process.versions.node.split(".").map(Number);
+  if (major > 22 || (major === 22 && minor >= 19)) return process.execPath;
+  if (canProvideCodeServer()) return provideCodeServer()[0];
+  throw new Error(`This is Node ${process.versions.node}. Install Node 22.19 or later, or micromamba to provide it.`);
+}
+
+export function provideDependencies() {
+  const manifestOf = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const installed = Object.entries(manifestOf(root).devDependencies).every(([name, version]) => {
+    const folder = join(root, "node_modules", name);
+    return existsSync(join(folder, "package.json")) && manifestOf(folder).version === version;
+  });
+  if (!installed) run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
+}
+
+function findBrowser() {
+  const mac = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
+  const found = findProgram("chromium", "chromium-browser", "google-chrome", "google-chrome-stable");
+  return process.env.FUSION_BROWSER || found || [mac].find(existsSync);
+}
+
+/** Installs Chromium only where that needs no password, as in a container. */
+export function provideBrowser() {
+  if (!findBrowser() && process.getuid?.() === 0 && findProgram("apt-get")) {
+    run("apt-get", ["update", "-qq"]);
+    run("apt-get", ["install", "-qq", "--yes", "--no-install-recommends", "chromium", "fonts-dejavu-core"]);
+  }
+  const browser = findBrowser();
+  if (!browser) throw new Error("Install Chromium or Chrome, or set FUSION_BROWSER to its program.");
+  return browser;
+}
+
+/** Desktop VS Code needs a download and a display. FUSION_EDITOR, `desktop` or `code-server`, overrides the choice. */
+export function usesDesktopEditor() {
+  if (process.env.FUSION_EDITOR) return process.env.FUSION_EDITOR === "desktop";
+  const display = process.platform !== "linux" || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
+  return display && !existsSync(editorPrefix);
+}

@@ -1,0 +1,73 @@
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import spawn from "cross-spawn";
+import { installExtension, profileArguments, startCodeServer, writeSettings } from "./code-server.ts";
+import { cacheDir, findProgram, root } from "./provision.js";
+
+const { values, positionals } = parseArgs({ options: { demo: { type: "boolean" } }, allowPositionals: true });
+const vsix = join(root, "fusion.vsix");
+const desktop = findProgram("code");
+
+function run(command: string, args: string[]): void {
+  if (spawn.sync(command, args, { stdio: "inherit" }).status !== 0) throw new Error(`${command} failed.`);
+}
+
+async function untilInterrupted(): Promise<void> {
+  console.log("Press Ctrl+C to stop.");
+  await new Promise((done) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, done);
+  });
+}
+
+function openDesktop(code: string, folder: string, args: string[]): void {
+  run(code, [...args, "--install-extension", vsix, "--force"]);
+  run(code, [...args, "--new-window", folder]);
+}
+
+async function serve(profile: string, folder: string, args: string[]): Promise<void> {
+  await installExtension(profile, vsix, process.env);
+  const server = await startCodeServer(profile, args, process.env);
+  console.log(`\nOpen ${server.url}/?${new URLSearchParams({ folder })} and click the Fusion icon.`);
+  await untilInterrupted();
+  await server.stop();
+}
+
+/** The demo has a profile and a project of its own, which go when it ends. */
+async function demo(): Promise<void> {
+  const { scriptedSettings, startModelServer } = await import("../test/support/model/server.ts");
+  const { recording } = await import("./demo/recording.ts");
+  const model = await startModelServer(recording());
+  const profile = mkdtempSync(join(tmpdir(), "fusion-demo-"));
+  try {
+    const folder = join(profile, "split-bill");
+    cpSync(join(import.meta.dirname, "demo", "sample"), folder, { recursive: true });
+    const settings = {
+      "window.title": "Fusion demo: a recording with scripted models",
+      "workbench.startupEditor": "readme",
+      "workbench.secondarySideBar.defaultVisibility": "hidden",
+      "workbench.welcomePage.walkthroughs.openOnInstall": false,
+      "security.workspace.trust.enabled": false,
+      "chat.disableAIFeatures": true,
+      "telemetry.telemetryLevel": "off",
+    };
+    const pair = scriptedSettings(model.url);
+    writeSettings(profile, "User", { ...settings, ...(desktop && pair) });
+    if (!desktop) writeSettings(profile, "Machine", pair);
+    console.log("\nThis demo is a recording: its models are scripted, and it needs no key.");
+    if (!desktop) return await serve(profile, folder, ["--disable-workspace-trust"]);
+    openDesktop(desktop, folder, profileArguments(profile));
+    await untilInterrupted();
+  } finally {
+    await model.close();
+    rmSync(profile, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+run(process.execPath, [join(root, "scripts/build.ts")]);
+run(process.execPath, [join(root, "scripts/package.ts")]);
+const folder = resolve(process.env.INIT_CWD ?? "", positionals[0] ?? "");
+if (values.demo) await demo();
+else if (desktop) openDesktop(desktop, folder, []);
+else await serve(join(cacheDir, "profile"), folder, []);

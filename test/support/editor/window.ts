@@ -1,0 +1,142 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Frame, Locator, Page } from "playwright-core";
+import { projectRoot } from "../process.ts";
+import { waitFor } from "../wait.ts";
+
+const TIMEOUT_MS = 60_000;
+
+/** One VS Code window, driven as a user would. */
+export class EditorWindow {
+  readonly page: Page;
+
+  constructor(page: Page) {
+    this.page = page;
+    page.setDefaultTimeout(TIMEOUT_MS);
+  }
+
+  get statusItem(): Locator {
+    return this.page.locator('.statusbar-item[id$="fusion.status"]');
+  }
+
+  get quickInput(): Locator {
+    return this.page.locator(".quick-input-widget");
+  }
+
+  /** Resolves once Fusion is active. */
+  async ready(): Promise<void> {
+    await this.statusItem.waitFor();
+  }
+
+  /** A webview or a terminal would swallow the key. */
+  async press(key: string): Promise<void> {
+    await this.page.locator(".part.statusbar").focus();
+    await this.page.keyboard.press(key);
+  }
+
+  /** Opens the palette and types the command's whole title, such as "Fusion: New Chat". Enter then runs it. */
+  async findCommand(title: string): Promise<Locator> {
+    await this.press("F1");
+    await this.quickInput.locator("input[type=text]").fill(`>${title}`);
+    return this.row(title, true);
+  }
+
+  async command(title: string): Promise<void> {
+    await (await this.findCommand(title)).click();
+  }
+
+  /** The row of the open quick pick with this label, once it shows. */
+  async row(label: string | RegExp, exact = false): Promise<Locator> {
+    const name = this.page.locator(".label-name").getByText(label, { exact });
+    const row = this.quickInput.locator(".monaco-list-row").filter({ has: name }).first();
+    await row.waitFor();
+    return row;
+  }
+
+  async pick(label: string | RegExp): Promise<void> {
+    await (await this.row(label)).click();
+  }
+
+  /** Answers the input box whose title or prompt holds `asked`. */
+  async input(asked: string | RegExp, text: string): Promise<void> {
+    await this.quickInput.getByText(asked).first().waitFor();
+    await this.quickInput.locator(".quick-input-box input").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async notification(text: string | RegExp): Promise<Locator> {
+    const toast = this.page.locator(".notification-toast").filter({ hasText: text }).first();
+    await toast.waitFor();
+    return toast;
+  }
+
+  /** Presses a button of the modal dialog. */
+  async confirm(button: string): Promise<void> {
+    await this.page.locator(".monaco-dialog-box").getByRole("button", { name: button, exact: true }).click();
+  }
+
+  async openFile(name: string): Promise<void> {
+    await this.press("ControlOrMeta+P");
+    await this.quickInput.locator("input[type=text]").fill(name);
+    await this.pick(name.split("/").at(-1) as string);
+    await this.page.locator(`.editor-instance .monaco-editor.focused[data-uri$="${encodeURI(name)}"]`).waitFor();
+  }
+
+  /** The webview that holds `selector`: by default the chat view, which must be open. */
+  view(selector = '[aria-label="Message"]'): Promise<Frame> {
+    const find = async (): Promise<Frame | undefined> => {
+      for (const frame of this.page.frames().slice(1)) if (await frame.locator(selector).count()) return frame;
+      return undefined;
+    };
+    return waitFor(find, `a webview with ${selector}`, TIMEOUT_MS);
+  }
+
+  async openChat(): Promise<Frame> {
+    await this.command("Fusion: Open Chat");
+    return this.view();
+  }
+
+  /** Types into the open view and presses Enter. */
+  async send(text: string): Promise<Frame> {
+    const view = await this.view();
+    const box = view.getByLabel("Message", { exact: true });
+    await box.fill(text);
+    await box.press("Enter");
+    return view;
+  }
+
+  /** Waits until the transcript shows `text`. */
+  async see(text: string | RegExp): Promise<void> {
+    await (await this.view()).getByRole("log").getByText(text).first().waitFor();
+  }
+
+  /** Reload Window: the extension is deactivated, and starts again in a new host. */
+  async reload(): Promise<void> {
+    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
+    await this.ready();
+  }
+
+  /** Writes `.cache/screenshots/NAME.png` and returns its path. */
+  async screenshot(name: string, part?: "sidebar"): Promise<string> {
+    const folder = join(projectRoot, ".cache", "screenshots");
+    mkdirSync(folder, { recursive: true });
+    const path = join(folder, `${name}.png`);
+    await (part ? this.page.locator(".part.sidebar") : this.page).screenshot({ path });
+    return path;
+  }
+
+  /** Drags the side bar's edge. */
+  async resizeSidebar(width: number): Promise<void> {
+    const box = await this.page.locator(".part.sidebar").boundingBox();
+    if (!box) throw new Error("The side bar is hidden.");
+    await this.page.mouse.move(box.x + box.width, box.y + box.height / 2);
+    await this.page.mouse.down();
+    await this.page.mouse.move(box.x + width, box.y + box.height / 2, { steps: 3 });
+    await this.page.mouse.up();
+  }
+
+  /** Leaves the page as a closed tab does, so that the extension host is told to end. */
+  async closeWindow(): Promise<void> {
+    await this.page.goto("about:blank");
+  }
+}
