@@ -1,4 +1,4 @@
-import type { AgentUpdate, Role, SessionSettings } from "../fusion/agent.ts";
+import type { AgentUpdate, Remedy, Role, SessionSettings } from "../fusion/agent.ts";
 import type { ProviderConfig } from "../fusion/settings.ts";
 import type { Rates } from "../fusion/usage.ts";
 
@@ -7,6 +7,26 @@ export interface ModelAccess {
   providers: Record<string, ProviderConfig>;
   /** API keys by provider name. They win over the environment. */
   keys: Record<string, string>;
+  /** Subscription sign-ins by provider name. Their refresh tokens are blank: only the editor renews them. */
+  signIns?: Record<string, SignIn>;
+}
+
+export interface SignIn {
+  access: string;
+  refresh: string;
+  /** Milliseconds since the epoch. */
+  expires: number;
+  [detail: string]: unknown;
+}
+
+/** The provider under which the editor offers its own models. */
+export const EDITOR_PROVIDER = "vscode";
+
+/** The `data` of the error that a failed request gets. Its `message` is ready to be shown. */
+export interface Failure {
+  /** False: the prompt is not in the context, so it can be sent again. */
+  accepted: boolean;
+  remedy?: Remedy;
 }
 
 /** `_meta.fusion` of `session/new`, `session/load` and `session/fork`. A load replays nothing. */
@@ -23,6 +43,8 @@ export interface BuiltinSession extends ModelAccess, Omit<SessionSettings, "opti
 export interface BuiltinExtensions {
   /** Agent asks client, before each model call. */
   "_fusion/may_call_model": { params: object; result: { proceed: boolean } };
+  /** Agent asks client for fresh access, when a sign-in is about to expire in the middle of a turn. */
+  "_fusion/access": { params: object; result: ModelAccess };
   /** Agent notifies client of what ACP has no word for: usage, context, model, round, checkpoint, compacted, notice. */
   "_fusion/update": { params: { update: AgentUpdate } };
   /** Client asks agent. The result says that it is queued; `_fusion/steered` follows when it enters the context. */
@@ -46,5 +68,9 @@ export interface CatalogProvider {
   name: string;
   /** It has a key, a sign-in, or needs neither. */
   ready: boolean;
+  /** It can be set up with an API key alone. */
+  takesKey: boolean;
+  /** The subscription that one can sign in with. */
+  subscription?: string;
   models: { id: string; name: string; rates?: Rates }[];
 }
