@@ -1,0 +1,94 @@
+import type { AssistantMessage, Message, ToolCall, ToolResultMessage, UserMessage } from "@earendil-works/pi-ai";
+
+/** A context is an append-only list of these. */
+export type Entry =
+  | { type: "message"; message: Message }
+  /** The last message, a prompt that no model answered, is taken back. */
+  | { type: "retracted" }
+  /** The project's instructions, as the system prompt holds them from here on. */
+  | { type: "project"; text: string }
+  /** `text` stands for all but the last `kept` messages. */
+  | { type: "compacted"; text: string; kept: number }
+  /** Tool results, by their place among the messages, now hold these notes instead. */
+  | { type: "dropped"; notes: Record<number, string> }
+  /** The provider's cache was refreshed. */
+  | { type: "refreshed"; at: number };
+
+export function toolCallsOf(message: AssistantMessage): ToolCall[] {
+  return message.content.filter((block) => block.type === "toolCall");
+}
+
+export function resultOf(call: ToolCall, content: ToolResultMessage["content"], isError: boolean): ToolResultMessage {
+  return { role: "toolResult", toolCallId: call.id, toolName: call.name, content, isError, timestamp: Date.now() };
+}
+
+/** The size of a context is estimated from its last usage, which no longer holds once something before it has gone. */
+function withoutUsage(message: Message): Message {
+  if (message.role !== "assistant") return message;
+  return { ...message, usage: { ...message.usage, input: 0, output: 0, cacheRead: 0, cacheWrite: 0, totalTokens: 0 } };
+}
+
+/** What the model is sent: the fold of a context's entries. */
+export class History {
+  messages: Message[] = [];
+  /** Every message that the agent was sent, those from before a compaction too. */
+  readonly prompts: UserMessage[] = [];
+  project: string | undefined;
+  /** When the provider last cached this context, and for which `provider/model`. */
+  cached: { at: number; model: string } | undefined;
+  private openCalls: ToolCall[] = [];
+
+  apply(entry: Entry): void {
+    switch (entry.type) {
+      case "message":
+        this.add(entry.message);
+        break;
+      case "retracted":
+        if (this.messages.at(-1) === this.prompts.at(-1)) this.messages.pop();
+        this.prompts.pop();
+        break;
+      case "project":
+        this.project = entry.text;
+        break;
+      case "compacted": {
+        this.interruptOpenCalls();
+        const kept = this.messages.slice(this.messages.length - entry.kept).map(withoutUsage);
+        this.messages = [{ role: "user", content: entry.text, timestamp: 0 }, ...kept];
+        this.cached = undefined;
+        break;
+      }
+      case "dropped":
+        this.messages = this.messages.map((message, place) => {
+          const text = entry.notes[place];
+          return text && message.role === "toolResult"
+            ? { ...message, content: [{ type: "text", text }] }
+            : withoutUsage(message);
+        });
+        break;
+      case "refreshed":
+        if (this.cached) this.cached.at = entry.at;
+        break;
+    }
+  }
+
+  /** Providers refuse a context in which a call has no result. */
+  interruptOpenCalls(): void {
+    const calls = this.openCalls.splice(0);
+    this.messages.push(...calls.map((call) => resultOf(call, [{ type: "text", text: "interrupted" }], true)));
+  }
+
+  private add(message: Message): void {
+    if (message.role === "toolResult") {
+      const place = this.openCalls.findIndex(({ id }) => id === message.toolCallId);
+      if (place === -1) return;
+      this.openCalls.splice(place, 1);
+    } else {
+      this.interruptOpenCalls();
+    }
+    this.messages.push(message);
+    if (message.role === "user") this.prompts.push(message);
+    if (message.role !== "assistant") return;
+    this.openCalls = toolCallsOf(message);
+    this.cached = { at: message.timestamp, model: `${message.provider}/${message.model}` };
+  }
+}

@@ -1,0 +1,127 @@
+import {
+  type AssistantMessage,
+  clampThinkingLevel,
+  isCacheWarmingReplayable,
+  type ModelThinkingLevel,
+  normalizeContext,
+  type SimpleStreamOptions,
+  type ToolResultMessage,
+  type UserMessage,
+} from "@earendil-works/pi-ai";
+import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
+import type { Role } from "../fusion/agent.ts";
+import { compact, contextLimit } from "./context/compaction.ts";
+import { dropStaleOutput } from "./context/stale.ts";
+import type { ContextStore } from "./context/store.ts";
+import type { ModelRequest } from "./models/call.ts";
+import type { Endpoint } from "./models/directory.ts";
+import { cacheLifetimeMs } from "./models/keep-alive.ts";
+import type { Peer } from "./peer.ts";
+import { describeRole, readProjectInstructions } from "./prompts.ts";
+import { isPairTool } from "./tools/tool.ts";
+import type { Toolbox } from "./tools/toolbox.ts";
+
+/** With a cold cache all of the context is paid for again, so compacting pays at this share of the usual size. */
+const COLD_SHARE = 0.5;
+
+export interface ModelChoice {
+  endpoint: Endpoint;
+  thinking: ModelThinkingLevel;
+}
+
+export interface ConversationParts {
+  role: Role;
+  instructions: string;
+  roots: string[];
+  store: ContextStore;
+  toolbox: Toolbox;
+  peer: Peer;
+}
+
+/** Turns a stored context into requests, and keeps it small without voiding a warm cache. */
+export class Conversation {
+  readonly parts: ConversationParts;
+  private readonly rolePrompt: string;
+
+  constructor(parts: ConversationParts) {
+    this.parts = parts;
+    this.rolePrompt = describeRole(parts.instructions, parts.roots);
+  }
+
+  add(message: AssistantMessage | ToolResultMessage): void {
+    this.parts.store.append({ type: "message", message });
+  }
+
+  addPrompt(content: UserMessage["content"]): void {
+    this.parts.store.append({ type: "message", message: { role: "user", content, timestamp: Date.now() } });
+  }
+
+  request({ endpoint, thinking }: ModelChoice): ModelRequest {
+    const { store, toolbox } = this.parts;
+    const { messages, project } = store.history;
+    const tools = toolbox.declarations;
+    const level = clampThinkingLevel(endpoint.model, thinking);
+    const options: SimpleStreamOptions = { sessionId: store.cacheKey, ...(level !== "off" && { reasoning: level }) };
+    // Keep-alive is cheaper than the long tier, which is for a lead whose requests cannot be repeated.
+    const waits = tools.some(({ name }) => isPairTool(name));
+    const long = waits && endpoint.model.promptCache?.long && !isCacheWarmingReplayable(endpoint.model, options);
+    return {
+      endpoint,
+      context: {
+        systemPrompt: project ? `${this.rolePrompt}\n\n${project}` : this.rolePrompt,
+        tools,
+        messages: [...messages],
+      },
+      options: { ...options, cacheRetention: long ? "long" : "short" },
+    };
+  }
+
+  /** The upkeep before a model call. What changes the start of the request is done only while the cache is cold. */
+  async tidy(choice: ModelChoice, signal: AbortSignal): Promise<void> {
+    const warm = this.isWarm(choice);
+    if (!warm) {
+      this.refreshProject();
+      dropStaleOutput(this.parts.store);
+    }
+    const limit = contextLimit(choice.endpoint.model.contextWindow);
+    // Right after a compaction nothing is cached either, and there is nothing more to gain.
+    const early = !warm && this.parts.store.history.cached !== undefined;
+    if (this.size(choice) > limit * (early ? COLD_SHARE : 1)) await this.compact(choice, "full", signal);
+  }
+
+  /** Returns false if there was nothing to compact. */
+  async compact(choice: ModelChoice, reason: "asked" | "full" | "overflow", signal: AbortSignal): Promise<boolean> {
+    const { store, role, peer } = this.parts;
+    const warm = reason !== "overflow" && this.isWarm(choice);
+    const job = { store, role, request: this.request(choice), warm, midTurn: reason !== "asked" };
+    if (!(await compact(job, peer, signal))) return false;
+    this.refreshProject();
+    this.reportSize(choice);
+    return true;
+  }
+
+  reportSize(choice: ModelChoice): void {
+    this.parts.peer.tell({ type: "context", used: this.size(choice), size: choice.endpoint.model.contextWindow });
+  }
+
+  checkpoint(): void {
+    const { store, peer } = this.parts;
+    const at = store.position;
+    if (at) peer.tell({ type: "checkpoint", checkpoint: { agent: "builtin", sessionId: store.id, at } });
+  }
+
+  private size(choice: ModelChoice): number {
+    return estimateContextTokens(normalizeContext(this.request(choice).context)).tokens;
+  }
+
+  private isWarm(choice: ModelChoice): boolean {
+    const { cached } = this.parts.store.history;
+    return cached?.model === choice.endpoint.name && Date.now() - cached.at < cacheLifetimeMs(this.request(choice));
+  }
+
+  private refreshProject(): void {
+    const { store, roots } = this.parts;
+    const text = readProjectInstructions(roots);
+    if (text !== (store.history.project ?? "")) store.append({ type: "project", text });
+  }
+}

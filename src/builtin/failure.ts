@@ -1,0 +1,11 @@
+import type { Remedy } from "../fusion/agent.ts";
+
+/** A failure whose message is written for the user, and that the user can do something about. */
+export class RemediableError extends Error {
+  readonly remedy: Remedy;
+
+  constructor(message: string, remedy: Remedy) {
+    super(message);
+    this.remedy = remedy;
+  }
+}

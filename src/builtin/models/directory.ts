@@ -1,0 +1,168 @@
+import {
+  type Api,
+  type Credential,
+  type CredentialStore,
+  createModels,
+  type Model,
+  type Models,
+} from "@earendil-works/pi-ai";
+import type { Role } from "../../fusion/agent.ts";
+import type { ProviderConfig } from "../../fusion/settings.ts";
+import type { Rates } from "../../fusion/usage.ts";
+import { RemediableError } from "../failure.ts";
+import { type Catalog, type CatalogProvider, EDITOR_PROVIDER, type ModelAccess } from "../protocol.ts";
+import { defaultModel, PI_PROVIDERS, SUBSCRIPTIONS } from "./defaults.ts";
+import { configuredProvider, piProvider } from "./providers.ts";
+
+/** A model that is ready to be called. */
+export interface Endpoint {
+  /** `provider/model` */
+  name: string;
+  model: Model<Api>;
+  /** Absent when the model's prices are unknown. */
+  rates?: Rates | undefined;
+  models: Models;
+}
+
+/** A key in the environment belongs to the address beside it, when there is one. */
+const ADDRESS_VARIABLES: Record<string, string> = { anthropic: "ANTHROPIC_BASE_URL", openai: "OPENAI_BASE_URL" };
+
+function credentialOf({ keys, signIns }: ModelAccess, id: string): Credential | undefined {
+  if (signIns?.[id]) return { ...signIns[id], type: "oauth" };
+  return Object.hasOwn(keys, id) ? { type: "api_key", key: keys[id] } : undefined;
+}
+
+/** Finds models among Pi's providers and the user's own. It contacts none of them. */
+export class ModelDirectory {
+  private access: ModelAccess;
+  private readonly credentials: CredentialStore;
+
+  constructor(access: ModelAccess, freshAccess: () => Promise<ModelAccess>) {
+    this.access = access;
+    this.credentials = {
+      read: async (id) => credentialOf(this.access, id),
+      // Pi calls this to renew a sign-in, which is the editor's job.
+      modify: async (id) => {
+        this.access = await freshAccess();
+        return credentialOf(this.access, id);
+      },
+      list: async () => [],
+      delete: async () => undefined,
+    };
+  }
+
+  /** `null` gives the role's default model of the first provider that is set up. */
+  async find(name: string | null, role: Role): Promise<Endpoint> {
+    const endpoint = name === null ? await this.findDefault(role) : await this.findNamed(name);
+    if (endpoint) return endpoint;
+    throw new RemediableError(
+      'No model provider is set up. Run "Fusion: Set Up Provider", put a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY in the environment, or add a local server to fusion.providers.',
+      "set-up-provider",
+    );
+  }
+
+  async catalog(): Promise<Catalog> {
+    const providers = await Promise.all(this.providerIds().map((id) => this.describe(id).catch(() => [])));
+    const [lead, sidekick] = await Promise.all(
+      (["lead", "sidekick"] as const).map((role) => this.findDefault(role).catch(() => undefined)),
+    );
+    return {
+      providers: providers.flat(),
+      ...(lead && sidekick && { defaults: { lead: lead.name, sidekick: sidekick.name } }),
+    };
+  }
+
+  /** In order of preference: what the user set up for Fusion, what the environment holds, the editor's own. */
+  private providerIds(): string[] {
+    const { providers, keys, signIns } = this.access;
+    const known = Object.keys(PI_PROVIDERS);
+    const stored = known.filter((id) => id in { ...keys, ...signIns });
+    const ids = new Set([...Object.keys(providers), ...stored, ...known]);
+    return ids.delete(EDITOR_PROVIDER) ? [...ids, EDITOR_PROVIDER] : [...ids];
+  }
+
+  private configOf(id: string): ProviderConfig | undefined {
+    if (Object.hasOwn(this.access.providers, id)) return this.access.providers[id];
+    const baseUrl = credentialOf(this.access, id) ? undefined : process.env[ADDRESS_VARIABLES[id] ?? ""];
+    return baseUrl ? { baseUrl } : undefined;
+  }
+
+  private async open(id: string, config = this.configOf(id)): Promise<Models> {
+    const base = await piProvider(id);
+    const provider = config ? configuredProvider(id, config, base) : base;
+    const models = createModels({ credentials: this.credentials, identity: { userAgent: "short", attribution: null } });
+    if (provider) models.setProvider(provider);
+    return models;
+  }
+
+  private endpoint(models: Models, model: Model<Api>): Endpoint {
+    const { input, output, cacheRead, cacheWrite } = model.cost;
+    // Zeros mean "free" only where the user wrote them.
+    const stated = this.configOf(model.provider)?.models?.some(({ id, cost }) => id === model.id && cost);
+    const rates = stated || output > 0 ? { input, output, cacheRead, cacheWrite: cacheWrite || input } : undefined;
+    return { name: `${model.provider}/${model.id}`, model, models, rates };
+  }
+
+  private async findDefault(role: Role): Promise<Endpoint | undefined> {
+    let problem: RemediableError | undefined;
+    for (const id of this.providerIds()) {
+      const configured = Object.hasOwn(this.access.providers, id) && id !== EDITOR_PROVIDER;
+      // A server that the user named is not passed over for a key that happens to be in the environment.
+      if (problem && !configured && !credentialOf(this.access, id)) throw problem;
+      const models = await this.open(id);
+      const model = defaultModel(await models.getAvailable(id), role);
+      if (model) return this.endpoint(models, model);
+      if (configured) problem ??= (await models.checkAuth(id)) ? this.noModels(id) : this.noKey(id);
+    }
+    return undefined;
+  }
+
+  private async findNamed(name: string): Promise<Endpoint> {
+    const [prefix = "", ...rest] = name.split("/");
+    const modelId = rest.join("/");
+    const ids = this.providerIds();
+    const id = ids.find((id) => id === prefix) ?? ids.find((id) => id.toLowerCase() === prefix.toLowerCase());
+    if (id === undefined || !modelId) {
+      const hint = modelId ? `there is no provider "${prefix}"` : "write it as provider/model";
+      throw new RemediableError(`The model "${name}" is unknown: ${hint}.`, "choose-agent");
+    }
+    const config = this.configOf(id);
+    const takesAnyModel = config && !config.models && !Object.hasOwn(PI_PROVIDERS, id);
+    const models = await this.open(id, takesAnyModel ? { ...config, models: [{ id: modelId }] } : config);
+    const all = models.getModels(id);
+    const model = models.getModel(id, modelId) ?? all.find((model) => model.id.toLowerCase() === modelId.toLowerCase());
+    if (!model) {
+      const some = all.slice(0, 8).map((model) => model.id);
+      const list = `${some.join(", ") || "no models"}${all.length > some.length ? " and more" : ""}`;
+      throw new RemediableError(`The model "${name}" is unknown: ${id} has ${list}.`, "choose-agent");
+    }
+    if (!(await models.checkAuth(id))) throw this.noKey(id);
+    return this.endpoint(models, model);
+  }
+
+  private noKey(id: string): RemediableError {
+    const variable = this.configOf(id)?.apiKeyEnv;
+    const reason = variable ? `${variable} is not set` : "none is stored or in the environment";
+    return new RemediableError(`The provider "${id}" has no API key: ${reason}.`, "set-up-provider");
+  }
+
+  private noModels(id: string): RemediableError {
+    const message = `"${id}" in fusion.providers lists no models. List them, or name one as "${id}/MODEL".`;
+    return new RemediableError(message, "set-up-provider");
+  }
+
+  private async describe(id: string): Promise<CatalogProvider> {
+    const models = await this.open(id);
+    const provider = models.getProvider(id);
+    const ready = (await models.checkAuth(id)) !== undefined;
+    const listed = ready ? await models.getAvailable(id) : models.getModels(id);
+    return {
+      id,
+      name: provider?.name ?? id,
+      ready,
+      takesKey: provider?.auth.apiKey !== undefined && id !== EDITOR_PROVIDER,
+      subscription: SUBSCRIPTIONS[id],
+      models: listed.map((model) => ({ id: model.id, name: model.name, rates: this.endpoint(models, model).rates })),
+    };
+  }
+}

@@ -1,0 +1,150 @@
+import { Readable, Writable } from "node:stream";
+import {
+  type AgentContext,
+  agent,
+  type McpServer,
+  ndJsonStream,
+  PROTOCOL_VERSION,
+  RequestError,
+  type RequestPermissionResponse,
+} from "@agentclientprotocol/sdk/unstable";
+import { raceWithAbortSignal } from "@earendil-works/pi-ai/utils/abort";
+import { messageOf } from "../fusion/errors.ts";
+import { ContextStore } from "./context/store.ts";
+import { followProxySettings } from "./environment.ts";
+import { RemediableError } from "./failure.ts";
+import type { Peer } from "./peer.ts";
+import type { BuiltinSession, Failure } from "./protocol.ts";
+import { Session } from "./session.ts";
+import { accessSchema, configureSchema, inSession, promptSchema, sessionSchema, steeringSchema } from "./wire.ts";
+
+const INTERNAL_ERROR = -32603;
+
+const sessions = new Map<string, Session>();
+
+function sessionOf({ sessionId }: { sessionId: string }): Session {
+  const session = sessions.get(sessionId);
+  if (!session) throw RequestError.invalidParams({ sessionId }, "there is no such session");
+  return session;
+}
+
+function peerOf(client: AgentContext, sessionId: string): Peer {
+  // A notification fails only when the client has gone, and then the process is about to end.
+  const notify = (method: string, params: object): void =>
+    void client.notify(method, { sessionId, ...params }).catch(() => undefined);
+  const options = [
+    { optionId: "allow", name: "Allow", kind: "allow_once" as const },
+    { optionId: "reject", name: "Deny", kind: "reject_once" as const },
+  ];
+  return {
+    show: (update) => notify("session/update", { update }),
+    tell: (update) => notify("_fusion/update", { update }),
+    steered: (id) => notify("_fusion/steered", { id }),
+    async permit(toolCall, signal) {
+      const asked = client.request<RequestPermissionResponse>("session/request_permission", {
+        sessionId,
+        toolCall,
+        options,
+      });
+      const { outcome } = await raceWithAbortSignal(asked, signal);
+      return outcome.outcome === "selected" && outcome.optionId === "allow";
+    },
+    async mayCallModel(signal) {
+      signal.throwIfAborted();
+      const asked = client.request<{ proceed: boolean }>("_fusion/may_call_model", { sessionId });
+      return (await raceWithAbortSignal(asked, signal)).proceed;
+    },
+    freshAccess: async () => accessSchema.parse(await client.request("_fusion/access", { sessionId })),
+  };
+}
+
+/** Without this the SDK would answer "Internal error". */
+async function explained<Result>(work: () => Promise<Result>, accepted = (): boolean => false): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    const known = error instanceof RemediableError;
+    if (!known) console.error(error);
+    const failure: Failure = { accepted: accepted(), remedy: known ? error.remedy : "show-log" };
+    throw new RequestError(INTERNAL_ERROR, messageOf(error), failure);
+  }
+}
+
+interface Opening {
+  client: AgentContext;
+  params: {
+    cwd: string;
+    additionalDirectories?: string[];
+    mcpServers?: McpServer[];
+    _meta?: Record<string, unknown> | null;
+  };
+}
+
+function open(
+  { client, params }: Opening,
+  storeFor: (settings: BuiltinSession) => ContextStore,
+): Promise<{ sessionId: string }> {
+  return explained(async () => {
+    const settings = sessionSchema.parse(params._meta?.fusion);
+    const store = storeFor(settings);
+    const { cwd, additionalDirectories = [], mcpServers = [] } = params;
+    const peer = peerOf(client, store.id);
+    sessions.set(store.id, new Session(settings, { roots: [cwd, ...additionalDirectories], mcpServers }, store, peer));
+    return { sessionId: store.id };
+  });
+}
+
+function required<Value>(value: Value | undefined): Value {
+  if (value === undefined) throw new Error("A context that was kept in memory cannot be resumed.");
+  return value;
+}
+
+/** Speaks ACP on the standard streams until the input closes. */
+export async function serve(): Promise<void> {
+  // Libraries may log, and the standard output is the protocol's alone.
+  globalThis.console = new console.Console(process.stderr);
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => process.exit(1));
+  await followProxySettings();
+  const input = Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>;
+  await agent({ name: "fusion-builtin" })
+    .onRequest("initialize", () => ({
+      protocolVersion: PROTOCOL_VERSION,
+      agentCapabilities: {
+        loadSession: true,
+        promptCapabilities: { image: true },
+        mcpCapabilities: { http: true },
+        sessionCapabilities: { fork: {}, additionalDirectories: {} },
+      },
+    }))
+    .onRequest("session/new", (request) => open(request, ({ contextDir }) => new ContextStore(contextDir)))
+    .onRequest("session/load", async (request) => {
+      await open(request, ({ contextDir }) => ContextStore.load(required(contextDir), request.params.sessionId));
+    })
+    .onRequest("session/fork", (request) =>
+      open(request, ({ contextDir, from }) => ContextStore.fork(contextDir, request.params.sessionId, required(from))),
+    )
+    .onRequest("session/prompt", async ({ params }) => {
+      const session = sessionOf(params);
+      const prompt = promptSchema.parse(params.prompt);
+      return {
+        stopReason: await explained(
+          () => session.prompt(prompt),
+          () => session.accepted,
+        ),
+      };
+    })
+    .onNotification("session/cancel", ({ params }) => sessionOf(params).cancel())
+    .onRequest("_session/steering", steeringSchema, ({ params }) => ({
+      outcome: sessionOf(params).steer(params.id, params.prompt) ? "injected" : "idle",
+    }))
+    .onRequest("_fusion/configure", configureSchema, async ({ params }) => {
+      await explained(() => sessionOf(params).configure(params));
+      return {};
+    })
+    .onRequest("_fusion/compact", inSession, async ({ params }) => {
+      await explained(() => sessionOf(params).compact());
+      return {};
+    })
+    .connect(ndJsonStream(Writable.toWeb(process.stdout), input)).closed;
+  process.exit(0);
+}

@@ -1,0 +1,101 @@
+import type { McpServer, StopReason } from "@agentclientprotocol/sdk/unstable";
+import type { ModelThinkingLevel, UserMessage } from "@earendil-works/pi-ai";
+import type { ContextStore } from "./context/store.ts";
+import { Conversation, type ModelChoice } from "./conversation.ts";
+import { childEnvironment } from "./environment.ts";
+import { type Endpoint, ModelDirectory } from "./models/directory.ts";
+import { preloadApi } from "./models/providers.ts";
+import type { Peer } from "./peer.ts";
+import type { BuiltinExtensions, BuiltinSession } from "./protocol.ts";
+import { Toolbox } from "./tools/toolbox.ts";
+import { Turn } from "./turn.ts";
+
+export interface SessionPlace {
+  roots: [string, ...string[]];
+  mcpServers: McpServer[];
+}
+
+/** One ACP session: its settings, and the one piece of work that may be running in it. */
+export class Session {
+  private settings: BuiltinSession;
+  private readonly conversation: Conversation;
+  private endpoint: Promise<Endpoint>;
+  private announced: Endpoint | undefined;
+  private work: AbortController | undefined;
+  private turn: Turn | undefined;
+
+  constructor(settings: BuiltinSession, { roots, mcpServers }: SessionPlace, store: ContextStore, peer: Peer) {
+    this.settings = settings;
+    const workplace = { cwd: roots[0], outputs: store.outputs, environment: () => childEnvironment(this.settings) };
+    const toolbox = new Toolbox(workplace, mcpServers, peer);
+    toolbox.readonly = settings.readonly;
+    this.conversation = new Conversation({ ...settings, roots, store, toolbox, peer });
+    this.endpoint = this.findModel(settings);
+    // A head start for the first prompt, which meets any failure again and reports it.
+    toolbox.connect().catch(() => undefined);
+  }
+
+  /** Whether the latest prompt is in the context. */
+  get accepted(): boolean {
+    return this.turn?.accepted ?? false;
+  }
+
+  /** A model that cannot be used is refused, and nothing changes. New access is always taken. */
+  async configure(change: BuiltinExtensions["_fusion/configure"]["params"]): Promise<void> {
+    const named = change.model && change.model !== this.settings.model;
+    if (named) await this.findModel({ ...this.settings, ...change });
+    this.settings = { ...this.settings, ...change };
+    this.conversation.parts.toolbox.readonly = this.settings.readonly;
+    this.endpoint = this.findModel(this.settings);
+    await this.choose().catch(() => undefined);
+  }
+
+  prompt(content: UserMessage["content"]): Promise<StopReason> {
+    return this.exclusively((signal) => {
+      this.turn = new Turn(this.conversation, () => this.choose(), signal);
+      return this.turn.run(content);
+    });
+  }
+
+  steer(id: string, content: UserMessage["content"]): boolean {
+    return this.turn?.steer({ id, content }) ?? false;
+  }
+
+  compact(): Promise<void> {
+    return this.exclusively(async (signal) => {
+      await this.conversation.parts.toolbox.connect();
+      if (await this.conversation.compact(await this.choose(), "asked", signal)) this.conversation.checkpoint();
+    });
+  }
+
+  cancel(): void {
+    this.work?.abort(new Error("Cancelled."));
+  }
+
+  private async exclusively<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    if (this.work) throw new Error("The agent is still busy.");
+    this.work = new AbortController();
+    try {
+      return await work(this.work.signal);
+    } finally {
+      this.work = undefined;
+    }
+  }
+
+  private findModel(settings: BuiltinSession): Promise<Endpoint> {
+    const directory = new ModelDirectory(settings, () => this.conversation.parts.peer.freshAccess());
+    const endpoint = directory.find(settings.model, settings.role);
+    endpoint.then(({ model }) => preloadApi(model)).catch(() => undefined);
+    return endpoint;
+  }
+
+  private async choose(): Promise<ModelChoice> {
+    const endpoint = await this.endpoint;
+    const { name, rates } = endpoint;
+    if (JSON.stringify([name, rates]) !== JSON.stringify([this.announced?.name, this.announced?.rates])) {
+      this.conversation.parts.peer.tell({ type: "model", model: name, ...(rates && { rates }) });
+    }
+    this.announced = endpoint;
+    return { endpoint, thinking: this.settings.thinking as ModelThinkingLevel };
+  }
+}

@@ -1,0 +1,150 @@
+import type { StopReason } from "@agentclientprotocol/sdk/unstable";
+import type { AssistantMessage, AssistantMessageEvent, UserMessage } from "@earendil-works/pi-ai";
+import { raceWithAbortSignal } from "@earendil-works/pi-ai/utils/abort";
+import { resultOf, toolCallsOf } from "./context/history.ts";
+import type { Conversation, ModelChoice } from "./conversation.ts";
+import { ContextOverflow, callModel, Halted, type ModelRequest, passGate } from "./models/call.ts";
+import { keepCacheAlive } from "./models/keep-alive.ts";
+
+const CUT_OFF = "Not run: the answer reached the output limit, so the arguments may be cut off. Send less at a time.";
+
+interface Steer {
+  id: string;
+  content: UserMessage["content"];
+}
+
+/** One prompt, from the user's message to the model's last answer. */
+export class Turn {
+  /** False until the model has begun to answer; a prompt that fails before that is taken back. */
+  accepted = false;
+  private readonly conversation: Conversation;
+  private readonly choose: () => Promise<ModelChoice>;
+  private readonly signal: AbortSignal;
+  /** Absent once the turn takes no more. What is left in it is never delivered. */
+  private steers: Steer[] | undefined = [];
+  private keepAlive: Promise<unknown> = Promise.resolve();
+
+  constructor(conversation: Conversation, choose: () => Promise<ModelChoice>, signal: AbortSignal) {
+    this.conversation = conversation;
+    this.choose = choose;
+    this.signal = signal;
+  }
+
+  /** Returns false if it is too late. */
+  steer(steer: Steer): boolean {
+    return !this.signal.aborted && this.steers?.push(steer) !== undefined;
+  }
+
+  async run(prompt: UserMessage["content"]): Promise<StopReason> {
+    const { conversation } = this;
+    conversation.addPrompt(prompt);
+    try {
+      return await this.loop();
+    } catch (error) {
+      if (this.signal.aborted || error instanceof Halted) {
+        conversation.checkpoint();
+        return "cancelled";
+      }
+      if (this.accepted) conversation.checkpoint();
+      else conversation.parts.store.append({ type: "retracted" });
+      throw error;
+    } finally {
+      this.steers = undefined;
+      await this.keepAlive;
+    }
+  }
+
+  private async loop(): Promise<StopReason> {
+    const { conversation, signal } = this;
+    const { peer, toolbox } = conversation.parts;
+    for (;;) {
+      await raceWithAbortSignal(toolbox.connect(), signal);
+      await toolbox.reportProblems();
+      const choice = await this.choose();
+      await conversation.tidy(choice, signal);
+      const { request, answer } = await this.ask(choice);
+      if (signal.aborted) this.keepText(answer);
+      signal.throwIfAborted();
+      this.accepted = true;
+      conversation.add(answer);
+      conversation.reportSize(choice);
+      const usedTools = toolCallsOf(answer).length > 0;
+      if (usedTools) await this.runTools(request, answer);
+      signal.throwIfAborted();
+      conversation.checkpoint();
+      if (usedTools) peer.tell({ type: "round" });
+      if (usedTools || this.steers?.length) continue;
+      this.steers = undefined;
+      if (answer.stopReason !== "length") return "end_turn";
+      peer.tell({ type: "notice", level: "warning", text: "The answer was cut off at the model's output limit." });
+      return "end_turn";
+    }
+  }
+
+  private async ask(choice: ModelChoice): Promise<{ request: ModelRequest; answer: AssistantMessage }> {
+    const { conversation, signal } = this;
+    const { peer } = conversation.parts;
+    for (let compacted = false; ; compacted = true) {
+      await passGate(peer, signal);
+      this.deliverSteers();
+      const request = conversation.request(choice);
+      try {
+        return { request, answer: await callModel({ ...request, onEvent: (event) => this.show(event) }, peer, signal) };
+      } catch (error) {
+        if (!(error instanceof ContextOverflow) || compacted) throw error;
+        if (!(await conversation.compact(choice, "overflow", signal))) throw error;
+        peer.tell({ type: "notice", level: "info", text: "The context overflowed, so it was compacted. Retrying." });
+      }
+    }
+  }
+
+  private deliverSteers(): void {
+    for (const { id, content } of this.steers?.splice(0) ?? []) {
+      this.conversation.addPrompt(content);
+      this.accepted = true;
+      this.conversation.parts.peer.steered(id);
+    }
+  }
+
+  private show(event: AssistantMessageEvent): void {
+    if (!event.type.endsWith("_delta") && event.type !== "toolcall_end") return;
+    const { peer, store } = this.conversation.parts;
+    // From its first output on, a new session can be found again after a crash.
+    if (!this.accepted && store.history.prompts.length === 1) this.conversation.checkpoint();
+    this.accepted = true;
+    if (event.type !== "text_delta" && event.type !== "thinking_delta") return;
+    const sessionUpdate = event.type === "text_delta" ? "agent_message_chunk" : "agent_thought_chunk";
+    peer.show({ sessionUpdate, content: { type: "text", text: event.delta } });
+  }
+
+  /** The user has read what was said before the cancel, so the model should know of it. */
+  private keepText(answer: AssistantMessage): void {
+    const content = answer.content.flatMap((block) =>
+      block.type === "text" && block.text.trim() ? [{ type: "text" as const, text: block.text }] : [],
+    );
+    if (content.length > 0) this.conversation.add({ ...answer, content, stopReason: "stop" });
+  }
+
+  /** In order, since a call may rely on what the one before it changed. */
+  private async runTools(request: ModelRequest, answer: AssistantMessage): Promise<void> {
+    const { conversation, signal } = this;
+    const { peer, store, toolbox } = conversation.parts;
+    const promptTokens = answer.usage.input + answer.usage.cacheRead + answer.usage.cacheWrite;
+    const onRefresh = (at: number): void => store.append({ type: "refreshed", at });
+    for (const call of toolCallsOf(answer)) {
+      if (answer.stopReason === "length") {
+        conversation.add(resultOf(call, [{ type: "text", text: CUT_OFF }], true));
+        continue;
+      }
+      const done = new AbortController();
+      const result = await toolbox.call(call, signal, () => {
+        this.keepAlive = this.keepAlive.then(() => {
+          const sentAt = store.history.cached?.at ?? answer.timestamp;
+          return keepCacheAlive({ request, sentAt, promptTokens, over: done.signal, onRefresh }, peer, signal);
+        });
+      });
+      done.abort();
+      conversation.add(result);
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import type { UserMessage } from "@earendil-works/pi-ai";
+import { z } from "zod";
+import type { ProviderConfig } from "../fusion/settings.ts";
+
+/** The host has checked each provider's settings already. */
+const provider = z.custom<ProviderConfig>((value) => typeof value === "object" && value !== null);
+const signIn = z.looseObject({ access: z.string(), refresh: z.string(), expires: z.number() });
+
+export const accessSchema = z.object({
+  providers: z.record(z.string(), provider),
+  keys: z.record(z.string(), z.string()),
+  signIns: z.record(z.string(), signIn).optional(),
+});
+
+const settingsSchema = accessSchema.extend({
+  model: z.string().nullable(),
+  thinking: z.string(),
+  readonly: z.boolean(),
+});
+
+export const sessionSchema = settingsSchema.extend({
+  role: z.enum(["lead", "sidekick"]),
+  instructions: z.string(),
+  contextDir: z.string().optional(),
+  from: z.object({ contextDir: z.string(), at: z.string().optional() }).optional(),
+});
+
+export const inSession = z.object({ sessionId: z.string() });
+
+/** Access comes whole, so keys without sign-ins mean that there are no sign-ins any more. */
+export const configureSchema = settingsSchema
+  .partial()
+  .extend(inSession.shape)
+  .transform((change) => (change.keys ? { signIns: {}, ...change } : change));
+
+const block = z.union([
+  z.object({ type: z.literal("text"), text: z.string() }),
+  z.object({ type: z.literal("image"), mimeType: z.string(), data: z.string() }),
+  z
+    .object({ type: z.literal("resource_link"), uri: z.string() })
+    .transform(({ uri }) => ({ type: "text" as const, text: uri })),
+]);
+
+export const promptSchema: z.ZodType<UserMessage["content"]> = z.array(block);
+export const steeringSchema = inSession.extend({ id: z.string(), prompt: promptSchema });
