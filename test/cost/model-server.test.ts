@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { isContextOverflow } from "@earendil-works/pi-ai";
 import { complete } from "@earendil-works/pi-ai/compat";
-import { call, PRICES, scriptedConfig, startModelServer, steps } from "../support/model/server.ts";
+import { call, type ModelServer, PRICES, scriptedConfig, startModelServer, steps } from "../support/model/server.ts";
 
 const tools = ["mcp__fusion__read_sidekick", "mcp__fusion__sidekick"].map((name) => ({
   name,
@@ -11,7 +11,7 @@ const tools = ["mcp__fusion__read_sidekick", "mcp__fusion__sidekick"].map((name)
 
 for (const format of ["anthropic", "chat", "responses", "gemini"]) {
   describe(`the scripted model, read by a real ${format} client`, () => {
-    let server;
+    let server: ModelServer;
     before(async () => {
       server = await startModelServer(steps({}));
     });

@@ -5,12 +5,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { resolveTool } from "./request.ts";
 import type { Answer, DeclaredTool, ModelRequest, Reply, Usage, Wire } from "./types.ts";
 
-/** Decides the token counts that a reply reports. */
-export interface Meter {
-  /** Called once for each request that is answered, in the order of the replies. */
-  input(request: ModelRequest): Omit<Usage, "output">;
-  output(text: string): number;
-}
+/** Decides the token counts of a reply. It is called as the reply begins, and its result with the output so far. */
+export type Meter = (request: ModelRequest) => (output: string) => Usage;
 
 export interface Exchange {
   wire: Wire;
@@ -39,7 +35,7 @@ function answerOf({ request, tools, response }: Exchange, reply: Reply, meter: M
     id: callId ?? `call_${id}${index}`,
     args: typeof args === "string" ? args : JSON.stringify(args),
   }));
-  const input = meter.input(request);
+  const count = meter(request);
   let output = [reply.thinking ?? "", ...calls.map(({ name, args }) => name + args)].join("");
 
   async function* text(): AsyncIterable<string> {
@@ -53,7 +49,7 @@ function answerOf({ request, tools, response }: Exchange, reply: Reply, meter: M
     request.signal.throwIfAborted();
   }
 
-  const usage = (): Usage => ({ ...input, output: meter.output(output), ...reply.usage });
+  const usage = (): Usage => ({ ...count(output), ...reply.usage });
   return { id, model: request.model, thinking: reply.thinking, text: text(), calls, usage };
 }
 

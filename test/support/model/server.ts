@@ -48,10 +48,12 @@ const SIDE_ANSWERS = {
 };
 
 const roughTokens = (content: string): number => Math.ceil(content.length / 4);
-const ROUGH_METER: Meter = {
-  input: ({ raw }) => ({ input: roughTokens(raw), cacheRead: 0, cacheWrite: 0 }),
-  output: roughTokens,
-};
+const roughMeter: Meter = (request) => (output) => ({
+  input: roughTokens(request.raw),
+  output: roughTokens(output),
+  cacheRead: 0,
+  cacheWrite: 0,
+});
 
 /** Serves `script` on loopback as a model provider, in the Anthropic, OpenAI and Gemini wire formats at once. */
 export async function startModelServer(script: Script, options: ModelServerOptions = {}): Promise<ModelServer> {
@@ -92,7 +94,7 @@ export async function startModelServer(script: Script, options: ModelServerOptio
       arrivals.emit("request");
       const reply = await scripts[request.kind](request);
       const exchange = { wire, request, response, tools: parsed.tools };
-      await respond(exchange, typeof reply === "string" ? { text: reply } : reply, options.meter ?? ROUGH_METER);
+      await respond(exchange, typeof reply === "string" ? { text: reply } : reply, options.meter ?? roughMeter);
     } catch (error) {
       if (hangUp.signal.aborted) return;
       errors.push(error);

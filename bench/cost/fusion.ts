@@ -1,0 +1,71 @@
+import { PROFILES } from "../../src/acp/profiles.ts";
+import type { Config } from "../../src/fusion/settings.ts";
+import { testHost } from "../../test/support/host.ts";
+import { call, scriptedConfig } from "../../test/support/model/server.ts";
+import { CACHE_SECONDS } from "./cache.ts";
+import { claudeDialect, claudeEntry } from "./claude.ts";
+import { TIME_SCALE } from "./clock.ts";
+import { type Arm, type Dialect, type Harness, MODELS } from "./harness.ts";
+import { CONTEXT_WINDOW } from "./workloads.ts";
+
+const builtinDialect: Dialect = (tool) => {
+  if (tool.name === "run") return { name: "bash", args: { command: tool.command } };
+  return tool.name === "read"
+    ? { name: "read", args: { path: tool.path, offset: tool.offset, limit: tool.limit } }
+    : { name: "edit", args: { path: tool.path, edits: [{ oldText: tool.oldText, newText: tool.newText }] } };
+};
+
+/** How long an outside lead can wait in a tool call is no setting, so time is scaled for it here. */
+export function scaleWaitLimits(): void {
+  for (const profile of PROFILES.values()) profile.blockSeconds /= TIME_SCALE;
+}
+
+async function startFusion(modelUrl: string, root: string, lead: Dialect, config: Partial<Config>): Promise<Harness> {
+  const model = { contextWindow: CONTEXT_WINDOW, cacheSeconds: CACHE_SECONDS.short / TIME_SCALE };
+  const models = scriptedConfig(modelUrl, {
+    strong: { id: MODELS.lead, ...model },
+    cheap: { id: MODELS.sidekick, ...model },
+  });
+  const host = await testHost({
+    root,
+    config: { ...models, permissions: "all", "sidekick.maxTurns": 1000, ...config },
+  });
+  const chat = host.newChat();
+  const sidekick: Harness["sidekick"] = {
+    dialect: builtinDialect,
+    handOff: (message) => ({ name: "sidekick", args: { message } }),
+    wait: call("read_sidekick"),
+  };
+  return {
+    lead,
+    sidekick: chat.settings.enabled ? sidekick : undefined,
+    async send(text) {
+      chat.send({ text });
+      await chat.idle();
+    },
+    close: () => host.close(),
+  };
+}
+
+export const FUSION: Arm = {
+  name: "Fusion",
+  paced: true,
+  start: (modelUrl, root) => startFusion(modelUrl, root, builtinDialect, {}),
+};
+
+export const BUILTIN_ALONE: Arm = {
+  name: "Built-in alone",
+  paced: true,
+  start: (modelUrl, root) => startFusion(modelUrl, root, builtinDialect, { enabled: false }),
+};
+
+export const CLAUDE_LEAD: Arm = {
+  name: "Fusion, Claude Code lead",
+  paced: true,
+  start: (modelUrl, root) =>
+    startFusion(modelUrl, root, claudeDialect, {
+      agents: { claude: claudeEntry(modelUrl) },
+      "lead.agent": "claude",
+      "lead.model": null,
+    }),
+};

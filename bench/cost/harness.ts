@@ -1,0 +1,32 @@
+import type { Role } from "../../src/fusion/agent.ts";
+import type { ModelRequest, Reply } from "../../test/support/model/server.ts";
+import type { ToolCall } from "../../test/support/model/types.ts";
+import type { Tool } from "./actions.ts";
+
+/** The newest models that Claude Code knows, for which it sends its shortest prompts. Prices are the benchmark's own. */
+export const MODELS: Record<Role, string> = { lead: "claude-opus-5-6", sidekick: "claude-haiku-5-5" };
+
+/** Puts a tool call in one agent's words. */
+export type Dialect = (tool: Tool) => ToolCall;
+
+/** A running program that the script plays against. */
+export interface Harness {
+  lead: Dialect;
+  /** Absent when the lead works alone. */
+  sidekick?: {
+    dialect: Dialect;
+    handOff(brief: string, request: ModelRequest): ToolCall;
+    /** What the lead does when it is asked to go on before the report has come. */
+    wait: Reply;
+  };
+  /** Resolves when the program has finished with the user's message. */
+  send(text: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface Arm {
+  name: string;
+  /** It has timers of its own, which need the clock to follow real time. */
+  paced: boolean;
+  start(modelUrl: string, root: string): Promise<Harness>;
+}
