@@ -48,7 +48,7 @@ export class FileJournal implements Journal {
   }
 
   append(event: ChatEvent): void {
-    if (this.#closed) return;
+    if (this.#closed !== undefined) return;
     appendMerged(this.#unwrittenEvents, event);
     this.#outline = outlineAfter(this.#outline, event);
     if (event.type === "text" || event.type === "thought") this.#flushAfter(CHUNK_DELAY_MS);
@@ -59,7 +59,7 @@ export class FileJournal implements Journal {
   putBody(text: string): string {
     const ref = digest(text);
     this.#unwrittenBodies.set(ref, text);
-    if (!this.#closed) this.#flush();
+    if (this.#closed === undefined) this.#flush();
     return ref;
   }
 

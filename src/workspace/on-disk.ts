@@ -1,0 +1,81 @@
+import { lstatSync, readdirSync, type Stats } from "node:fs";
+import { dirname, join } from "node:path";
+import { unlessMissing } from "../store/disk.ts";
+import type { Work } from "../store/work.ts";
+import type { Roots } from "./roots.ts";
+import { capture, kindAfter, kindOf } from "./snapshots/content.ts";
+import { ABSENT, type Entry } from "./snapshots/entry.ts";
+import { isVersionControl } from "./snapshots/ignore-rules.ts";
+import type { Put } from "./snapshots/objects.ts";
+
+export function statOf(path: string): Stats | undefined {
+  return unlessMissing(() => lstatSync(path, { throwIfNoEntry: false }));
+}
+
+/** Looks at single paths as they are now, whatever the ignore rules say, and never through a link. */
+export class Disk {
+  readonly roots: Roots;
+  readonly #fileBytes: number;
+
+  constructor(roots: Roots, fileBytes: number) {
+    this.roots = roots;
+    this.#fileBytes = fileBytes;
+  }
+
+  /** False outside the roots and within a repository's own data, whatever a stored chat says. */
+  mayChange(name: string): boolean {
+    const steps = this.roots.locate(this.roots.absolute(name))?.steps ?? [];
+    return steps.length > 0 && !steps.some(isVersionControl);
+  }
+
+  /** With `put`, the content is stored as well. A folder counts as no file. */
+  *entry(name: string, put?: Put): Work<Entry> {
+    const path = this.roots.absolute(name);
+    let stats: Stats | undefined;
+    try {
+      stats = this.#blockingParent(path) ? undefined : statOf(path);
+    } catch (error) {
+      return { ...ABSENT, kind: kindAfter(error, path) };
+    }
+    if (!stats || stats.isDirectory()) return ABSENT;
+    const kind = kindOf(stats, this.#fileBytes);
+    if (kind !== "file" && kind !== "link") return { ...ABSENT, kind };
+    const content = yield* capture(path, kind, this.#fileBytes);
+    if (typeof content === "string") return { ...ABSENT, kind: content };
+    return { kind, mode: kind === "file" ? stats.mode & 0o7777 : 0, id: put ? yield* put(content) : content.id };
+  }
+
+  /** The name of something that keeps a file from being written here, and is not about to be deleted. */
+  obstacle(name: string, deleted: ReadonlySet<string>): string | undefined {
+    const path = this.roots.absolute(name);
+    const parent = this.#blockingParent(path);
+    const folders = !parent && statOf(path)?.isDirectory() ? [path] : [];
+    if (parent && !deleted.has(this.roots.nameOf(parent))) return this.roots.nameOf(parent);
+    for (const folder of folders)
+      for (const child of readdirSync(folder, { withFileTypes: true })) {
+        const inner = join(folder, child.name);
+        if (child.isDirectory() && !isVersionControl(child.name)) folders.push(inner);
+        else if (!deleted.has(this.roots.nameOf(inner))) return this.roots.nameOf(inner);
+      }
+    return undefined;
+  }
+
+  /** The deepest real folder on the way to `path`. */
+  nearestFolder(path: string): string {
+    const { root = dirname(path), steps = [] } = this.roots.locate(path) ?? {};
+    let folder = root;
+    for (const step of steps.slice(0, -1)) {
+      if (!statOf(join(folder, step))?.isDirectory()) break;
+      folder = join(folder, step);
+    }
+    return folder;
+  }
+
+  /** A file or link that stands where a folder on the way to `path` should be. */
+  #blockingParent(path: string): string | undefined {
+    const folder = this.nearestFolder(path);
+    let next = path;
+    while (dirname(next) !== folder) next = dirname(next);
+    return next !== path && statOf(next) ? next : undefined;
+  }
+}

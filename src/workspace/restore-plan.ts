@@ -1,0 +1,109 @@
+import type { ChangeSet, SnapshotId } from "../fusion/files.ts";
+import type { Work } from "../store/work.ts";
+import type { Disk } from "./on-disk.ts";
+import { asFile, type Entry, hasBytes, isSame, NOT_COVERED } from "./snapshots/entry.ts";
+import { MissingSnapshot, type ObjectStore } from "./snapshots/objects.ts";
+import { SnapshotReader } from "./snapshots/reader.ts";
+
+export interface RestoreItem {
+  path: string;
+  action: "rewrite" | "recreate" | "delete";
+  /** The snapshot that the file goes back to. */
+  snapshot: SnapshotId;
+  /** `ask`: restoring may take away something that the user wrote, though undo brings it back. */
+  status: "safe" | "ask" | "impossible";
+  /** Why it is not safe, as a sentence for the user. */
+  reason?: string;
+  /** The file as it was at the preview, and as it will be. */
+  current: Entry;
+  target: Entry;
+}
+
+/** Files that are already as they should be are left out. */
+export interface RestorePlan {
+  items: RestoreItem[];
+}
+
+interface History {
+  snapshot: SnapshotId;
+  target: Entry;
+  /** As the last change left it. */
+  latest: Entry;
+  doubt?: string;
+}
+
+const DOUBTFUL_AUTHORS: Record<string, string> = {
+  mixed: "You and an agent both changed it.",
+  unknown: "It is not known who changed it.",
+};
+
+/** Works out how to take back `changeSets`, oldest first, for all their files or only for `paths`. */
+export function* planRestore(
+  objects: ObjectStore,
+  disk: Disk,
+  changeSets: readonly ChangeSet[],
+  paths?: readonly string[],
+): Work<RestorePlan> {
+  yield* objects.refresh();
+  const items: RestoreItem[] = [];
+  for (const [path, history] of yield* trace(new SnapshotReader(objects), changeSets, paths && new Set(paths))) {
+    const { snapshot, target } = history;
+    if (!disk.mayChange(path)) {
+      const reason = "It is not part of this workspace.";
+      items.push({ path, action: "rewrite", snapshot, status: "impossible", reason, current: target, target });
+      continue;
+    }
+    const current = yield* disk.entry(path);
+    yield;
+    if (isSame(current, target) && !NOT_COVERED[target.kind]) continue;
+    if (hasBytes(target) && objects.sizeOf(target.id) === undefined) throw new MissingSnapshot();
+    const action = target.kind === "absent" ? "delete" : current.kind === "absent" ? "recreate" : "rewrite";
+    items.push({ path, action, snapshot, ...assess(history, current), current, target });
+  }
+  yield* markObstructed(disk, items);
+  return { items: items.sort((a, b) => (a.path < b.path ? -1 : 1)) };
+}
+
+function* trace(
+  reader: SnapshotReader,
+  changeSets: readonly ChangeSet[],
+  wanted?: ReadonlySet<string>,
+): Work<Map<string, History>> {
+  const histories = new Map<string, History>();
+  for (const { before, after, files } of changeSets)
+    for (const { path, author } of files) {
+      if (wanted?.has(path) === false) continue;
+      const was = asFile(yield* reader.entry(before, path));
+      const history = histories.get(path) ?? { snapshot: before, target: was, latest: was };
+      if (!isSame(history.latest, was)) history.doubt ??= "You, or something else, changed it between these changes.";
+      history.doubt ??= DOUBTFUL_AUTHORS[author];
+      history.latest = asFile(yield* reader.entry(after, path));
+      histories.set(path, history);
+      yield;
+    }
+  return histories;
+}
+
+function assess({ target, latest, doubt }: History, current: Entry): Pick<RestoreItem, "status" | "reason"> {
+  if (NOT_COVERED[target.kind])
+    return { status: "impossible", reason: `Its earlier content was not kept: it was ${NOT_COVERED[target.kind]}.` };
+  if (NOT_COVERED[current.kind])
+    return { status: "impossible", reason: `It cannot be backed up first: it is ${NOT_COVERED[current.kind]}.` };
+  const reason = isSame(current, latest) ? doubt : "You, or something else, changed it since.";
+  return reason ? { status: "ask", reason } : { status: "safe" };
+}
+
+/** A file that takes the place of a folder, or the reverse, is no safer than the deletions that make way for it. */
+function* markObstructed(disk: Disk, items: RestoreItem[]): Work {
+  const deletions = items.filter(({ action, status }) => action === "delete" && status !== "impossible");
+  const possible = new Set(deletions.map(({ path }) => path));
+  const safe = new Set(deletions.filter(({ status }) => status === "safe").map(({ path }) => path));
+  for (const item of items) {
+    if (item.action !== "recreate" || item.status === "impossible") continue;
+    const doubtful = disk.obstacle(item.path, safe);
+    const fixed = doubtful && disk.obstacle(item.path, possible);
+    if (fixed) Object.assign(item, { status: "impossible", reason: `${fixed} is in its way.` });
+    else if (doubtful) Object.assign(item, { status: "ask", reason: `It needs ${doubtful} to be deleted as well.` });
+    yield;
+  }
+}

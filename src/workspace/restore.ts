@@ -1,0 +1,166 @@
+import { randomUUID } from "node:crypto";
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  symlinkSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import type { ChangeSet, SnapshotId } from "../fusion/files.ts";
+import { causeOf, PRIVATE_FILE } from "../store/disk.ts";
+import { perform, type Work } from "../store/work.ts";
+import { describeChanges } from "./changes.ts";
+import { type Disk, statOf } from "./on-disk.ts";
+import type { RestoreItem } from "./restore-plan.ts";
+import { type Entries, encodeManifest, hasBytes, isSame } from "./snapshots/entry.ts";
+import type { ObjectStore } from "./snapshots/objects.ts";
+import { SnapshotReader } from "./snapshots/reader.ts";
+import type { Snapshots } from "./snapshots/snapshots.ts";
+
+/** Restores all of `items` or none. Restoring the result undoes it. */
+export async function restore(
+  snapshots: Snapshots,
+  disk: Disk,
+  chatId: string,
+  items: RestoreItem[],
+): Promise<ChangeSet> {
+  const { objects } = snapshots;
+  const refused = items.find(({ status }) => status === "impossible");
+  if (refused) throw new Error(`Nothing was restored, because ${refused.path} cannot be. ${refused.reason}`);
+  const before = await snapshots.take(chatId, function* (put) {
+    const pinned: Entries = new Map();
+    for (const { path } of items) {
+      pinned.set(path, yield* disk.entry(path, put));
+      yield;
+    }
+    return pinned;
+  });
+  const reader = new SnapshotReader(objects);
+  const { roots, pinned } = await perform(reader.manifest(before));
+  const changed = items.find(({ path, current }) => !isSame(pinned.get(path) ?? current, current));
+  if (changed) throw changedSincePreview(changed.path);
+  // Everything that undo needs is on the disk before the first file changes.
+  const after = await snapshots.derive(
+    chatId,
+    encodeManifest({ roots, pinned: new Map(items.map(({ path, target }) => [path, target])) }),
+  );
+  const differences = items.map(({ path, current, target }) => ({ path, before: current, after: target }));
+  const files = await perform(describeChanges(objects, differences));
+  await objects.synced();
+  await perform(new Rewrite(objects, disk).allOrNothing(items, before));
+  return { before, after, files: files.map((file) => ({ ...file, author: "restore" })) };
+}
+
+function changedSincePreview(path: string): Error {
+  return new Error(`Nothing was restored, because ${path} changed after the preview. Try again.`);
+}
+
+/** Changes the files. New content is written beside them first, so a full disk shows before anything is replaced. */
+class Rewrite {
+  readonly #objects: ObjectStore;
+  readonly #reader: SnapshotReader;
+  readonly #disk: Disk;
+
+  constructor(objects: ObjectStore, disk: Disk) {
+    this.#objects = objects;
+    this.#reader = new SnapshotReader(objects);
+    this.#disk = disk;
+  }
+
+  *allOrNothing(items: RestoreItem[], backup: SnapshotId): Work {
+    const done: RestoreItem[] = [];
+    try {
+      yield* this.#apply(items, done);
+    } catch (error) {
+      const back = done.map((item) => ({ ...item, snapshot: backup, current: item.target, target: item.current }));
+      try {
+        yield* this.#apply(back, []);
+      } catch {
+        const paths = done.map(({ path }) => path).join(", ");
+        throw new Error(`The restore stopped halfway (${causeOf(error)}). These may have been restored: ${paths}.`);
+      }
+      const { syscall, path } = error as NodeJS.ErrnoException;
+      throw syscall ? new Error(`Nothing was restored: ${causeOf(error)}${path ? ` (${path})` : ""}.`) : error;
+    }
+  }
+
+  *#apply(items: RestoreItem[], done: RestoreItem[]): Work {
+    const deletions = items.filter(({ target }) => !hasBytes(target));
+    const writes = items.filter(({ target }) => hasBytes(target));
+    const deleted = new Set(deletions.map(({ path }) => path));
+    const drafts = new Map<RestoreItem, string>();
+    try {
+      for (const item of items) yield* this.#stage(item, deleted, drafts);
+      for (const item of [...deletions, ...writes]) {
+        // No pause comes between this look and the change, so a save in the editor cannot slip in.
+        if (!isSame(yield* this.#disk.entry(item.path), item.current)) throw changedSincePreview(item.path);
+        const [path, draft] = [this.#disk.roots.absolute(item.path), drafts.get(item)];
+        if (draft) yield* this.#moveIn(draft, path, item.snapshot);
+        else unlinkSync(path);
+        drafts.delete(item);
+        done.push(item);
+        yield;
+      }
+    } finally {
+      for (const draft of drafts.values()) rmSync(draft, { force: true });
+    }
+    for (const item of deletions) yield* this.#prune(item);
+  }
+
+  *#stage(item: RestoreItem, deleted: ReadonlySet<string>, drafts: Map<RestoreItem, string>): Work {
+    const { path, current, target } = item;
+    const folder = this.#disk.nearestFolder(this.#disk.roots.absolute(path));
+    accessSync(folder, constants.W_OK);
+    // Reading proves that the backup is sound.
+    if (hasBytes(current)) yield* this.#objects.read(current.id);
+    yield;
+    if (!hasBytes(target)) return;
+    const obstacle = this.#disk.obstacle(path, deleted);
+    if (obstacle) throw new Error(`Nothing was restored, because ${obstacle} is in the way of ${path}.`);
+    const bytes = yield* this.#objects.read(target.id);
+    const draft = join(folder, `.fusion-${randomUUID()}.tmp`);
+    drafts.set(item, draft);
+    if (target.kind === "link") return symlinkSync(bytes.toString(), draft);
+    writeFileSync(draft, bytes, { mode: PRIVATE_FILE, flag: "wx" });
+    chmodSync(draft, target.mode);
+  }
+
+  *#moveIn(draft: string, path: string, snapshot: SnapshotId): Work {
+    const missing: string[] = [];
+    for (let dir = dirname(path); !statOf(dir); dir = dirname(dir)) missing.unshift(dir);
+    for (const dir of missing) {
+      const { kind, mode } = yield* this.#reader.entry(snapshot, this.#disk.roots.nameOf(dir));
+      mkdirSync(dir);
+      if (kind === "folder") chmodSync(dir, mode | 0o700);
+    }
+    if (statOf(path)?.isDirectory()) removeEmptyFolders(path);
+    renameSync(draft, path);
+  }
+
+  /** Removes the folders that a deletion left empty, unless they were there before. */
+  *#prune({ path, snapshot }: RestoreItem): Work {
+    const { roots } = this.#disk;
+    for (let dir = dirname(roots.absolute(path)); !roots.all.includes(dir); dir = dirname(dir)) {
+      if ((yield* this.#reader.entry(snapshot, roots.nameOf(dir))).kind !== "absent") return;
+      try {
+        rmdirSync(dir);
+      } catch {
+        return;
+      }
+    }
+  }
+}
+
+/** Fails, rather than delete it, on finding any file. */
+function removeEmptyFolders(dir: string): void {
+  for (const child of readdirSync(dir, { withFileTypes: true }))
+    if (child.isDirectory()) removeEmptyFolders(join(dir, child.name));
+  rmdirSync(dir);
+}

@@ -1,0 +1,71 @@
+import { z } from "zod";
+
+const kind = z.enum(["file", "link", "folder", "absent", "large", "unreadable", "special", "ignored"]);
+
+/** What a snapshot knows of one path. */
+export interface Entry {
+  kind: z.output<typeof kind>;
+  /** The permission bits of a file or folder. */
+  mode: number;
+  /** The stored bytes of a file, target of a link, or rows of a folder. For a large file, a hash of size and time. */
+  id: string;
+}
+
+export const ABSENT: Entry = { kind: "absent", mode: 0, id: "" };
+
+/** The kinds whose content a snapshot does not hold, and why. */
+export const NOT_COVERED: Partial<Record<Entry["kind"], string>> = {
+  large: "too large for snapshots",
+  unreadable: "not readable",
+  special: "not a regular file",
+  ignored: "ignored",
+};
+
+export function hasBytes(entry: Entry): boolean {
+  return entry.kind === "file" || entry.kind === "link";
+}
+
+/** Only files are compared and restored; a folder is just the place where they are. */
+export function asFile(entry: Entry): Entry {
+  return entry.kind === "folder" ? ABSENT : entry;
+}
+
+export function isSame(a: Entry, b: Entry): boolean {
+  return a.id === b.id && a.kind === b.kind && a.mode === b.mode;
+}
+
+const rows = z.array(z.tuple([z.string(), kind, z.int(), z.string()]));
+const manifest = z.object({ roots: rows, pinned: rows });
+
+export type Entries = Map<string, Entry>;
+
+/** A snapshot: each root by its name, and the paths of a restore, which hold whatever the ignore rules say. */
+export interface Manifest {
+  roots: Entries;
+  pinned: Entries;
+}
+
+function toRows(entries: Iterable<[string, Entry]>): z.output<typeof rows> {
+  return Array.from(entries, ([name, { kind, mode, id }]) => [name, kind, mode, id]);
+}
+
+function fromRows(list: z.output<typeof rows>): Entries {
+  return new Map(list.map(([name, kind, mode, id]) => [name, { kind, mode, id }]));
+}
+
+export function encodeFolder(entries: Iterable<[string, Entry]>): Buffer {
+  return Buffer.from(JSON.stringify(toRows(entries)));
+}
+
+export function decodeFolder(bytes: Buffer): Entries {
+  return fromRows(rows.parse(JSON.parse(bytes.toString())));
+}
+
+export function encodeManifest({ roots, pinned }: Manifest): Buffer {
+  return Buffer.from(JSON.stringify({ roots: toRows(roots), pinned: toRows(pinned) }));
+}
+
+export function decodeManifest(bytes: Buffer): Manifest {
+  const { roots, pinned } = manifest.parse(JSON.parse(bytes.toString()));
+  return { roots: fromRows(roots), pinned: fromRows(pinned) };
+}

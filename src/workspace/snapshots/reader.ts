@@ -1,0 +1,110 @@
+import type { SnapshotId } from "../../fusion/files.ts";
+import type { Work } from "../../store/work.ts";
+import { childName } from "../roots.ts";
+import {
+  ABSENT,
+  asFile,
+  decodeFolder,
+  decodeManifest,
+  type Entries,
+  type Entry,
+  isSame,
+  type Manifest,
+  NOT_COVERED,
+} from "./entry.ts";
+import type { ObjectStore } from "./objects.ts";
+
+export interface Difference {
+  path: string;
+  before: Entry;
+  after: Entry;
+}
+
+export interface Uncovered {
+  path: string;
+  reason: string;
+}
+
+const OUTSIDE: Entry = { kind: "ignored", mode: 0, id: "" };
+
+/** Looks into snapshots. It remembers the folders that it has opened, so make one for each job. */
+export class SnapshotReader {
+  readonly #objects: ObjectStore;
+  readonly #folders = new Map<string, Entries>();
+  readonly #manifests = new Map<SnapshotId, Manifest>();
+
+  constructor(objects: ObjectStore) {
+    this.#objects = objects;
+  }
+
+  *manifest(snapshot: SnapshotId): Work<Manifest> {
+    const manifest = this.#manifests.get(snapshot) ?? decodeManifest(yield* this.#objects.read(snapshot));
+    this.#manifests.set(snapshot, manifest);
+    return manifest;
+  }
+
+  /** What lies in a folder that is not covered shares that folder's kind. */
+  *entry(snapshot: SnapshotId, path: string): Work<Entry> {
+    const { roots, pinned } = yield* this.manifest(snapshot);
+    const exact = pinned.get(path) ?? roots.get(path);
+    if (exact) return exact;
+    const holds = (root: string): boolean => (root ? path.startsWith(`${root}/`) : !/^(\/|[a-z]:\/)/i.test(path));
+    const [root] = [...roots.keys()].filter(holds).sort((a, b) => b.length - a.length);
+    if (root === undefined) return OUTSIDE;
+    let entry = roots.get(root) ?? ABSENT;
+    for (const name of path.slice(root ? root.length + 1 : 0).split("/")) {
+      if (isOpaque(entry)) return entry;
+      entry = (yield* this.#children(entry)).get(name) ?? ABSENT;
+    }
+    return entry;
+  }
+
+  /** The files that differ, by path. A path that either snapshot could not see into is not known to differ. */
+  *differences(before: SnapshotId, after: SnapshotId): Work<Difference[]> {
+    const [a, b] = [yield* this.manifest(before), yield* this.manifest(after)];
+    const found = new Map<string, Difference>();
+    for (const [root, entry] of a.roots) yield* this.#compare(root, entry, b.roots.get(root) ?? OUTSIDE, found);
+    for (const path of new Set([...a.pinned.keys(), ...b.pinned.keys()])) {
+      found.delete(path);
+      const [was, is] = [asFile(yield* this.entry(before, path)), asFile(yield* this.entry(after, path))];
+      yield* this.#compare(path, was, is, found);
+    }
+    return [...found.values()].sort((x, y) => (x.path < y.path ? -1 : 1));
+  }
+
+  *uncovered(snapshot: SnapshotId): Work<Uncovered[]> {
+    const { roots } = yield* this.manifest(snapshot);
+    const found: Uncovered[] = [];
+    const queue = [...roots];
+    for (const [path, entry] of queue) {
+      const reason = NOT_COVERED[entry.kind];
+      if (reason) found.push({ path, reason });
+      if (entry.kind !== "folder") continue;
+      for (const [name, child] of decodeFolder(yield* this.#objects.read(entry.id)))
+        if (!roots.has(childName(path, name))) queue.push([childName(path, name), child]);
+      yield;
+    }
+    return found.sort((x, y) => (x.path < y.path ? -1 : 1));
+  }
+
+  *#compare(path: string, before: Entry, after: Entry, found: Map<string, Difference>): Work {
+    if (isSame(before, after) || isOpaque(before) || isOpaque(after)) return;
+    if (!isSame(asFile(before), asFile(after))) found.set(path, { path, before: asFile(before), after: asFile(after) });
+    if (before.kind !== "folder" && after.kind !== "folder") return;
+    const [a, b] = [yield* this.#children(before), yield* this.#children(after)];
+    for (const name of new Set([...a.keys(), ...b.keys()]))
+      yield* this.#compare(childName(path, name), a.get(name) ?? ABSENT, b.get(name) ?? ABSENT, found);
+    yield;
+  }
+
+  *#children({ kind, id }: Entry): Work<Entries> {
+    if (kind !== "folder") return new Map();
+    const entries = this.#folders.get(id) ?? decodeFolder(yield* this.#objects.read(id));
+    this.#folders.set(id, entries);
+    return entries;
+  }
+}
+
+function isOpaque({ kind }: Entry): boolean {
+  return kind === "ignored" || kind === "unreadable";
+}

@@ -1,0 +1,214 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { appendFile, copyFile, link, readFile, rename, rm } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import type { SnapshotId } from "../../fusion/files.ts";
+import { causeOf, digest, makePrivateDir, namesIn, PRIVATE_FILE } from "../../store/disk.ts";
+import { acquireLock } from "../../store/lock.ts";
+import { perform, type Work } from "../../store/work.ts";
+import { type Roots, realPath, within } from "../roots.ts";
+import { collect, needsCollecting, removeAbandonedDrafts } from "./collect.ts";
+import { contentOf } from "./content.ts";
+import { type Entries, encodeManifest } from "./entry.ts";
+import { type Limits, Refusal } from "./limits.ts";
+import { ObjectStore, type Put } from "./objects.ts";
+import { DRAFT } from "./pack.ts";
+import { Refs } from "./refs.ts";
+import { loadScanCache, saveScanCache } from "./scan-cache.ts";
+import { isUnstored, Scan, type Seen } from "./scanner.ts";
+
+const PREPARED_MS = 30_000;
+/** A huge tree is not walked again for every turn. */
+const REFUSED_MS = 60_000;
+const EFFORT_WORTH_SAVING = 500;
+
+/** Each version of the format has a folder of its own, so no version ever touches another's files. */
+function snapshotsDir(stateDir: string): string {
+  return join(stateDir, "snapshots", "v1");
+}
+
+/** Takes snapshots, one at a time, and keeps the store that holds them within bounds. */
+export class Snapshots {
+  readonly objects: ObjectStore;
+  readonly refs: Refs;
+  /** Why the last attempt failed, if it did. */
+  failure?: Error;
+  readonly #dir: string;
+  readonly #roots: Roots;
+  readonly #limits: Limits;
+  readonly #excluded: Set<string>;
+  readonly #seen = new Map<string, Seen>();
+  readonly #closing = new AbortController();
+  #queue: Promise<unknown> = Promise.resolve();
+  #collecting = Promise.resolve();
+  #triedAt = Number.NEGATIVE_INFINITY;
+  /** The value of `objects.losses` when everything in `#seen` was last known to be stored. */
+  #checkedAt?: number;
+  #unsavedEffort = 0;
+
+  constructor(roots: Roots, stateDir: string, limits: Limits) {
+    this.#dir = snapshotsDir(stateDir);
+    this.#roots = roots;
+    this.#limits = limits;
+    this.#excluded = new Set([stateDir, ...roots.all]);
+    this.objects = new ObjectStore(join(this.#dir, "packs"));
+    this.refs = new Refs(join(this.#dir, "refs"));
+  }
+
+  prepare(): void {
+    if (performance.now() - this.#triedAt < PREPARED_MS) return;
+    // A failure shows again when the snapshot is really needed.
+    this.take(undefined).catch(() => {});
+  }
+
+  /** `pin` adds entries that are captured whatever the ignore rules say. */
+  take(chatId: string | undefined, pin?: (put: Put) => Work<Entries>): Promise<SnapshotId> {
+    if (this.failure instanceof Refusal && performance.now() - this.#triedAt < REFUSED_MS)
+      return Promise.reject(this.failure);
+    this.#triedAt = performance.now();
+    const taken = this.#enqueue(async () => {
+      try {
+        const id = await perform(this.#take(chatId, pin), this.#closing.signal);
+        this.failure = undefined;
+        return id;
+      } catch (error) {
+        this.#checkedAt = undefined;
+        if (error instanceof Refusal) this.#seen.clear();
+        this.failure = error instanceof Refusal ? error : this.#cannotStore(error);
+        throw this.failure;
+      }
+    });
+    taken.then(() => this.#tidy(chatId)).catch(() => {});
+    return taken;
+  }
+
+  /** Stores a snapshot that is made of other snapshots' parts. */
+  derive(chatId: string, manifest: Buffer): Promise<SnapshotId> {
+    return perform(this.#keep(chatId, (put) => put(contentOf(manifest)))).catch((error: unknown) => {
+      throw this.#cannotStore(error);
+    });
+  }
+
+  /** Resolves when the snapshots asked for so far have been taken, or have failed. */
+  async settled(): Promise<void> {
+    await this.#queue;
+  }
+
+  /** Never rejects: what cannot be collected now, as when another host is at it, is collected the next time. */
+  collect(onlyIfNeeded = false): Promise<void> {
+    const { storeBytes } = this.#limits;
+    this.#collecting = this.#collecting
+      .then(async () => {
+        await perform(this.objects.refresh());
+        if (onlyIfNeeded && !needsCollecting(this.objects, storeBytes)) return;
+        await this.#exclusively(() => collect(this.objects.dir, this.refs, storeBytes, this.#closing.signal));
+        if (namesIn(this.refs.dir).length === 0) await rm(join(this.#dir, "scans"), { recursive: true, force: true });
+      })
+      .catch(() => {});
+    return this.#collecting;
+  }
+
+  async bringOver(stateDir: string): Promise<void> {
+    const from = snapshotsDir(stateDir);
+    if (from === this.#dir || !existsSync(from)) return;
+    await this.#collecting;
+    await this.#exclusively(async () => {
+      for (const dir of [this.objects.dir, this.refs.dir]) makePrivateDir(dir);
+      for (const name of namesIn(join(from, "refs")))
+        await appendFile(join(this.refs.dir, name), await readFile(join(from, "refs", name)), { mode: PRIVATE_FILE });
+      for (const name of namesIn(join(from, "packs"))) {
+        const [source, draft] = [join(from, "packs", name), join(this.objects.dir, randomUUID() + DRAFT)];
+        if (existsSync(join(this.objects.dir, name))) continue;
+        await link(source, draft).catch(() => copyFile(source, draft));
+        await rename(draft, join(this.objects.dir, name));
+      }
+    });
+    await rm(from, { recursive: true, force: true });
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort(new Error("the workspace was closed"));
+    await Promise.all([this.#queue, this.#collecting]);
+    await Promise.all([this.#queue, this.objects.synced()]);
+  }
+
+  #enqueue<Result>(job: () => Promise<Result>): Promise<Result> {
+    const result = this.#queue.then(job);
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+
+  *#take(chatId: string | undefined, pin?: (put: Put) => Work<Entries>): Work<SnapshotId> {
+    for (const root of this.#roots.all) {
+      if (this.#seen.has(root)) continue;
+      refuseIfTooWide(root);
+      this.#seen.set(root, yield* loadScanCache(this.#cacheFile(root)));
+      removeAbandonedDrafts(this.objects.dir);
+    }
+    const id = yield* this.#keep(chatId, (put) => this.#scan(put, pin));
+    this.#checkedAt = this.objects.losses;
+    return id;
+  }
+
+  /** Writes a snapshot and adds its ref, again if a collection took any pack away meanwhile. */
+  *#keep(chatId: string | undefined, write: (put: Put) => Work<SnapshotId>): Work<SnapshotId> {
+    yield* this.objects.refresh();
+    for (;;) {
+      const { losses } = this.objects;
+      const id = yield* this.objects.write(write);
+      if (chatId !== undefined) this.refs.add(chatId, [id]);
+      yield* this.objects.refresh();
+      if (losses === this.objects.losses) return id;
+    }
+  }
+
+  *#scan(put: Put, pin?: (put: Put) => Work<Entries>): Work<SnapshotId> {
+    const isStored = this.#checkedAt === this.objects.losses ? undefined : (id: string) => this.objects.has(id);
+    const scan = new Scan({ limits: this.#limits, excluded: this.#excluded, isStored });
+    for (const [root, seen] of this.#seen) yield* scan.survey(seen, root);
+    const roots: Entries = new Map();
+    for (const [root, seen] of this.#seen) {
+      if (isUnstored(seen)) yield* scan.store(seen, root, put);
+      roots.set(this.#roots.nameOf(root), seen);
+    }
+    this.#unsavedEffort += scan.effort;
+    const pinned = pin ? yield* pin(put) : new Map();
+    return yield* put(contentOf(encodeManifest({ roots, pinned })));
+  }
+
+  /** Housekeeping, after the caller has its snapshot. */
+  async #tidy(chatId: string | undefined): Promise<void> {
+    // What was only prepared has no ref, and would be collected at once.
+    if (chatId !== undefined && needsCollecting(this.objects, this.#limits.storeBytes)) void this.collect(true);
+    if (this.#unsavedEffort < EFFORT_WORTH_SAVING) return;
+    this.#unsavedEffort = 0;
+    await this.#enqueue(async () => {
+      await setImmediate();
+      for (const [root, seen] of this.#seen) await perform(saveScanCache(this.#cacheFile(root), seen));
+    });
+  }
+
+  async #exclusively(job: () => Promise<void>): Promise<void> {
+    const lock = await acquireLock(join(this.#dir, "lock"));
+    if (!lock) throw new Error("Another window is tidying the file snapshots. Try again in a moment.");
+    await job().finally(() => lock.release());
+  }
+
+  #cacheFile(root: string): string {
+    return join(this.#dir, "scans", digest(JSON.stringify([root, this.#limits.fileBytes, ...this.#excluded])));
+  }
+
+  #cannotStore(error: unknown): Error {
+    return new Error(`A file snapshot cannot be saved in ${this.#dir}: ${causeOf(error)}.`, { cause: error });
+  }
+}
+
+/** A home folder holds keys and every program's data, which no snapshot should copy. */
+function refuseIfTooWide(root: string): void {
+  if (dirname(root) !== root && within(root, realPath(homedir())) === undefined) return;
+  throw new Refusal(
+    `File snapshots are off: ${root} is, or holds, a whole home folder or disk. Open a project folder.`,
+  );
+}

@@ -1,0 +1,162 @@
+import { join, resolve } from "node:path";
+import type { ChangeSet, Files, SnapshotId } from "../fusion/files.ts";
+import { perform, type Work } from "../store/work.ts";
+import { describeChanges, unifiedDiff } from "./changes.ts";
+import { Disk, statOf } from "./on-disk.ts";
+import { restore } from "./restore.ts";
+import { planRestore, type RestorePlan } from "./restore-plan.ts";
+import { Roots, realPath, under } from "./roots.ts";
+import { kindOf } from "./snapshots/content.ts";
+import { type Entry, hasBytes, NOT_COVERED } from "./snapshots/entry.ts";
+import { IgnoreRules } from "./snapshots/ignore-rules.ts";
+import { LIMITS, type Limits } from "./snapshots/limits.ts";
+import { MissingSnapshot } from "./snapshots/objects.ts";
+import { SnapshotReader, type Uncovered } from "./snapshots/reader.ts";
+import { Snapshots } from "./snapshots/snapshots.ts";
+
+export interface WorkspaceOptions {
+  /** The first is the working root. */
+  roots: readonly [string, ...string[]];
+  stateDir: string;
+  limits?: Partial<Limits>;
+}
+
+/** Enough to reach back to the start of a turn with many handoffs. */
+const RECENT_SNAPSHOTS = 16;
+
+/** The files that the agents work on: what they were, what changed, and the way back. Starts no process. */
+export class Workspace {
+  readonly roots: Roots;
+  readonly #limits: Limits;
+  readonly #snapshots: Snapshots;
+  readonly #disk: Disk;
+  #recent: SnapshotId[] = [];
+
+  constructor({ roots, stateDir, limits }: WorkspaceOptions) {
+    this.roots = new Roots(roots);
+    this.#limits = { ...LIMITS, ...limits };
+    this.#snapshots = new Snapshots(this.roots, realPath(resolve(stateDir)), this.#limits);
+    this.#disk = new Disk(this.roots, this.#limits.fileBytes);
+  }
+
+  filesFor(chatId: string): Files {
+    const { objects } = this.#snapshots;
+    return {
+      prepare: () => this.#snapshots.prepare(),
+      snapshot: async () => {
+        const id = await this.#snapshots.take(chatId);
+        this.#recent = [...new Set([id, ...this.#recent])].slice(0, RECENT_SNAPSHOTS);
+        return id;
+      },
+      compare: async (before, after) => {
+        if (before === after) return [];
+        return perform(describeChanges(objects, await perform(this.#reader().differences(before, after))));
+      },
+      patch: async (before, after, paths, maxLength) => {
+        const wanted = new Set(paths);
+        const differences = (await perform(this.#reader().differences(before, after))).filter(({ path }) =>
+          wanted.has(path),
+        );
+        return perform(unifiedDiff(objects, differences, maxLength));
+      },
+      name: (path) => this.name(path),
+    };
+  }
+
+  /** The `DiskChange.path` of an absolute or root-relative path, with links resolved. */
+  name(path: string): string {
+    return this.roots.nameOf(realPath(under(this.roots.working, path)));
+  }
+
+  absolute(name: string): string {
+    return this.roots.absolute(name);
+  }
+
+  /** Keeps another chat's snapshots for as long as this one, its fork, exists. */
+  async retain(chatId: string, snapshots: readonly SnapshotId[]): Promise<void> {
+    if (snapshots.length > 0) this.#snapshots.refs.add(chatId, snapshots);
+  }
+
+  /** Frees the snapshots that only this chat needed. */
+  async release(chatId: string): Promise<void> {
+    await this.#snapshots.settled();
+    if (this.#snapshots.refs.remove(chatId)) await this.#snapshots.collect();
+  }
+
+  /** Takes over the snapshots in the storage of a folder that was moved here. */
+  bringOver(stateDir: string): Promise<void> {
+    return this.#snapshots.bringOver(realPath(resolve(stateDir)));
+  }
+
+  /** `undefined` if there was no such file. A link reads as its target. */
+  async read(snapshot: SnapshotId, path: string): Promise<Buffer | undefined> {
+    const entry = await perform(this.#reader().entry(snapshot, path));
+    const reason = NOT_COVERED[entry.kind];
+    if (reason) throw new Error(`The content of ${path} was not kept: it was ${reason}.`);
+    return hasBytes(entry) ? perform(this.#snapshots.objects.read(entry.id)) : undefined;
+  }
+
+  /** The files and folders whose content the snapshot does not hold. */
+  uncovered(snapshot: SnapshotId): Promise<Uncovered[]> {
+    return perform(this.#reader().uncovered(snapshot));
+  }
+
+  /** Previews taking back `changeSets`, oldest first. Changes nothing. */
+  planRestore(changeSets: readonly ChangeSet[], paths?: readonly string[]): Promise<RestorePlan> {
+    return perform(planRestore(this.#snapshots.objects, this.#disk, changeSets, paths));
+  }
+
+  /** Restores all the chosen files or none. To undo it, restore the result. */
+  applyRestore(chatId: string, plan: RestorePlan, chosenPaths: readonly string[]): Promise<ChangeSet> {
+    const chosen = new Set(chosenPaths);
+    const items = plan.items.filter(({ path }) => chosen.has(path));
+    return restore(this.#snapshots, this.#disk, chatId, items);
+  }
+
+  /** Why restore could not undo a change to this resolved path inside a root, as the end of "It is …". */
+  async whyNotRestorable(real: string): Promise<string | undefined> {
+    await this.#snapshots.settled();
+    if (this.#snapshots.failure) return "not in any snapshot, because none could be taken";
+    const stats = statOf(real);
+    if (stats?.isDirectory()) return "a folder, which may hold files that snapshots do not cover";
+    if (stats && stats.nlink > 1) return "hard-linked to another file, which would change with it";
+    if (this.#isIgnored(real)) return NOT_COVERED.ignored;
+    if (!stats) return undefined;
+    return NOT_COVERED[kindOf(stats, this.#limits.fileBytes)] ?? perform(this.#recentlyUncovered(real));
+  }
+
+  close(): Promise<void> {
+    return this.#snapshots.close();
+  }
+
+  #reader(): SnapshotReader {
+    return new SnapshotReader(this.#snapshots.objects);
+  }
+
+  #isIgnored(real: string): boolean {
+    const { root = real, steps = [] } = this.roots.locate(real) ?? {};
+    let [dir, rules] = [root, IgnoreRules.ofRoot(root)];
+    for (const [index, step] of steps.entries()) {
+      if (rules.ignores(step, index < steps.length - 1)) return true;
+      dir = join(dir, step);
+      rules = rules.enter(dir, step);
+    }
+    return false;
+  }
+
+  /** Taking a file off the ignore list does not put it into the snapshot that a restore would go back to. */
+  *#recentlyUncovered(real: string): Work<string | undefined> {
+    const reader = this.#reader();
+    for (const snapshot of this.#recent) {
+      let entry: Entry;
+      try {
+        entry = yield* reader.entry(snapshot, this.roots.nameOf(real));
+      } catch (error) {
+        if (error instanceof MissingSnapshot) continue;
+        throw error;
+      }
+      if (NOT_COVERED[entry.kind]) return `missing from a recent snapshot, when it was ${NOT_COVERED[entry.kind]}`;
+    }
+    return undefined;
+  }
+}
