@@ -110,7 +110,7 @@ export interface LeadTools {
   descriptions: Record<"sidekick" | "read_sidekick" | "stop_sidekick", string>;
   sidekick(input: { message: string; block: boolean }, signal: AbortSignal): Promise<ToolReply>;
   read(input: { block: boolean; timeoutSeconds?: number }, signal: AbortSignal): Promise<ToolReply>;
-  stop(): Promise<ToolReply>;
+  stop(signal: AbortSignal): Promise<ToolReply>;
 }
 
 export interface ToolReply {

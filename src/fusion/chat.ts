@@ -89,9 +89,13 @@ export class PairChat implements Chat {
     return this.feed.state.settings as ChatSettings;
   }
 
-  prepare(): void {
-    if (this.#closed) return;
+  followDefaults(): void {
     this.#preferences.followDefaults();
+  }
+
+  prepare(): void {
+    if (this.#closed !== undefined) return;
+    this.followDefaults();
     this.#services.ports.files.prepare();
     this.#lead.seat.warm();
   }
@@ -112,7 +116,7 @@ export class PairChat implements Chat {
 
   assign(text: string, attachments: Attachment[] = []): void {
     const { recorder, tracker } = this.#services;
-    this.#preferences.followDefaults();
+    this.followDefaults();
     this.#controller.check();
     this.#admit(text, attachments);
     if (!this.#controller.busy) {
@@ -208,7 +212,10 @@ export class PairChat implements Chat {
   }
 
   close(): Promise<void> {
-    this.#closed ??= this.#close();
+    if (this.#closed === undefined) {
+      this.#closed = this.#close();
+      this.#services.ports.onClosing(this.#closed);
+    }
     return this.#closed;
   }
 
@@ -223,7 +230,7 @@ export class PairChat implements Chat {
     const stopping = this.#stop("interrupted", "The chat was closed while it ran.");
     await Promise.allSettled([stopping, ...seats.map((seat) => seat.vacate())]);
     await tracker.recorded();
-    await ports.journal.close().finally(() => ports.onClosed());
+    await ports.journal.close();
   }
 
   async #stop(status: "stopped" | "interrupted", reason: string): Promise<void> {
@@ -249,12 +256,12 @@ export class PairChat implements Chat {
   #admit(text: string, attachments: Attachment[]): void {
     this.#refuseIfClosed();
     checkMessage(text, attachments);
-    this.#preferences.followDefaults();
+    this.followDefaults();
     if (!this.feed.state.title) this.rename(text.trim() || (attachments[0]?.label ?? ""));
   }
 
   #refuseIfClosed(): void {
-    if (this.#closed) throw new Error(CLOSED);
+    if (this.#closed !== undefined) throw new Error(CLOSED);
   }
 
   #refuseIfBusy(role: Role): void {

@@ -33,6 +33,8 @@ export interface Message {
 /** A method that refuses throws or rejects with a message for the user, and changes nothing. */
 export interface Chat extends Conversation {
   readonly settings: ChatSettings;
+  /** Until its first message, a chat takes up the defaults that have changed since it was made. */
+  followDefaults(): void;
   /** The user is typing: gets the lead and the file snapshot ready. Cheap to call on every keystroke. */
   prepare(): void;
   /** Sends the text as it is. What the user types goes through `submit` in `commands.ts`, for slash commands. */

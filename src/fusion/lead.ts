@@ -258,15 +258,12 @@ export class Lead {
 
   #tools(): LeadTools {
     const { prompts } = this.#services.ports;
-    const during = async (
-      run: (signal: AbortSignal) => Promise<ToolReply>,
-      ...gone: AbortSignal[]
-    ): Promise<ToolReply> => {
+    const during = async (run: (signal: AbortSignal) => Promise<ToolReply>, gone: AbortSignal): Promise<ToolReply> => {
       const signal = this.#turn?.abort.signal;
       if (!signal || signal.aborted) return { text: "Your turn has been stopped.", isError: true };
       this.seat.confirm();
       this.#steerUrgent();
-      return run(AbortSignal.any([signal, ...gone]));
+      return run(AbortSignal.any([signal, gone]));
     };
     return {
       descriptions: {
@@ -276,7 +273,7 @@ export class Lead {
       },
       sidekick: (input, gone) => during((signal) => this.#controller.sidekick(input, signal), gone),
       read: (input, gone) => during((signal) => this.#controller.read(input, signal), gone),
-      stop: () => during((signal) => this.#controller.stopForLead(signal)),
+      stop: (gone) => during((signal) => this.#controller.stopForLead(signal), gone),
     };
   }
 }

@@ -40,5 +40,5 @@ export interface ChatPorts {
   /** True advises the sidekick for this request. Never rejects. */
   advise(request: string, signal: AbortSignal): Promise<boolean>;
   beforeTurn(): Promise<void>;
-  onClosed(): void;
+  onClosing(closed: Promise<void>): void;
 }

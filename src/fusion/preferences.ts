@@ -23,7 +23,6 @@ export class Preferences {
     if (!services.recorder.state.settings) this.#record({ ...this.#defaults, ...overrides });
   }
 
-  /** Until its first message, a chat takes up the defaults that have changed since it was made. */
   followDefaults(): void {
     const { ports, recorder, settings } = this.#services;
     if (recorder.state.turns.length > 0) return;

@@ -30,6 +30,7 @@ class SharedHost implements Host {
   readonly #prompts: Prompts;
   readonly #touches = new Touches();
   readonly #opening = new Map<string, Promise<Chat>>();
+  readonly #closing = new Map<string, Promise<void>>();
   /** Chats that are not stored. Their snapshots serve review until the host closes. */
   readonly #unstored = new Set<string>();
 
@@ -53,8 +54,8 @@ class SharedHost implements Host {
   async openChat(id: string): Promise<Chat> {
     const known = this.chats.get(id) ?? this.#opening.get(id);
     if (known) return known;
-    const opening = this.store
-      .open(id)
+    const opening = Promise.resolve(this.#closing.get(id))
+      .then(() => this.store.open(id))
       .then(async ({ events, journal }) => this.#register(await PairChat.open(this.#ports(id, journal), events)))
       .finally(() => this.#opening.delete(id));
     this.#opening.set(id, opening);
@@ -77,7 +78,7 @@ class SharedHost implements Host {
   }
 
   async deleteChat(id: string): Promise<void> {
-    await this.chats.get(id)?.close();
+    await (this.chats.get(id)?.close() ?? this.#closing.get(id));
     if (!this.#unstored.delete(id)) await this.store.delete(id);
     await this.workspace.release(id);
   }
@@ -88,7 +89,11 @@ class SharedHost implements Host {
 
   async close(): Promise<void> {
     await Promise.allSettled(this.#opening.values());
-    await this.#tryAll([...[...this.chats.values()].map((chat) => chat.close()), this.agents.close()]);
+    await this.#tryAll([
+      ...[...this.chats.values()].map((chat) => chat.close()),
+      ...this.#closing.values(),
+      this.agents.close(),
+    ]);
     await this.#tryAll([...this.#unstored].map((id) => this.workspace.release(id)));
     await this.#tryAll([Promise.resolve(this.workspace.close())]);
   }
@@ -122,9 +127,13 @@ class SharedHost implements Host {
       checkModel: (agent, model) => this.#checkModel(agent, model),
       advise: (request, signal) => askJev(request, { log: options.log, signal, env: options.env }),
       beforeTurn: async () => options.beforeTurn?.(),
-      onClosed: () => {
+      onClosing: (closed) => {
         if (this.chats.get(id)?.feed.state.ephemeral) this.#unstored.add(id);
         this.chats.delete(id);
+        this.#closing.set(
+          id,
+          this.#tryAll([closed]).then(() => void this.#closing.delete(id)),
+        );
       },
     };
   }
