@@ -6,10 +6,10 @@ import type { Call } from "./verb.ts";
 
 export async function main(call: Call): Promise<boolean> {
   const request = await requestText(call);
-  const { run, start } = preparePlan(await call.host(), request);
+  const { run, start } = preparePlan(await call.host());
   if (call.signal.aborted) return false;
   const unfollow = follow(run, call.signal);
-  const draft = await start().finally(unfollow);
+  const draft = await start(request).finally(unfollow);
   if (draft) print(draft);
   return draft !== undefined;
 }

@@ -1,7 +1,7 @@
 import { messageOf } from "../fusion/errors.ts";
 import type { Host } from "../host/contract.ts";
+import { NO_TERMINAL } from "../host/open-in-terminal.ts";
 import { type Cast, castOf, PAIR, refusalOf } from "./cast.ts";
-import { NO_TERMINAL } from "./launch.ts";
 import type { Document, Step } from "./parse.ts";
 import { errorAt, type Problem } from "./problems.ts";
 

@@ -1,14 +1,16 @@
 import { messageOf } from "../fusion/errors.ts";
+import { fenced } from "../fusion/text.ts";
+import { openInTerminal } from "../host/open-in-terminal.ts";
+import { readPrompt } from "../host/prompts.ts";
 import { digest } from "../store/disk.ts";
 import { castOf } from "./cast.ts";
 import { StaleWorkflowError, type StepKey, type WorkflowJournal } from "./journal.ts";
-import { openInTerminal } from "./launch.ts";
 import { type Document, parse, type Step } from "./parse.ts";
-import { checkDraft, draftPlan, readPrompt } from "./plan.ts";
+import { checkDraft, draftPlan } from "./plan.ts";
 import { errorAt, listProblems, type Place, type Problem } from "./problems.ts";
 import type { Run } from "./run.ts";
 import { type Session, Sessions } from "./sessions.ts";
-import { fenced, fill, Output } from "./template.ts";
+import { fill, Output } from "./template.ts";
 import { type Reply, replyIn, takeTurn } from "./turn.ts";
 
 export interface RunResult {
@@ -159,7 +161,7 @@ export class Interpreter {
     // An agent stores a session only once it has had a turn.
     if (task.text || !chat.feed.state.lead.checkpoint) {
       const { failure } = await this.#prompt(
-        { ...task, text: task.text || (await readPrompt(host, "launch")) },
+        { ...task, text: task.text || readPrompt(host.options.home, "launch") },
         session,
         key,
       );

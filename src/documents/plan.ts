@@ -1,6 +1,5 @@
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
 import type { Host } from "../host/contract.ts";
+import { readPrompt } from "../host/prompts.ts";
 import { type Cast, PAIR } from "./cast.ts";
 import { type CheckOptions, check } from "./check.ts";
 import { findFences } from "./fences.ts";
@@ -11,9 +10,8 @@ import { type Reply, takeTurn } from "./turn.ts";
 
 const ATTEMPTS = 3;
 
-export async function readPrompt(host: Host, name: string, values: Record<string, string> = {}): Promise<string> {
-  const template = await readFile(join(host.options.home, "resources", "prompts", `${name}.md`), "utf8");
-  return template.trim().replace(/\{\{(\w+)\}\}/g, (_, key: string) => values[key] ?? "");
+function promptOf(host: Host, name: string, values: Record<string, string>): string {
+  return readPrompt(host.options.home, name).replace(/\{\{(\w+)\}\}/g, (_, key: string) => values[key] ?? "");
 }
 
 /** Models often wrap a document in a code fence, even one that has fences of its own. */
@@ -45,7 +43,7 @@ export async function draftPlan(run: Run, cast: Cast, request: string, options: 
   const { host, signal } = run;
   const chat = run.newChat({ settings: cast.settings, readonly: true, inMemory: true });
   run.introduce(chat, options.heading);
-  let prompt = await readPrompt(host, "plan", { agents: [PAIR, ...host.agents.names()].join(", "), request });
+  let prompt = promptOf(host, "plan", { agents: [PAIR, ...host.agents.names()].join(", "), request });
   for (let attempt = 1; ; attempt++) {
     const reply = await takeTurn(chat, prompt, { signal, timeout: options.timeout });
     if (reply.failure) return reply;
@@ -54,6 +52,6 @@ export async function draftPlan(run: Run, cast: Cast, request: string, options: 
     if (!problems) return { text };
     if (attempt === ATTEMPTS)
       return { text, failure: `After ${ATTEMPTS} attempts the draft still cannot run:\n${problems}` };
-    prompt = await readPrompt(host, "plan-repair", { problems });
+    prompt = promptOf(host, "plan-repair", { problems });
   }
 }

@@ -63,7 +63,8 @@ export class Run implements Conversation {
 
   /** Shows whose turn comes next. */
   introduce(chat: Chat, heading: string): void {
-    this.#emit({ type: "settings", settings: chat.settings, ephemeral: false });
+    const ephemeral = this.feed.state.ephemeral || chat.feed.state.ephemeral;
+    this.#emit({ type: "settings", settings: chat.settings, ephemeral });
     this.notify("info", heading);
   }
 

@@ -67,16 +67,16 @@ export async function prepareRun(
 }
 
 /** The result is a checked document, or `undefined` after a stop. Throws at once for an agent that may not plan. */
-export function preparePlan(host: Host, request: string): Prepared<string | undefined> {
+export function preparePlan(host: Host): { run: Run; start(request: string): Promise<string | undefined> } {
   const cast = castOf(host, undefined);
   const refusal = planRefusal(host, cast);
   if (refusal) throw new Error(refusal);
   const run = new Run(host, "Plan");
-  const draft = async (): Promise<string | undefined> => {
+  const draft = async (request: string): Promise<string | undefined> => {
     const { text, failure } = await draftPlan(run, cast, request, { heading: `Drafting a plan · ${cast.name}` });
     if (run.signal.aborted) return undefined;
     if (failure) throw new Error(failure);
     return `${text}\n`;
   };
-  return { run, start: () => run.perform(draft) };
+  return { run, start: (request) => run.perform(() => draft(request)) };
 }

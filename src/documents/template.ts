@@ -54,10 +54,3 @@ export class Output {
     return this.#blocks.map((block) => `${block}\n`).join("\n");
   }
 }
-
-/** A code block that nothing in `text` can end. */
-export function fenced(text: string, language: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, ticks) => Math.max(most, ticks.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${text}\n${fence}`;
-}

@@ -1,6 +1,8 @@
 import type { Chat } from "../fusion/conversation.ts";
+import { watchDeadline } from "../fusion/deadline.ts";
 import { messageOf } from "../fusion/errors.ts";
-import type { ChatState, Entry } from "../fusion/state.ts";
+import { systemClock } from "../fusion/runtime.ts";
+import { type ChatState, type Entry, lastAnswer } from "../fusion/state.ts";
 
 export interface Reply {
   /** After a failure, whatever was said before it. */
@@ -25,30 +27,9 @@ export function replyIn({ feed: { state } }: Chat, turn: number): Reply {
   const message = state.turns[turn];
   if (!message || state.turns.length > turn + 1)
     return { text: "", failure: "The prompt was not answered on its own." };
-  const texts = leadTexts(state.entries.slice(state.entries.lastIndexOf(message)));
   const failure = failureOf(state);
-  return failure ? { text: texts.join("\n\n"), failure } : { text: texts.at(-1) ?? "" };
-}
-
-/** Aborts after `ms`, leaving out the time for which the chat waits for the user. */
-function startDeadline(chat: Chat, ms: number, expire: () => void): () => void {
-  let left = ms;
-  let since: number | undefined;
-  let timer: NodeJS.Timeout | undefined;
-  const follow = (): void => {
-    const waiting = chat.feed.state.questions.length > 0;
-    if (waiting === (since === undefined)) return;
-    left -= since === undefined ? 0 : performance.now() - since;
-    since = waiting ? undefined : performance.now();
-    clearTimeout(timer);
-    if (!waiting) timer = setTimeout(expire, left);
-  };
-  follow();
-  const unsubscribe = chat.feed.subscribe(follow);
-  return () => {
-    unsubscribe();
-    clearTimeout(timer);
-  };
+  if (!failure) return { text: lastAnswer(state).trim() };
+  return { text: leadTexts(state.entries.slice(state.entries.lastIndexOf(message))).join("\n\n"), failure };
 }
 
 export interface TurnOptions {
@@ -73,11 +54,12 @@ export async function takeTurn(chat: Chat, text: string, { signal, timeout, onSe
 
   let timedOut = false;
   const stop = (): void => void chat.stop();
-  const expire = (): void => {
+  const reached = (): void => {
     timedOut = true;
     stop();
   };
-  const endDeadline = timeout === undefined ? undefined : startDeadline(chat, timeout, expire);
+  const paused = (): boolean => chat.feed.state.questions.length > 0;
+  const endDeadline = timeout ? watchDeadline(systemClock, chat.feed, { ms: timeout, paused, reached }) : undefined;
   signal.addEventListener("abort", stop);
   try {
     onSent?.(turn);

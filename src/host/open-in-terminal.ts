@@ -1,6 +1,6 @@
 import type { Role } from "../fusion/agent.ts";
 import type { Chat } from "../fusion/conversation.ts";
-import type { Host } from "../host/contract.ts";
+import type { Host } from "./contract.ts";
 
 export const NO_TERMINAL = "There is no terminal here to open the agent's own UI in.";
 
@@ -9,12 +9,12 @@ export async function openInTerminal(
   host: Host,
   chat: Chat,
   role: Role,
-  signal: AbortSignal,
+  signal: AbortSignal = new AbortController().signal,
 ): Promise<number | undefined> {
   const { checkpoint } = chat.feed.state[role];
   const { editor } = host.options;
   if (!editor?.runInTerminal) throw new Error(NO_TERMINAL);
-  if (!checkpoint) throw new Error("The agent has not stored this session yet.");
+  if (!checkpoint) throw new Error(`The ${role} has no session yet.`);
   const command = host.agents.terminalCommand(checkpoint);
   const loan = await chat.lend(role);
   try {

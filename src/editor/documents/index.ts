@@ -1,0 +1,30 @@
+import * as vscode from "vscode";
+import type { WindowEditor } from "../editor.ts";
+import type { Diagnostics } from "./diagnostics.ts";
+
+/** Ordinary Markdown fails this test, and then nothing more is loaded for it. */
+const MAY_HOLD_TAGS = /<\/?(Agent|Session|Prompt|Plan)[\s/>.]/;
+
+export function activate(editor: WindowEditor): void {
+  for (const [id, mode] of [
+    ["fusion.runDocument", "run"],
+    ["fusion.runWorkflow", "workflow"],
+    ["fusion.runWorkflowAfresh", "afresh"],
+  ] as const) {
+    editor.command(id, async (uri?: unknown) => (await import("./run.ts")).runDocument(editor, mode, uri));
+  }
+  editor.command("fusion.plan", async (request?: unknown) => (await import("./plan.ts")).plan(editor, request));
+
+  let diagnostics: Promise<Diagnostics> | undefined;
+  const look = (document: vscode.TextDocument): void => {
+    const isOwnFile = document.uri.scheme === "file" || document.isUntitled;
+    const candidate = document.languageId === "markdown" && isOwnFile && MAY_HOLD_TAGS.test(document.getText());
+    if (candidate) diagnostics ??= import("./diagnostics.ts").then(({ Diagnostics }) => new Diagnostics(editor));
+    diagnostics?.then((loaded) => (candidate ? loaded.check(document) : loaded.forget(document))).catch(() => {});
+  };
+  editor.context.subscriptions.push(
+    vscode.workspace.onDidOpenTextDocument(look),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => look(document)),
+  );
+  for (const document of vscode.workspace.textDocuments) look(document);
+}

@@ -1,0 +1,80 @@
+import * as vscode from "vscode";
+import { bringOverWorkflows } from "../../documents/journal.ts";
+import { Run } from "../../documents/run.ts";
+import type { Conversation } from "../../fusion/conversation.ts";
+import { foldAll } from "../../fusion/fold.ts";
+import { toMarkdown } from "../../fusion/markdown.ts";
+import { type ChatState, isBusy } from "../../fusion/state.ts";
+import { oneLine, plural } from "../../fusion/text.ts";
+import type { MovedFolder } from "../../store/chat-store.ts";
+import { isChat } from "../context.ts";
+import { showMarkdown } from "../documents/result.ts";
+import type { WindowEditor } from "../editor.ts";
+import { plain } from "../text.ts";
+import { quoted } from "./target.ts";
+
+/** The open conversation of this id, or the running workflow that has this chat as one of its sessions. */
+export function openConversation(editor: WindowEditor, id: string): Conversation | undefined {
+  const { open } = editor;
+  return open.find((each) => each instanceof Run && each.holds(id)) ?? open.find((each) => each.id === id);
+}
+
+/** Takes no lock, so it also reads a chat that another window has open. */
+async function stateOf(editor: WindowEditor, id: string): Promise<ChatState> {
+  const state = openConversation(editor, id)?.feed.state ?? foldAll(await (await editor.host()).store.read(id));
+  if (state.entries.length === 0) throw new Error("This chat has no messages yet.");
+  return state;
+}
+
+function refuseRun(editor: WindowEditor, id: string, what: string): void {
+  const conversation = openConversation(editor, id);
+  if (!conversation || isChat(conversation)) return;
+  const reason = conversation.id === id ? "is the run of a document" : "belongs to a workflow that is running";
+  throw new Error(`This ${reason}, and cannot be ${what}.`);
+}
+
+export async function renameChat(editor: WindowEditor, id: string, known?: string): Promise<void> {
+  refuseRun(editor, id, "renamed");
+  const value = known ?? (await stateOf(editor, id)).title;
+  const validateInput = (text: string): string | undefined => (text.trim() ? undefined : "A chat needs a name.");
+  const title = await vscode.window.showInputBox({ title: "Rename Chat", value, validateInput });
+  if (!title) return;
+  const host = await editor.host();
+  const chat = host.chats.get(id);
+  if (chat) chat.rename(title);
+  else await host.store.rename(id, oneLine(title, 80));
+}
+
+export async function exportChat(editor: WindowEditor, id: string): Promise<void> {
+  const state = await stateOf(editor, id);
+  await showMarkdown(editor, "Chat", toMarkdown(state), state.ephemeral);
+}
+
+export async function deleteChat(editor: WindowEditor, id: string, known?: string): Promise<void> {
+  refuseRun(editor, id, "deleted");
+  const title = known ?? (await stateOf(editor, id)).title;
+  const state = openConversation(editor, id)?.feed.state;
+  const running = state && isBusy(state) ? "It is still running, and will be stopped. " : "";
+  const detail = `${running}Its messages and restore points are deleted for good. Your files stay as they are.`;
+  if (await vscode.window.showWarningMessage(`Delete ${quoted(title)}?`, { modal: true, detail }, "Delete")) {
+    await editor.deleteChat(id);
+  }
+}
+
+export async function bringOver(editor: WindowEditor, folder: MovedFolder): Promise<void> {
+  const { store, workspace, options } = await editor.host();
+  const question = `Bring ${plural(folder.chats.length, "chat")} over to this folder?`;
+  const detail = `They were held in ${folder.root}, which is no longer there. Do this if that folder was moved or renamed to this one.`;
+  if (!(await vscode.window.showInformationMessage(question, { modal: true, detail }, "Bring Over"))) return;
+  const arrived = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title: "Bringing chats over…" },
+    async () => {
+      await workspace.bringOver(folder.stateDir);
+      await bringOverWorkflows(folder.stateDir, options.stateDir);
+      return store.bringOver(folder);
+    },
+  );
+  const left = folder.chats.length - arrived.length;
+  if (left > 0)
+    void vscode.window.showWarningMessage(plain(`${plural(left, "chat")} could not be moved from ${folder.stateDir}.`));
+}

@@ -1,0 +1,53 @@
+import * as vscode from "vscode";
+import { z } from "zod";
+import type { Conversation } from "../../fusion/conversation.ts";
+import type { UserEntry } from "../../fusion/state.ts";
+import { oneLine, plural } from "../../fusion/text.ts";
+import type { Editor } from "../context.ts";
+import { plain } from "../text.ts";
+
+const id = z.string().optional();
+const targetSchema = z.object({ conversationId: id, turnId: id, handoffId: id, id, text: z.string().optional() });
+
+export type Target = z.output<typeof targetSchema> & { conversation: Conversation };
+
+/** What a command is aimed at. The palette and the menus give no such argument, which means what the view shows. */
+export async function targetOf(editor: Editor, argument: unknown): Promise<Target> {
+  const target = targetSchema.safeParse(argument).data ?? {};
+  const conversation = await (target.conversationId ? editor.find(target.conversationId) : editor.conversation());
+  return { ...target, conversation };
+}
+
+export function quoted(text: string): string {
+  return `“${oneLine(text, 50)}”`;
+}
+
+const UNITS = { year: 365 * 86_400, month: 30 * 86_400, day: 86_400, hour: 3600, minute: 60 };
+const relativeTime = new Intl.RelativeTimeFormat("en");
+
+export function ago(at: number): string {
+  const seconds = (Date.now() - at) / 1000;
+  const [unit, length] = Object.entries(UNITS).find(([, length]) => seconds >= length) ?? [];
+  return length ? relativeTime.format(-Math.floor(seconds / length), unit as keyof typeof UNITS) : "just now";
+}
+
+export function turnItem(turn: UserEntry): vscode.QuickPickItem {
+  const changed = turn.changes?.files.length;
+  return {
+    label: plain(oneLine(turn.text || (turn.attachments[0]?.label ?? ""), 120)),
+    description: changed ? `${ago(turn.at)} · ${plural(changed, "file")} changed` : ago(turn.at),
+  };
+}
+
+/** The message that the target names, or the one that the user picks. */
+export async function turnOf({ conversation, turnId }: Target, title: string): Promise<UserEntry | undefined> {
+  const { turns } = conversation.feed.state;
+  if (turns.length === 0) throw new Error("This chat has no messages yet.");
+  if (!turnId) {
+    const items = turns.toReversed().map((turn) => ({ ...turnItem(turn), turn }));
+    return (await vscode.window.showQuickPick(items, { title, placeHolder: "Your messages, newest first" }))?.turn;
+  }
+  const turn = turns.find(({ id }) => id === turnId);
+  if (!turn) throw new Error("That message is not in this chat.");
+  return turn;
+}

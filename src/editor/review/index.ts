@@ -1,0 +1,14 @@
+import type { WindowEditor } from "../editor.ts";
+
+export function activate(editor: WindowEditor): void {
+  for (const action of ["review", "keepFile", "revertFile", "keepAll", "revertAll"] as const) {
+    editor.command(`fusion.${action}`, async (target?: unknown) =>
+      (await import("./commands.ts"))[action](editor, target),
+    );
+  }
+  for (const action of ["restore", "undoRestore"] as const) {
+    editor.command(`fusion.${action}`, async (target?: unknown) =>
+      (await import("./restore.ts"))[action](editor, target),
+    );
+  }
+}

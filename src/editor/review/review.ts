@@ -1,0 +1,85 @@
+import { readFile } from "node:fs/promises";
+import { basename, dirname } from "node:path";
+import * as vscode from "vscode";
+import type { ChangeSet } from "../../fusion/files.ts";
+import type { ChatState } from "../../fusion/state.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Editor } from "../context.ts";
+import { type ChangedFile, changedFiles, doubtOf } from "./scope.ts";
+import { snapshotUri } from "./snapshots.ts";
+
+/** A handoff, a turn or a whole chat. */
+export interface Scope {
+  conversationId: string;
+  title: string;
+  changes(state: ChatState): ChangeSet[];
+}
+
+export interface ReviewedFile extends ChangedFile {
+  uri: vscode.Uri;
+  state: "open" | "kept" | "reverted";
+  /** The file on disk is still as these changes left it. */
+  current: boolean;
+  /** Why the snapshots cannot show it. */
+  unreadable?: string;
+}
+
+/** A file stays kept until an agent changes it again. */
+const kept = new Set<string>();
+
+function keyOf({ after, path }: ChangedFile): string {
+  return `${after} ${path}`;
+}
+
+export function keep(file: ReviewedFile): void {
+  kept.add(keyOf(file));
+  if (file.state === "open") file.state = "kept";
+}
+
+async function isOnDisk(workspace: Workspace, { after, path }: ChangedFile): Promise<boolean> {
+  const [then, now] = await Promise.all(
+    [workspace.read(after, path), readFile(workspace.absolute(path))].map((read) => read.catch(() => undefined)),
+  );
+  return then && now ? then.equals(now) : then === now;
+}
+
+export async function reviewedFiles(workspace: Workspace, sets: ChangeSet[]): Promise<ReviewedFile[]> {
+  const plan = new Map((await workspace.planRestore(sets)).items.map((item) => [item.path, item]));
+  const files: ReviewedFile[] = [];
+  for (const file of changedFiles(sets)) {
+    const item = plan.get(file.path);
+    const unreadable = item?.status === "impossible" ? item.reason : undefined;
+    files.push({
+      ...file,
+      uri: vscode.Uri.file(workspace.absolute(file.path)),
+      state: !item ? "reverted" : kept.has(keyOf(file)) ? "kept" : "open",
+      current: item?.status === "safe" || (item?.status === "ask" && (await isOnDisk(workspace, file))),
+      unreadable,
+    });
+  }
+  return files;
+}
+
+/** The right side is the file itself, which can be edited, for as long as it is what the changes left. */
+export function sidesOf(editor: Editor, file: ReviewedFile): [vscode.Uri | undefined, vscode.Uri | undefined] {
+  const { uri, path, status } = file;
+  const after = file.current ? uri : snapshotUri(editor, uri, file.after, path);
+  return [
+    status === "added" ? undefined : snapshotUri(editor, uri, file.before, path),
+    status === "deleted" ? undefined : after,
+  ];
+}
+
+/** What stands beside a file's name. */
+export function notesOf(file: ReviewedFile): string[] {
+  const [change] = file.changes;
+  const counted = file.changes.length === 1 && change?.added !== undefined;
+  const notes = [
+    file.state !== "open" && file.state,
+    file.state !== "reverted" && doubtOf(file),
+    file.unreadable ? "cannot be reverted" : file.state !== "reverted" && !file.current && "changed since",
+    file.status === "modified" ? counted && `+${change.added} −${change.removed}` : file.status,
+    basename(file.path) !== file.path && dirname(file.path),
+  ];
+  return notes.filter((note) => typeof note === "string");
+}
