@@ -70,7 +70,7 @@ export interface CatalogProvider {
   ready: boolean;
   /** It can be set up with an API key alone. */
   takesKey: boolean;
-  /** The subscription that one can sign in with. */
-  subscription?: string;
+  /** The `provider/model` of each role, were this provider the default. */
+  defaults?: Record<Role, string>;
   models: { id: string; name: string; rates?: Rates }[];
 }

@@ -63,16 +63,6 @@ export const PI_PROVIDERS: Record<string, Pair> = {
   "amazon-bedrock": ["us.anthropic.claude-opus-5-5", "us.anthropic.claude-haiku-5-5"],
 };
 
-/** The sign-ins that Pi's documentation lists as supported, less Google's, for which each app needs its own approval. */
-export const SUBSCRIPTIONS: Record<string, string> = {
-  openai: "ChatGPT plan",
-  "openai-codex": "ChatGPT plan, through Codex",
-  "github-copilot": "GitHub Copilot",
-  "kimi-coding": "Kimi Code",
-  meta: "Meta Muse",
-  xai: "SuperGrok or X Premium",
-};
-
 /** Without a known pair, the dearest model leads and the cheapest helps; without prices, the first and the last. */
 export function defaultModel(models: readonly Model<Api>[], role: Role): Model<Api> | undefined {
   const place = role === "lead" ? 0 : 1;

@@ -11,7 +11,7 @@ import type { ProviderConfig } from "../../fusion/settings.ts";
 import type { Rates } from "../../fusion/usage.ts";
 import { RemediableError } from "../failure.ts";
 import { type Catalog, type CatalogProvider, EDITOR_PROVIDER, type ModelAccess } from "../protocol.ts";
-import { defaultModel, PI_PROVIDERS, SUBSCRIPTIONS } from "./defaults.ts";
+import { defaultModel, PI_PROVIDERS } from "./defaults.ts";
 import { configuredProvider, piProvider } from "./providers.ts";
 
 /** A model that is ready to be called. */
@@ -156,12 +156,13 @@ export class ModelDirectory {
     const provider = models.getProvider(id);
     const ready = (await models.checkAuth(id)) !== undefined;
     const listed = ready ? await models.getAvailable(id) : models.getModels(id);
+    const [lead, sidekick] = [defaultModel(listed, "lead"), defaultModel(listed, "sidekick")];
     return {
       id,
       name: provider?.name ?? id,
       ready,
       takesKey: provider?.auth.apiKey !== undefined && id !== EDITOR_PROVIDER,
-      subscription: SUBSCRIPTIONS[id],
+      ...(lead && sidekick && { defaults: { lead: `${id}/${lead.id}`, sidekick: `${id}/${sidekick.id}` } }),
       models: listed.map((model) => ({ id: model.id, name: model.name, rates: this.endpoint(models, model).rates })),
     };
   }

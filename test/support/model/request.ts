@@ -1,7 +1,8 @@
 import type { DeclaredTool, Message, ModelRequest, Parsed, RequestKind } from "./types.ts";
 
 const TITLE = /naming a coding session|title generator|generate a (\w+ ){0,3}title/i;
-const SUMMARY = /context summarization assistant|create a detailed summary of the conversation/i;
+const SUMMARY =
+  /context summarization assistant|summarise this conversation so that|create a detailed summary of the conversation/i;
 /** A keep-alive asks for the least output that the API takes, which is 16 tokens for OpenAI's responses. */
 const KEEP_ALIVE_TOKENS = 16;
 

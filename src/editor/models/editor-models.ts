@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as vscode from "vscode";
+import type { ProviderConfig } from "../../fusion/settings.ts";
+import type { ModelEndpoint } from "./endpoint.ts";
+
+/** Listing models may activate the extensions that have them, and a prompt for another provider must not wait long. */
+const LISTING_MS = 1500;
+const STRONG = /opus|sonnet|\b(?:pro|sol)\b/i;
+const CHEAP = /haiku|\b(?:mini|nano|flash|lite|luna|small)\b/i;
+
+export function idOf({ vendor, id }: vscode.LanguageModelChat): string {
+  return `${vendor}/${id}`;
+}
+
+/** The editor states no prices, so the names decide which model leads by default (the first) and which helps. */
+function rankOf({ id, name }: vscode.LanguageModelChat): number {
+  return CHEAP.test(`${id} ${name}`) ? 2 : STRONG.test(`${id} ${name}`) ? 0 : 1;
+}
+
+/** The models of `vscode.lm`, as a provider that the built-in agent reaches over loopback. */
+export class EditorModels {
+  private listing: Promise<vscode.LanguageModelChat[] | "slow"> | undefined;
+  private endpoint: Promise<ModelEndpoint> | undefined;
+  private readonly watcher = vscode.lm.onDidChangeChatModels(() => {
+    this.listing = undefined;
+  });
+
+  /** Absent when the editor has no models; nothing listens then. */
+  async provider(): Promise<{ config: ProviderConfig; key: string } | undefined> {
+    this.listing ??= this.list();
+    const listed = await this.listing;
+    if (listed.length === 0) return undefined;
+    this.endpoint ??= import("./endpoint.ts").then(({ serveModels }) => serveModels());
+    const { baseUrl, key } = await this.endpoint;
+    // A provider that lists no models takes any name, which the endpoint then looks up.
+    const models =
+      listed === "slow"
+        ? undefined
+        : listed.map((model) => ({ id: idOf(model), contextWindow: model.maxInputTokens || undefined }));
+    return { config: { api: "openai-completions", baseUrl, models }, key };
+  }
+
+  dispose(): void {
+    this.watcher.dispose();
+    void this.endpoint?.then((endpoint) => endpoint.close());
+  }
+
+  private list(): Promise<vscode.LanguageModelChat[] | "slow"> {
+    const models = Promise.resolve(vscode.lm.selectChatModels()).then(
+      (all) => all.toSorted((a, b) => rankOf(a) - rankOf(b)),
+      () => [],
+    );
+    const listing = Promise.race([models, sleep(LISTING_MS, "slow" as const)]);
+    void models.then(() => {
+      if (this.listing === listing) this.listing = models;
+    });
+    return listing;
+  }
+}
