@@ -1,0 +1,89 @@
+import { extname } from "node:path";
+import * as vscode from "vscode";
+import type { Attachment } from "../../fusion/events.ts";
+import type { DraftItem } from "../../webview/intents.ts";
+import { LIMITS, refuseIfLarger } from "../../webview/protocol.ts";
+
+const IMAGE_TYPES: Record<string, string> = {
+  ".png": "image/png",
+  ".jpg": "image/jpeg",
+  ".jpeg": "image/jpeg",
+  ".gif": "image/gif",
+  ".webp": "image/webp",
+};
+
+/** A longer file is only named: the lead would pay for all of it in every later turn, and can read what it needs. */
+const INLINED_BYTES = 64 * 1024;
+const LISTED = 200;
+
+function nameOf(uri: vscode.Uri): string {
+  return vscode.workspace.asRelativePath(uri);
+}
+
+function listing(label: string, lines: string[], none: string): Attachment {
+  const more = lines.length > LISTED ? [`and ${lines.length - LISTED} more`] : [];
+  return { type: "text", label, text: [...lines.slice(0, LISTED), ...more].join("\n") || none };
+}
+
+/** A mention, which is read when the message is sent. */
+export function mentionOf(uri: vscode.Uri, type: "file" | "folder"): DraftItem {
+  return { type, label: type === "folder" ? `${nameOf(uri)}/` : nameOf(uri), path: uri.fsPath };
+}
+
+/** A file as the editor has it, an image, or a folder's listing. */
+export async function attachUri(uri: vscode.Uri): Promise<Attachment> {
+  const label = nameOf(uri);
+  const { type, size } = await Promise.resolve(vscode.workspace.fs.stat(uri)).catch(() => {
+    throw new Error(`${label} cannot be attached: it no longer exists, or cannot be read.`);
+  });
+  if (type & vscode.FileType.Directory) {
+    const children = await vscode.workspace.fs.readDirectory(uri);
+    const names = children.map(([name, kind]) => (kind & vscode.FileType.Directory ? `${name}/` : name));
+    return listing(`${label}/`, names, "The folder is empty.");
+  }
+  const mimeType = IMAGE_TYPES[extname(uri.path).toLowerCase()];
+  if (mimeType) {
+    refuseIfLarger(label, size, LIMITS.modelImageBytes);
+    const base64 = Buffer.from(await vscode.workspace.fs.readFile(uri)).toString("base64");
+    return { type: "image", label, mimeType, base64 };
+  }
+  const named = `Not included here. Read what you need of it at ${uri.fsPath} (${size} bytes).`;
+  if (size > INLINED_BYTES) return { type: "text", label, text: named };
+  const document = await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined);
+  return { type: "text", label, text: document?.getText() ?? named };
+}
+
+export function selectionLabel(document: vscode.TextDocument, { start, end }: vscode.Range): string {
+  const last = end.character === 0 && end.line > start.line ? end.line : end.line + 1;
+  return `${nameOf(document.uri)}:${start.line + 1}${last > start.line + 1 ? `-${last}` : ""}`;
+}
+
+export function attachSelection(document: vscode.TextDocument, range: vscode.Range): Attachment {
+  const label = selectionLabel(document, range);
+  refuseIfLarger(label, document.offsetAt(range.end) - document.offsetAt(range.start), LIMITS.textBytes);
+  return { type: "text", label, text: document.getText(range) };
+}
+
+/** The worst come first. */
+export function attachProblems(label: string, problems: [vscode.Uri, readonly vscode.Diagnostic[]][]): Attachment {
+  const lines = problems
+    .flatMap(([uri, diagnostics]) => diagnostics.map((diagnostic) => ({ uri, diagnostic })))
+    .sort((a, b) => a.diagnostic.severity - b.diagnostic.severity)
+    .map(({ uri, diagnostic: { range, severity, message, source } }) => {
+      const place = `${nameOf(uri)}:${range.start.line + 1}:${range.start.character + 1}`;
+      return `${place} ${vscode.DiagnosticSeverity[severity].toLowerCase()}: ${message}${source ? ` (${source})` : ""}`;
+    });
+  return listing(label, lines, "The editor reports no problems.");
+}
+
+export async function attachItem(item: DraftItem): Promise<Attachment> {
+  switch (item.type) {
+    case "file":
+    case "folder":
+      return attachUri(vscode.Uri.file(item.path));
+    case "problems":
+      return attachProblems(item.label, vscode.languages.getDiagnostics());
+    default:
+      return item;
+  }
+}

@@ -1,0 +1,82 @@
+import * as vscode from "vscode";
+import { loadAttachment } from "../../fusion/attachments.ts";
+import { submit } from "../../fusion/commands.ts";
+import type { Chat } from "../../fusion/conversation.ts";
+import type { Intent } from "../../webview/intents.ts";
+import type { Draft } from "../../webview/protocol.ts";
+import { type Editor, isChat } from "../context.ts";
+import { attachItem, attachSelection, mentionOf } from "./attachments.ts";
+
+type AddToDraft = (draft: Draft) => void;
+
+async function withdraw(chat: Chat, id: string, addToDraft: AddToDraft): Promise<void> {
+  const queued = chat.feed.state.queued.find((message) => message.id === id);
+  if (!queued) return;
+  chat.withdraw(id);
+  addToDraft({ text: queued.text, items: [] });
+  addToDraft({ text: "", items: await Promise.all(queued.attachments.map((shown) => loadAttachment(chat, shown))) });
+}
+
+async function mentionDropped(address: string): Promise<Draft["items"][number]> {
+  // The page names files as the window does, which in a remote window is not as this machine does.
+  const dropped = vscode.Uri.parse(address);
+  const uri = dropped.scheme === "vscode-remote" ? vscode.Uri.file(dropped.path) : dropped;
+  if (uri.scheme !== "file") throw new Error("Only files and folders on a disk can be dropped here.");
+  const { type } = await vscode.workspace.fs.stat(uri);
+  return mentionOf(uri, type & vscode.FileType.Directory ? "folder" : "file");
+}
+
+/** Does what the user asked of the conversation on show. The result is the page's reply. */
+export async function perform(
+  editor: Editor,
+  intent: Exclude<Intent, { type: "ready" | "draft" }>,
+  addToDraft: AddToDraft,
+): Promise<unknown> {
+  const conversation = editor.current ?? (await editor.conversation());
+  const chat = (): Chat => {
+    if (isChat(conversation)) return conversation;
+    throw new Error("The run of a document takes no messages. Start a new chat.");
+  };
+  switch (intent.type) {
+    case "send": {
+      const { text, items, delivery } = intent;
+      return submit(chat(), { text, delivery, attachments: await Promise.all(items.map(attachItem)) });
+    }
+    case "typing":
+      return chat().prepare();
+    case "withdraw":
+      return withdraw(chat(), intent.id, addToDraft);
+    case "stop":
+      return conversation.stop();
+    case "stop-sidekick":
+      return isChat(conversation) ? conversation.stopSidekick() : conversation.stop();
+    case "steer-sidekick":
+      return chat().assign(intent.text);
+    case "retry":
+      return chat().retry();
+    case "pick":
+      return chat().pick(intent.role, intent.optionId, intent.value);
+    case "answer":
+      return conversation.answer(intent.id, intent.answer);
+    case "command": {
+      const target = intent.target ? [{ conversationId: conversation.id, ...intent.target }] : [];
+      return void (await vscode.commands.executeCommand(`fusion.${intent.name}`, ...target));
+    }
+    case "search":
+      return (await import("./mentions.ts")).searchMentions(intent.query);
+    case "attach-selection": {
+      const active = vscode.window.activeTextEditor;
+      return active && addToDraft({ text: "", items: [attachSelection(active.document, active.selection)] });
+    }
+    case "attach-uris":
+      return addToDraft({ text: "", items: await Promise.all(intent.uris.map(mentionDropped)) });
+    case "open-file":
+      return (await import("./open.ts")).openFile((await editor.host()).options.roots, intent);
+    case "open-body":
+      return (await import("./open.ts")).openBody(editor, conversation, intent.ref, intent.name);
+    case "read-body":
+      return conversation.readBody(intent.ref);
+    case "copy":
+      return vscode.env.clipboard.writeText(intent.text);
+  }
+}

@@ -1,0 +1,65 @@
+import { readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { writeFile } from "atomically";
+import { z } from "zod";
+import { messageOf } from "../../fusion/errors.ts";
+import type { Log } from "../../host/contract.ts";
+import { draftItemsSchema } from "../../webview/intents.ts";
+import type { Draft } from "../../webview/protocol.ts";
+
+const VERSION = 1;
+const schemas = { text: z.string(), items: draftItemsSchema };
+
+/**
+ * The composer's content, in files of its own: the editor writes its workspace state only now and then.
+ * Text and items are kept apart, so that typing does not rewrite the images.
+ */
+export class SavedDraft {
+  readonly #folder: string;
+  readonly #log: Log;
+  #draft: Promise<Draft>;
+  #onDisk: Partial<Draft> = {};
+  #writing = Promise.resolve();
+
+  constructor(folder: string, log: Log) {
+    this.#folder = folder;
+    this.#log = log;
+    this.#draft = Promise.all([this.#load("text"), this.#load("items")]).then(([text, items]) => ({
+      text: schemas.text.catch("").parse(text),
+      items: schemas.items.catch([]).parse(items),
+    }));
+  }
+
+  read(): Promise<Draft> {
+    return this.#draft;
+  }
+
+  /** With `inMemory`, the draft is also taken off the disk. */
+  change({ text, items }: Partial<Draft>, inMemory: boolean): void {
+    this.#draft = this.#draft.then((old) => ({ text: text ?? old.text, items: items ?? old.items }));
+    this.#writing = this.#writing
+      .then(async () => this.#store(inMemory ? { text: "", items: [] } : await this.#draft))
+      .catch((error) => this.#log.info(`The draft was not saved: ${messageOf(error)}`));
+  }
+
+  #path(part: keyof Draft): string {
+    return join(this.#folder, `draft-${part}.json`);
+  }
+
+  #load(part: keyof Draft): Promise<unknown> {
+    return readFile(this.#path(part), "utf8")
+      .then((json) => z.object({ version: z.literal(VERSION), value: z.unknown() }).parse(JSON.parse(json)).value)
+      .catch(() => undefined);
+  }
+
+  async #store(draft: Draft): Promise<void> {
+    for (const part of ["text", "items"] as const) {
+      const value = draft[part];
+      if (value === this.#onDisk[part]) continue;
+      if (value.length === 0) await rm(this.#path(part), { force: true });
+      else
+        await writeFile(this.#path(part), JSON.stringify({ version: VERSION, value }), { mode: 0o600, fsync: false });
+    }
+    this.#onDisk = draft;
+  }
+}

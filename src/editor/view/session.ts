@@ -1,0 +1,113 @@
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import type { Conversation } from "../../fusion/conversation.ts";
+import { messageOf } from "../../fusion/errors.ts";
+import { envelopeSchema, type Intent } from "../../webview/intents.ts";
+import type { Draft, HostMessage, Surroundings } from "../../webview/protocol.ts";
+import { type Editor, type Insertion, isChat } from "../context.ts";
+import { selectionLabel } from "./attachments.ts";
+import { perform } from "./perform.ts";
+import { relay } from "./relay.ts";
+import { SavedDraft } from "./saved-draft.ts";
+
+/** The host's side of one view. The view loads its page anew when it is moved, and the page then says `ready` again. */
+export class ViewSession {
+  readonly #editor: Editor;
+  readonly #webview: vscode.Webview;
+  readonly #draft: SavedDraft;
+  readonly #subscriptions: vscode.Disposable[];
+  readonly #pageLoaded = Promise.withResolvers<void>();
+  readonly #surroundings: Surroundings = {};
+  #isReady = false;
+  #stopRelay: (() => void) | undefined;
+
+  constructor(editor: Editor, view: vscode.WebviewView) {
+    this.#editor = editor;
+    this.#webview = view.webview;
+    const { storageUri, globalStorageUri } = editor.context;
+    this.#draft = new SavedDraft((storageUri ?? globalStorageUri).fsPath, editor.log);
+    this.#subscriptions = [
+      editor.onDidChangeCurrent((conversation) => this.#show(conversation)),
+      vscode.window.onDidChangeTextEditorSelection(() => this.#noteSelection()),
+      vscode.window.onDidChangeActiveTextEditor(() => this.#noteSelection()),
+    ];
+    this.#noteSelection();
+    this.#load().catch((error) => this.#pageLoaded.promise.then(() => this.#fail(error)));
+  }
+
+  async receive(message: unknown): Promise<void> {
+    const { intent, requestId } = envelopeSchema.parse(message);
+    try {
+      const result = await this.#handle(intent);
+      if (requestId !== undefined) this.#post({ type: "reply", requestId, result });
+    } catch (error) {
+      if (requestId === undefined) this.#fail(error);
+      else this.#post({ type: "reply", requestId, error: messageOf(error) });
+    }
+  }
+
+  async insert({ text = "", attachments = [] }: Insertion): Promise<void> {
+    await this.#pageLoaded.promise;
+    this.#addToDraft({ text, items: attachments });
+  }
+
+  dispose(): void {
+    this.#isReady = false;
+    this.#stopRelay?.();
+    this.#pageLoaded.resolve();
+    for (const subscription of this.#subscriptions) subscription.dispose();
+  }
+
+  async #load(): Promise<void> {
+    await this.#editor.conversation();
+    const { roots } = (await this.#editor.host()).options;
+    this.#note({ roots: roots.map((path) => ({ name: basename(path) || path, path })) });
+    const { watchReadiness } = await import("../models/readiness.ts");
+    this.#subscriptions.push(watchReadiness(this.#editor, (providerReady) => this.#note({ providerReady })));
+  }
+
+  #handle(intent: Intent): unknown {
+    if (intent.type === "ready") return this.#welcomePage();
+    if (intent.type === "draft") return this.#draft.change(intent, this.#editor.current?.feed.state.ephemeral ?? false);
+    return perform(this.#editor, intent, (draft) => this.#addToDraft(draft));
+  }
+
+  async #welcomePage(): Promise<void> {
+    this.#isReady = true;
+    this.#note({});
+    if (this.#editor.current) this.#show(this.#editor.current);
+    this.#post({ type: "insert", draft: await this.#draft.read(), focus: false });
+    this.#pageLoaded.resolve();
+  }
+
+  #show(conversation: Conversation): void {
+    if (!this.#isReady) return;
+    const { feed } = conversation;
+    this.#stopRelay?.();
+    this.#post({ type: "show", isChat: isChat(conversation), now: Date.now(), events: feed.events });
+    this.#stopRelay = relay(feed, (events) => this.#post({ type: "events", events }));
+  }
+
+  #addToDraft(draft: Draft): void {
+    this.#post({ type: "insert", draft, focus: true });
+  }
+
+  #noteSelection(): void {
+    const active = vscode.window.activeTextEditor;
+    const selection = active && !active.selection.isEmpty ? selectionLabel(active.document, active.selection) : "";
+    if (selection !== this.#surroundings.selection) this.#note({ selection });
+  }
+
+  #note(change: Surroundings): void {
+    this.#post({ type: "surroundings", surroundings: Object.assign(this.#surroundings, change) });
+  }
+
+  #fail(error: unknown): void {
+    this.#editor.log.info(messageOf(error));
+    this.#post({ type: "failure", message: messageOf(error) });
+  }
+
+  #post(message: HostMessage): void {
+    if (this.#isReady) void this.#webview.postMessage(message);
+  }
+}

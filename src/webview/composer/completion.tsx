@@ -1,0 +1,105 @@
+import { batch, signal } from "@preact/signals";
+import type { VNode } from "preact";
+import { Icon } from "../controls.tsx";
+import { request, showFailure } from "../host.ts";
+import { watchChat } from "../store.ts";
+import { addToDraft, setDraft, textBox } from "./draft.ts";
+import { commandSuggestions, mentionSuggestion, type Suggestion, wordBefore } from "./suggestions.ts";
+
+const NONE: Suggestion[] = [];
+const suggestions = signal(NONE);
+const active = signal(0);
+let lastSearch = 0;
+
+function offer(list: Suggestion[]): void {
+  batch(() => {
+    suggestions.value = list.length > 0 ? list : NONE;
+    active.value = 0;
+  });
+}
+
+export function closeSuggestions(): void {
+  lastSearch++;
+  offer(NONE);
+}
+
+/** Offers what fits the word before the caret. */
+export function suggest({ value, selectionStart }: HTMLTextAreaElement): void {
+  const word = wordBefore(value, selectionStart);
+  const search = ++lastSearch;
+  if (!word.startsWith("@")) {
+    offer(commandSuggestions(value.slice(0, selectionStart), watchChat().lead.commands));
+    return;
+  }
+  request({ type: "search", query: word.slice(1) }).then((items) => {
+    if (search === lastSearch) offer(items.map(mentionSuggestion));
+  }, showFailure);
+}
+
+function accept({ text, item }: Suggestion): void {
+  const box = textBox.current;
+  if (!box) return;
+  const caret = box.selectionStart;
+  box.setRangeText(`${text} `, caret - wordBefore(box.value, caret).length, caret, "end");
+  setDraft({ text: box.value });
+  if (item) addToDraft({ items: [item] });
+  closeSuggestions();
+  suggest(box);
+}
+
+/** True if the key was for the list of suggestions. */
+export function navigateSuggestions({ key, shiftKey }: KeyboardEvent, box: HTMLTextAreaElement): boolean {
+  const { length } = suggestions.value;
+  const chosen = suggestions.value[active.value];
+  if (!chosen || shiftKey) return false;
+  // A command that is typed in full is sent at once.
+  const isComplete = !chosen.item && chosen.text === wordBefore(box.value, box.selectionStart);
+  if (key === "ArrowDown" || key === "ArrowUp")
+    active.value = (active.value + (key === "ArrowUp" ? length - 1 : 1)) % length;
+  else if (key === "Tab" || (key === "Enter" && !isComplete)) accept(chosen);
+  else if (key === "Escape") closeSuggestions();
+  else return false;
+  return true;
+}
+
+/** The attributes that tie the text box to the list. */
+export function suggestionAttributes(): object {
+  if (suggestions.value === NONE) return {};
+  return { "aria-controls": "suggestions", "aria-activedescendant": `suggestion-${active.value}` };
+}
+
+function reveal(option: HTMLElement | null): void {
+  option?.scrollIntoView({ block: "nearest" });
+}
+
+export function Suggestions(): VNode | null {
+  if (suggestions.value === NONE) return null;
+  return (
+    <div
+      id="suggestions"
+      class="suggestions"
+      role="listbox"
+      aria-label="Suggestions"
+      tabIndex={0}
+      onMouseDown={(event) => event.preventDefault()}
+    >
+      {suggestions.value.map((suggestion, index) => (
+        <button
+          key={index}
+          type="button"
+          id={`suggestion-${index}`}
+          class="line"
+          role="option"
+          tabIndex={-1}
+          aria-selected={index === active.value}
+          ref={index === active.value ? reveal : undefined}
+          onClick={() => accept(suggestion)}
+        >
+          {suggestion.icon && <Icon name={suggestion.icon} />}
+          <span class="cut-off">{suggestion.label}</span>
+          <span class="cut-off detail">{suggestion.detail}</span>
+        </button>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,32 @@
+import { watchChat } from "../store.ts";
+import { setDraft } from "./draft.ts";
+
+/** Also holds slash commands, and what was sent to other chats. */
+const sent: string[] = [];
+let browsing: { prompts: string[]; index: number } | undefined;
+
+export function remember(text: string): void {
+  sent.push(text);
+  browsing = undefined;
+}
+
+/** Newest first, after the text that the user had typed. */
+function promptsBefore(typed: string): string[] {
+  const all = [...watchChat().turns.map(({ text }) => text), ...sent].reverse();
+  return [...new Set([typed, ...all.filter(Boolean)])];
+}
+
+/** The arrow keys walk through earlier prompts from the start of the box, or from a prompt that is still unedited. */
+export function browseHistory({ key, shiftKey }: KeyboardEvent, box: HTMLTextAreaElement): boolean {
+  if (shiftKey || (key !== "ArrowUp" && key !== "ArrowDown")) return false;
+  const isUnedited = browsing && browsing.index > 0 && box.value === browsing.prompts[browsing.index];
+  const isAtEdge = box.selectionEnd === 0 || (isUnedited && box.selectionStart === box.value.length);
+  if (!isAtEdge) return false;
+  if (!browsing || !isUnedited) browsing = { prompts: promptsBefore(box.value), index: 0 };
+  const index = browsing.index + (key === "ArrowUp" ? 1 : -1);
+  const text = browsing.prompts[index];
+  if (text === undefined) return false;
+  browsing.index = index;
+  setDraft({ text });
+  return true;
+}

@@ -1,0 +1,51 @@
+import type { VNode } from "preact";
+import { ROLES, workerOf } from "../format.ts";
+import { post, runCommand } from "../host.ts";
+import { watchChat } from "../store.ts";
+
+const CHOOSERS = { lead: "chooseLead", sidekick: "chooseSidekick" } as const;
+
+export function Pickers(): VNode {
+  const state = watchChat();
+  const modes = state.lead.options.filter(({ category }) => category === "mode");
+  return (
+    <div class="pickers">
+      {ROLES.map((role) => {
+        const worker = role === "sidekick" && state.settings?.enabled === false ? "off" : workerOf(state, role);
+        const label = `Choose the ${role}: ${worker}`;
+        return (
+          <button
+            key={role}
+            type="button"
+            class={`button quiet ${role}`}
+            aria-label={label}
+            title={label}
+            onClick={() => runCommand(CHOOSERS[role])}
+          >
+            <span class="dot" />
+            <span class="cut-off">{worker}</span>
+          </button>
+        );
+      })}
+      {modes.map(({ id, name, value, choices }) => (
+        <select
+          key={id}
+          aria-label={name}
+          title={name}
+          value={value}
+          onChange={({ currentTarget }) => {
+            post({ type: "pick", role: "lead", optionId: id, value: currentTarget.value });
+            // The agent may refuse, so the new mode shows only once it reports it.
+            currentTarget.value = value;
+          }}
+        >
+          {choices.map((choice) => (
+            <option key={choice.value} value={choice.value} title={choice.description}>
+              {choice.name}
+            </option>
+          ))}
+        </select>
+      ))}
+    </div>
+  );
+}

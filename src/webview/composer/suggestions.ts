@@ -1,0 +1,63 @@
+import type { AgentCommand } from "../../fusion/agent.ts";
+import { COMMANDS } from "../../fusion/command-list.ts";
+import { ROLES } from "../format.ts";
+import type { DraftItem } from "../intents.ts";
+
+export interface Suggestion {
+  label: string;
+  detail?: string;
+  icon?: string;
+  /** Takes the place of the word before the caret. */
+  text: string;
+  item?: DraftItem;
+}
+
+export const ITEM_ICONS: Record<DraftItem["type"], string> = {
+  file: "file",
+  folder: "folder",
+  problems: "warning",
+  text: "selection",
+  image: "file-media",
+};
+
+const LONGEST_WORD = 300;
+
+export function wordBefore(text: string, caret: number): string {
+  return (
+    text
+      .slice(Math.max(0, caret - LONGEST_WORD), caret)
+      .split(/\s/)
+      .at(-1) ?? ""
+  );
+}
+
+/** What can come next in a slash command, given the text before the caret. Fusion's commands hide the agent's. */
+export function commandSuggestions(typed: string, agentCommands: AgentCommand[]): Suggestion[] {
+  if (!/^\/[^\n]{0,100}$/.test(typed)) return [];
+  const [name = "", ...words] = typed.slice(1).toLowerCase().split(/ +/);
+  const word = words.pop();
+  if (word === undefined) {
+    const own = COMMANDS.map(({ name, description }) => ({ name, description }));
+    return [...own, ...agentCommands.filter((command) => !own.some((other) => other.name === command.name))]
+      .filter((command) => command.name.toLowerCase().startsWith(name))
+      .map(({ name, description }) => ({ label: `/${name}`, detail: description, text: `/${name}` }));
+  }
+  const spec = COMMANDS.find((command) => command.name === name);
+  const roles: string[] = spec?.takesRole ? ROLES : [];
+  const values = spec?.argument?.choices ?? [];
+  const afterRole = words.length === 1 && roles.includes(words[0] ?? "");
+  const choices = words.length === 0 ? [...roles, ...values] : afterRole ? values : [];
+  return choices.filter((choice) => choice.startsWith(word)).map((choice) => ({ label: choice, text: choice }));
+}
+
+export function mentionSuggestion(item: DraftItem): Suggestion {
+  const path = "path" in item ? item.path : undefined;
+  const [, folder, name] = /^(.*)\/(.+)$/.exec(item.label) ?? [];
+  return {
+    label: (path && name) || item.label,
+    detail: path && folder,
+    icon: ITEM_ICONS[item.type],
+    text: item.type === "problems" ? "@problems" : `@${item.label}`,
+    item,
+  };
+}

@@ -1,0 +1,39 @@
+import "@vscode/codicons/dist/codicon.css";
+import "../../media/view.css";
+import { render } from "preact";
+import { App } from "./app.tsx";
+import { addToDraft, focusComposer } from "./composer/draft.ts";
+import { attachTransfer } from "./composer/files.ts";
+import { failure, post, takeReply } from "./host.ts";
+import type { HostMessage } from "./protocol.ts";
+import { show, surroundings, take } from "./store.ts";
+
+function receive(message: HostMessage): void {
+  switch (message.type) {
+    case "show":
+      failure.value = undefined;
+      show(message);
+      break;
+    case "events":
+      take(message.events);
+      break;
+    case "surroundings":
+      surroundings.value = message.surroundings;
+      break;
+    case "insert":
+      addToDraft(message.draft);
+      if (message.focus) focusComposer();
+      break;
+    case "failure":
+      failure.value = message.message;
+      break;
+    case "reply":
+      takeReply(message);
+  }
+}
+
+addEventListener("message", ({ data }: MessageEvent<HostMessage>) => receive(data));
+document.addEventListener("dragover", (event) => event.preventDefault());
+document.addEventListener("drop", (event) => attachTransfer(event.dataTransfer) && event.preventDefault());
+post({ type: "ready" });
+render(<App />, document.body);

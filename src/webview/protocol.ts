@@ -1,0 +1,49 @@
+import type { ChatEvent } from "../fusion/events.ts";
+import type { DraftItem, Intent } from "./intents.ts";
+
+export interface Draft {
+  text: string;
+  items: DraftItem[];
+}
+
+/** What the view knows of the window around it. */
+export interface Surroundings {
+  /** The working root first. */
+  roots?: { name: string; path: string }[];
+  /** Whether the built-in agent has a model provider; absent until that is known. */
+  providerReady?: boolean;
+  /** Names the text that is selected in the active editor; empty when there is none. */
+  selection?: string;
+}
+
+export type HostMessage =
+  /** `now` is the host's clock, which stamps the events and may be another machine's. */
+  | { type: "show"; isChat: boolean; now: number; events: readonly ChatEvent[] }
+  | { type: "events"; events: ChatEvent[] }
+  | { type: "surroundings"; surroundings: Surroundings }
+  | { type: "insert"; draft: Draft; focus: boolean }
+  | { type: "failure"; message: string }
+  | { type: "reply"; requestId: number; result?: unknown; error?: string };
+
+export type ReplyTo<I extends Intent> = I["type"] extends "search"
+  ? DraftItem[]
+  : I["type"] extends "read-body"
+    ? string
+    : undefined;
+
+const MEGABYTE = 1024 * 1024;
+
+export const LIMITS = {
+  items: 100,
+  textBytes: 8 * MEGABYTE,
+  /** A pasted or dropped image, which is then scaled down to what models take. */
+  imageBytes: 32 * MEGABYTE,
+  /** Providers refuse more than 5 MB in base64. */
+  modelImageBytes: 3.5 * MEGABYTE,
+};
+
+export function refuseIfLarger(label: string, size: number, limit: number): void {
+  if (size <= limit) return;
+  const megabytes = (Math.ceil((size / MEGABYTE) * 10) / 10).toFixed(1);
+  throw new Error(`${label} is too large to attach: ${megabytes} MB, and the limit is ${limit / MEGABYTE} MB.`);
+}

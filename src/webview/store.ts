@@ -1,0 +1,96 @@
+import { batch, computed, type Signal, signal } from "@preact/signals";
+import type { ChatEvent } from "../fusion/events.ts";
+import { fold, foldAll } from "../fusion/fold.ts";
+import { type ChatState, type Entry, emptyState, isBusy, type TextEntry } from "../fusion/state.ts";
+import { MarkdownStream } from "./markdown/stream.ts";
+import type { HostMessage, Surroundings } from "./protocol.ts";
+
+// Events are folded as they arrive. What they changed is drawn once a frame, and only by the components that watch it.
+
+/** A new object for each conversation that is shown. */
+export const shown = signal<{ isChat: boolean }>();
+export const surroundings = signal<Surroundings>({});
+
+let state = emptyState();
+let clockOffset = 0;
+let frame: number | undefined;
+let chatChanged = false;
+const changedEntries = new Set<Entry>();
+const chatRevision = signal(0);
+const entryRevisions = new WeakMap<Entry, Signal<number>>();
+const streams = new WeakMap<TextEntry, MarkdownStream>();
+const keptSignals = new WeakMap<object, Map<string, Signal<unknown>>>();
+const seconds = signal(0);
+
+/** The chat's state. The caller is drawn again when anything changes but the inside of an entry. */
+export function watchChat(): ChatState {
+  chatRevision.value;
+  return state;
+}
+
+/** The caller is drawn again when this entry changes. */
+export function watchEntry(entry: Entry): void {
+  const revision = entryRevisions.get(entry) ?? signal(0);
+  entryRevisions.set(entry, revision);
+  revision.value;
+}
+
+/** The host's time. The caller is drawn again each second while an agent works. */
+export function watchTime(): number {
+  seconds.value;
+  return Date.now() + clockOffset;
+}
+
+export const busy = computed(() => isBusy(watchChat()));
+export const isChat = computed(() => shown.value?.isChat ?? false);
+
+setInterval(() => busy.peek() && seconds.value++, 1000);
+
+/** Takes each chunk as it comes, because reading the end of a growing string copies all of it. */
+export function streamOf(entry: TextEntry): MarkdownStream {
+  const stream = streams.get(entry) ?? new MarkdownStream(entry.text);
+  streams.set(entry, stream);
+  return stream;
+}
+
+/** State that outlives its component, which leaves the page when it is scrolled far away. */
+export function kept<Value>(owner: object, name: string, initial: Value): Signal<Value> {
+  const signals = keptSignals.get(owner) ?? new Map<string, Signal<unknown>>();
+  if (!signals.has(name)) keptSignals.set(owner, signals.set(name, signal(initial)));
+  return signals.get(name) as Signal<Value>;
+}
+
+export function show({ isChat, now, events }: HostMessage & { type: "show" }): void {
+  state = foldAll(events);
+  clockOffset = now - Date.now();
+  batch(() => {
+    shown.value = { isChat };
+    chatRevision.value++;
+  });
+}
+
+export function take(events: ChatEvent[]): void {
+  for (const event of events) {
+    const { nextKey } = state;
+    const isChunk = event.type === "text" || event.type === "thought";
+    for (const entry of fold(state, event)) {
+      changedEntries.add(entry);
+      if (isChunk) streams.get(entry as TextEntry)?.append(event.text);
+    }
+    const added = state.nextKey !== nextKey;
+    if (added && state.handoff) changedEntries.add(state.handoff);
+    chatChanged ||= added || !(isChunk || event.type === "tool");
+  }
+  frame ??= requestAnimationFrame(() => batch(publish));
+}
+
+function publish(): void {
+  if (chatChanged) chatRevision.value++;
+  for (const entry of changedEntries) {
+    const revision = entryRevisions.get(entry);
+    if (revision) revision.value++;
+  }
+  changedEntries.clear();
+  chatChanged = false;
+  frame = undefined;
+}

@@ -1,0 +1,87 @@
+import type { VNode } from "preact";
+import type { Author, FileChange } from "../../fusion/files.ts";
+import type { ChangesEntry, RestoredEntry } from "../../fusion/state.ts";
+import { plural } from "../../fusion/text.ts";
+import { Button, Fold, Icon } from "../controls.tsx";
+import { runCommand } from "../host.ts";
+import { FileLink } from "../markdown/inline.tsx";
+import { kept } from "../store.ts";
+import { Windowed } from "../windowed.tsx";
+import { LineCounts } from "./output.tsx";
+
+const DOUBTFUL_AUTHORS: Partial<Record<Author, string>> = { unknown: "author unknown", mixed: "also edited by you" };
+
+function ChangedFile({ file, isTest }: { file: FileChange; isTest: boolean }): VNode {
+  const { path, status } = file;
+  const doubt = DOUBTFUL_AUTHORS[file.author];
+  return (
+    <div class="line wraps">
+      <Icon name={`diff-${status === "deleted" ? "removed" : status}`} label={status} />
+      <span class="cut-off">{status === "deleted" ? <del>{path}</del> : <FileLink path={path}>{path}</FileLink>}</span>
+      <LineCounts {...file} />
+      {isTest && <span class="tag">test file</span>}
+      {doubt && <span class="tag">{doubt}</span>}
+    </div>
+  );
+}
+
+export function ChangedFiles({ files, testFiles = [] }: { files: FileChange[]; testFiles?: string[] }): VNode {
+  return (
+    <Windowed count={files.length} estimate={22} eager={8}>
+      {(index) => {
+        const file = files[index] as FileChange;
+        return <ChangedFile file={file} isTest={testFiles.includes(file.path)} />;
+      }}
+    </Windowed>
+  );
+}
+
+function FileSummary({
+  entry,
+  icon,
+  label,
+}: {
+  entry: ChangesEntry | RestoredEntry;
+  icon: string;
+  label: string;
+}): VNode {
+  const summary = (
+    <>
+      <Icon name={icon} />
+      <span class="cut-off">{label}</span>
+    </>
+  );
+  return (
+    <Fold open={kept(entry, "open", false)} summary={summary}>
+      {() => <ChangedFiles files={entry.changes.files} />}
+    </Fold>
+  );
+}
+
+export function TurnChanges({ entry }: { entry: ChangesEntry }): VNode {
+  const turnId = entry.turn;
+  return (
+    <div class="card files">
+      <FileSummary entry={entry} icon="diff-multiple" label={`${plural(entry.changes.files.length, "file")} changed`} />
+      <div class="actions">
+        <Button label="Review" title="Review this turn's changes" onClick={() => runCommand("review", { turnId })} />
+        <Button
+          label="Restore"
+          title="Restore the files to before this turn"
+          onClick={() => runCommand("restore", { turnId })}
+        />
+      </div>
+    </div>
+  );
+}
+
+export function Restored({ entry }: { entry: RestoredEntry }): VNode {
+  return (
+    <div class="card files">
+      <FileSummary entry={entry} icon="discard" label={entry.label} />
+      <div class="actions">
+        <Button label="Undo" onClick={() => runCommand("undoRestore", { id: entry.id })} />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,143 @@
+import type { ComponentChild, VNode } from "preact";
+import type { PlanStep, Remedy, Role } from "../../fusion/agent.ts";
+import type { Entry, NoticeEntry, PlanEntry, TextEntry, UpdateEntry } from "../../fusion/state.ts";
+import { Banner, Button, Clamp, CopyButton, Fold, Icon } from "../controls.tsx";
+import { post, runCommand } from "../host.ts";
+import { StreamedMarkdown } from "../markdown/markdown.tsx";
+import { isChat, kept, streamOf, watchChat, watchEntry } from "../store.ts";
+import { Windowed } from "../windowed.tsx";
+import { Restored, TurnChanges } from "./changes.tsx";
+import { Handoff } from "./handoff.tsx";
+import { AnsweredQuestion } from "./question.tsx";
+import { ToolCall } from "./tool.tsx";
+import { UserMessage } from "./user.tsx";
+
+const STEP_ICONS: Record<PlanStep["status"], { name: string; label: string; tone?: string }> = {
+  pending: { name: "circle-large-outline", label: "To do" },
+  in_progress: { name: "arrow-circle-right", label: "In progress", tone: "accent" },
+  completed: { name: "pass-filled", label: "Done", tone: "good" },
+};
+
+function Thought({ entry }: { entry: TextEntry }): VNode {
+  watchEntry(entry);
+  const summary = (
+    <>
+      <Icon name="lightbulb" />
+      <span>{watchChat()[entry.role].streaming === entry ? "Thinking…" : "Thought"}</span>
+    </>
+  );
+  return (
+    <Fold open={kept(entry, "open", false)} summary={summary}>
+      {() => <StreamedMarkdown stream={streamOf(entry)} />}
+    </Fold>
+  );
+}
+
+function Plan({ entry }: { entry: PlanEntry }): VNode {
+  return (
+    <ul class="plan" aria-label="Plan">
+      {entry.steps.map(({ text, status }, index) => (
+        <li key={index} class={status}>
+          <Icon {...STEP_ICONS[status]} />
+          <span>{text}</span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Update({ entry }: { entry: UpdateEntry }): VNode {
+  return (
+    <div class="update">
+      <div class="caption">
+        Update from {entry.by === "user" ? "you" : "the lead"} · {entry.delivered ? "delivered" : "not delivered yet"}
+      </div>
+      <Clamp open={kept(entry, "open", false)}>
+        <div class="plain">{entry.text}</div>
+      </Clamp>
+    </div>
+  );
+}
+
+export function RemedyButton({ remedy, role }: { remedy: Remedy; role: Role | undefined }): VNode {
+  const chooser = role === "sidekick" ? "chooseSidekick" : "chooseLead";
+  const remedies = {
+    "set-up-provider": ["Set Up Provider", "setUpProvider"],
+    "choose-agent": [role === "sidekick" ? "Choose Sidekick" : "Choose Lead", chooser],
+    "show-log": ["Show Log", "showLog"],
+  } as const;
+  const [label, command] = remedies[remedy];
+  return <Button label={label} look="secondary" onClick={() => runCommand(command)} />;
+}
+
+function Notice({ entry }: { entry: NoticeEntry }): VNode {
+  const { lead, entries } = watchChat();
+  const isLatest = (): boolean =>
+    entries.findLast((other) => other.type === "user" || (other.type === "notice" && other.retryable)) === entry;
+  const canRetry = entry.retryable && isChat.value && !lead.running && isLatest();
+  return (
+    <Banner level={entry.level} text={entry.text}>
+      {canRetry && <Button label="Retry" look="primary" onClick={() => post({ type: "retry" })} />}
+      {entry.remedy && <RemedyButton remedy={entry.remedy} role={entry.role} />}
+    </Banner>
+  );
+}
+
+function Answer({ entry }: { entry: TextEntry }): VNode {
+  return (
+    <>
+      <StreamedMarkdown stream={streamOf(entry)} />
+      <AnswerTools entry={entry} />
+    </>
+  );
+}
+
+function AnswerTools({ entry }: { entry: TextEntry }): VNode | null {
+  if (watchChat()[entry.role].streaming === entry) return null;
+  return (
+    <div class="hover-tools">
+      <CopyButton label="Copy as Markdown" text={() => entry.text} />
+    </div>
+  );
+}
+
+function drawEntry(entry: Entry): ComponentChild {
+  switch (entry.type) {
+    case "user":
+      return <UserMessage entry={entry} />;
+    case "text":
+      return <Answer entry={entry} />;
+    case "thought":
+      return <Thought entry={entry} />;
+    case "tool":
+      return <ToolCall entry={entry} />;
+    case "plan":
+      return <Plan entry={entry} />;
+    case "update":
+      return <Update entry={entry} />;
+    case "notice":
+      return <Notice entry={entry} />;
+    case "question":
+      return entry.answer !== undefined && <AnsweredQuestion entry={entry} />;
+    case "handoff":
+      return <Handoff entry={entry} />;
+    case "changes":
+      return <TurnChanges entry={entry} />;
+    case "restored":
+      return <Restored entry={entry} />;
+  }
+}
+
+/** Entries change in place. A component below this one that reads a signal must therefore watch its entry too. */
+export function EntryView({ entry }: { entry: Entry }): VNode {
+  watchEntry(entry);
+  return <div class={`entry is-${entry.type}`}>{drawEntry(entry)}</div>;
+}
+
+export function Entries({ entries, count }: { entries: Entry[]; count: number }): VNode {
+  return (
+    <Windowed count={count} estimate={60} eager={8}>
+      {(index) => <EntryView entry={entries[index] as Entry} />}
+    </Windowed>
+  );
+}

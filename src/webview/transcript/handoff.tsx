@@ -1,0 +1,176 @@
+import type { VNode } from "preact";
+import type { HandoffStatus } from "../../fusion/events.ts";
+import { activityOf, type Entry, elapsedMs, type HandoffEntry, lastTestFailed } from "../../fusion/state.ts";
+import { plural } from "../../fusion/text.ts";
+import { formatCost, formatTokens, tokenCount } from "../../fusion/usage.ts";
+import { Button, Clamp, Fold, Icon, InlineEditor, Meter } from "../controls.tsx";
+import { classes, formatClock } from "../format.ts";
+import { post, request, runCommand, showFailure } from "../host.ts";
+import { Markdown } from "../markdown/markdown.tsx";
+import { isChat, kept, streamOf, watchChat, watchEntry, watchTime } from "../store.ts";
+import { Entries, EntryView } from "./entry.tsx";
+import { ReportView } from "./report.tsx";
+import { CallSummary } from "./tool.tsx";
+
+interface Status {
+  icon: string;
+  word: string;
+  tone?: string;
+}
+
+const ENDINGS: Record<HandoffStatus, Status> = {
+  completed: { icon: "pass-filled", word: "Completed", tone: "good" },
+  failed: { icon: "error", word: "Failed", tone: "bad" },
+  stopped: { icon: "stop-circle", word: "Stopped" },
+  deadline: { icon: "watch", word: "Out of time", tone: "wary" },
+  "turn-limit": { icon: "warning", word: "Out of turns", tone: "wary" },
+  interrupted: { icon: "debug-disconnect", word: "Interrupted", tone: "wary" },
+};
+
+const GLIMPSED_STEPS = 3;
+
+function statusOf({ report }: HandoffEntry): Status {
+  if (report?.status === "completed" && lastTestFailed(report))
+    return { icon: "error", word: "Tests failing", tone: "bad" };
+  if (report) return ENDINGS[report.status];
+  const activity = activityOf(watchChat(), "sidekick");
+  if (activity === "asking") return { icon: "bell", word: "Needs you", tone: "wary" };
+  return { icon: "loading", word: activity === "stopping" ? "Stopping" : "Working", tone: "accent" };
+}
+
+function Heading({ entry }: { entry: HandoffEntry }): VNode {
+  watchEntry(entry);
+  const { icon, word, tone } = statusOf(entry);
+  const { spend, report, timeoutMs } = entry;
+  const elapsed = elapsedMs(entry, entry.endedAt ?? watchTime());
+  const time = report ? formatClock(elapsed) : `${formatClock(elapsed)} / ${formatClock(timeoutMs)}`;
+  return (
+    <>
+      <div class="handoff-heading">
+        <Icon name={icon} tone={tone} />
+        <h2>Handoff {entry.number}</h2>
+        <span class={tone === "bad" ? tone : "faint"}>{word}</span>
+        <span class="figures" title={formatTokens(spend)}>
+          {time}
+          {(tokenCount(spend) > 0 || spend.cost !== null) && ` · ${formatCost(spend)}`}
+        </span>
+      </div>
+      {!report && <Meter share={elapsed / timeoutMs} label={`Time against the deadline: ${time}`} />}
+    </>
+  );
+}
+
+/** One line of what the sidekick is doing. */
+function Glimpse({ entry }: { entry: Entry }): VNode | null {
+  watchEntry(entry);
+  if (entry.type === "tool") {
+    return (
+      <div class="line">
+        <CallSummary call={entry.call} />
+      </div>
+    );
+  }
+  if (entry.type !== "text" && entry.type !== "thought") return null;
+  return (
+    <div class="line">
+      <Icon name={entry.type === "text" ? "comment" : "lightbulb"} />
+      <span class="cut-off">
+        {entry.type === "text" ? streamOf(entry).ending.trim().split("\n").at(-1) : "Thinking…"}
+      </span>
+    </div>
+  );
+}
+
+function Activity({ entry }: { entry: HandoffEntry }): VNode {
+  watchEntry(entry);
+  const { entries, report } = entry;
+  const open = kept(entry, "steps", false);
+  const summary = (
+    <>
+      <Icon name="list-tree" />
+      <span>{entries.length > 0 || report ? `Sidekick's work, ${plural(entries.length, "step")}` : "Starting…"}</span>
+    </>
+  );
+  const alwaysShown = open.value ? [] : entries.filter(({ type }) => type === "update" || type === "notice");
+  return (
+    <div>
+      <Fold open={open} summary={summary}>
+        {() => <Entries entries={entries} count={entries.length} />}
+      </Fold>
+      {!open.value && !report && (
+        <div class="unfolded">
+          {entries.slice(-GLIMPSED_STEPS).map((step) => (
+            <Glimpse key={step.key} entry={step} />
+          ))}
+        </div>
+      )}
+      {alwaysShown.map((step) => (
+        <EntryView key={step.key} entry={step} />
+      ))}
+    </div>
+  );
+}
+
+function Actions({ entry }: { entry: HandoffEntry }): VNode {
+  watchEntry(entry);
+  const { report } = entry;
+  const steering = kept<string | undefined>(entry, "steering", undefined);
+  const steer = (text: string): void => {
+    request({ type: "steer-sidekick", text }).then(() => (steering.value = undefined), showFailure);
+  };
+  // What the user has typed stays when the handoff ends under their hands, and then starts a new one.
+  if (steering.value || (steering.value === "" && !report)) {
+    return (
+      <InlineEditor text={steering} label="Tell the sidekick" action={report ? "Assign" : "Steer"} onSubmit={steer} />
+    );
+  }
+  const canReview = report ? !!report.evidence.changes?.files.length : !!entry.before;
+  return (
+    <div class="actions">
+      {canReview && (
+        <Button
+          icon="diff-multiple"
+          label="Review"
+          title="Review this handoff's changes"
+          onClick={() => runCommand("review", { handoffId: entry.id })}
+        />
+      )}
+      {!report && isChat.value && (
+        <>
+          <Button
+            icon="comment"
+            label="Steer"
+            title="Tell the sidekick something"
+            onClick={() => (steering.value = "")}
+          />
+          <Button
+            icon="debug-stop"
+            label="Stop"
+            title="Stop the sidekick only"
+            onClick={() => post({ type: "stop-sidekick" })}
+          />
+        </>
+      )}
+    </div>
+  );
+}
+
+export function Handoff({ entry }: { entry: HandoffEntry }): VNode {
+  const { report } = entry;
+  return (
+    <article class={classes("card handoff sidekick", !report && "running")} aria-label={`Handoff ${entry.number}`}>
+      <Heading entry={entry} />
+      <div class="card-body">
+        <div class="brief">
+          <div class="caption">{entry.by === "user" ? "Your brief" : "Brief"}</div>
+          <Clamp open={kept(entry, "brief", false)}>
+            <Markdown text={entry.brief} />
+          </Clamp>
+        </div>
+        <Activity entry={entry} />
+        {report && <ReportView report={report} />}
+        <Actions entry={entry} />
+      </div>
+    </article>
+  );
+}

@@ -1,0 +1,82 @@
+import type { VNode } from "preact";
+import type { ToolKind, ToolStatus } from "../../fusion/agent.ts";
+import type { ShownCall } from "../../fusion/events.ts";
+import { isOpenCall, type ToolEntry } from "../../fusion/state.ts";
+import { Icon, Toggle } from "../controls.tsx";
+import { FileLink } from "../markdown/inline.tsx";
+import { kept, watchEntry } from "../store.ts";
+import { Diff, LineCounts, Output } from "./output.tsx";
+
+const KIND_ICONS: Record<ToolKind, string> = {
+  read: "file",
+  edit: "edit",
+  delete: "trash",
+  move: "arrow-right",
+  search: "search",
+  execute: "terminal",
+  think: "lightbulb",
+  fetch: "globe",
+  other: "tools",
+};
+
+const MISHAPS: Partial<Record<ToolStatus, string>> = { failed: "failed", denied: "denied", cancelled: "cancelled" };
+const TITLE_LENGTH = 300;
+const LOCATIONS_SHOWN = 20;
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}
+
+export function CallSummary({ call }: { call: ShownCall }): VNode {
+  const { command, diffs, exitCode, status } = call;
+  const mishap = exitCode ? `exit ${exitCode}` : MISHAPS[status];
+  return (
+    <>
+      {isOpenCall(call) ? <Icon name="loading" label="Running" /> : <Icon name={KIND_ICONS[call.kind]} />}
+      <span class={command ? "cut-off mono" : "cut-off"}>{(command ?? call.title).slice(0, TITLE_LENGTH)}</span>
+      {diffs && (
+        <LineCounts added={sum(diffs.map(({ added }) => added))} removed={sum(diffs.map(({ removed }) => removed))} />
+      )}
+      {mishap && <span class={status === "cancelled" ? "tag" : "tag bad"}>{mishap}</span>}
+    </>
+  );
+}
+
+function CallDetail({ call }: { call: ShownCall }): VNode {
+  const { command, diffs = [], output } = call;
+  const locations = call.locations.filter(({ path }) => !diffs.some((diff) => diff.path === path));
+  const isBare = !command && !output?.length && locations.length + diffs.length === 0;
+  return (
+    <div class="unfolded">
+      {isBare && <div class="plain">{call.title}</div>}
+      {command && <div class="mono plain">$ {command}</div>}
+      {locations.slice(0, LOCATIONS_SHOWN).map(({ path, line }, index) => (
+        <div key={index} class="location">
+          <FileLink path={path} line={line}>
+            {line ? `${path}:${line}` : path}
+          </FileLink>
+        </div>
+      ))}
+      {diffs.map((diff, index) => (
+        <Diff key={index} diff={diff} />
+      ))}
+      {output && output.length > 0 && <Output body={output} name="Tool output" live={isOpenCall(call)} />}
+    </div>
+  );
+}
+
+export function ToolCall({ entry }: { entry: ToolEntry }): VNode {
+  watchEntry(entry);
+  const { call } = entry;
+  const chosen = kept<boolean | undefined>(entry, "open", undefined);
+  const isLive = call.kind === "execute" && isOpenCall(call) && !!call.output?.length;
+  const open = chosen.value ?? (isLive || (call.status === "done" && !!call.diffs?.length));
+  return (
+    <>
+      <Toggle open={open} onToggle={(value) => (chosen.value = value)}>
+        <CallSummary call={call} />
+      </Toggle>
+      {open && <CallDetail call={call} />}
+    </>
+  );
+}

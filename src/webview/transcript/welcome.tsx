@@ -1,0 +1,55 @@
+import type { VNode } from "preact";
+import { Button, Icon } from "../controls.tsx";
+import { ROLES } from "../format.ts";
+import { runCommand } from "../host.ts";
+import { isChat, surroundings, watchChat } from "../store.ts";
+
+function SetUp(): VNode {
+  return (
+    <div class="set-up">
+      <p>To begin, give Fusion a provider's API key or the address of a local server.</p>
+      <Button label="Set Up Provider" look="primary" onClick={() => runCommand("setUpProvider")} />
+      <Button label="Use an Installed Agent" look="secondary" onClick={() => runCommand("chooseLead")} />
+    </div>
+  );
+}
+
+function Hints(): VNode {
+  const [root, ...others] = surroundings.value.roots ?? [];
+  return (
+    <ul class="hints">
+      {root && (
+        <li title={root.path}>
+          <Icon name="folder" />
+          <span>
+            Works in <strong>{root.name}</strong>
+            {others.length > 0 && `, and can reach ${others.map(({ name }) => name).join(", ")}`}
+          </span>
+        </li>
+      )}
+      <li>
+        <kbd>@</kbd> <span>adds files, folders and problems</span>
+      </li>
+      <li>
+        <kbd>/</kbd> <span>lists the commands</span>
+      </li>
+    </ul>
+  );
+}
+
+/** Stands in an empty chat. */
+export function Welcome(): VNode | null {
+  const { entries, settings } = watchChat();
+  if (entries.length > 0 || !isChat.value) return null;
+  const roles = settings?.enabled === false ? (["lead"] as const) : ROLES;
+  const needsProvider =
+    surroundings.value.providerReady === false && roles.some((role) => settings?.[`${role}.agent`] === "builtin");
+  return (
+    <div class="welcome">
+      <div class="emblem" aria-hidden="true" />
+      <h2>What shall we build?</h2>
+      <p>A strong lead plans and reviews. A cheaper sidekick reads, edits and runs the tests.</p>
+      {needsProvider ? <SetUp /> : <Hints />}
+    </div>
+  );
+}

@@ -1,0 +1,66 @@
+import { signal } from "@preact/signals";
+import type { VNode } from "preact";
+import type { Role } from "../../fusion/agent.ts";
+import { type Activity, activityOf } from "../../fusion/state.ts";
+import { ROLE_LABELS } from "../../fusion/status.ts";
+import { formatCost, formatTokens, tokenCount } from "../../fusion/usage.ts";
+import { IconButton } from "../controls.tsx";
+import { classes, ROLES } from "../format.ts";
+import { surroundings, watchChat } from "../store.ts";
+import { UsagePanel } from "./panel.tsx";
+
+const ACTIVITIES: Record<Activity, string> = {
+  idle: "idle",
+  working: "working",
+  waiting: "waiting",
+  asking: "needs you",
+  stopping: "stopping",
+};
+
+const usageOpen = signal(false);
+
+function Indicator({ role }: { role: Role }): VNode {
+  const state = watchChat();
+  const activity = activityOf(state, role);
+  const { spend } = state[role];
+  const isOff = role === "sidekick" && activity === "idle" && state.settings?.enabled === false;
+  const tokens = tokenCount(spend);
+  return (
+    <div class={`indicator ${role}`} data-activity={activity}>
+      <span class={classes("dot", activity !== "idle" && activity !== "waiting" && "lit")} />
+      <strong>{ROLE_LABELS[role]}</strong>
+      <span class="faint">{isOff ? "off" : ACTIVITIES[activity]}</span>
+      {(tokens > 0 || spend.cost !== null) && (
+        <span class="figures" title={formatTokens(spend)}>
+          <span class="tokens">{formatTokens(spend)} · </span>
+          {formatCost(spend)}
+        </span>
+      )}
+    </div>
+  );
+}
+
+export function Header(): VNode {
+  const [root, ...others] = surroundings.value.roots ?? [];
+  return (
+    <div class="header">
+      <div class="indicators">
+        {ROLES.map((role) => (
+          <Indicator key={role} role={role} />
+        ))}
+      </div>
+      <IconButton
+        icon="graph"
+        label="Usage"
+        aria-expanded={usageOpen.value}
+        onClick={() => (usageOpen.value = !usageOpen.value)}
+      />
+      {root && others.length > 0 && (
+        <div class="caption whole-row" title={root.path}>
+          Working in {root.name}
+        </div>
+      )}
+      {usageOpen.value && <UsagePanel />}
+    </div>
+  );
+}
