@@ -1,13 +1,14 @@
-import { stripVTControlCharacters, styleText } from "node:util";
+// Not named imports: an old Node must get as far as the version check.
+import util from "node:util";
 
-export type Style = Parameters<typeof styleText>[0];
+export type Style = Parameters<typeof util.styleText>[0];
 
 /** Control codes other than tab and line feed, and the marks that reorder text on screen. */
 const CONTROLS = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Text that cannot move the cursor, recolour the screen or reach the clipboard. */
 export function plain(text: string): string {
-  return stripVTControlCharacters(text).replace(CONTROLS, "");
+  return util.stripVTControlCharacters(text).replace(CONTROLS, "");
 }
 
 /** For what the user must approve: nothing is dropped, and each control code shows as an escape. */
@@ -28,7 +29,7 @@ export function printJson(value: unknown): void {
 
 /** Colours text for stderr, if that is a terminal that takes colours. */
 export function styled(style: Style, text: string): string {
-  return styleText(style, text, { stream: process.stderr });
+  return util.styleText(style, text, { stream: process.stderr });
 }
 
 /** Writes one of Fusion's own messages to stderr. */
@@ -41,4 +42,9 @@ export function table(rows: string[][]): string {
   const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
   const line = (row: string[]): string => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ");
   return rows.map((row) => line(row).trimEnd()).join("\n");
+}
+
+/** Somebody can see a question and answer it. */
+export function hasTerminal(): boolean {
+  return process.stdin.isTTY === true && process.stderr.isTTY;
 }

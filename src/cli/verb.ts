@@ -5,6 +5,9 @@ export interface Call {
   operands: string[];
   /** The verb's own switches that were given, without their dashes. */
   flags: ReadonlySet<string>;
+  /** Its options that take a value. */
+  values: ReadonlyMap<string, string>;
+  version(): string;
   /** Aborts on Ctrl+C or a broken pipe. The verb stops its work and returns; the exit code is then not its own. */
   signal: AbortSignal;
   /** The host for the current folder, made on first use and closed when the verb returns. */
@@ -15,7 +18,8 @@ export interface Call {
 
 export interface Place {
   roots: [string, ...string[]];
-  attended: boolean;
+  /** Who answers the questions. */
+  asks: "terminal" | "client" | "nobody";
   /** These join the user's `fusion.mcpServers`. */
   mcpServers?: ReturnType<Host["options"]["config"]>["mcpServers"];
 }

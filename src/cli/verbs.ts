@@ -7,6 +7,8 @@ export interface VerbRow {
   summary: string;
   /** Its own switches, with their help. */
   flags: Record<string, string>;
+  /** Its options that take a value, with the value's name and their help. */
+  values?: Record<string, [name: string, help: string]>;
   /** Each verb is loaded only when it is called, so that none pays for another's libraries. */
   load(): Promise<{ main: Verb }>;
 }
@@ -17,6 +19,7 @@ export const VERBS: Record<string, VerbRow> = {
     count: [0, Infinity],
     summary: "Give the pair a task in this folder, and print the lead's answer",
     flags: { continue: "Continue this folder's latest chat", json: "Print the answer, handoffs and usage as JSON" },
+    values: { chat: ["CHAT", "Continue this chat, named by the start of its id"] },
     load: () => import("./run.ts"),
   },
   doc: {

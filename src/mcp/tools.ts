@@ -41,7 +41,7 @@ const definitions: Record<ToolName, ToolDefinition> = {
   },
   stop_sidekick: {
     inputSchema: { type: "object", properties: {} },
-    call: (tools) => tools.stop(),
+    call: (tools, _input, signal) => tools.stop(signal),
   },
 };
 

@@ -1,0 +1,90 @@
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import type { Body } from "../fusion/events.ts";
+import type { Answer, FieldValue, FormField } from "../fusion/questions.ts";
+import type { QuestionEntry } from "../fusion/state.ts";
+import { styled, visible } from "./output.ts";
+
+type ReadLine = (prompt: string) => Promise<string>;
+
+/** Asks on this terminal. Resolves to `undefined` when its input ends or `signal` aborts. */
+export async function askOnTerminal(
+  { role, question }: QuestionEntry,
+  readBody: (body: Body) => Promise<string>,
+  signal: AbortSignal,
+): Promise<Answer | undefined> {
+  const patches = await Promise.all((question.diffs ?? []).map(({ patch }) => readBody(patch)));
+  const facts = [question.detail, question.command && `$ ${question.command}`, question.paths, question.url, patches];
+  const lines = facts.flat().flatMap((fact) => (fact ? fact.trimEnd().split(/\r?\n/) : []));
+  process.stderr.write(`\n${styled(["bold", "yellow"], `${role}: ${visible(question.title)}`)}\n`);
+  process.stderr.write(lines.map((line) => `  ${visible(line)}\n`).join(""));
+
+  if (process.stdin.readableEnded) return undefined;
+  // The terminal stays in line mode, so Ctrl+C remains a signal.
+  const input = createInterface({ input: process.stdin, terminal: false, signal });
+  const closed = new AbortController();
+  input.on("close", () => closed.abort());
+  const readLine: ReadLine = async (prompt) => {
+    process.stderr.write(visible(prompt));
+    const [line] = await once(input, "line", { signal: closed.signal });
+    return line.trim();
+  };
+  try {
+    const choice = await choose(question.choices, readLine);
+    if (choice.declines || !question.fields) return { choice: choice.id };
+    const values: Record<string, FieldValue> = {};
+    for (const field of question.fields) {
+      const value = await fill(field, readLine);
+      if (value !== undefined) values[field.id] = value;
+    }
+    return { choice: choice.id, values };
+  } catch {
+    process.stderr.write("\n");
+    return undefined;
+  } finally {
+    input.close();
+  }
+}
+
+function menu(options: { label: string }[] = []): string {
+  return options.map(({ label }, index) => `  [${index + 1}] ${label}`).join("");
+}
+
+/** There is no default, so that a stray Enter allows nothing. */
+async function choose<Option extends { label: string }>(options: Option[], readLine: ReadLine): Promise<Option> {
+  for (;;) {
+    const chosen = options[Number(await readLine(`${menu(options)}\nType a number: `)) - 1];
+    if (chosen) return chosen;
+  }
+}
+
+const pick = (field: FormField, typed: string): string | undefined => field.choices?.[Number(typed) - 1]?.value;
+
+/** Each `parse` gives `undefined` for text that is no value of its type. */
+const FIELD_TYPES: Record<
+  FormField["type"],
+  { hint: string; parse(typed: string, field: FormField): FieldValue | undefined }
+> = {
+  text: { hint: "", parse: (typed) => typed },
+  number: { hint: " (a number)", parse: (typed) => (Number.isFinite(Number(typed)) ? Number(typed) : undefined) },
+  boolean: { hint: " (y/n)", parse: (typed) => (/^(y|yes|n|no)$/i.test(typed) ? /^y/i.test(typed) : undefined) },
+  choice: { hint: "", parse: (typed, field) => pick(field, typed) },
+  choices: {
+    hint: " (one or more)",
+    parse(typed, field) {
+      const values = typed.split(/[\s,]+/).map((part) => pick(field, part));
+      return values.every((value) => value !== undefined) ? values : undefined;
+    },
+  },
+};
+
+async function fill(field: FormField, readLine: ReadLine): Promise<FieldValue | undefined> {
+  const { hint, parse } = FIELD_TYPES[field.type];
+  const label = [field.label, field.description].filter(Boolean).join(" - ");
+  const initial = field.initial === undefined ? "" : ` [Enter: ${field.initial}]`;
+  for (;;) {
+    const typed = await readLine(`${label}${hint}${menu(field.choices)}${initial}: `);
+    const value = typed ? parse(typed, field) : field.initial;
+    if (value !== undefined || (!typed && !field.required)) return value;
+  }
+}

@@ -1,0 +1,37 @@
+import type { Chat } from "../fusion/conversation.ts";
+import { messageOf } from "../fusion/errors.ts";
+import type { ChatEvent } from "../fusion/events.ts";
+
+export type Ending = { type: "done" | "stopped" } | { type: "failed" | "refused"; message: string };
+
+/**
+ * Does `begin`, waits until the pair is idle, and says how it ended. The lead has the last word: a handoff that
+ * failed fails the whole only if the lead took no turn after it.
+ */
+export async function exchange(chat: Chat, begin: () => Promise<void> | void): Promise<Ending> {
+  let ending: Ending = { type: "done" };
+  const unsubscribe = chat.feed.subscribe((event) => {
+    if (event.type === "lead-end" || (event.type === "handoff-end" && !chat.feed.state.lead.running))
+      ending = endingOf(event);
+  });
+  try {
+    await begin();
+    await chat.idle();
+    return ending;
+  } catch (error) {
+    return { type: "refused", message: messageOf(error) };
+  } finally {
+    unsubscribe();
+  }
+}
+
+function endingOf(event: ChatEvent & { type: "lead-end" | "handoff-end" }): Ending {
+  if (event.type === "lead-end") {
+    const { outcome } = event;
+    if (outcome.type === "failed") return { type: "failed", message: outcome.message };
+    return { type: outcome.type === "done" ? "done" : "stopped" };
+  }
+  const { status, reason = `The handoff ended: ${status}.` } = event.report;
+  if (status === "completed") return { type: "done" };
+  return status === "stopped" || status === "interrupted" ? { type: "stopped" } : { type: "failed", message: reason };
+}

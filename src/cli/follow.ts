@@ -1,0 +1,83 @@
+import type { Conversation } from "../fusion/conversation.ts";
+import { messageOf } from "../fusion/errors.ts";
+import type { Body } from "../fusion/events.ts";
+import type { ChatState } from "../fusion/state.ts";
+import { describeSaving, describeUsage, ROLE_LABELS } from "../fusion/status.ts";
+import { tokenCount } from "../fusion/usage.ts";
+import { askOnTerminal } from "./ask.ts";
+import { hasTerminal, plain, styled, table, warn } from "./output.ts";
+import { Progress } from "./progress.ts";
+
+/**
+ * Shows a conversation on stderr, asks its questions if there is a terminal, and stops it when `signal` aborts.
+ * The function that it returns ends all that and writes the ledger.
+ */
+export function follow(conversation: Conversation, signal: AbortSignal): () => void {
+  const { feed } = conversation;
+  let unwritten = "";
+  let asking: { id: string; withdrawal: AbortController } | undefined;
+  let denied = false;
+
+  /** A burst of events costs one write, and nothing is written over an open question. */
+  const flush = (): void => {
+    if (asking || !unwritten) return;
+    process.stderr.write(unwritten);
+    unwritten = "";
+  };
+  const progress = new Progress((text) => {
+    if (!unwritten) setImmediate(flush);
+    unwritten += text;
+  });
+  const readBody = async ({ ref, preview }: Body): Promise<string> => (ref ? conversation.readBody(ref) : preview);
+
+  async function askOpenQuestions(): Promise<void> {
+    for (let [entry] = feed.state.questions; entry && !asking; [entry] = feed.state.questions) {
+      progress.endLine();
+      flush();
+      asking = { id: entry.id, withdrawal: new AbortController() };
+      const answer = await askOnTerminal(entry, readBody, asking.withdrawal.signal).catch(report);
+      conversation.answer(entry.id, answer);
+      asking = undefined;
+      flush();
+      if (feed.state.questions[0] === entry) return;
+    }
+  }
+
+  const unsubscribe = feed.subscribe((event) => {
+    progress.show(event, feed.state);
+    if (event.type === "question" && hasTerminal()) void askOpenQuestions();
+    else if (event.type === "question") {
+      progress.declined(event);
+      denied ||= event.question.kind === "permission";
+    }
+    if (event.type === "answer" && event.id === asking?.id) asking.withdrawal.abort();
+  });
+  const stop = (): void => void conversation.stop().catch(report);
+  signal.addEventListener("abort", stop);
+
+  return () => {
+    unsubscribe();
+    signal.removeEventListener("abort", stop);
+    asking?.withdrawal.abort();
+    asking = undefined;
+    progress.endLine();
+    flush();
+    if (denied)
+      warn(
+        'To allow such requests without a terminal, store a rule with "Always allow", or set fusion.permissions to "all".',
+      );
+    process.stderr.write(styled("dim", plain(ledger(feed.state))));
+  };
+}
+
+function report(error: unknown): undefined {
+  warn(messageOf(error));
+}
+
+function ledger(state: ChatState): string {
+  const roles = (["lead", "sidekick"] as const).filter(
+    (role) => tokenCount(state[role].spend) > 0 || state[role].spend.cost,
+  );
+  const rows = roles.map((role) => [ROLE_LABELS[role], state[role].model ?? "", describeUsage(state, role)]);
+  return rows.length === 0 ? "" : `\n${table(rows)}\n${roles.includes("sidekick") ? `${describeSaving(state)}\n` : ""}`;
+}

@@ -1,0 +1,22 @@
+import { createHash } from "node:crypto";
+import { homedir } from "node:os";
+import { basename, join } from "node:path";
+
+export function defaultConfigPath(): string {
+  return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "fusion", "config.json");
+}
+
+export function defaultStateDir(): string {
+  const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
+  return join(XDG_STATE_HOME || LOCALAPPDATA || join(homedir(), ".local", "state"), "fusion");
+}
+
+/** Where one folder's chats and permission rules are kept. `root` has its links resolved. */
+export function folderStateDir(stateDir: string, root: string): string {
+  const name = basename(root).replace(/[^\w-]/g, "_");
+  return join(
+    stateDir,
+    "workspaces",
+    `${name.slice(0, 24)}-${createHash("sha256").update(root).digest("hex").slice(0, 16)}`,
+  );
+}

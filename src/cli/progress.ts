@@ -1,0 +1,137 @@
+import type { Remedy, Role } from "../fusion/agent.ts";
+import type { ChatEvent, EventOf, ShownCall } from "../fusion/events.ts";
+import { type ChatState, isOpenCall, lastTestFailed } from "../fusion/state.ts";
+import { oneLine } from "../fusion/text.ts";
+import { plain, type Style, styled } from "./output.ts";
+
+export const REMEDIES: Record<Remedy, string> = {
+  "set-up-provider":
+    "Set a provider's key in the environment, such as ANTHROPIC_API_KEY, or add a server under fusion.providers in the configuration file.",
+  "choose-agent": "`fusion agents` shows the agents that you can name in fusion.lead.agent and fusion.sidekick.agent.",
+  "show-log": "Run it again with --verbose to see the log.",
+};
+
+const NOTICE_STYLES = { info: "none", warning: "yellow", error: "red" } as const;
+const LINE_WIDTH = 200;
+
+/** Turns events into lines for a terminal or a log. The lead's text streams; the sidekick's comes in whole lines. */
+export class Progress {
+  readonly #write: (text: string) => void;
+  /** The lead's message is being written, and whether its last line is unfinished. */
+  #lead: "silent" | "mid-line" | "line-ended" = "silent";
+  #sidekickLine = "";
+  /** The calls that have been shown and have not ended. */
+  readonly #started = new Set<string>();
+
+  constructor(write: (text: string) => void) {
+    this.#write = write;
+  }
+
+  show(event: ChatEvent, state: ChatState): void {
+    if (event.type === "text") {
+      if (event.role === "lead") this.#leadText(plain(event.text));
+      else this.#sidekickText(event.text);
+    } else if (event.type === "tool") {
+      this.#tool(event.role, event.call);
+    } else if (event.type === "plan") {
+      const step = event.steps.find(({ status }) => status === "in_progress");
+      const done = event.steps.filter(({ status }) => status === "completed").length;
+      this.#line(event.role, `plan ${done}/${event.steps.length} ${oneLine(step?.text ?? "", LINE_WIDTH)}`, "dim");
+    } else if (event.type === "handoff-start") {
+      this.#line(
+        "lead",
+        `handoff ${state.handoff?.number}${event.by === "user" ? " from you" : ""}: ${oneLine(event.brief, LINE_WIDTH)}`,
+      );
+    } else if (event.type === "handoff-update") {
+      this.#line("lead", `update to the sidekick: ${oneLine(event.text, LINE_WIDTH)}`);
+    } else if (event.type === "handoff-end") {
+      this.#handoffEnd(event, state);
+    } else if (event.type === "notice") {
+      this.#notice(event.role ?? "fusion", event);
+    } else if (event.type === "stopping") {
+      this.#line(event.role, "stopping", "dim");
+    } else if (event.type === "lead-end") {
+      const { outcome } = event;
+      this.endLine();
+      if (outcome.type === "failed")
+        this.#notice("lead", { level: "error", text: outcome.message, remedy: outcome.remedy });
+      if (outcome.type === "cancelled") this.#line("lead", "stopped", "yellow");
+    }
+  }
+
+  declined({ role, question: { title, detail, command } }: EventOf<"question">): void {
+    const asked = oneLine([title, command].filter(Boolean).join(": "), LINE_WIDTH);
+    this.#line(role, `declined, with no terminal to ask on: ${asked}${detail ? ` (${detail})` : ""}`, "yellow");
+  }
+
+  /** Ends the lead's message, so that whatever is written next starts a line. */
+  endLine(): void {
+    if (this.#lead === "mid-line") this.#write("\n");
+    this.#lead = "silent";
+  }
+
+  #leadText(text: string): void {
+    const shown = this.#lead === "silent" ? text.replace(/^\n+/, "") : text;
+    if (!shown) return;
+    this.#write(this.#lead === "silent" ? label("lead") + shown : shown);
+    this.#lead = shown.endsWith("\n") ? "line-ended" : "mid-line";
+  }
+
+  #sidekickText(text: string): void {
+    const end = text.lastIndexOf("\n") + 1;
+    if (end > 0) {
+      this.#sidekickLine += text.slice(0, end);
+      this.#flushSidekick();
+    }
+    this.#sidekickLine += text.slice(end);
+  }
+
+  #flushSidekick(): void {
+    this.#print("sidekick", this.#sidekickLine, "dim");
+    this.#sidekickLine = "";
+  }
+
+  #tool(role: Role, call: ShownCall): void {
+    const key = `${role} ${call.id}`;
+    if (call.status === "pending" || (call.status === "running" && this.#started.has(key))) return;
+    const shown = this.#started.delete(key);
+    if (isOpenCall(call)) this.#started.add(key);
+    const title = oneLine(call.command ? `$ ${call.command}` : call.title, LINE_WIDTH);
+    if (call.exitCode) this.#line(role, `${title}: exit ${call.exitCode}`, "red");
+    else if (call.status !== "running" && call.status !== "done") this.#line(role, `${title}: ${call.status}`, "red");
+    else if (!shown) this.#line(role, title, "dim");
+  }
+
+  #handoffEnd({ report }: EventOf<"handoff-end">, state: ChatState): void {
+    const files = report.evidence.changes?.files ?? [];
+    const changed =
+      files.length > 0 ? `; changed ${oneLine(files.map(({ path }) => path).join(", "), LINE_WIDTH)}` : "";
+    const red = lastTestFailed(report);
+    const summary = `handoff ${state.handoffs.length} ${report.status}${changed}${red ? "; its last test run failed" : ""}`;
+    this.#line("sidekick", summary, report.status === "completed" && !red ? "green" : "red");
+    if (report.reason) this.#notice("sidekick", { level: "error", text: report.reason, remedy: report.remedy });
+  }
+
+  #notice(who: Role | "fusion", { level, text, remedy }: Pick<EventOf<"notice">, "level" | "text" | "remedy">): void {
+    this.#line(who, text, NOTICE_STYLES[level]);
+    if (remedy) this.#line("fusion", REMEDIES[remedy]);
+  }
+
+  #line(who: Role | "fusion", text: string, style: Style = "none"): void {
+    if (who === "sidekick") this.#flushSidekick();
+    this.#print(who, text, style);
+  }
+
+  #print(who: Role | "fusion", text: string, style: Style): void {
+    const lines = plain(text)
+      .split("\n")
+      .filter((line) => line.trim());
+    if (lines.length === 0) return;
+    this.endLine();
+    this.#write(lines.map((line) => `${label(who)}${styled(style, line)}\n`).join(""));
+  }
+}
+
+function label(who: Role | "fusion"): string {
+  return `${who === "sidekick" ? styled("magenta", "  sidekick:") : styled(who === "lead" ? "cyan" : "bold", `${who}:`)} `;
+}

@@ -1,0 +1,82 @@
+import { commandIn, submit } from "../fusion/commands.ts";
+import type { Chat } from "../fusion/conversation.ts";
+import { reportText } from "../fusion/report-text.ts";
+import { type Entry, type HandoffEntry, lastWords } from "../fusion/state.ts";
+import type { Host } from "../host/contract.ts";
+import { exchange } from "./exchange.ts";
+import { follow } from "./follow.ts";
+import { findChat } from "./history.ts";
+import { givenText, requestText } from "./input.ts";
+import { print, printJson, warn } from "./output.ts";
+import type { Call } from "./verb.ts";
+
+export async function main(call: Call): Promise<boolean> {
+  const wanted = call.values.get("chat");
+  const continues = call.flags.has("continue") || wanted !== undefined;
+  const text = await (continues ? givenText(call) : requestText(call));
+  const host = await call.host();
+  const chat = continues ? await reopen(host, wanted) : host.newChat();
+  if (call.signal.aborted) return false;
+
+  const { state } = chat.feed;
+  const first = state.entries.length;
+  const cutOff = state.unread.filter(({ report }) => report?.status === "interrupted");
+  for (const handoff of cutOff) warn(describe(handoff));
+  const unfollow = follow(chat, call.signal);
+  const ending = await exchange(chat, () => (text ? submit(chat, { text }) : chat.retry()));
+  unfollow();
+  if (ending.type === "refused") warn(ending.message);
+
+  const entries = state.entries.slice(first);
+  const handoffs = entries.filter((entry) => entry.type === "handoff");
+  const answer = lastWords(entries) || (commandIn(text) ? commandOutput(entries) : "");
+  if (call.flags.has("json")) {
+    printJson({
+      answer,
+      handoffs: [...cutOff, ...handoffs].map(summarise),
+      usage: { lead: state.lead.spend, sidekick: state.sidekick.spend },
+      chat: state.ephemeral || state.turns.length === 0 ? null : chat.id,
+      ...(ending.type !== "done" && { error: "message" in ending ? ending.message : "Stopped." }),
+    });
+  } else if (!(process.stdout.isTTY && process.stderr.isTTY)) {
+    // On a terminal the progress has just shown it.
+    print(answer);
+  }
+  return ending.type === "done";
+}
+
+async function reopen(host: Host, id: string | undefined): Promise<Chat> {
+  const { label, lifetime } = host.agents.traits(host.options.config()["lead.agent"]);
+  // The latest stored chat would be an older one, with another lead.
+  if (id === undefined && lifetime === "invocation") {
+    throw new Error(
+      `A chat that ${label} leads ends with its run, so it cannot be continued. --chat names a stored one.`,
+    );
+  }
+  return host.openChat(await findChat(host, id));
+}
+
+/** What a slash command gave when the lead had no turn. */
+function commandOutput(entries: Entry[]): string {
+  const texts = entries.flatMap((entry) => {
+    if (entry.type === "handoff") return entry.report?.message ?? [];
+    return entry.type === "notice" && entry.level === "info" ? entry.text : [];
+  });
+  return texts.join("\n");
+}
+
+function describe(handoff: HandoffEntry): string {
+  return handoff.report ? reportText(handoff, handoff.report) : "";
+}
+
+function summarise(handoff: HandoffEntry): object {
+  const { report, brief, spend } = handoff;
+  return {
+    status: report?.status,
+    report: describe(handoff),
+    files: report?.evidence.changes?.files.map(({ path }) => path) ?? [],
+    brief,
+    commands: report?.evidence.commands.map(({ command, exitCode }) => ({ command, exitCode })),
+    usage: spend,
+  };
+}
