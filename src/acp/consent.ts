@@ -1,0 +1,42 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { writeFile } from "atomically";
+import type { SessionContext } from "./context.ts";
+import { AgentFailure } from "./failure.ts";
+
+/** One empty file for each agent and workspace, so that two windows never write the same one. */
+function recordOf({ agent, services }: SessionContext): string {
+  const workspace = createHash("sha256").update(services.cwd).digest("hex").slice(0, 16);
+  return join(services.globalDir, "consent", `${agent.name}-${workspace}`);
+}
+
+export function lacksConsent(context: SessionContext): boolean {
+  const { agent, services } = context;
+  return (
+    Boolean(agent.profile.needsConsent) && services.config().permissions !== "all" && !existsSync(recordOf(context))
+  );
+}
+
+export async function obtainConsent(context: SessionContext, signal: AbortSignal): Promise<void> {
+  const { label } = context.agent;
+  const answer = await context.spec.client.ask(
+    {
+      kind: "consent",
+      title: `Let ${label} work without asking?`,
+      detail: `${label} cannot be made to ask first, so it may change files and run commands that your permission settings would ask about. Your answer is remembered for this workspace.`,
+      choices: [
+        { id: "allow", label: `Allow ${label}` },
+        { id: "deny", label: "Not now", declines: true },
+      ],
+    },
+    signal,
+  );
+  if (answer?.choice !== "allow") {
+    throw new AgentFailure(
+      `${label} cannot be made to ask before it acts, so it needs your consent, or fusion.permissions set to "all".`,
+      "choose-agent",
+    );
+  }
+  await writeFile(recordOf(context), "");
+}

@@ -1,0 +1,28 @@
+import type { SessionSettings, SessionSpec } from "../fusion/agent.ts";
+import type { ToolServer } from "../mcp/server.ts";
+import type { ResolvedAgent } from "./resolve.ts";
+import type { Services } from "./services.ts";
+import type { Turn } from "./turn.ts";
+
+/** What outlives each of a session's processes. */
+export interface SessionContext {
+  readonly spec: SessionSpec;
+  readonly services: Services;
+  agent: ResolvedAgent;
+  settings: SessionSettings;
+  /** Where the next process continues. */
+  resume: SessionSpec["resume"];
+  /** The agent is in a plan mode that the user chose. */
+  planning: boolean;
+  /** Outside a turn an agent may do nothing, and what it says is a replay. */
+  turn: Turn | undefined;
+  toolServer: ToolServer | undefined;
+}
+
+/** An invocation session has no checkpoints, so nothing can store its id. */
+export function reachCheckpoint(context: SessionContext, sessionId: string, at?: string): void {
+  if (context.agent.lifetime !== "durable") return;
+  const checkpoint = { agent: context.agent.name, sessionId, ...(at !== undefined && { at }) };
+  context.resume = { checkpoint };
+  context.spec.client.update({ type: "checkpoint", checkpoint });
+}

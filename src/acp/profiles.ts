@@ -1,0 +1,227 @@
+import { dirname } from "node:path";
+import { type Profile, SERVER_NAME, TOKEN_VARIABLE } from "./profile.ts";
+
+const TOOLS = ["sidekick", "read_sidekick", "stop_sidekick"];
+const TOOL = `(?:${TOOLS.join("|")})`;
+const named = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`);
+const when = <Item>(condition: unknown, ...items: Item[]): Item[] => (condition ? items : []);
+
+/** For an agent that Fusion knows nothing about: the protocol's own meanings, and a wait below any known limit. */
+export const GENERIC: Omit<Profile, "label" | "command"> = {
+  args: [],
+  lifetime: "durable",
+  support: "generic",
+  blockSeconds: 50,
+  usage: { covers: "turn" },
+  ownTool: named(`(?:mcp\\W*_*)?(?:${SERVER_NAME}[\\W_]+)?${TOOL}`),
+};
+
+const CLAUDE_CHANGES = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit"];
+
+const claude: Profile = {
+  ...GENERIC,
+  label: "Claude Code",
+  command: "claude-agent-acp",
+  support: "tested",
+  install: "npm install -g @agentclientprotocol/claude-agent-acp",
+  node: 22,
+  blockSeconds: 270,
+  modes: { asking: "default", planning: "plan" },
+  enforcesReadonly: true,
+  steers: true,
+  capabilities: { terminal_output: true },
+  compactTakesAdvice: true,
+  resumeArgs: (id) => ["--cli", "--resume", id],
+  wire: ({ toolsUrl, paired, readonly }) => ({
+    meta: {
+      claudeCode: {
+        options: {
+          allowedTools: when(toolsUrl, `mcp__${SERVER_NAME}`),
+          disallowedTools: [
+            ...when(paired, "Agent", "Workflow"),
+            ...when(readonly, ...CLAUDE_CHANGES, "EnterWorktree"),
+          ],
+          allowDangerouslySkipPermissions: false,
+          // A rule to ask wins over a rule to allow, such as one in a cloned repository.
+          settings: { permissions: { ask: CLAUDE_CHANGES } },
+        },
+      },
+    },
+  }),
+};
+
+const codex: Profile = {
+  ...GENERIC,
+  label: "Codex",
+  command: "codex-acp",
+  support: "tested",
+  install: "npm install -g @agentclientprotocol/codex-acp",
+  node: 22,
+  blockSeconds: 270,
+  modes: { asking: "read-only" },
+  enforcesReadonly: true,
+  steers: true,
+  wired: ["tools"],
+  resumeArgs: (id) => ["cli", "resume", id],
+  wire: ({ toolsUrl, paired }) => ({
+    env: { INITIAL_AGENT_MODE: "read-only" },
+    jsonEnv: {
+      CODEX_CONFIG: {
+        ...(paired && { agents: { enabled: false } }),
+        ...(toolsUrl && {
+          mcp_servers: {
+            [SERVER_NAME]: {
+              url: toolsUrl,
+              bearer_token_env_var: TOKEN_VARIABLE,
+              default_tools_approval_mode: "approve",
+              omit_tools_from: ["deferred", "code_mode"],
+              required: true,
+              tool_timeout_sec: 15_000,
+            },
+          },
+        }),
+      },
+    },
+  }),
+};
+
+const GEMINI_CHANGES = ["run_shell_command", "write_file", "replace"];
+const geminiRule = (toolName: string, decision: string, more = ""): string =>
+  `[[rule]]\n${more}toolName = "${toolName}"\ndecision = "${decision}"\npriority = 500\n`;
+
+const gemini: Profile = {
+  ...GENERIC,
+  label: "Gemini CLI",
+  command: "gemini",
+  args: ["--acp"],
+  support: "tested",
+  install: "npm install -g @google/gemini-cli",
+  node: 20,
+  blockSeconds: 540,
+  usage: { covers: "turn", inputIncludesCache: true, thoughtsApart: true },
+  ownTool: named(`mcp_${SERVER_NAME}_${TOOL}|${TOOL} \\(${SERVER_NAME} MCP Server\\)`),
+  modes: { asking: "default", planning: "plan" },
+  enforcesReadonly: true,
+  replaysLate: true,
+  readsMissingAsEmpty: true,
+  resumeArgs: (id) => ["--resume", id],
+  wire: ({ toolsUrl, paired, readonly, file }) => {
+    const rules = [
+      ...when(toolsUrl, geminiRule("*", "allow", `mcpName = "${SERVER_NAME}"\n`)),
+      ...when(paired, geminiRule("invoke_agent", "deny")),
+      ...GEMINI_CHANGES.map((tool) => geminiRule(tool, readonly ? "deny" : "ask_user")),
+    ];
+    return { args: ["--policy", file("policy.toml", rules.join(""))] };
+  },
+};
+
+const opencode: Profile = {
+  ...GENERIC,
+  label: "OpenCode",
+  command: "opencode",
+  args: ["acp"],
+  support: "tested",
+  install: "npm install -g opencode-ai",
+  blockSeconds: 270,
+  usage: { covers: "last-request", thoughtsApart: true },
+  modes: { asking: "build", planning: "plan" },
+  enforcesReadonly: true,
+  wired: ["instructions"],
+  resumeArgs: (id) => ["--session", id],
+  wire: ({ toolsUrl, paired, readonly, instructions, file }) => {
+    const change = readonly ? "deny" : "ask";
+    const permission = {
+      edit: change,
+      bash: change,
+      webfetch: "ask",
+      ...(toolsUrl && Object.fromEntries(TOOLS.map((tool) => [`${SERVER_NAME}_${tool}`, "allow"]))),
+      ...(paired && { task: "deny" }),
+    };
+    const config = {
+      permission,
+      agent: { build: { permission }, plan: { permission: { ...permission, edit: "deny" } } },
+      instructions: instructions ? [file("instructions.md", instructions)] : [],
+    };
+    return { jsonEnv: { OPENCODE_CONFIG_CONTENT: config } };
+  },
+};
+
+const COPILOT_MODES = "https://agentclientprotocol.com/protocol/session-modes";
+
+const copilot: Profile = {
+  ...GENERIC,
+  label: "GitHub Copilot CLI",
+  command: "copilot",
+  args: ["--acp"],
+  support: "tested",
+  install: "npm install -g @github/copilot",
+  blockSeconds: 270,
+  usage: { covers: "session", inputIncludesCache: true },
+  modes: { asking: `${COPILOT_MODES}#agent`, planning: `${COPILOT_MODES}#plan` },
+  hiddenOptions: ["allow_all"],
+  enforcesReadonly: true,
+  wired: ["instructions"],
+  resumeArgs: (id) => [`--resume=${id}`],
+  wire: ({ toolsUrl, paired, readonly, instructions, file }) => ({
+    args: [
+      ...when(toolsUrl, `--allow-tool=${SERVER_NAME}`),
+      ...when(paired, "--excluded-tools=task,read_agent,write_agent,list_agents"),
+      ...when(readonly, "--deny-tool=write", "--deny-tool=shell"),
+    ],
+    ...(instructions && {
+      env: { COPILOT_CUSTOM_INSTRUCTIONS_DIRS: dirname(file("fusion.instructions.md", instructions)) },
+    }),
+  }),
+};
+
+const QWEN_CHANGES = ["run_shell_command", "monitor", "write_file", "edit", "notebook_edit"];
+
+const qwen: Profile = {
+  ...GENERIC,
+  label: "Qwen Code",
+  command: "qwen",
+  args: ["--acp"],
+  support: "tested",
+  install: "npm install -g @qwen-code/qwen-code",
+  node: 22,
+  blockSeconds: 270,
+  usage: { covers: "requests", inputIncludesCache: true },
+  modes: { asking: "default", planning: "plan" },
+  enforcesReadonly: true,
+  resumeArgs: (id) => ["--resume", id],
+  wire: ({ toolsUrl, paired, readonly, file }) => {
+    const excluded = [...when(paired, "agent", "list_agents"), ...when(readonly, ...QWEN_CHANGES, "enter_worktree")];
+    const defaults = {
+      tools: { visible: when(toolsUrl, ...TOOLS.map((tool) => `mcp__${SERVER_NAME}__${tool}`)) },
+      permissions: { ask: QWEN_CHANGES },
+    };
+    return {
+      args: [
+        ...when(toolsUrl, `--allowed-tools=mcp__${SERVER_NAME}`),
+        ...when(excluded.length, `--exclude-tools=${excluded.join(",")}`),
+      ],
+      env: {
+        QWEN_CODE_SYSTEM_DEFAULTS_PATH: file("defaults.json", JSON.stringify(defaults)),
+        // Otherwise its first request goes out before it has listed our tools.
+        QWEN_CODE_LEGACY_MCP_BLOCKING: "1",
+      },
+    };
+  },
+};
+
+const devin: Profile = {
+  ...GENERIC,
+  label: "Devin",
+  command: "devin",
+  args: ["acp"],
+  lifetime: "invocation",
+  support: "unverified",
+  usage: { covers: "last-request" },
+  needsConsent: true,
+  diagnostics: { method: "_cognition.ai/request_diagnostics", capability: "cognition.ai/requestDiagnostics" },
+  refusedHandshake: "Early builds of Devin serve only Windsurf: update Devin.",
+};
+
+export const PROFILES: ReadonlyMap<string, Profile> = new Map(
+  Object.entries({ claude, codex, gemini, opencode, copilot, qwen, devin }),
+);

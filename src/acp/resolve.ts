@@ -1,0 +1,71 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { AgentTraits } from "../fusion/agent.ts";
+import type { Config } from "../fusion/settings.ts";
+import { AS_NODE, type Program } from "./process/tree.ts";
+import type { Profile } from "./profile.ts";
+import { GENERIC, PROFILES } from "./profiles.ts";
+
+export const BUILTIN = "builtin";
+
+/** A name, with the user's settings laid over its profile. */
+export interface ResolvedAgent extends AgentTraits {
+  name: string;
+  profile: Profile;
+  program: Program;
+}
+
+function builtinProfile(home: string): Profile {
+  return {
+    ...GENERIC,
+    label: "Built-in agent",
+    command: process.execPath,
+    args: [join(home, "dist", "builtin", "main.js")],
+    support: "built-in",
+    blockSeconds: Number.POSITIVE_INFINITY,
+    enforcesReadonly: true,
+  };
+}
+
+export function agentNames(config: Config): string[] {
+  return [...new Set([BUILTIN, ...PROFILES.keys(), ...Object.keys(config.agents)])];
+}
+
+/** Reads settings and nothing else: no file, no process. */
+export function resolveAgent(wanted: string, config: Config, home: string): ResolvedAgent {
+  const names = agentNames(config);
+  const name = names.includes(wanted) ? wanted : names.find((known) => known.toLowerCase() === wanted.toLowerCase());
+  if (name === undefined) {
+    throw new Error(`There is no agent named "${wanted}". Use one of ${names.join(", ")}, or add it to fusion.agents.`);
+  }
+  const entry = (Object.hasOwn(config.agents, name) && config.agents[name]) || {};
+  const gated = name === BUILTIN;
+  const known = gated ? builtinProfile(home) : PROFILES.get(name);
+  const command = entry.command ?? known?.command;
+  if (!command) throw new Error(`"${name}" in fusion.agents has no command.`);
+  const profile = known ?? { ...GENERIC, label: name, command };
+  return {
+    name,
+    profile,
+    program: {
+      command: command.replace(/^~(?=[\\/])/, homedir),
+      args: entry.args ?? profile.args,
+      env: { ...(gated && AS_NODE), ...entry.env },
+    },
+    label: profile.label,
+    lifetime: entry.lifetime ?? profile.lifetime,
+    blockSeconds: profile.blockSeconds,
+    enforcesReadonly: profile.enforcesReadonly ?? false,
+    gated,
+  };
+}
+
+/** Equal for two names that start the same program in the same way. */
+export function identityOf({ program }: ResolvedAgent): string {
+  return JSON.stringify([program.command, program.args, Object.entries(program.env).sort()]);
+}
+
+/** For people to read, never for a shell. */
+export function commandLineOf({ command, args }: Pick<Program, "command" | "args">): string {
+  return [command, ...args].map((word) => (/^[^\s"']+$/.test(word) ? word : `"${word}"`)).join(" ");
+}

@@ -1,0 +1,66 @@
+import type { AuthMethod } from "@agentclientprotocol/sdk/unstable";
+import { unlessAborted } from "../fusion/runtime.ts";
+import type { Connection } from "./connection.ts";
+import type { SessionContext } from "./context.ts";
+import type { TerminalCommand } from "./editor-abilities.ts";
+import { AgentFailure, causeOf } from "./failure.ts";
+import { commandLineOf } from "./resolve.ts";
+
+const DECLINE = "fusion:decline";
+
+function terminalFor({ agent, services }: SessionContext, method: AuthMethod): TerminalCommand | undefined {
+  if (!("type" in method) || method.type !== "terminal") return undefined;
+  const { command, args, env } = agent.program;
+  return {
+    title: `Sign in to ${agent.label}`,
+    command,
+    args: [...args, ...(method.args ?? [])],
+    env: { ...env, ...method.env },
+    cwd: services.cwd,
+  };
+}
+
+/** Offers the agent's own ways to sign in. Throws unless one succeeds. After one in a terminal the process is ended. */
+export async function signIn(
+  context: SessionContext,
+  connection: Connection,
+  demand: unknown,
+  signal: AbortSignal,
+): Promise<void> {
+  const { agent, spec, services } = context;
+  const who = `${agent.label} (the ${spec.role})`;
+  const methods = connection.hello?.authMethods ?? [];
+  const offered = methods.filter((method) => services.editor.runInTerminal || !terminalFor(context, method));
+  const answer =
+    offered.length > 0 &&
+    (await spec.client.ask(
+      {
+        kind: "sign-in",
+        title: `Sign in to ${who}`,
+        detail: offered.flatMap(({ name, description }) => (description ? `${name}: ${description}` : [])).join("\n"),
+        choices: [
+          ...offered.map(({ id, name }) => ({ id, label: name })),
+          { id: DECLINE, label: "Not now", declines: true },
+        ],
+      },
+      signal,
+    ));
+  const method = answer ? offered.find(({ id }) => id === answer.choice) : undefined;
+  if (!method) {
+    const byHand = methods.map((candidate) => terminalFor(context, candidate)).find(Boolean);
+    const how = byHand ? `Run \`${commandLineOf(byHand)}\`` : "Sign in with its own program";
+    throw new AgentFailure(`${who} needs you to sign in (${causeOf(demand)}). ${how}, then try again.`, "choose-agent");
+  }
+
+  const terminal = terminalFor(context, method);
+  if (terminal) {
+    const code = await services.editor.runInTerminal?.(terminal, signal);
+    if (code !== 0) throw new AgentFailure(`The sign-in to ${who} did not finish (exit code ${code ?? "unknown"}).`);
+    // A running agent may never look at its credentials again.
+    await connection.end();
+    return;
+  }
+  await unlessAborted(connection.request("authenticate", { methodId: method.id }), signal).catch((error: unknown) => {
+    throw new AgentFailure(`The sign-in to ${who} failed: ${causeOf(error)}`, "choose-agent");
+  });
+}
