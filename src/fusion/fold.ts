@@ -49,6 +49,7 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
     case "lead-start":
       state.paired ||= event.paired;
       state.outcome = undefined;
+      state.leadTurnKey = state.nextKey;
       start(state.lead, at);
       return [];
     case "lead-end":

@@ -165,6 +165,8 @@ export interface ChatState {
   lead: RoleState;
   sidekick: RoleState;
   leadWaiting: boolean;
+  /** The first key of the lead's latest turn. */
+  leadTurnKey: number;
   /** How the lead's last turn ended. */
   outcome?: EventOf<"lead-end">["outcome"];
   escalated: boolean;
@@ -206,6 +208,7 @@ export function emptyState(): ChatState {
     lead: emptyRole(),
     sidekick: emptyRole(),
     leadWaiting: false,
+    leadTurnKey: 0,
     escalated: false,
     nextKey: 0,
   };
@@ -248,7 +251,9 @@ export function lastWords(entries: Entry[]): string {
   return said.join("").trim();
 }
 
-/** The lead's last message since the user's last one. */
+/** The lead's last message since the user's last one, or since it was last woken. */
 export function lastAnswer(state: ChatState): string {
-  return lastWords(state.entries.slice(state.entries.findLastIndex(({ type }) => type === "user") + 1));
+  const since = (key: number): string => lastWords(state.entries.filter((entry) => entry.key >= key));
+  const asked = state.turns.at(-1)?.key ?? 0;
+  return since(Math.max(asked, state.leadTurnKey)) || since(asked);
 }
