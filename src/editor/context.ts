@@ -42,7 +42,7 @@ export interface Editor {
   chat(): Promise<Chat>;
   /** Makes it `current`, without revealing the view. The one that it replaces is closed once it is idle. */
   show(conversation: Conversation): void;
-  /** The open conversation of this id, or else the stored chat, opened. It stays open only if shown or busy. */
+  /** The open conversation of this id, or else the stored chat, opened until the next `show` finds it idle. */
   find(id: string): Promise<Conversation>;
   /** Deletes a chat. If it is `current`, a new chat takes its place. */
   deleteChat(id: string): Promise<void>;

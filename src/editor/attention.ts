@@ -1,0 +1,57 @@
+import * as vscode from "vscode";
+import type { Conversation } from "../fusion/conversation.ts";
+import type { Question } from "../fusion/questions.ts";
+import type { QuestionEntry } from "../fusion/state.ts";
+import type { WindowEditor } from "./editor.ts";
+import { plain } from "./text.ts";
+
+/** What a notification shows without being unfolded. */
+const LONGEST_SHOWN = 240;
+
+function summaryOf({ title, command, paths }: Question): string {
+  const subject = command ?? paths?.join(", ");
+  return subject && !title.includes(subject) ? `${title} — ${subject}` : title;
+}
+
+/** Nobody should agree to what they have not seen, so other questions can only be declined from here. */
+function fitsNotification(question: Question): boolean {
+  const summary = summaryOf(question);
+  const simple = !question.fields?.length && !question.diffs?.length && !question.url && question.kind !== "consent";
+  return simple && summary.length <= LONGEST_SHOWN && !/\p{C}/u.test(summary);
+}
+
+async function notify(editor: WindowEditor, conversation: Conversation, entry: QuestionEntry): Promise<void> {
+  const { question, role, id } = entry;
+  const place = conversation === editor.current ? "" : ` in “${conversation.feed.state.title}”`;
+  // A stored rule outlasts the request, so that choice is left to the view, which shows the rule.
+  const offered = question.choices.filter((c) => c.declines || (fitsNotification(question) && c.id !== "always"));
+  const picked = await vscode.window.showWarningMessage<vscode.MessageItem & { choice?: string }>(
+    plain(`The ${role}${place} asks: ${summaryOf(question)}`),
+    { title: "Show" },
+    ...offered.map(({ id, label }) => ({ title: label, choice: id })),
+  );
+  if (picked?.choice) conversation.answer(id, { choice: picked.choice });
+  else if (picked) await vscode.commands.executeCommand("fusion.openChat", conversation.id);
+}
+
+/** Brings each open question that is out of sight, in whichever chat, to the user: once by notification, and by badge. */
+export function watchQuestions(editor: WindowEditor): vscode.Disposable {
+  const notified = new WeakSet<QuestionEntry>();
+  let badge = 0;
+  const check = (): void => {
+    let unseen = 0;
+    for (const conversation of editor.open) {
+      if (editor.view.visible && conversation === editor.current) continue;
+      for (const entry of conversation.feed.state.questions) {
+        unseen++;
+        if (notified.has(entry)) continue;
+        notified.add(entry);
+        notify(editor, conversation, entry).catch((error) => editor.report(error));
+      }
+    }
+    if (unseen === badge) return;
+    badge = unseen;
+    editor.view.setBadge(unseen > 0 ? { value: unseen, tooltip: "Fusion is waiting for you" } : undefined);
+  };
+  return vscode.Disposable.from(editor.onActivity(check), editor.view.onDidChangeVisibility(check));
+}

@@ -1,0 +1,56 @@
+import * as vscode from "vscode";
+import { COMMANDS } from "../../fusion/command-list.ts";
+import { obstacle } from "../availability.ts";
+import type { WindowEditor } from "../editor.ts";
+import { offerQuickFix } from "./quick-fix.ts";
+
+async function openChat(editor: WindowEditor, id?: unknown): Promise<void> {
+  // In place of the chat, the side bar then says what to do.
+  if (obstacle()) return vscode.commands.executeCommand("fusion.unavailable.focus");
+  if (typeof id === "string") editor.show(await editor.find(id));
+  await editor.view.focus();
+}
+
+async function newChat(editor: WindowEditor): Promise<void> {
+  editor.show((await editor.host()).newChat());
+  await editor.view.focus();
+}
+
+export function activate(editor: WindowEditor): void {
+  editor.command("fusion.openChat", (id?: unknown) => openChat(editor, id));
+  editor.command("fusion.newChat", () => newChat(editor));
+  editor.command("fusion.showLog", () => editor.log.show());
+  editor.command("fusion.showMenu", async () => (await import("./menu.ts")).showMenu(editor));
+  editor.command("fusion.openSettings", async () => (await import("../settings.ts")).openSettings(editor.context));
+  editor.command("fusion.permissionRules", async () =>
+    (await import("./permission-rules.ts")).managePermissionRules(editor),
+  );
+  editor.command("fusion.openInTerminal", async (role?: unknown) =>
+    (await import("./open-in-terminal.ts")).openRoleInTerminal(editor, role),
+  );
+  editor.command("fusion.addToChat", async (clicked?: vscode.Uri, selected?: unknown) =>
+    (await import("./add-to-chat.ts")).addToChat(editor, clicked, selected),
+  );
+  editor.command("fusion.fix", async (uri?: vscode.Uri, problems?: vscode.Diagnostic[]) =>
+    (await import("./add-to-chat.ts")).fixProblems(editor, uri, problems),
+  );
+
+  for (const [id, role] of [
+    ["fusion.chooseLead", "lead"],
+    ["fusion.chooseSidekick", "sidekick"],
+  ] as const) {
+    editor.command(id, async (step?: unknown) => {
+      const { chooseAgent, chooseModel } = await import("./choose.ts");
+      return (step === "model" ? chooseModel : chooseAgent)(editor, role);
+    });
+  }
+
+  for (const spec of COMMANDS) {
+    editor.command(`fusion.${spec.name}`, async (given?: unknown) =>
+      // Stop also stops a document's run, and has nothing to load when nothing has run.
+      spec.name === "stop" ? editor.current?.stop() : (await import("./slash.ts")).runSlashCommand(editor, spec, given),
+    );
+  }
+
+  editor.context.subscriptions.push(offerQuickFix());
+}

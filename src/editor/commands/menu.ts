@@ -1,0 +1,54 @@
+import * as vscode from "vscode";
+import { isBusy } from "../../fusion/state.ts";
+import type { WindowEditor } from "../editor.ts";
+import { plain } from "../text.ts";
+
+interface MenuItem extends vscode.QuickPickItem {
+  run?: [command: string, ...args: unknown[]];
+}
+
+const item = (icon: string, label: string, command: string, description?: string): MenuItem => ({
+  label: `$(${icon}) ${label}`,
+  description,
+  run: [command],
+});
+const separator = (label: string): MenuItem => ({ label, kind: vscode.QuickPickItemKind.Separator });
+
+/** The status bar item's menu. It shows what is known without loading the core. */
+export async function showMenu(editor: WindowEditor): Promise<void> {
+  const state = editor.current?.feed.state;
+  const defaults = vscode.workspace.getConfiguration("fusion");
+  const settings: Record<string, unknown> | undefined = state?.settings;
+  const setting = (key: string): unknown => (settings ? settings[key] : defaults.get(key));
+  const describe = (role: string): string =>
+    plain([setting(`${role}.agent`), setting(`${role}.model`)].filter(Boolean).join(", "));
+  const others = editor.open.filter((other) => other !== editor.current);
+
+  const items: MenuItem[] = [
+    item("comment-discussion", "Open Chat", "fusion.openChat"),
+    ...(state && isBusy(state) ? [item("debug-stop", "Stop", "fusion.stop")] : []),
+    item("add", "New Chat", "fusion.newChat"),
+    item("history", "Chat History", "fusion.history"),
+    item("diff-multiple", "Review Changes", "fusion.review"),
+    separator("Also open"),
+    ...others.map(
+      ({ id, feed }): MenuItem => ({
+        label: `$(${isBusy(feed.state) ? "loading~spin" : "comment"}) ${plain(feed.state.title || "New chat")}`,
+        run: ["fusion.openChat", id],
+      }),
+    ),
+    separator("Pair"),
+    item("person", "Choose Lead", "fusion.chooseLead", describe("lead")),
+    item("tools", "Choose Sidekick", "fusion.chooseSidekick", describe("sidekick")),
+    setting("enabled") === false
+      ? item("check", "Turn Sidekick On", "fusion.on")
+      : item("circle-slash", "Turn Sidekick Off", "fusion.off"),
+    item("key", "Set Up Provider", "fusion.setUpProvider"),
+    separator(""),
+    item("shield", "Manage Permission Rules", "fusion.permissionRules"),
+    item("gear", "Open Settings", "fusion.openSettings"),
+    item("output", "Show Log", "fusion.showLog"),
+  ];
+  const picked = await vscode.window.showQuickPick(items, { title: "Fusion" });
+  if (picked?.run) await vscode.commands.executeCommand(...picked.run);
+}

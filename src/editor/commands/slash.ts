@@ -1,0 +1,43 @@
+import * as vscode from "vscode";
+import type { Role } from "../../fusion/agent.ts";
+import type { CommandSpec } from "../../fusion/command-list.ts";
+import { settingOf, submit } from "../../fusion/commands.ts";
+import type { Chat } from "../../fusion/conversation.ts";
+import { ROLE_LABELS } from "../../fusion/status.ts";
+import type { Editor } from "../context.ts";
+import { chooseModel } from "./choose.ts";
+
+async function pickRole({ title, description }: CommandSpec): Promise<Role | undefined> {
+  const items = (["sidekick", "lead"] as const).map((role) => ({ label: ROLE_LABELS[role], role }));
+  return (await vscode.window.showQuickPick(items, { title, placeHolder: description }))?.role;
+}
+
+async function askArgument(spec: CommandSpec, chat: Chat, role: Role): Promise<string | undefined> {
+  const { title, description, argument } = spec;
+  if (!argument) return "";
+  const key = settingOf(spec, role);
+  const value = key ? chat.settings[key] : null;
+  const current = typeof value === "boolean" ? (value ? "on" : "off") : String(value ?? "");
+  if (!argument.choices) {
+    const options = { title, prompt: description, placeHolder: argument.hint, value: current, ignoreFocusOut: !key };
+    return (await vscode.window.showInputBox(options))?.trim() || undefined;
+  }
+  const items = argument.choices.map((label) => ({ label, description: label === current ? "current" : undefined }));
+  return (await vscode.window.showQuickPick(items, { title, placeHolder: description }))?.label;
+}
+
+/** Asks for what a slash command needs and submits it. A key binding can pass that text as `given`. */
+export async function runSlashCommand(editor: Editor, spec: CommandSpec, given?: unknown): Promise<void> {
+  const chat = await editor.chat();
+  let rest = typeof given === "string" ? given : undefined;
+  if (rest === undefined) {
+    const role = spec.takesRole ? await pickRole(spec) : "sidekick";
+    if (!role) return;
+    if (spec.name === "model") return chooseModel(editor, role);
+    const argument = await askArgument(spec, chat, role);
+    if (argument === undefined) return;
+    rest = spec.takesRole ? `${role} ${argument}` : argument;
+  }
+  // The outcome appears in the chat.
+  await Promise.all([submit(chat, { text: `/${spec.name} ${rest}` }), editor.view.visible || editor.view.focus()]);
+}

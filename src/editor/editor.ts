@@ -1,0 +1,107 @@
+import * as vscode from "vscode";
+import type { Chat, Conversation } from "../fusion/conversation.ts";
+import { messageOf } from "../fusion/errors.ts";
+import type { Host } from "../host/contract.ts";
+import { ActionableError, obstacle } from "./availability.ts";
+import type { ChatView, Editor } from "./context.ts";
+import type { Conversations } from "./conversations.ts";
+import { createLog } from "./log.ts";
+import { plain } from "./text.ts";
+import { createView } from "./view/index.ts";
+
+/** One window's Fusion. Until something asks for the host, it is only this shell. */
+export class WindowEditor implements Editor {
+  readonly context: vscode.ExtensionContext;
+  readonly log: Editor["log"];
+  readonly view: ChatView;
+  readonly #currentChanged = new vscode.EventEmitter<Conversation>();
+  readonly #activity = new vscode.EventEmitter<void>();
+  readonly onDidChangeCurrent = this.#currentChanged.event;
+  /** Something happened in one of the open conversations. Streamed text does not count. */
+  readonly onActivity = this.#activity.event;
+  #loading: Promise<Conversations> | undefined;
+  #loaded: Conversations | undefined;
+
+  constructor(context: vscode.ExtensionContext) {
+    this.context = context;
+    this.log = createLog(context);
+    this.view = createView(this);
+  }
+
+  get current(): Conversation | undefined {
+    return this.#loaded?.current;
+  }
+
+  /** The current conversation, and those that go on behind it. */
+  get open(): Conversation[] {
+    return this.#loaded?.open ?? [];
+  }
+
+  async conversations(): Promise<Conversations> {
+    const refusal = obstacle();
+    if (refusal) throw refusal;
+    this.#loading ??= this.#load().catch((error) => {
+      this.#loading = undefined;
+      throw error;
+    });
+    return this.#loading;
+  }
+
+  async host(): Promise<Host> {
+    return (await this.conversations()).host;
+  }
+
+  async conversation(): Promise<Conversation> {
+    return this.current ?? this.chat();
+  }
+
+  async chat(): Promise<Chat> {
+    return (await this.conversations()).chat();
+  }
+
+  show(conversation: Conversation): void {
+    if (!this.#loaded) throw new Error("A conversation can be shown only once the host is loaded.");
+    this.#loaded.show(conversation);
+  }
+
+  async find(id: string): Promise<Conversation> {
+    return (await this.conversations()).find(id);
+  }
+
+  async deleteChat(id: string): Promise<void> {
+    return (await this.conversations()).delete(id);
+  }
+
+  command<Args extends unknown[]>(id: `fusion.${string}`, run: (...args: Args) => unknown): void {
+    const guarded = async (...args: Args): Promise<unknown> => {
+      try {
+        return await run(...args);
+      } catch (error) {
+        return this.report(error);
+      }
+    };
+    this.context.subscriptions.push(vscode.commands.registerCommand(id, guarded));
+  }
+
+  report(error: unknown): void {
+    if (error instanceof vscode.CancellationError) return;
+    this.log.info(messageOf(error));
+    const actions = error instanceof ActionableError ? [error.action] : [];
+    void vscode.window.showErrorMessage(plain(messageOf(error)), ...actions).then((action) => {
+      if (action) void vscode.commands.executeCommand(action.command, ...(action.arguments ?? []));
+    });
+  }
+
+  async close(): Promise<void> {
+    await (await this.#loading)?.close();
+  }
+
+  async #load(): Promise<Conversations> {
+    const { loadConversations } = await import("./load.ts");
+    this.#loaded = loadConversations(this, {
+      shown: (conversation) => this.#currentChanged.fire(conversation),
+      activity: () => this.#activity.fire(),
+    });
+    return this.#loaded;
+  }
+}

@@ -1,0 +1,29 @@
+import type { Role } from "../fusion/agent.ts";
+import type { Conversation } from "../fusion/conversation.ts";
+import { type ChatState, isBusy } from "../fusion/state.ts";
+
+export type Status =
+  | { type: "asking"; role: Role; conversationId: string }
+  | { type: "stopping" }
+  | { type: "working"; role: Role }
+  /** Only chats that are not shown are at work. */
+  | { type: "background"; count: number }
+  | { type: "idle"; paired: boolean };
+
+function ownStatus(state: ChatState | undefined): Status | undefined {
+  if (!state || !isBusy(state)) return undefined;
+  if ([state.lead, state.sidekick].every(({ running, stopping }) => !running || stopping)) return { type: "stopping" };
+  return { type: "working", role: state.sidekick.running ? "sidekick" : "lead" };
+}
+
+/** A question of any chat comes first, since that work stands still until the user sees it. */
+export function statusOf(current: Conversation | undefined, open: Conversation[], pairedByDefault: boolean): Status {
+  for (const conversation of current ? [current, ...open] : open) {
+    const [question] = conversation.feed.state.questions;
+    if (question) return { type: "asking", role: question.role, conversationId: conversation.id };
+  }
+  const state = current?.feed.state;
+  const count = open.filter(({ feed }) => isBusy(feed.state)).length;
+  const paired = state?.settings?.enabled ?? pairedByDefault;
+  return ownStatus(state) ?? (count > 0 ? { type: "background", count } : { type: "idle", paired });
+}
