@@ -71,10 +71,6 @@ export class FileJournal implements Journal {
     }
   }
 
-  bodyPath(ref: string): string | undefined {
-    return this.#unwrittenBodies.has(ref) ? undefined : this.#folder.body(ref);
-  }
-
   contextDir(role: Role, chatId = this.#folder.id): string {
     return new ChatFolder(this.#folder.stateDir, chatId).context(role);
   }

@@ -48,8 +48,8 @@ export class ChatFolder {
   }
 }
 
-/** True of a stored body, and of command output that the built-in agent set aside: text that agents are pointed to. */
+/** True of long command output that the built-in agent set aside, and told its model where to find. */
 export function isStoredOutput(stateDir: string, file: string): boolean {
   const path = relative(chatsDir(stateDir), file).replaceAll(sep, "/");
-  return /^[\w-]+\/(bodies|(lead|sidekick)\/output)\/[^/]+$/.test(path);
+  return /^[\w-]+\/(lead|sidekick)\/output\/[^/]+$/.test(path);
 }

@@ -16,7 +16,6 @@ export function memoryJournal(): Journal {
       if (text === undefined) throw new Error("That text is no longer stored.");
       return text;
     },
-    bodyPath: () => undefined,
     contextDir: () => undefined,
     onFailure() {},
     async close() {},

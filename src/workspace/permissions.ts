@@ -7,13 +7,15 @@ import { causeOf } from "../store/disk.ts";
 import { isStoredOutput } from "../store/layout.ts";
 import { statOf } from "./on-disk.ts";
 import { PermissionRules } from "./permission-rules.ts";
-import { realPath, under, within } from "./roots.ts";
+import { realPath, under } from "./roots.ts";
 import { isLinkedFromProgramFile, runsPrograms } from "./sensitive-paths.ts";
 import type { Workspace } from "./workspace.ts";
 
 export interface PermissionPolicyOptions {
   workspace: Workspace;
   stateDir: string;
+  /** The file that the settings come from, if it could lie in the workspace. */
+  configFile?: string;
   /** Read for each request. */
   mode(): Config["permissions"];
 }
@@ -32,14 +34,16 @@ function ask(reason: string, rule?: string): Verdict {
 export class PermissionPolicy implements Permissions {
   readonly #workspace: Workspace;
   readonly #stateDir: string;
+  readonly #configFile?: string;
   readonly #mode: () => Config["permissions"];
   readonly #rules: PermissionRules;
   /** A link may be moved while the user reads the question; what is stored must be what was shown. */
   readonly #offered = new WeakMap<PermissionRequest, Verdict>();
 
-  constructor({ workspace, stateDir, mode }: PermissionPolicyOptions) {
+  constructor({ workspace, stateDir, configFile, mode }: PermissionPolicyOptions) {
     this.#workspace = workspace;
     this.#stateDir = realPath(resolve(stateDir));
+    this.#configFile = configFile && realPath(resolve(configFile));
     this.#mode = mode;
     this.#rules = new PermissionRules(stateDir, workspace.roots.working);
   }
@@ -99,9 +103,13 @@ export class PermissionPolicy implements Permissions {
     const rule = `${verb} ${this.#listed(paths)}`;
     // No rule is offered for these two: one would let an agent grant itself everything else.
     for (const path of paths) {
-      if (within(this.#stateDir, path) !== undefined) return ask(`${path} belongs to Fusion's own storage.`);
+      if (this.#workspace.isStorage(path)) return ask(`${path} belongs to Fusion's own storage.`);
       const steps = roots.locate(path)?.steps ?? path.split(/[\\/]/);
-      if (runsPrograms(steps) || roots.all.some((root) => isLinkedFromProgramFile(root, path)))
+      if (
+        path === this.#configFile ||
+        runsPrograms(steps) ||
+        roots.all.some((root) => isLinkedFromProgramFile(root, path))
+      )
         return ask(`${roots.nameOf(path)} can make programs run.`);
     }
     const outside = paths.find((path) => !this.#isInside(path));
@@ -125,7 +133,7 @@ export class PermissionPolicy implements Permissions {
   }
 
   #isInside(path: string): boolean {
-    return this.#workspace.roots.locate(path) !== undefined && within(this.#stateDir, path) === undefined;
+    return this.#workspace.roots.locate(path) !== undefined && !this.#workspace.isStorage(path);
   }
 
   #isStoredOutput(path: string): boolean {

@@ -12,7 +12,7 @@ const RUNS_PROGRAMS = [
   ".vscode .devcontainer .devcontainer.json .idea .zed .cursor .windsurf",
   // Agents
   ".claude .claude.json .codex .gemini .qwen .copilot .devin .pi .agents .opencode opencode.json opencode.jsonc",
-  ".mcp.json",
+  ".mcp.json .config/fusion",
   // Shells and package managers
   ".envrc .bashrc .bash_profile .profile .zshrc .zshenv .zprofile mise.toml .mise.toml",
   ".npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs",

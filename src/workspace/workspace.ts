@@ -5,7 +5,7 @@ import { describeChanges, unifiedDiff } from "./changes.ts";
 import { Disk, statOf } from "./on-disk.ts";
 import { restore } from "./restore.ts";
 import { planRestore, type RestorePlan } from "./restore-plan.ts";
-import { Roots, realPath, under } from "./roots.ts";
+import { Roots, realPath, under, within } from "./roots.ts";
 import { kindOf } from "./snapshots/content.ts";
 import { type Entry, hasBytes, NOT_COVERED } from "./snapshots/entry.ts";
 import { IgnoreRules } from "./snapshots/ignore-rules.ts";
@@ -18,6 +18,8 @@ export interface WorkspaceOptions {
   /** The first is the working root. */
   roots: readonly [string, ...string[]];
   stateDir: string;
+  /** Like `stateDir`, it is left out of snapshots if it lies in a root. */
+  globalDir?: string;
   limits?: Partial<Limits>;
 }
 
@@ -27,15 +29,20 @@ const RECENT_SNAPSHOTS = 16;
 /** The files that the agents work on: what they were, what changed, and the way back. Starts no process. */
 export class Workspace {
   readonly roots: Roots;
+  readonly #storage: string[];
   readonly #limits: Limits;
   readonly #snapshots: Snapshots;
   readonly #disk: Disk;
   #recent: SnapshotId[] = [];
 
-  constructor({ roots, stateDir, limits }: WorkspaceOptions) {
+  constructor({ roots, stateDir, globalDir = stateDir, limits }: WorkspaceOptions) {
     this.roots = new Roots(roots);
     this.#limits = { ...LIMITS, ...limits };
-    this.#snapshots = new Snapshots(this.roots, realPath(resolve(stateDir)), this.#limits);
+    // Storage may also be a folder that holds the workspace, and then only its own parts count.
+    this.#storage = [globalDir, stateDir, ...["chats", "snapshots", "permissions"].map((part) => join(stateDir, part))]
+      .map((dir) => realPath(resolve(dir)))
+      .filter((dir) => this.roots.all.every((root) => within(dir, root) === undefined));
+    this.#snapshots = new Snapshots(this.roots, realPath(resolve(stateDir)), this.#storage, this.#limits);
     this.#disk = new Disk(this.roots, this.#limits.fileBytes);
   }
 
@@ -70,6 +77,11 @@ export class Workspace {
 
   absolute(name: string): string {
     return this.roots.absolute(name);
+  }
+
+  /** True if this resolved path is part of Fusion's own storage. */
+  isStorage(real: string): boolean {
+    return this.#storage.some((dir) => within(dir, real) !== undefined);
   }
 
   /** Keeps another chat's snapshots for as long as this one, its fork, exists. */

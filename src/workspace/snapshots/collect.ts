@@ -32,14 +32,18 @@ export async function collect(dir: string, refs: Refs, storeBytes: number, signa
   const full = sum(packs.map(({ bytes }) => bytes)) > storeBytes;
   const budget = full ? storeBytes * HEADROOM : Number.POSITIVE_INFINITY;
   const needed = await perform(mark(objects, refs, budget), signal);
-  const doomed = chooseDoomed(packs, needed, full);
+  let doomed = chooseDoomed(packs, needed, full);
   if (doomed.length === 0) return;
 
   const keep = async (ids: Set<string>): Promise<void> => {
     await perform(rescue(objects, new Set(doomed.flatMap(({ name }) => [name, retired(name)])), ids), signal);
     await objects.synced();
   };
-  await keep(needed);
+  await keep(needed).catch(() => {
+    // On a full disk nothing can be copied, but the packs that need no copying can still go.
+    doomed = doomed.filter((pack) => !pack.objects.some(({ id }) => needed.has(id)));
+  });
+  signal.throwIfAborted();
   for (const { name } of doomed) renameSync(join(dir, name), join(dir, retired(name)));
   await keep(await perform(mark(objects, refs, budget), signal));
   for (const { name } of doomed) rmSync(join(dir, retired(name)), { force: true });

@@ -93,11 +93,11 @@ export class Scan {
     const rules = rulesFor(names);
     const children = reconcile(folder, names);
     const { key } = rules;
-    if (folder.rules !== key) for (const child of children) child.type = 0;
-    folder.rules = key;
+    const judged = folder.rules === key;
+    if (!judged) folder.rules = "";
     const prefix = dir + sep;
     for (const child of children) {
-      if (this.#look(child, prefix + child.name, rules)) folder.id = "";
+      if (this.#look(child, prefix + child.name, rules, judged)) folder.id = "";
       if (child.kind === "folder") {
         const path = prefix + child.name;
         const rulesOfChild = (inner: string[]): IgnoreRules =>
@@ -108,11 +108,12 @@ export class Scan {
       if (++this.#entries % STEPS_BETWEEN_PAUSES === 0) yield;
       this.#checkLimits();
     }
+    folder.rules = key;
     if (this.#options.isStored?.(folder.id) === false) folder.id = "";
   }
 
   /** Brings `seen` up to date, and says whether its row in the folder may have changed. */
-  #look(seen: Seen, path: string, rules: IgnoreRules): boolean {
+  #look(seen: Seen, path: string, rules: IgnoreRules, judged: boolean): boolean {
     let stats: Stats | undefined;
     try {
       stats = isVersionControl(seen.name) ? undefined : lstatSync(path, NO_THROW);
@@ -121,10 +122,12 @@ export class Scan {
       return become(seen, kindAfter(error, path));
     }
     const { limits, excluded, isStored } = this.#options;
-    const changed = stats.mode !== seen.type;
-    if (changed) {
+    let changed = stats.mode !== seen.type;
+    if (changed || !judged) {
       const kind = kindOf(stats, limits.fileBytes);
-      become(seen, excluded.has(path) || rules.ignores(seen.name, kind === "folder") ? "ignored" : kind, stats);
+      const ignored = excluded.has(path) || rules.ignores(seen.name, kind === "folder");
+      changed ||= ignored !== (seen.kind === "ignored");
+      if (changed) become(seen, ignored ? "ignored" : kind, stats);
     }
     if (seen.kind === "ignored" || seen.kind === "special" || seen.kind === "folder") return changed;
     if (!changed && seen.settled && isUnchanged(seen, stats) && (!hasBytes(seen) || isStored?.(seen.id) !== false)) {

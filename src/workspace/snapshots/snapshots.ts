@@ -48,11 +48,11 @@ export class Snapshots {
   #checkedAt?: number;
   #unsavedEffort = 0;
 
-  constructor(roots: Roots, stateDir: string, limits: Limits) {
+  constructor(roots: Roots, stateDir: string, storage: string[], limits: Limits) {
     this.#dir = snapshotsDir(stateDir);
     this.#roots = roots;
     this.#limits = limits;
-    this.#excluded = new Set([stateDir, ...roots.all]);
+    this.#excluded = new Set([...storage, ...roots.all]);
     this.objects = new ObjectStore(join(this.#dir, "packs"));
     this.refs = new Refs(join(this.#dir, "refs"));
   }
