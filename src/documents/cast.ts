@@ -20,10 +20,20 @@ export function membersOf(settings: ChatSettings): Cast["members"] {
   return settings.enabled ? [settings["lead.agent"], settings["sidekick.agent"]] : [settings["lead.agent"]];
 }
 
+export function agentNames(host: Host): string[] {
+  return [...new Set([PAIR, ...host.agents.names()])];
+}
+
+/** The name as the settings spell it. */
+export function knownAs(names: string[], written: string): string | undefined {
+  return names.includes(written) ? written : names.find((name) => name.toLowerCase() === written.toLowerCase());
+}
+
 /** With no name, whoever would answer a new chat. Throws if there is no such agent. */
 export function castOf(host: Host, written: string | undefined): Cast {
   const config = host.options.config();
-  const name = written ?? (config.enabled ? PAIR : config["lead.agent"]);
+  const wanted = written ?? (config.enabled ? PAIR : config["lead.agent"]);
+  const name = knownAs(agentNames(host), wanted) ?? wanted;
   // The lead's model would mean nothing to another agent.
   const alone = { "lead.agent": name, "lead.model": name === config["lead.agent"] ? config["lead.model"] : null };
   const settings = name === PAIR ? { enabled: true } : { enabled: false, ...alone };

@@ -1,7 +1,7 @@
 import { messageOf } from "../fusion/errors.ts";
 import type { Host } from "../host/contract.ts";
 import { NO_TERMINAL } from "../host/open-in-terminal.ts";
-import { type Cast, castOf, PAIR, refusalOf } from "./cast.ts";
+import { agentNames, type Cast, castOf, knownAs, refusalOf } from "./cast.ts";
 import type { Document, Step } from "./parse.ts";
 import { errorAt, type Problem } from "./problems.ts";
 
@@ -46,10 +46,10 @@ export interface CheckOptions {
 /** Everything that is wrong with a document under today's settings, in order. It reads no store and starts nothing. */
 export function check(host: Host, document: Document, { workflow = false, beside = [] }: CheckOptions = {}): Problem[] {
   const problems = [...document.problems];
-  const known = new Set([PAIR, ...host.agents.names()]);
+  const known = agentNames(host);
   for (const { name, place } of document.agents) {
-    if (known.has(name)) continue;
-    const message = `There is no agent "${name.slice(0, 80)}". Name one of ${[...known].join(", ")}, or add it to fusion.agents.`;
+    if (knownAs(known, name)) continue;
+    const message = `There is no agent "${name.slice(0, 80)}". Name one of ${known.join(", ")}, or add it to fusion.agents.`;
     problems.push(errorAt(place, message));
   }
 
@@ -63,7 +63,7 @@ export function check(host: Host, document: Document, { workflow = false, beside
   for (const step of beside) guard.claim(step, castFor(step));
   const said = new Set<string>();
   for (const step of document.steps) {
-    if (step.agent !== undefined && !known.has(step.agent)) continue;
+    if (step.agent !== undefined && !knownAs(known, step.agent)) continue;
     let message: string | undefined;
     try {
       message = refuse(host, step, castFor(step), workflow) ?? guard.claim(step, castFor(step));

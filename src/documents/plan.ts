@@ -1,6 +1,6 @@
 import type { Host } from "../host/contract.ts";
 import { readPrompt } from "../host/prompts.ts";
-import { type Cast, PAIR } from "./cast.ts";
+import { agentNames, type Cast } from "./cast.ts";
 import { type CheckOptions, check } from "./check.ts";
 import { findFences } from "./fences.ts";
 import { type Document, parse } from "./parse.ts";
@@ -43,7 +43,7 @@ export async function draftPlan(run: Run, cast: Cast, request: string, options: 
   const { host, signal } = run;
   const chat = run.newChat({ settings: cast.settings, readonly: true, inMemory: true });
   run.introduce(chat, options.heading);
-  let prompt = promptOf(host, "plan", { agents: [PAIR, ...host.agents.names()].join(", "), request });
+  let prompt = promptOf(host, "plan", { agents: agentNames(host).join(", "), request });
   for (let attempt = 1; ; attempt++) {
     const reply = await takeTurn(chat, prompt, { signal, timeout: options.timeout });
     if (reply.failure) return reply;

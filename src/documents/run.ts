@@ -40,9 +40,14 @@ export class Run implements Conversation {
   /** Does the run's work, and whatever comes of it ends its agents and only then lets go of `journal`. */
   perform<Result>(work: () => Promise<Result>, journal?: { close(): void }): Promise<Result> {
     this.#running = true;
-    const result = work()
-      .finally(() => this.#release())
-      .finally(() => journal?.close());
+    const result = (async () => {
+      try {
+        return await work();
+      } finally {
+        await this.#release();
+        journal?.close();
+      }
+    })();
     this.#ended = Promise.allSettled([result]);
     return result;
   }
@@ -102,8 +107,10 @@ export class Run implements Conversation {
     await this.#ended;
   }
 
-  close(): Promise<void> {
-    return this.stop();
+  /** Also frees the snapshots of its restores, which nothing could undo any more. */
+  async close(): Promise<void> {
+    await this.stop();
+    await this.host.workspace.release(this.id);
   }
 
   async readBody(ref: string): Promise<string> {

@@ -1,6 +1,6 @@
 import type { Chat } from "../fusion/conversation.ts";
 import { messageOf } from "../fusion/errors.ts";
-import { type Cast, castOf, membersOf, PAIR, refusalOf } from "./cast.ts";
+import { agentNames, type Cast, castOf, knownAs, membersOf, refusalOf } from "./cast.ts";
 import { StaleWorkflowError, type WorkflowJournal } from "./journal.ts";
 import type { Run } from "./run.ts";
 
@@ -25,9 +25,9 @@ export class Sessions {
   constructor(run: Run, journal: WorkflowJournal | undefined) {
     this.#run = run;
     this.#journal = journal;
-    const known = new Set([PAIR, ...run.host.agents.names()]);
+    const known = agentNames(run.host);
     for (const { session, agent, chat } of journal?.sessions ?? []) {
-      if (known.has(agent)) this.find(session, castOf(run.host, agent)).storedId = chat;
+      if (knownAs(known, agent)) this.find(session, castOf(run.host, agent)).storedId = chat;
     }
   }
 

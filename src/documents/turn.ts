@@ -28,7 +28,7 @@ export function replyIn({ feed: { state } }: Chat, turn: number): Reply {
   if (!message || state.turns.length > turn + 1)
     return { text: "", failure: "The prompt was not answered on its own." };
   const failure = failureOf(state);
-  if (!failure) return { text: lastAnswer(state).trim() };
+  if (!failure) return { text: lastAnswer(state) };
   return { text: leadTexts(state.entries.slice(state.entries.lastIndexOf(message))).join("\n\n"), failure };
 }
 
