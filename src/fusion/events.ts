@@ -43,6 +43,10 @@ export interface CommandRun {
   exitCode: number | null;
   failed: boolean;
   isTest: boolean;
+  /** It was stopped before it had a result. */
+  cutOff?: boolean;
+  /** A test run that a pipe or another command follows, so the exit code is not the tests'. */
+  masked?: boolean;
 }
 
 /** What the host saw for itself, whatever the sidekick claims. */

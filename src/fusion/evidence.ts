@@ -1,7 +1,7 @@
 import { pathsOf, writesFiles } from "./authorship.ts";
 import type { Changes } from "./change-tracker.ts";
 import type { CommandRun, Evidence, ShownCall } from "./events.ts";
-import type { HandoffEntry } from "./state.ts";
+import { type HandoffEntry, isOpenCall } from "./state.ts";
 
 const TEST_FILE =
   /(^|\/)(tests?|specs?|__tests__|__snapshots__|e2e)\/|(^|[/._-])(tests?|specs?)\.[^/]+$|(^|\/)(test[_-][^/]+|conftest\.py)$/i;
@@ -16,6 +16,9 @@ const RUNNERS = new Set(
 const LAUNCHERS =
   /^(npm|npx|pnpm|pnpx|yarn|bunx?|deno|node|tsx|python[\d.]*|py|uv|poetry|pipenv|hatch|cargo|go|dotnet|swift|zig|mix|dart|flutter|make|just|rake|rails|bundle|ruby|php|composer|mvnw?|gradlew?|sbt|bazel|stack|cabal|lein|playwright|sh|bash|zsh|env|time|timeout)$/;
 const TEST_WORD = /^(--test|unittest|nextest|(\S*:)?tests?([:_-]\S*)?)$/;
+
+/** How common runners sum up a failed run. */
+const FAILURE_SUMMARY = /\b[1-9]\d* (failing|failed)\b|^\W*fail +[1-9]|^(FAIL|FAILED|not ok)\b/m;
 
 export function isTestFile(path: string): boolean {
   return TEST_FILE.test(path) || TEST_CLASS_FILE.test(path);
@@ -36,8 +39,25 @@ export function isTestCommand(command: string): boolean {
 
 function runOf(call: ShownCall): CommandRun {
   const command = call.command ?? call.title;
-  const failed = call.exitCode === undefined ? call.status === "failed" : call.exitCode !== 0;
-  return { command, exitCode: call.exitCode ?? null, failed, isTest: isTestCommand(command) };
+  const isTest = isTestCommand(command);
+  const lastPart =
+    command
+      .trim()
+      .split(/[|;\n]+/)
+      .at(-1) ?? "";
+  const masked = isTest && !isTestCommand(lastPart);
+  const exitedBadly = call.exitCode === undefined ? call.status === "failed" : call.exitCode !== 0;
+  const hidesResult = masked || (isTest && call.exitCode === undefined);
+  const failed = exitedBadly || (hidesResult && FAILURE_SUMMARY.test(call.output?.preview ?? ""));
+  const cutOff = call.status === "cancelled" || isOpenCall(call);
+  return {
+    command,
+    exitCode: call.exitCode ?? null,
+    failed,
+    isTest,
+    ...(cutOff && { cutOff }),
+    ...(masked && { masked }),
+  };
 }
 
 export function gatherEvidence(handoff: HandoffEntry, disk: Changes, secondHand: boolean): Evidence {

@@ -151,9 +151,13 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
     case "model":
       Object.assign(state[event.role], { model: event.model, rates: event.rates });
       return [];
-    case "options":
-      Object.assign(state[event.role], { options: event.options, commands: event.commands, planning: event.planning });
+    case "options": {
+      const role = state[event.role];
+      Object.assign(role, { options: event.options, commands: event.commands, planning: event.planning });
+      // An agent can move off the user's pick, as when its plan is approved.
+      for (const { id, value } of event.options) if (Object.hasOwn(role.picked, id)) role.picked[id] = value;
       return [];
+    }
     case "option-picked":
       state[event.role].picked[event.id] = event.value;
       return [];

@@ -66,18 +66,23 @@ function fileText({ path, status, added, removed, author }: FileChange): string 
 function commandLines({ commands, secondHand }: Evidence): string[] {
   const latest = new Map<string, CommandRun>();
   for (const run of commands) {
-    latest.delete(run.command);
-    latest.set(run.command, run);
+    const key = `${run.cutOff} ${run.command}`;
+    latest.delete(key);
+    latest.set(key, run);
   }
   const runs = [...latest.values()];
-  const lastTest = runs.findLast(({ isTest }) => isTest);
+  const lastTest = runs.findLast(({ isTest, cutOff }) => isTest && !cutOff);
   const weight = (run: CommandRun): number => (run === lastTest ? 2 : Number(run.failed));
   const kept = new Set(runs.toSorted((a, b) => weight(a) - weight(b)).slice(-MOST_ITEMS));
-  const result = ({ exitCode, failed }: CommandRun): string =>
-    exitCode === null ? `${failed ? "failed, " : ""}exit code unknown` : `exit ${exitCode}`;
   return [
-    ...runs.filter((run) => kept.has(run)).map((run) => `$ ${oneLine(run.command, 120)} → ${result(run)}`),
+    ...runs.filter((run) => kept.has(run)).map((run) => `$ ${oneLine(run.command, 120)} → ${resultText(run)}`),
     ...(runs.length > kept.size ? [`(and ${plural(runs.length - kept.size, "other command")})`] : []),
     ...(secondHand && runs.length > 0 ? ["(Exit codes are as the sidekick's program reported them.)"] : []),
   ];
+}
+
+export function resultText({ exitCode, failed, cutOff, masked }: CommandRun): string {
+  if (cutOff) return "cut off";
+  if (exitCode === null) return `${failed ? "failed, " : ""}exit code unknown`;
+  return `exit ${exitCode}${masked ? " (of its last part, not of the tests)" : ""}`;
 }

@@ -239,7 +239,7 @@ export function isOpenCall(call: Pick<ShownCall, "status">): boolean {
 
 /** True when the handoff's last test run failed, whatever its message says. */
 export function lastTestFailed(report: Report): boolean {
-  return report.evidence.commands.findLast((run) => run.isTest)?.failed ?? false;
+  return report.evidence.commands.findLast((run) => run.isTest && !run.cutOff)?.failed ?? false;
 }
 
 /** The last thing said in these entries: the text that follows the latest work, or failing that, precedes it. */

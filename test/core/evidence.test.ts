@@ -82,6 +82,24 @@ describe("evidence", () => {
     );
   });
 
+  const hidden: [string, object, boolean][] = [
+    ["a pipe", { command: "npm test 2>&1 | tail -5", exitCode: 0, output: "3 passing\n2 failing" }, true],
+    ["|| true", { command: "node --test || true", exitCode: 0, output: "# pass 3\n# fail 1" }, true],
+    ["a later run that was cut off", { command: "npm test", status: "cancelled" }, true],
+    ["nothing, once they pass", { command: "pytest | tail", exitCode: 0, output: "3 passed, 0 failed" }, false],
+  ];
+  for (const [name, last, red] of hidden) {
+    it(`sees red tests behind ${name}`, async () => {
+      const world = new World();
+      await world.start();
+      const { reply } = await world.dispatch("Work");
+      world.sidekick.work({ kind: "execute", command: "npm test", exitCode: 1 });
+      world.sidekick.work({ kind: "execute", ...last });
+      world.sidekick.finish();
+      assert.equal((await reply).includes("The last test run FAILED."), red);
+    });
+  }
+
   it("stores a few versions of a call whose output keeps growing", async () => {
     const world = new World();
     await world.start();
