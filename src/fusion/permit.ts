@@ -29,7 +29,7 @@ export async function permit(
     .judge(request)
     .catch((error): Verdict => ({ type: "ask", reason: `The request could not be checked: ${messageOf(error)}` }));
   if (verdict.type === "allow") return true;
-  const always: Choice[] = verdict.rule ? [{ id: "always", label: `Always allow ${oneLine(verdict.rule, 80)}` }] : [];
+  const always: Choice[] = verdict.rule ? [{ id: "always", label: `Always allow: ${oneLine(verdict.rule, 80)}` }] : [];
   const answer = await inquiries.ask(
     asker.role,
     {

@@ -25,6 +25,8 @@ export interface HostOptions {
   globalDir: string;
   /** Read each time that it is needed. */
   config(): Config;
+  /** The file that holds the settings. An edit to it always asks. */
+  configFile?: string;
   saveDefault(key: SettingKey, value: unknown): Promise<void>;
   /** Stored keys and the editor's own models, beyond `fusion.providers` and the environment. */
   modelAccess?(): Promise<ModelAccess>;

@@ -39,8 +39,13 @@ class SharedHost implements Host {
     this.options = options;
     this.agents = new AcpProvider({ ...options, modelAccess });
     this.store = new ChatStore({ stateDir, globalDir, root: roots[0] });
-    this.workspace = new Workspace({ roots, stateDir });
-    this.permissions = new PermissionPolicy({ workspace: this.workspace, stateDir, mode: () => config().permissions });
+    this.workspace = new Workspace({ roots, stateDir, globalDir });
+    this.permissions = new PermissionPolicy({
+      workspace: this.workspace,
+      stateDir,
+      configFile: options.configFile,
+      mode: () => config().permissions,
+    });
     this.#prompts = readPrompts(options.home);
   }
 

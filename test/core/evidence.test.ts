@@ -83,13 +83,13 @@ describe("evidence", () => {
   });
 
   const hidden: [string, object, boolean][] = [
-    ["a pipe", { command: "npm test 2>&1 | tail -5", exitCode: 0, output: "3 passing\n2 failing" }, true],
-    ["|| true", { command: "node --test || true", exitCode: 0, output: "# pass 3\n# fail 1" }, true],
-    ["a later run that was cut off", { command: "npm test", status: "cancelled" }, true],
-    ["nothing, once they pass", { command: "pytest | tail", exitCode: 0, output: "3 passed, 0 failed" }, false],
+    ["through a pipe", { command: "npm test 2>&1 | tail -5", exitCode: 0, output: "3 passing\n2 failing" }, true],
+    ["behind || true", { command: "node --test || true", exitCode: 0, output: "# pass 3\n# fail 1" }, true],
+    ["when a later one was cut off", { command: "npm test", status: "cancelled" }, true],
+    ["when it passes through a pipe", { command: "pytest | tail", exitCode: 0, output: "3 passed, 0 failed" }, false],
   ];
   for (const [name, last, red] of hidden) {
-    it(`sees red tests behind ${name}`, async () => {
+    it(`judges the last test run rightly ${name}`, async () => {
       const world = new World();
       await world.start();
       const { reply } = await world.dispatch("Work");
