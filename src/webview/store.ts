@@ -13,7 +13,7 @@ export const surroundings = signal<Surroundings>({});
 
 let state = emptyState();
 let clockOffset = 0;
-let frame: number | undefined;
+let isFrameDue = false;
 let chatChanged = false;
 const changedEntries = new Set<Entry>();
 const chatRevision = signal(0);
@@ -81,7 +81,8 @@ export function take(events: ChatEvent[]): void {
     if (added && state.handoff) changedEntries.add(state.handoff);
     chatChanged ||= added || !(isChunk || event.type === "tool");
   }
-  frame ??= requestAnimationFrame(() => batch(publish));
+  if (!isFrameDue) requestAnimationFrame(() => batch(publish));
+  isFrameDue = true;
 }
 
 function publish(): void {
@@ -92,5 +93,5 @@ function publish(): void {
   }
   changedEntries.clear();
   chatChanged = false;
-  frame = undefined;
+  isFrameDue = false;
 }

@@ -10,7 +10,7 @@ export const draftText = signal("");
 export const draftItems = signal<DraftItem[]>([]);
 export const textBox = createRef<HTMLTextAreaElement>();
 
-let saving: ReturnType<typeof setTimeout> | undefined;
+let isSaveDue = false;
 let savedItems = draftItems.peek();
 
 /** Images are large, so the items travel only when they have changed. */
@@ -18,7 +18,7 @@ function save(): void {
   const items = draftItems.value;
   post({ type: "draft", text: draftText.value, items: items === savedItems ? undefined : items });
   savedItems = items;
-  saving = undefined;
+  isSaveDue = false;
 }
 
 export function setDraft({ text = draftText.value, items = draftItems.value }: Partial<Draft>): void {
@@ -26,7 +26,8 @@ export function setDraft({ text = draftText.value, items = draftItems.value }: P
     draftText.value = text;
     draftItems.value = items;
   });
-  saving ??= setTimeout(save, SAVE_AFTER_MS);
+  if (!isSaveDue) setTimeout(save, SAVE_AFTER_MS);
+  isSaveDue = true;
 }
 
 /** Whatever the user has typed stays. */

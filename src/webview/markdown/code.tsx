@@ -3,12 +3,12 @@ import type { ComponentChild, VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { CopyButton } from "../controls.tsx";
 
-const highlighter = signal<(language: string, code: string) => ComponentChild>();
-let loading: Promise<unknown> | undefined;
-
 /** The grammars are larger than the rest of the page, so they load when code first appears. */
+const highlighter = signal<((language: string, code: string) => ComponentChild) | undefined>(undefined, {
+  watched: () => void import("./highlight.ts").then(({ highlight }) => (highlighter.value = highlight)),
+});
+
 function Highlighted({ language, code }: { language: string; code: string }): VNode {
-  loading ??= import("./highlight.ts").then((module) => (highlighter.value = module.highlight));
   const highlight = highlighter.value;
   return useMemo(() => <>{highlight?.(language, code) ?? code}</>, [highlight, language, code]);
 }

@@ -14,7 +14,7 @@ const NOTHING = "#\n";
 /** Where to cut `source`, which is one unfinished block, or `undefined` while it is short enough. */
 export function cutPoint(source: string, block: MarkedToken): number | undefined {
   if (source.length <= BLOCK_LENGTH) return undefined;
-  const sure = source.slice(0, source.trimEnd().length - UNSURE_LENGTH);
+  const sure = source.slice(0, Math.max(source.trimEnd().length, source.length - BLOCK_LENGTH / 2) - UNSURE_LENGTH);
   const earliest = reopening(block).length + UNSURE_LENGTH;
   const items = block.type === "list" ? [...sure.matchAll(/^(?:[-*+]|\d+[.)]) /gm)] : [];
   const lineStart = [items.at(-1)?.index ?? 0, sure.lastIndexOf("\n") + 1].find((start) => start > earliest);

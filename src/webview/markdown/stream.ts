@@ -60,7 +60,7 @@ export class MarkdownStream {
     const lineStart = this.#open.lastIndexOf("\n") + 1;
     const sure = this.#open.length - lineStart > UNSURE_LENGTH ? this.#open : this.#open.slice(0, lineStart);
     const { last } = outline(sure);
-    if (!last) this.#open = this.#open.slice(lineStart);
+    if (!last) this.#open = this.#open.slice(lineStart).slice(-UNSURE_LENGTH);
     else if (last.start > 0) this.#setAside(last.start, false);
     else {
       const at = cutPoint(this.#open, last.token);

@@ -59,7 +59,7 @@ function Update({ entry }: { entry: UpdateEntry }): VNode {
   );
 }
 
-export function RemedyButton({ remedy, role }: { remedy: Remedy; role: Role | undefined }): VNode {
+export function RemedyButton({ remedy, about: role }: { remedy: Remedy; about: Role | undefined }): VNode {
   const chooser = role === "sidekick" ? "chooseSidekick" : "chooseLead";
   const remedies = {
     "set-up-provider": ["Set Up Provider", "setUpProvider"],
@@ -78,7 +78,7 @@ function Notice({ entry }: { entry: NoticeEntry }): VNode {
   return (
     <Banner level={entry.level} text={entry.text}>
       {canRetry && <Button label="Retry" look="primary" onClick={() => post({ type: "retry" })} />}
-      {entry.remedy && <RemedyButton remedy={entry.remedy} role={entry.role} />}
+      {entry.remedy && <RemedyButton remedy={entry.remedy} about={entry.role} />}
     </Banner>
   );
 }

@@ -113,7 +113,7 @@ export function ReportView({ report }: { report: Report }): VNode {
     <>
       {reason && (
         <Banner level={status === "failed" ? "error" : status === "stopped" ? "info" : "warning"} text={reason}>
-          {remedy && <RemedyButton remedy={remedy} role="sidekick" />}
+          {remedy && <RemedyButton remedy={remedy} about="sidekick" />}
         </Banner>
       )}
       {lastTestFailed(report) && <Banner level="error" text="The last test run failed." />}
