@@ -39,7 +39,7 @@ export interface Chat extends Conversation {
   prepare(): void;
   /** Sends the text as it is. What the user types goes through `submit` in `commands.ts`, for slash commands. */
   send(message: Message): void;
-  /** Takes a queued message back. */
+  /** Takes back a message that has not reached the lead. */
   withdraw(id: string): void;
   /** Takes up a turn that failed or was interrupted. */
   retry(): void;

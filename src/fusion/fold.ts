@@ -35,6 +35,7 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       return [];
     case "withdrawn":
       state.queued = state.queued.filter(({ id }) => id !== event.id);
+      state.unheard = state.unheard.filter(({ id }) => id !== event.id);
       return [];
     case "user": {
       state.queued = state.queued.filter(({ id }) => id !== event.id);

@@ -25,6 +25,7 @@ class Run {
   readonly owed = new Set<string>();
   running = 0;
   serial = 0;
+  serialAtStop = 0;
 
   constructor() {
     this.world.chat.feed.subscribe((event) => this.watch(event));
@@ -34,6 +35,7 @@ class Run {
     const { state } = this.world;
     if (event.type === "handoff-start") {
       if (++this.running > 1) this.faults.push("two handoffs ran at once");
+      if (Number(/\d+/.exec(event.brief)) < this.serialAtStop) this.faults.push("work from before a stop started");
       this.mayWake.add(event.id);
     } else if (event.type === "handoff-end") {
       this.running--;
@@ -120,6 +122,7 @@ const ACTIONS: Record<string, [weight: number, act: (run: Run) => unknown]> = {
     (run) => {
       run.mayWake.clear();
       run.owed.clear();
+      run.serialAtStop = run.serial;
       void run.world.chat.stop();
     },
   ],
@@ -224,6 +227,8 @@ describe("the controller under random interleavings", () => {
         else for (let tick = 0; tick < pause; tick++) await undefined;
         const cancelled = leadTurn === world.lead.turn && leadTurn?.signal.aborted;
         assert.ok(!cancelled || action === "user stops", "only Stop cancels the lead's turn");
+        const atWork = pause === "settle" && world.sidekick.turn?.signal.aborted === false;
+        assert.ok(!atWork || run.calls.size <= 1, "two calls wait for one report");
         const { handoff } = world.state;
         assert.ok(
           !handoff || elapsedMs(handoff, world.clock.time) < DEADLINE_MS + 8000,
