@@ -16,7 +16,9 @@ export async function askOnTerminal(
   const patches = await Promise.all((question.diffs ?? []).map(({ patch }) => readBody(patch)));
   const facts = [question.detail, question.command && `$ ${question.command}`, question.paths, question.url, patches];
   const lines = facts.flat().flatMap((fact) => (fact ? fact.trimEnd().split(/\r?\n/) : []));
-  process.stderr.write(`\n${styled(["bold", "yellow"], `${role}: ${visible(question.title)}`)}\n`);
+  process.stderr.write(
+    `\n${styled(["bold", "yellow"], visible(question.title.includes(role) ? question.title : `${role}: ${question.title}`))}\n`,
+  );
   process.stderr.write(lines.map((line) => `  ${visible(line)}\n`).join(""));
 
   if (process.stdin.readableEnded) return undefined;

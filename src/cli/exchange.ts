@@ -9,6 +9,9 @@ export type Ending = { type: "done" | "stopped" } | { type: "failed" | "refused"
  * failed fails the whole only if the lead took no turn after it.
  */
 export async function exchange(chat: Chat, begin: () => Promise<void> | void): Promise<Ending> {
+  const { ephemeral, entries } = chat.feed.state;
+  if (ephemeral && entries.length === 0)
+    chat.notify("warning", "With this lead the chat is not stored: it ends when this program does.");
   let ending: Ending = { type: "done" };
   const unsubscribe = chat.feed.subscribe((event) => {
     if (event.type === "lead-end" || (event.type === "handoff-end" && !chat.feed.state.lead.running))

@@ -16,6 +16,7 @@ export function follow(conversation: Conversation, signal: AbortSignal): () => v
   const { feed } = conversation;
   let unwritten = "";
   let asking: { id: string; withdrawal: AbortController } | undefined;
+  let questions = Promise.resolve();
   let denied = false;
 
   /** A burst of events costs one write, and nothing is written over an open question. */
@@ -30,22 +31,20 @@ export function follow(conversation: Conversation, signal: AbortSignal): () => v
   });
   const readBody = async ({ ref, preview }: Body): Promise<string> => (ref ? conversation.readBody(ref) : preview);
 
-  async function askOpenQuestions(): Promise<void> {
-    for (let [entry] = feed.state.questions; entry && !asking; [entry] = feed.state.questions) {
-      progress.endLine();
-      flush();
-      asking = { id: entry.id, withdrawal: new AbortController() };
-      const answer = await askOnTerminal(entry, readBody, asking.withdrawal.signal).catch(report);
-      conversation.answer(entry.id, answer);
-      asking = undefined;
-      flush();
-      if (feed.state.questions[0] === entry) return;
-    }
+  async function ask(id: string): Promise<void> {
+    const entry = feed.state.questions.find((open) => open.id === id);
+    if (!entry) return;
+    progress.endLine();
+    flush();
+    asking = { id, withdrawal: new AbortController() };
+    conversation.answer(id, await askOnTerminal(entry, readBody, asking.withdrawal.signal).catch(report));
+    asking = undefined;
+    flush();
   }
 
   const unsubscribe = feed.subscribe((event) => {
     progress.show(event, feed.state);
-    if (event.type === "question" && hasTerminal()) void askOpenQuestions();
+    if (event.type === "question" && hasTerminal()) questions = questions.then(() => ask(event.id));
     else if (event.type === "question") {
       progress.declined(event);
       denied ||= event.question.kind === "permission";

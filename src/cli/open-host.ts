@@ -29,6 +29,7 @@ export function openHost(home: string, options: CommonOptions, place: Place): Ho
     roots: place.roots,
     stateDir: folderStateDir(globalDir, realpathSync.native(place.roots[0])),
     globalDir,
+    configFile: path,
     config: () => config,
     async saveDefault(key, value) {
       await saveSetting(path, key, value);

@@ -1,7 +1,7 @@
 import { commandIn, submit } from "../fusion/commands.ts";
 import type { Chat } from "../fusion/conversation.ts";
 import { reportText } from "../fusion/report-text.ts";
-import { type Entry, type HandoffEntry, lastWords } from "../fusion/state.ts";
+import { type Entry, type HandoffEntry, lastAnswer } from "../fusion/state.ts";
 import type { Host } from "../host/contract.ts";
 import { exchange } from "./exchange.ts";
 import { follow } from "./follow.ts";
@@ -29,7 +29,8 @@ export async function main(call: Call): Promise<boolean> {
 
   const entries = state.entries.slice(first);
   const handoffs = entries.filter((entry) => entry.type === "handoff");
-  const answer = lastWords(entries) || (commandIn(text) ? commandOutput(entries) : "");
+  const spoke = entries.some(({ type }) => type === "text");
+  const answer = spoke ? lastAnswer(state) : commandIn(text) ? commandOutput(entries) : "";
   if (call.flags.has("json")) {
     printJson({
       answer,

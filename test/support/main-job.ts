@@ -15,7 +15,7 @@ const FAULTS = [
   },
 ];
 /** Found only in what the sidekick's tools print: in index.js, and in the test runner's output. */
-const TOOL_OUTPUT = ["Warning opts.unlimited must be a boolean", "# duration_ms"];
+const TOOL_OUTPUT = ["module.exports.processWarning", "# duration_ms"];
 
 export const TASK = "Two of this package's test files fail. Please mend the code.";
 /** The sidekick runs it once in each handoff; by default each run asks first. */
