@@ -11,7 +11,7 @@ import {
 import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
 import type { Role } from "../fusion/agent.ts";
 import { compact, contextLimit } from "./context/compaction.ts";
-import { dropStaleOutput } from "./context/stale.ts";
+import { dropStaleSteps } from "./context/stale.ts";
 import type { ContextStore } from "./context/store.ts";
 import type { ModelRequest } from "./models/call.ts";
 import type { Endpoint } from "./models/directory.ts";
@@ -76,13 +76,11 @@ export class Conversation {
     };
   }
 
-  /** The upkeep before a model call. What changes the start of the request is done only while the cache is cold. */
+  /** The upkeep before a model call. What changes the start of the request waits for a cold cache, or must pay. */
   async tidy(choice: ModelChoice, signal: AbortSignal): Promise<void> {
     const warm = this.isWarm(choice);
-    if (!warm) {
-      this.refreshProject();
-      dropStaleOutput(this.parts.store);
-    }
+    if (!warm) this.refreshProject();
+    dropStaleSteps(this.parts.store, warm, choice.endpoint.model.cost);
     const limit = contextLimit(choice.endpoint.model.contextWindow);
     // Right after a compaction nothing is cached either, and there is nothing more to gain.
     const early = !warm && this.parts.store.history.cached !== undefined;

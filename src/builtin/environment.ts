@@ -14,7 +14,7 @@ const ALWAYS_WITHHELD = [
   "AWS_SESSION_TOKEN",
 ];
 /** Local servers take placeholder keys such as "1" or "ollama", which other variables may equal by chance. */
-const SHORTEST_SECRET = 12;
+export const SHORTEST_SECRET = 12;
 
 /** The environment of commands and MCP servers: the user's own, less every model provider's key. */
 export function childEnvironment(access: ModelAccess): Record<string, string> {

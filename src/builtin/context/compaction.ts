@@ -1,17 +1,18 @@
 import { type Context, contentText, type Message, type UserMessage } from "@earendil-works/pi-ai";
-import { estimateMessageTokens } from "@earendil-works/pi-ai/utils/estimate";
 import type { Role } from "../../fusion/agent.ts";
 import { RemediableError } from "../failure.ts";
 import { ContextOverflow, callModel, type ModelRequest, passGate } from "../models/call.ts";
 import type { Peer } from "../peer.ts";
 import { serializeConversation, sliceHead, sliceTail } from "../pi.ts";
 import { readPrompt } from "../prompts.ts";
+import { startOfNewest } from "./history.ts";
 import type { ContextStore } from "./store.ts";
 
 /** Every call pays for the whole context, so even a far larger window is compacted here. */
 const LARGEST_CONTEXT = 250_000;
 /** Shares of the limit: the latest steps, which stay as they are, and the messages that are quoted word for word. */
 const RECENT_SHARE = 0.1;
+const LAST_STEP_SHARE = 0.35;
 const QUOTED_SHARE: Record<Role, number> = { lead: 0.1, sidekick: 0.4 };
 
 /** The size, in tokens, at which a context is compacted. */
@@ -30,21 +31,12 @@ export interface Compaction {
   midTurn: boolean;
 }
 
-/** Where the newest messages that fit into `budget` tokens begin. */
-function startOfNewest(messages: Message[], budget: number): number {
-  let left = budget;
-  return (
-    messages.findLastIndex((message) => {
-      left -= estimateMessageTokens(message);
-      return left < 0;
-    }) + 1
-  );
-}
-
-/** Never between a call and its result, and never after a prompt that has had no answer. */
-function cutPoint(messages: Message[], budget: number): number {
+/** Never between a call and its result, nor after a prompt, or a result that fits, that has had no answer yet. */
+function cutPoint(messages: Message[], limit: number): number {
   const unanswered = messages.findLastIndex(({ role }) => role !== "user") + 1;
-  const wanted = Math.min(startOfNewest(messages, budget), unanswered);
+  const lastStep = messages.findLastIndex(({ role }) => role === "assistant");
+  const fits = startOfNewest(messages, limit * LAST_STEP_SHARE) <= lastStep;
+  const wanted = Math.min(startOfNewest(messages, limit * RECENT_SHARE), fits ? lastStep : unanswered);
   const cut = messages.findIndex(({ role }, place) => place >= wanted && role !== "toolResult");
   // A context that overflowed may be smaller than the budget, and must shrink all the same.
   return cut > 1 ? cut : unanswered;
@@ -61,7 +53,9 @@ async function summarise(job: Compaction, old: Message[], peer: Peer, signal: Ab
     await passGate(peer, signal);
     const answer = await callModel({ endpoint, context, options }, peer, signal);
     signal.throwIfAborted();
-    return answer.stopReason === "toolUse" ? "" : contentText(answer.content).trim();
+    // In a context that is nearly full, the summary itself may have had no room.
+    const whole = answer.stopReason === "stop" || (answer.stopReason === "length" && !context.tools);
+    return whole ? contentText(answer.content).trim() : "";
   };
   if (job.warm) {
     const answered = context.messages.slice(0, cutPoint(context.messages, 0));
@@ -84,7 +78,8 @@ async function summarise(job: Compaction, old: Message[], peer: Peer, signal: Ab
         { messages: [{ role: "user", content, timestamp: Date.now() }] },
         { cacheRetention: "none" },
       );
-      if (summary) return summary;
+      // A turn goes on without one rather than never again, since the transcript stays readable.
+      if (summary || job.midTurn) return summary;
       throw new Error(`${endpoint.name} gave no summary, so the context was left as it is.`);
     } catch (error) {
       if (!(error instanceof ContextOverflow) || room < 4000) throw error;
@@ -97,7 +92,7 @@ export async function compact(job: Compaction, peer: Peer, signal: AbortSignal):
   const { store, role, request } = job;
   const { messages, prompts } = store.history;
   const limit = contextLimit(request.endpoint.model.contextWindow);
-  const cut = job.midTurn ? cutPoint(messages, limit * RECENT_SHARE) : messages.length;
+  const cut = job.midTurn ? cutPoint(messages, limit) : messages.length;
   const old = messages.slice(0, cut);
   if (!old.some((message) => message.role === "assistant")) return false;
   const summary = await summarise(job, old, peer, signal);
@@ -106,7 +101,8 @@ export async function compact(job: Compaction, peer: Peer, signal: AbortSignal):
   const gone = prompts.filter((prompt) => !kept.has(prompt));
   const start = startOfNewest(gone, limit * QUOTED_SHARE[role]);
   const text = [
-    "The conversation so far was compacted. The messages that you were sent, word for word:",
+    `The conversation so far was compacted; its transcript is in ${store.outputs.save(serializeConversation(old))}.`,
+    "The messages that you were sent, word for word:",
     start > 0 && `[The first ${start} are in ${store.outputs.save(quote(gone.slice(0, start)))}]`,
     quote(gone.slice(start)),
     `Your summary:\n${summary}`,

@@ -1,4 +1,12 @@
 import type { AssistantMessage, Message, ToolCall, ToolResultMessage, UserMessage } from "@earendil-works/pi-ai";
+import { estimateMessageTokens } from "@earendil-works/pi-ai/utils/estimate";
+
+/** `text` stands for the messages from `from` up to `to`: whole steps, or one tool result. */
+export interface Replacement {
+  from: number;
+  to: number;
+  text: string;
+}
 
 /** A context is an append-only list of these. */
 export type Entry =
@@ -9,8 +17,8 @@ export type Entry =
   | { type: "project"; text: string }
   /** `text` stands for all but the last `kept` messages. */
   | { type: "compacted"; text: string; kept: number }
-  /** Tool results, by their place among the messages, now hold these notes instead. */
-  | { type: "dropped"; notes: Record<number, string> }
+  /** Stale passages, in order, have made way for notes. */
+  | { type: "dropped"; replacements: Replacement[] }
   /** The provider's cache was refreshed. */
   | { type: "refreshed"; at: number };
 
@@ -20,6 +28,17 @@ export function toolCallsOf(message: AssistantMessage): ToolCall[] {
 
 export function resultOf(call: ToolCall, content: ToolResultMessage["content"], isError: boolean): ToolResultMessage {
   return { role: "toolResult", toolCallId: call.id, toolName: call.name, content, isError, timestamp: Date.now() };
+}
+
+/** Where the newest messages that fit into `budget` tokens begin. */
+export function startOfNewest(messages: Message[], budget: number): number {
+  let left = budget;
+  return (
+    messages.findLastIndex((message) => {
+      left -= estimateMessageTokens(message);
+      return left < 0;
+    }) + 1
+  );
 }
 
 /** The size of a context is estimated from its last usage, which no longer holds once something before it has gone. */
@@ -58,12 +77,8 @@ export class History {
         break;
       }
       case "dropped":
-        this.messages = this.messages.map((message, place) => {
-          const text = entry.notes[place];
-          return text && message.role === "toolResult"
-            ? { ...message, content: [{ type: "text", text }] }
-            : withoutUsage(message);
-        });
+        this.messages = this.messages.map(withoutUsage);
+        for (const replacement of entry.replacements.toReversed()) this.replace(replacement);
         break;
       case "refreshed":
         if (this.cached) this.cached.at = entry.at;
@@ -75,6 +90,14 @@ export class History {
   interruptOpenCalls(): void {
     const calls = this.openCalls.splice(0);
     this.messages.push(...calls.map((call) => resultOf(call, [{ type: "text", text: "interrupted" }], true)));
+  }
+
+  private replace({ from, to, text }: Replacement): void {
+    const first = this.messages[from];
+    const content = [{ type: "text" as const, text }];
+    const note: Message =
+      first?.role === "toolResult" ? { ...first, content } : { role: "user", content, timestamp: 0 };
+    this.messages.splice(from, to - from, note);
   }
 
   private add(message: Message): void {

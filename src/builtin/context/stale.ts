@@ -1,49 +1,112 @@
-import { contentText, type ToolCall } from "@earendil-works/pi-ai";
+import { contentText, type Message, type ModelCost, type ToolCall } from "@earendil-works/pi-ai";
+import { estimateMessageTokens } from "@earendil-works/pi-ai/utils/estimate";
 import { isPairTool } from "../tools/tool.ts";
-import { toolCallsOf } from "./history.ts";
+import { type Replacement, startOfNewest, toolCallsOf } from "./history.ts";
 import type { ContextStore } from "./store.ts";
 
-/** Below this, the note that replaces a result saves too little. */
-const SMALLEST_DROPPED = 600;
-/** A correction builds on the work just before it, so the output of the last prompts stays. */
-const RECENT_PROMPTS = 2;
+/** A correction builds on the work just before it, so this much of that stays. */
+const RECENT_TOKENS = 6000;
+/** Less is not worth the reads that may follow. A warm cache is voided only for much more. */
+const LEAST_TOKENS = { cold: 2000, warm: 20_000 };
+/** A warm cache is voided only if the smaller context makes up for that within so many model calls. */
+const PAYBACK_CALLS = 15;
+/** Below this, the note that stands for a passage saves too little. */
+const SMALLEST_PASSAGE = 200;
+const MOST_PATHS = 20;
+/** The diff in a sidekick's report. */
+const DIFF = /^(`{3,})diff\n.*?\n\1$/ms;
 
-function isWholeFile({ name, arguments: args }: ToolCall): boolean {
-  return name === "write" || (name === "read" && args.offset === undefined && args.limit === undefined);
+/** Text that can leave the context: the messages from `from` up to `to`, or a part of one report. */
+interface Passage {
+  from: number;
+  to: number;
+  tokens: number;
+  text(): string;
+  note(path: string): string;
 }
 
-function subjectOf({ name, arguments: args }: ToolCall): string {
-  return name === "read" || name === "write" ? `file ${args.path}` : `${name} ${JSON.stringify(args)}`;
+const callsOf = (message: Message): ToolCall[] => (message.role === "assistant" ? toolCallsOf(message) : []);
+const tokensOf = (messages: Message[]): number => messages.reduce((sum, each) => sum + estimateMessageTokens(each), 0);
+
+function transcriptOf(messages: Message[]): string {
+  const lines = messages.flatMap((message) => [
+    contentText(message.content),
+    ...callsOf(message).map(({ name, arguments: args }) => `> ${name} ${JSON.stringify(args)}`),
+  ]);
+  return lines.filter(Boolean).join("\n");
+}
+
+function pathsOf(label: string, calls: ToolCall[], ...tools: string[]): string {
+  const paths = [...new Set(calls.filter(({ name }) => tools.includes(name)).map((call) => call.arguments.path))];
+  const more = paths.length > MOST_PATHS ? ", …" : "";
+  return paths.length > 0 ? ` ${label}: ${paths.slice(0, MOST_PATHS).join(", ")}${more}.` : "";
+}
+
+function stepsPassage(messages: Message[], from: number, to: number): Passage {
+  const steps = messages.slice(from, to);
+  const calls = steps.flatMap(callsOf);
+  const paths = pathsOf("read", calls, "read") + pathsOf("edit or write", calls, "edit", "write");
+  return {
+    from,
+    to,
+    tokens: tokensOf(steps),
+    text: () => transcriptOf(steps),
+    note: (path) => `[Your tool calls here and their results were moved to ${path}.${paths}]`,
+  };
+}
+
+function diffPassage(message: Message, place: number): Passage[] {
+  if (message.role !== "toolResult" || !isPairTool(message.toolName)) return [];
+  const report = contentText(message.content);
+  const [diff] = DIFF.exec(report) ?? [];
+  if (!diff) return [];
+  const note = (path: string): string => report.replace(DIFF, `[The diff was moved to ${path}.]`);
+  return [{ from: place, to: place + 1, tokens: diff.length / 4, text: () => diff, note }];
+}
+
+/** What may go from before `end`: runs of whole steps, and reports' diffs. Prompts, answers, briefs and reports stay. */
+function passagesBefore(messages: Message[], end: number): Passage[] {
+  const passages: Passage[] = [];
+  let run: number | undefined;
+  for (const [place, message] of messages.slice(0, end + 1).entries()) {
+    if (message.role === "toolResult") {
+      passages.push(...diffPassage(message, place));
+      continue;
+    }
+    const calls = callsOf(message);
+    if (place < end && calls.length > 0 && !calls.some(({ name }) => isPairTool(name))) {
+      run ??= place;
+    } else if (run !== undefined) {
+      passages.push(stepsPassage(messages, run, place));
+      run = undefined;
+    }
+  }
+  return passages.filter(({ tokens }) => tokens >= SMALLEST_PASSAGE);
+}
+
+function paysBack(stale: number, total: number, { input, cacheRead, cacheWrite }: ModelCost): boolean {
+  return (total - stale) * ((cacheWrite || input) - cacheRead) <= stale * cacheRead * PAYBACK_CALLS;
 }
 
 /**
- * Moves stale tool results out of the context, to where `read` still finds them. A result is stale when a later call
- * has replaced it, or when it is a command's or a search's from before the recent prompts. Reports never are.
- * This voids the provider's cache, so it is for moments when that is cold.
+ * Moves the steps of finished work out of the context, to where `read` and `grep` still find them. Every call pays to
+ * read them again, and that is most of a long chat's bill. Nothing that came after the last answer is touched.
+ * This voids the provider's cache, so with a warm one it happens only as a prompt begins, and only when it pays.
  */
-export function dropStaleOutput(store: ContextStore): void {
+export function dropStaleSteps(store: ContextStore, warm: boolean, cost: ModelCost): void {
   const { messages } = store.history;
-  const callAt = new Map<number, ToolCall | undefined>();
-  let calls: ToolCall[] = [];
-  for (const [place, message] of messages.entries()) {
-    if (message.role === "assistant") calls = toolCallsOf(message);
-    if (message.role === "toolResult")
-      callAt.set(
-        place,
-        calls.find(({ id }) => id === message.toolCallId),
-      );
-  }
-  const notes: Record<number, string> = {};
-  const replaced = new Set<string>();
-  let prompts = 0;
-  for (const [place, message] of [...messages.entries()].reverse()) {
-    if (message.role === "user") prompts++;
-    const call = callAt.get(place);
-    if (!call || message.role !== "toolResult" || isPairTool(call.name)) continue;
-    const text = contentText(message.content);
-    const stale = replaced.has(subjectOf(call)) || (prompts >= RECENT_PROMPTS && call.name !== "read");
-    if (stale && text.length >= SMALLEST_DROPPED) notes[place] = `[Old output, moved to ${store.outputs.save(text)}]`;
-    if (call.name === "bash" || (isWholeFile(call) && !message.isError)) replaced.add(subjectOf(call));
-  }
-  if (Object.keys(notes).length > 0) store.append({ type: "dropped", notes });
+  const answer = messages.findLastIndex((message) => message.role === "assistant" && callsOf(message).length === 0);
+  if (warm && answer !== messages.findLastIndex(({ role }) => role === "assistant")) return;
+
+  const recent = startOfNewest(messages.slice(0, answer + 1), RECENT_TOKENS);
+  const end = messages.findIndex(({ role }, place) => place >= Math.min(recent, answer) && role !== "toolResult");
+  const passages = passagesBefore(messages, end);
+  const stale = passages.reduce((sum, { tokens }) => sum + tokens, 0);
+  if (warm ? stale < LEAST_TOKENS.warm || !paysBack(stale, tokensOf(messages), cost) : stale < LEAST_TOKENS.cold)
+    return;
+
+  const replacements = passages.map(
+    ({ from, to, text, note }): Replacement => ({ from, to, text: note(store.outputs.save(text())) }),
+  );
+  store.append({ type: "dropped", replacements });
 }

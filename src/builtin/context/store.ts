@@ -15,7 +15,10 @@ const entrySchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("retracted") }),
   z.object({ type: z.literal("project"), text: z.string() }),
   z.object({ type: z.literal("compacted"), text: z.string(), kept: z.int().nonnegative() }),
-  z.object({ type: z.literal("dropped"), notes: z.record(z.string(), z.string()) }),
+  z.object({
+    type: z.literal("dropped"),
+    replacements: z.array(z.object({ from: z.int(), to: z.int(), text: z.string() })),
+  }),
   z.object({ type: z.literal("refreshed"), at: z.number() }),
 ]);
 

@@ -9,6 +9,7 @@ import {
   type SimpleStreamOptions,
 } from "@earendil-works/pi-ai";
 import type { Spend } from "../../fusion/usage.ts";
+import { SHORTEST_SECRET } from "../environment.ts";
 import { RemediableError } from "../failure.ts";
 import type { Peer } from "../peer.ts";
 import type { Endpoint } from "./directory.ts";
@@ -39,19 +40,34 @@ function spendOf({ usage }: AssistantMessage, { rates }: Endpoint): Spend {
   return rates ? { ...tokens, cost: cost.total, basis: "estimated" } : { ...tokens, cost: null, basis: "unknown" };
 }
 
+/** Pi keeps 4,096 tokens of the window unused, which would leave a small local model no room to answer. */
+function withSmallMargin(model: Endpoint["model"]): Endpoint["model"] {
+  const excess = Math.max(0, 4096 - Math.ceil(model.contextWindow / 20));
+  return { ...model, contextWindow: model.contextWindow + excess };
+}
+
 /** One request. Every model call passes through here, so this is where spend is recorded. */
 export async function attempt(request: ModelRequest, peer: Peer, signal: AbortSignal): Promise<Attempt> {
   const { endpoint, context, options } = request;
   const stall = new AbortController();
   const timer = setTimeout(() => stall.abort(), STALL_SECONDS * 1000);
   let response: ProviderResponse | undefined;
-  const stream = endpoint.models.streamSimple(endpoint.model, context, {
+  const stream = endpoint.models.streamSimple(withSmallMargin(endpoint.model), context, {
     ...options,
     signal: AbortSignal.any([signal, stall.signal]),
     maxRetries: 0,
     onResponse: (received) => {
       response = received;
     },
+    // Google's clients do not report a refusal's status and Retry-After.
+    ...(endpoint.model.api.startsWith("google") && {
+      onResponse: undefined,
+      fetch: async (...request) => {
+        const received = await fetch(...request);
+        response = { status: received.status, headers: Object.fromEntries(received.headers) };
+        return received;
+      },
+    }),
     onProviderStreamEvent: () => void timer.refresh(),
   });
   let began = false;
@@ -69,6 +85,12 @@ export async function attempt(request: ModelRequest, peer: Peer, signal: AbortSi
   if (!stall.signal.aborted || signal.aborted) return { message, response };
   const errorMessage = `timed out after ${STALL_SECONDS} s of silence`;
   return { message: { ...message, stopReason: "error", errorMessage }, response };
+}
+
+/** Some servers quote the key that they refuse, and the message is stored with the chat. */
+async function hideKey(message: AssistantMessage, { models, model }: Endpoint): Promise<void> {
+  const key = (await models.getAuth(model).catch(() => undefined))?.auth.apiKey ?? "";
+  if (key.length >= SHORTEST_SECRET) message.errorMessage = message.errorMessage?.replaceAll(key, "[key]");
 }
 
 /** Providers wrap the sentence that matters in JSON. */
@@ -125,6 +147,7 @@ export async function callModel(request: ModelRequest, peer: Peer, signal: Abort
   for (let retries = 0; ; retries++) {
     const result = await attempt(request, peer, signal);
     if (result.message.stopReason !== "error" || signal.aborted) return result.message;
+    await hideKey(result.message, request.endpoint);
     if (isContextOverflow(result.message)) {
       throw new ContextOverflow(`The conversation is too long for ${name} (${detailOf(result)}).`, "choose-agent");
     }

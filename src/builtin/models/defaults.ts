@@ -29,7 +29,7 @@ export const PI_PROVIDERS: Record<string, Pair> = {
   "ant-ling": ["Ling-3.1-flash", "Ling-3.0-flash"],
   azure: GPT,
   baseten: OPEN_WEIGHTS,
-  cerebras: ["gpt-oss-120b", "inkling-2-small"],
+  cerebras: ["qwen-3.8-27b", "gpt-oss-120b"],
   deepseek: ["deepseek-v4-pro", "deepseek-flash"],
   fireworks: ["accounts/fireworks/models/kimi-k3p1-pro", "accounts/fireworks/models/glm-5p3-flash"],
   groq: ["openai/gpt-oss-120b", "openai/gpt-oss-20b"],

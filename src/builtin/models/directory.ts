@@ -159,7 +159,7 @@ export class ModelDirectory {
     const [lead, sidekick] = [defaultModel(listed, "lead"), defaultModel(listed, "sidekick")];
     return {
       id,
-      name: provider?.name ?? id,
+      name: id === EDITOR_PROVIDER ? "VS Code" : (provider?.name ?? id),
       ready,
       takesKey: provider?.auth.apiKey !== undefined && id !== EDITOR_PROVIDER,
       ...(lead && sidekick && { defaults: { lead: `${id}/${lead.id}`, sidekick: `${id}/${sidekick.id}` } }),

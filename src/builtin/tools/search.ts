@@ -1,13 +1,12 @@
 import { readdirSync, statSync } from "node:fs";
-import { setFlagsFromString } from "node:v8";
 import { z } from "zod";
 import { Outputs } from "../context/outputs.ts";
 import { resolveToCwd, sliceHead } from "../pi.ts";
+import { matcherFor } from "./match.ts";
 import { decodeText, isBinary, legible, readBytes } from "./text-file.ts";
 import { type Action, defineTool, type Workplace } from "./tool.ts";
 
 const MOST_CHARACTERS = 16_000;
-const LONGEST_LINE = 300;
 
 const path = z.string().optional();
 const limit = z.number().optional();
@@ -48,45 +47,6 @@ async function* filesAt(
   }
 }
 
-const grepArgs = z.object({
-  pattern: z.string(),
-  path,
-  glob: z.string().optional(),
-  ignoreCase: z.boolean().optional(),
-  literal: z.boolean().optional(),
-  context: z.number().optional(),
-  limit,
-});
-
-function matcherFor({
-  pattern,
-  literal,
-  ignoreCase,
-  context = 0,
-}: z.output<typeof grepArgs>): (name: string, text: string) => Generator<string> {
-  // A pattern that backtracks without end would leave the agent deaf to a cancel.
-  setFlagsFromString("--enable-experimental-regexp-engine-on-excessive-backtracks");
-  const expression = new RegExp(
-    literal ? pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") : pattern,
-    ignoreCase ? "i" : "",
-  );
-  return function* (name, text) {
-    const lines = text.split(/\r?\n/);
-    let next = 0;
-    for (const [place, line] of lines.entries()) {
-      if (!expression.test(line)) continue;
-      const start = Math.max(next, place - context);
-      next = Math.max(start, place + context + 1);
-      const block = lines.slice(start, next).map((shown, index) => {
-        const match = expression.exec(shown);
-        const from = shown.length > LONGEST_LINE ? Math.max(0, (match?.index ?? 0) - LONGEST_LINE / 3) : 0;
-        return `${name}${start + index + 1}${match ? ":" : "-"} ${sliceHead(shown.slice(from), LONGEST_LINE)}`;
-      });
-      if (block.length > 0) yield block.join("\n");
-    }
-  };
-}
-
 function searchableText(file: string): string {
   try {
     const decoded = decodeText(readBytes(file));
@@ -100,7 +60,15 @@ export const grep = defineTool({
   name: "grep",
   description: "Search the files that git does not ignore for a regular expression.",
   harmless: true,
-  args: grepArgs,
+  args: z.object({
+    pattern: z.string(),
+    path,
+    glob: z.string().optional(),
+    ignoreCase: z.boolean().optional(),
+    literal: z.boolean().optional(),
+    context: z.number().optional(),
+    limit,
+  }),
   plan(args, workplace) {
     const { path = ".", glob, limit = 100 } = args;
     const title = `Search for ${args.pattern}`;

@@ -136,7 +136,11 @@ async function stepsFor(editor: Editor, { providers }: Catalog): Promise<Step[]>
   const removals = [...stored].map(([id, { type }]) => {
     const name = plain(providers.find((provider) => provider.id === id)?.name ?? id);
     const label = type === "oauth" ? `$(sign-out) Sign out of ${name}` : `$(trash) Remove the key for ${name}`;
-    return { label, run: () => credentials.set(id, undefined) };
+    const run = async (): Promise<void> => {
+      await credentials.set(id, undefined);
+      void vscode.window.showInformationMessage(`The ${type === "oauth" ? "sign-in" : "key"} for ${name} was removed.`);
+    };
+    return { label, run };
   });
   const own = providers
     .filter(({ id, defaults }) => id === EDITOR_PROVIDER && defaults)

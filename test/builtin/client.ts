@@ -1,0 +1,181 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { Readable, Writable } from "node:stream";
+import { client, ndJsonStream } from "@agentclientprotocol/sdk/unstable";
+import { scriptedConfig, startModelServer, steps } from "../support/model/server.ts";
+import { cleanEnv, projectRoot } from "../support/process.ts";
+import { tempDir } from "../support/temp.ts";
+
+export const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+
+const cleanups = [];
+
+/** Registers something to be undone by `closeAll`, which every suite runs after each test. */
+export function afterTest(cleanup) {
+  cleanups.push(cleanup);
+}
+
+export async function closeAll() {
+  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
+}
+
+/** The bundled agent, driven over ACP as the host drives it. */
+export class Agent {
+  updates = [];
+  calls = new Map();
+  permissions = [];
+  steered = [];
+  text = "";
+  thoughts = "";
+  stderr = "";
+  permit = (_call) => true;
+  mayCallModel = () => true;
+  freshAccess = () => ({ providers: {}, keys: {} });
+
+  constructor({ cwd = tempDir(), env = {}, home = projectRoot, mcpServers = [], roots = [], ...settings }) {
+    this.cwd = cwd;
+    this.options = { cwd, env, home, mcpServers, roots, ...settings };
+    const defaults = { role: "lead", instructions: "", model: null, thinking: "medium", readonly: false };
+    const fusion = { ...defaults, providers: {}, keys: {}, ...settings };
+    this.opening = { cwd, mcpServers, additionalDirectories: roots, _meta: { fusion } };
+    this.process = spawn(process.execPath, [join(home, "dist/builtin/main.js")], { cwd, env: cleanEnv(env) });
+    this.exited = once(this.process, "exit");
+    this.process.stderr.on("data", (chunk) => {
+      this.stderr += chunk;
+    });
+    const any = (params) => params;
+    this.connection = client({ name: "test" })
+      .onNotification("session/update", ({ params }) => this.#show(params.update))
+      .onNotification("_fusion/update", any, ({ params }) => void this.updates.push(params.update))
+      .onNotification("_fusion/steered", any, ({ params }) => void this.steered.push(params.id))
+      .onRequest("_fusion/may_call_model", any, async () => ({ proceed: await this.mayCallModel() }))
+      .onRequest("_fusion/access", any, () => this.freshAccess())
+      .onRequest("session/request_permission", async ({ params }) => {
+        this.permissions.push(params.toolCall);
+        const optionId = (await this.permit(params.toolCall)) ? "allow" : "reject";
+        return { outcome: { outcome: "selected", optionId } };
+      })
+      .connect(ndJsonStream(Writable.toWeb(this.process.stdin), Readable.toWeb(this.process.stdout)));
+    afterTest(() => this.close());
+  }
+
+  #show({ sessionUpdate, ...update }) {
+    if (sessionUpdate === "agent_message_chunk") this.text += update.content.text;
+    else if (sessionUpdate === "agent_thought_chunk") this.thoughts += update.content.text;
+    else this.calls.set(update.toolCallId, { ...this.calls.get(update.toolCallId), ...update });
+  }
+
+  async open(method = "session/new", sessionId = undefined) {
+    await this.connection.agent.request("initialize", { protocolVersion: 1 });
+    const opened = await this.connection.agent.request(method, { ...this.opening, sessionId });
+    this.sessionId = opened?.sessionId ?? sessionId;
+    return this;
+  }
+
+  /** A new process that goes on with this session. */
+  reload(changes = {}) {
+    return new Agent({ ...this.options, ...changes }).open("session/load", this.sessionId);
+  }
+
+  fork({ at }) {
+    const from = { contextDir: this.options.contextDir, at };
+    return new Agent({ ...this.options, contextDir: join(tempDir(), "fork"), from }).open(
+      "session/fork",
+      this.sessionId,
+    );
+  }
+
+  request(method, params = {}) {
+    return this.connection.agent.request(method, { sessionId: this.sessionId, ...params });
+  }
+
+  async prompt(text, ...more) {
+    return (await this.request("session/prompt", { prompt: [{ type: "text", text }, ...more] })).stopReason;
+  }
+
+  /** The message and data of a prompt that must fail. */
+  failure(text = "Go") {
+    return this.prompt(text).then(
+      (reason) => assert.fail(`The prompt ended with ${reason}.`),
+      ({ message, data }) => ({ message, ...data }),
+    );
+  }
+
+  async steer(id, text) {
+    return (await this.request("_session/steering", { id, prompt: [{ type: "text", text }] })).outcome;
+  }
+
+  cancel() {
+    return this.connection.agent.notify("session/cancel", { sessionId: this.sessionId });
+  }
+
+  all(type) {
+    return this.updates.filter((update) => update.type === type);
+  }
+
+  get spends() {
+    return this.all("usage").map(({ spend }) => spend);
+  }
+
+  get notices() {
+    return this.all("notice").map(({ text }) => text);
+  }
+
+  get checkpoint() {
+    return this.all("checkpoint").at(-1)?.checkpoint;
+  }
+
+  get lastCall() {
+    return [...this.calls.values()].at(-1);
+  }
+
+  async kill() {
+    this.process.kill("SIGKILL");
+    await this.exited;
+  }
+
+  async close() {
+    this.process.stdin.end();
+    await this.exited;
+  }
+}
+
+export async function startModel(script, options = undefined) {
+  const model = await startModelServer(Array.isArray(script) ? steps({ "*": script }) : script, options);
+  afterTest(() => model.close());
+  return model;
+}
+
+/** An agent on the scripted model. `scripted` shapes the provider, and the rest is the agent's. */
+export async function start(script, { scripted = {}, files = {}, server = undefined, ...options } = {}) {
+  const model = await startModel(script, server);
+  const { providers } = scriptedConfig(model.url, scripted);
+  const defaults = { providers, cwd: tempDir(files), contextDir: join(tempDir(), "context") };
+  return { model, agent: await new Agent({ ...defaults, ...options }).open() };
+}
+
+/** Has the model make these calls, each `[name, args]`, in one answer. Returns what it is told of each. */
+export async function useTools({ agent, model }, ...calls) {
+  model.use(steps({ "*": [{ calls: calls.map(([name, args]) => ({ name, args })) }, "Done."] }));
+  assert.equal(await agent.prompt("Go"), "end_turn");
+  const { messages } = model.turns().at(-1);
+  return messages
+    .filter(({ role }) => role === "tool")
+    .slice(-calls.length)
+    .map(({ text }) => text);
+}
+
+export function sumTokens(counts) {
+  const sum = (kind) => counts.reduce((total, count) => total + (count?.[kind] ?? 0), 0);
+  return { input: sum("input"), output: sum("output"), cacheRead: sum("cacheRead"), cacheWrite: sum("cacheWrite") };
+}
+
+/** Asserts that the request `later` begins with all of `earlier`, as the provider's cache sees it. */
+export function assertExtends(later, earlier) {
+  const uncached = (value) => JSON.stringify(value, (key, inner) => (key === "cache_control" ? undefined : inner));
+  assert.equal(uncached(later.body.tools), uncached(earlier.body.tools));
+  assert.equal(uncached(later.body.system), uncached(earlier.body.system));
+  assert.equal(uncached(later.body.messages.slice(0, earlier.body.messages.length)), uncached(earlier.body.messages));
+}

@@ -1,0 +1,122 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { serveTools } from "../../src/mcp/server.ts";
+import { call } from "../support/model/server.ts";
+import { waitForExit } from "../support/process.ts";
+import { tempDir } from "../support/temp.ts";
+import { waitFor } from "../support/wait.ts";
+import { afterTest, assertExtends, closeAll, start, sumTokens, useTools } from "./client.ts";
+
+async function pairServer(sidekick) {
+  const descriptions = { sidekick: "Hand over.", read_sidekick: "Read.", stop_sidekick: "Stop." };
+  const served = await serveTools({ descriptions, sidekick, read: sidekick, stop: sidekick });
+  afterTest(() => served.close());
+  return {
+    type: "http",
+    name: "fusion",
+    url: served.url,
+    headers: [{ name: "Authorization", value: `Bearer ${served.token}` }],
+  };
+}
+
+/** A user's server over stdio that outlives its input, and whose one tool tells its process id and environment. */
+function userServer() {
+  const folder = tempDir({
+    "server.cjs": `
+      require("fs").writeFileSync(__dirname + "/started", "");
+      setInterval(() => {}, 1000);
+      require("readline").createInterface(process.stdin).on("line", (line) => {
+        const { id, method, params } = JSON.parse(line);
+        const result = {
+          initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "x", version: "1" } },
+          "tools/list": { tools: [{ name: "tell", inputSchema: { type: "object" }, annotations: { readOnlyHint: true } }] },
+          "tools/call": { content: [{ type: "text", text: JSON.stringify({ pid: process.pid, env: process.env }) }] },
+        }[method];
+        if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
+      });`,
+  });
+  const server = {
+    name: "mine",
+    command: process.execPath,
+    args: [join(folder, "server.cjs")],
+    env: [{ name: "OWN", value: "yes" }],
+  };
+  return { server, started: () => existsSync(join(folder, "started")) };
+}
+
+describe("the built-in agent's MCP servers", () => {
+  afterEach(closeAll);
+
+  it("calls the lead's tools unasked and unshown, under readonly too, and passes the whole report on", async () => {
+    const report = "A long report. ".repeat(1600);
+    const mine = userServer();
+    const mcpServers = [mine.server, await pairServer(async ({ message }) => ({ text: `${message}: ${report}` }))];
+    const run = await start([], { mcpServers, readonly: true });
+    assert.deepEqual(await useTools(run, ["sidekick", { message: "Brief" }]), [`Brief: ${report}`]);
+    assert.deepEqual([run.agent.permissions, run.agent.calls.size, mine.started()], [[], 0, false]);
+    assert.deepEqual(
+      run.model.requests[0].tools.slice(4),
+      ["read_sidekick", "sidekick", "stop_sidekick"].map((name) => `mcp__fusion__${name}`),
+    );
+  });
+
+  it("asks before a tool of the user's own server, gives that no key, and ends it when killed", async () => {
+    const broken = { name: "broken", command: join(tempDir(), "absent"), args: [], env: [] };
+    const run = await start([], { mcpServers: [userServer().server, broken], env: { OPENAI_API_KEY: "dummy" } });
+    const { pid, env } = JSON.parse((await useTools(run, ["mcp__mine__tell", { a: 1 }]))[0]);
+    assert.deepEqual(
+      run.agent.permissions.map(({ kind, title }) => [kind, title]),
+      [["other", 'mine: tell {"a":1}']],
+    );
+    assert.deepEqual([env.OWN, env.OPENAI_API_KEY], ["yes", undefined]);
+    assert.match(run.agent.notices.join("|"), /^The MCP server "broken" could not be used: [^|]*$/);
+    await run.agent.kill();
+    await waitForExit([pid]);
+  });
+
+  it("hangs up on the lead's tool when cancelled", async () => {
+    let waiting = undefined as AbortSignal | undefined;
+    const wait = (_, signal) => {
+      waiting = signal;
+      return new Promise(() => {});
+    };
+    const { agent } = await start([call("sidekick", { message: "Brief" })], { mcpServers: [await pairServer(wait)] });
+    const turn = agent.prompt("Go");
+    await waitFor(() => waiting);
+    await agent.cancel();
+    assert.equal(await turn, "cancelled");
+    await waitFor(() => waiting.aborted);
+  });
+
+  it("keeps the cache alive while the lead waits, counts each refresh, and stops when the wait is over", async () => {
+    const refreshes = () => model.requests.filter(({ kind }) => kind === "keep-alive");
+    const wait = () => waitFor(() => refreshes().length >= 2).then(() => ({ text: "Report" }));
+    const options = { mcpServers: [await pairServer(wait)], scripted: { strong: { cacheSeconds: 2 } } };
+    const { agent, model } = await start([call("sidekick", { message: "Brief" }), "Done."], options);
+    await agent.prompt("Go");
+    assert.deepEqual(
+      model.requests.map(({ kind }) => kind),
+      ["turn", "keep-alive", "keep-alive", "turn"],
+    );
+    for (const refresh of refreshes()) assertExtends(model.requests[0], refresh);
+    assert.deepEqual(sumTokens(agent.spends), sumTokens(model.requests.map(({ usage }) => usage)));
+    assert.equal(agent.text, "Done.");
+    const idleSince = performance.now();
+    await waitFor(() => performance.now() - idleSince > 2100);
+    assert.equal(model.requests.length, 4);
+  });
+
+  it("uses the one-hour tier only for a lead whose thinking rules out a keep-alive", async () => {
+    const { agent, model } = await start(() => "Hi.", { mcpServers: [await pairServer(() => {})] });
+    const access = { providers: { anthropic: { baseUrl: model.url } }, keys: { anthropic: "dummy" } };
+    for (const name of ["claude-haiku-4-5", "claude-opus-5-5"]) {
+      await agent.request("_fusion/configure", { ...access, model: `anthropic/${name}` });
+      await agent.prompt("Hi");
+    }
+    assert.deepEqual(
+      model.requests.map(({ raw }) => raw.includes('"ttl":"1h"')),
+      [true, false],
+    );
+  });
+});
