@@ -39,7 +39,7 @@ export class BuiltinDialect implements Dialect {
       .onNotification("_fusion/update", paramsOf("_fusion/update"), ({ params: { update } }) => {
         if (update.type !== "checkpoint") return client.update(update);
         if (context.turn) context.turn.accepted = true;
-        reachCheckpoint(context, update.checkpoint.sessionId, update.checkpoint.at);
+        reachCheckpoint(context, update.checkpoint);
       });
   }
 

@@ -33,8 +33,7 @@ export async function readCatalog(
 }
 
 /** For a model as an outside agent names it: by its provider if that is given, else by the user's own, else by its maker. */
-export function ratesOf(model: string, { providers }: Catalog, usersProviders: string[]): Rates | undefined {
-  const name = model.replace(/\[.*\]$|\(.*\)$/, "");
+export function ratesOf(name: string, { providers }: Catalog, usersProviders: string[]): Rates | undefined {
   const rateIn = (provider: string, id: string): Rates | undefined =>
     providers.find((candidate) => candidate.id === provider)?.models.find((candidate) => candidate.id === id)?.rates;
   const [, provider = "", id = name] = /^(.*?)\/(.*)$/.exec(name) ?? [];

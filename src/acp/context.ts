@@ -1,4 +1,4 @@
-import type { SessionSettings, SessionSpec } from "../fusion/agent.ts";
+import type { Checkpoint, SessionSettings, SessionSpec } from "../fusion/agent.ts";
 import type { ToolServer } from "../mcp/server.ts";
 import type { ResolvedAgent } from "./resolve.ts";
 import type { Services } from "./services.ts";
@@ -20,9 +20,9 @@ export interface SessionContext {
 }
 
 /** An invocation session has no checkpoints, so nothing can store its id. */
-export function reachCheckpoint(context: SessionContext, sessionId: string, at?: string): void {
+export function reachCheckpoint(context: SessionContext, point: Omit<Checkpoint, "agent">): void {
   if (context.agent.lifetime !== "durable") return;
-  const checkpoint = { agent: context.agent.name, sessionId, ...(at !== undefined && { at }) };
+  const checkpoint = { ...point, agent: context.agent.name };
   context.resume = { checkpoint };
   context.spec.client.update({ type: "checkpoint", checkpoint });
 }

@@ -37,7 +37,7 @@ export interface Dialect {
   /** The agent has begun to answer a prompt. */
   accepted(live: Live): void;
   prompt(live: Live, blocks: ContentBlock[], turn: Turn): Promise<PromptResponse>;
-  steer(live: Live, blocks: ContentBlock[], turn: Turn): Steering;
+  steer(live: Live, blocks: ContentBlock[], turn: Turn): Steering | undefined;
   configure(live: Live, settings: Partial<SessionSettings>): Promise<void>;
   compact(live: Live, turn: Turn): Promise<void>;
 }

@@ -1,30 +1,19 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
-import { z } from "zod";
-import type { Rates, Spend } from "../fusion/usage.ts";
+import { noSpend, priceOf, type Rates, type Spend, tokenCount } from "../fusion/usage.ts";
 import { ratesOf } from "./catalog.ts";
 import type { SessionContext } from "./context.ts";
-import { UsageMeter } from "./usage.ts";
-
-/** An option's value may be an alias such as "default"; this names the models that really ran. */
-const modelsSchema = z.object({
-  _meta: z.object({
-    quota: z.object({
-      model_usage: z.array(z.object({ model: z.string(), token_count: z.record(z.string(), z.unknown()).optional() })),
-    }),
-  }),
-});
-
-function mainModelOf(response: unknown): string | undefined {
-  const used = modelsSchema.safeParse(response).data?._meta.quota.model_usage ?? [];
-  const sizeOf = ({ token_count }: (typeof used)[number]): number =>
-    Number(token_count?.totalTokens ?? token_count?.input_tokens ?? 0);
-  return used.toSorted((a, b) => sizeOf(b) - sizeOf(a))[0]?.model;
-}
+import { mainModelOf, TokenMeter, type TurnShape } from "./usage.ts";
 
 /** Tells the core what one outside process spends, and on which model. */
 export class Ledger {
+  /** The agent's running total. */
+  costSoFar = 0;
   readonly #context: SessionContext;
-  readonly #meter: UsageMeter;
+  readonly #meter: TokenMeter;
+  #prompted = false;
+  #reportsCost = false;
+  /** Cost that is held back because it may include that of earlier processes. */
+  #doubtful: number | undefined;
   #chosen: string | undefined;
   #model: string | undefined;
   #rates: Rates | undefined;
@@ -33,40 +22,64 @@ export class Ledger {
 
   constructor(context: SessionContext) {
     this.#context = context;
-    this.#meter = new UsageMeter(context.agent.profile.usage);
+    this.#meter = new TokenMeter(context.agent.profile.usage);
   }
 
-  /** The value of the agent's model option. */
+  /** The session goes on from this total, which has been counted, unless the agent starts its count again. */
+  resumeFrom(cost: number): void {
+    this.costSoFar ||= cost;
+    if (this.#context.agent.profile.usage.resumesCostAnywhere) this.#doubtful = 0;
+  }
+
   useModel(chosen: string | undefined): void {
-    if (chosen !== this.#chosen) this.#price(chosen);
+    if (chosen !== this.#chosen) this.#lookUp(chosen);
     this.#chosen = chosen;
   }
 
+  beginTurn(): void {
+    this.#prompted = true;
+  }
+
   observe(update: SessionUpdate): void {
-    const inTurn = this.#context.turn?.sent;
     if (update.sessionUpdate === "usage_update" && update.cost?.currency.toUpperCase() === "USD") {
-      const spend = this.#meter.cost(update.cost.amount);
-      // Before this process's first prompt, the total is that of a resumed session, which has been counted.
-      if (this.#prompted) this.#record(spend);
-    } else if (inTurn && update.sessionUpdate === "agent_message_chunk" && update._meta) {
-      this.#queue = this.#queue.then(() => this.#record(this.#meter.request(update, this.#rates)));
+      this.#readCost(update.cost.amount);
+    } else if (this.#prompted && update.sessionUpdate === "agent_message_chunk") {
+      const spend = this.#meter.request(update);
+      if (spend) this.#queue = this.#queue.then(() => this.#record(this.#priced(spend)));
     }
   }
 
-  async endTurn(response: unknown, turn: { whole: boolean; usedTools: boolean }): Promise<void> {
-    this.#hasEndedTurn = true;
-    this.#price(mainModelOf(response));
+  /** `response` is absent if the turn failed. */
+  async endTurn(response: unknown, shape: TurnShape): Promise<void> {
+    this.#lookUp(mainModelOf(response));
     await this.#queue;
-    this.#record(this.#meter.turn(response, turn, this.#rates));
+    const spend = this.#meter.turn(response, shape);
+    if (spend) this.#record(this.#priced(spend));
   }
 
-  #hasEndedTurn = false;
-
-  get #prompted(): boolean {
-    return this.#hasEndedTurn || this.#context.turn?.sent === true;
+  /** Agents report zero for a model whose prices they do not know. */
+  #readCost(total: number): void {
+    if (total <= 0) return;
+    const cost = total >= this.costSoFar ? total - this.costSoFar : total;
+    this.costSoFar = total;
+    if (!this.#prompted) return;
+    this.#reportsCost = true;
+    if (this.#doubtful !== undefined) this.#doubtful += cost;
+    else if (cost > 0) this.#record({ ...noSpend(), cost, basis: "reported" });
   }
 
-  #price(model: string | undefined): void {
+  #priced(spend: Spend): Spend {
+    const doubtful = this.#doubtful;
+    if (this.#reportsCost) this.#doubtful = undefined;
+    const canEstimate = this.#rates && tokenCount(spend) > 0 && (!this.#reportsCost || doubtful !== undefined);
+    if (this.#rates && canEstimate) return { ...spend, cost: priceOf(spend, this.#rates), basis: "estimated" };
+    // A cost that was reported has been recorded as it came, apart from its tokens.
+    return this.#reportsCost ? { ...spend, cost: doubtful ?? 0, basis: "reported" } : spend;
+  }
+
+  #lookUp(named: string | undefined): void {
+    // Qwen puts its route around the name, and Claude the size of the context.
+    const model = named?.replace(/^.*\||\(.*\)$|\[.*\]$/g, "");
     if (!model || model === this.#model) return;
     this.#model = model;
     const { services, spec } = this.#context;
@@ -78,7 +91,7 @@ export class Ledger {
     });
   }
 
-  #record(spend: Spend | undefined): void {
-    if (spend) this.#context.spec.client.update({ type: "usage", spend });
+  #record(spend: Spend): void {
+    this.#context.spec.client.update({ type: "usage", spend });
   }
 }

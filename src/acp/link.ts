@@ -157,7 +157,7 @@ export class Link {
   }
 
   #receive(update: SessionUpdate): void {
-    const { spec } = this.#context;
+    const { agent, spec } = this.#context;
     const turn = this.#context.turn?.sent ? this.#context.turn : undefined;
     this.#dialect.observe(update);
     switch (update.sessionUpdate) {
@@ -181,7 +181,7 @@ export class Link {
         for (const item of update.content ?? []) if (item.type === "terminal") this.#terminals.show(item.terminalId);
         return;
     }
-    const translated = translate(update);
+    const translated = agent.profile.isNoise?.(update) ? undefined : translate(update);
     if (!translated) return;
     if (translated.type !== "context" && translated.type !== "notice") {
       if (!turn) return;

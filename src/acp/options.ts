@@ -37,6 +37,8 @@ const READ_ONLY = /read[_-]?only$/i;
 /** `via` says which of ACP's three generations of settings it belongs to. */
 type Option = AgentOption & { via: "select" | "boolean" | "mode" | "model" };
 
+const UNLISTED_MODEL: Option = { id: "model", name: "Model", category: "model", value: "", choices: [], via: "select" };
+
 function choiceOf({ value, name, description }: z.infer<typeof choiceSchema>): AgentOption["choices"][number] {
   return { value, name, ...(description && { description }) };
 }
@@ -179,7 +181,7 @@ export class Options {
   }
 
   async #setModel(model: string): Promise<void> {
-    const option = this.#of("model");
+    const option = this.#of("model") ?? (this.#context.agent.profile.takesUnlistedModel && { ...UNLISTED_MODEL });
     if (!option)
       throw new AgentFailure(`${this.#context.agent.label} offers no choice of model, so "${model}" is not used.`);
     // Some agents take models that they do not list.

@@ -1,20 +1,21 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type {
-  ClientCapabilities,
-  ContentBlock,
-  NewSessionRequest,
-  PromptResponse,
-  SessionUpdate,
+import {
+  type ClientCapabilities,
+  type ContentBlock,
+  type NewSessionRequest,
+  type PromptResponse,
+  RequestError,
+  type SessionUpdate,
 } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { SessionSettings, Steering } from "../fusion/agent.ts";
-import { unlessAborted } from "../fusion/runtime.ts";
 import { clientCapabilities } from "./client/app.ts";
 import type { Connection } from "./connection.ts";
 import { reachCheckpoint, type SessionContext } from "./context.ts";
 import { type Dialect, type Live, sendSteering } from "./dialect.ts";
 import { AgentFailure } from "./failure.ts";
+import { HeldMessages } from "./held-messages.ts";
 import { type Launch, launchFor } from "./launch.ts";
 import { Ledger } from "./ledger.ts";
 import type { Options } from "./options.ts";
@@ -23,13 +24,10 @@ import type { Turn } from "./turn.ts";
 import { workplaceFor } from "./workplace.ts";
 
 const REPLAY_QUIET_MS = 300;
+const LATEST_UPDATES = 8;
+const SHRUNK = 0.7;
+const MODEL_OUTPUT = new Set(["agent_message_chunk", "agent_thought_chunk", "tool_call"]);
 const steeringSchema = z.object({ steering: z.object({ supported: z.literal(true) }) });
-
-/** A message that the agent holds for its next tool boundary. */
-interface Held {
-  roundsBefore: number;
-  settle(delivered: boolean): void;
-}
 
 export class OutsideDialect implements Dialect {
   readonly program: Program;
@@ -37,15 +35,15 @@ export class OutsideDialect implements Dialect {
   readonly #context: SessionContext;
   readonly #launch: Launch;
   readonly #ledger: Ledger;
-  #held: Held[] = [];
-  /** It may still hold a message that was reported as not delivered. */
-  #holdsStray = false;
+  #held: HeldMessages | undefined;
   /** The role's policy must come with the next prompt, since the agent has no other way to take it. */
   #owesInstructions = false;
   #instructionsInPrompt = false;
   /** Where the conversation so far ends, for a later fork. */
   #cursor: string | undefined;
   #updates = 0;
+  #latest: SessionUpdate[] = [];
+  #contextUsed = 0;
 
   constructor(context: SessionContext) {
     this.#context = context;
@@ -56,7 +54,7 @@ export class OutsideDialect implements Dialect {
   }
 
   get stale(): boolean {
-    return this.#holdsStray || JSON.stringify(launchFor(this.#context)) !== JSON.stringify(this.#launch);
+    return this.#held?.stray || JSON.stringify(launchFor(this.#context)) !== JSON.stringify(this.#launch);
   }
 
   listen(): void {}
@@ -65,17 +63,19 @@ export class OutsideDialect implements Dialect {
     const { resume, agent } = this.#context;
     if (!resume) return undefined;
     const { loadSession, sessionCapabilities } = connection.capabilities;
-    const { sessionId, at } = resume.checkpoint;
+    const { sessionId, at, cost = 0 } = resume.checkpoint;
     if (resume.fork) {
       // Without a place, the copy would hold whatever was said after the checkpoint.
       if (!sessionCapabilities?.fork || at === undefined) return undefined;
       const copy = await connection.promptly("session/fork", { ...this.#opening(connection), sessionId, cursorId: at });
       options.learn(copy);
+      await this.#name(connection, copy.sessionId);
       return copy.sessionId;
     }
     if (!sessionCapabilities?.resume && !loadSession) return undefined;
     const method = sessionCapabilities?.resume ? "session/resume" : "session/load";
     options.learn(await connection.promptly(method, { ...this.#opening(connection), sessionId }));
+    this.#ledger.resumeFrom(cost);
     for (let seen = -1; agent.profile.replaysLate && seen !== this.#updates; await sleep(REPLAY_QUIET_MS)) {
       seen = this.#updates;
     }
@@ -86,76 +86,82 @@ export class OutsideDialect implements Dialect {
     const response = await connection.promptly("session/new", this.#opening(connection));
     this.#owesInstructions = this.#instructionsInPrompt;
     options.learn(response);
+    await this.#name(connection, response.sessionId);
     return response.sessionId;
   }
 
   async opened({ options }: Live): Promise<void> {
     await options.start();
-    this.#ledger.useModel(options.model);
+    this.#ledger.useModel(options.model ?? this.#context.settings.model ?? undefined);
   }
 
   observe(update: SessionUpdate): void {
-    const { turn } = this.#context;
     this.#updates++;
     this.#ledger.observe(update);
-    if (update.sessionUpdate === "cursor_update") {
-      if (update.capabilities?.fork && update.anchor?.position === "after") this.#cursor = update.cursorId;
-    } else if (update.sessionUpdate === "compaction_update") {
-      if (update.status === "completed") this.#owesInstructions = this.#instructionsInPrompt;
-    } else if (turn && ["agent_message_chunk", "agent_thought_chunk", "tool_call"].includes(update.sessionUpdate)) {
-      // The model speaks after a tool boundary, so it has read what was held for that boundary.
-      this.#deliver(({ roundsBefore }) => roundsBefore < turn.calls.rounds);
+    this.#latest = [...this.#latest.slice(-LATEST_UPDATES), update];
+    if (MODEL_OUTPUT.has(update.sessionUpdate)) this.#held?.modelSpoke();
+    if (update.sessionUpdate === "cursor_update" && update.capabilities?.fork && update.anchor?.position === "after") {
+      this.#cursor = update.cursorId;
+    }
+    if (update.sessionUpdate === "usage_update") {
+      // The context has been compacted, and the instructions in it with the rest.
+      if (update.used < this.#contextUsed * SHRUNK) this.#owesInstructions = this.#instructionsInPrompt;
+      this.#contextUsed = update.used;
     }
   }
 
   accepted({ sessionId }: Live): void {
     const { resume } = this.#context;
-    if (resume?.fork || resume?.checkpoint.sessionId !== sessionId) reachCheckpoint(this.#context, sessionId);
+    if (resume?.fork || resume?.checkpoint.sessionId !== sessionId) reachCheckpoint(this.#context, { sessionId });
   }
 
   async prompt(live: Live, blocks: ContentBlock[], turn: Turn): Promise<PromptResponse> {
     const { connection, sessionId, options } = live;
+    const { agent, spec } = this.#context;
     const [first] = blocks;
     const isCommand = first?.type === "text" && options.hasCommand(/^\/(\S+)/.exec(first.text)?.[1] ?? "");
     const instructs = this.#owesInstructions && !isCommand;
-    const text = `<instructions>\n${this.#context.spec.instructions}\n</instructions>\n\n`;
-    const prompt: ContentBlock[] = instructs ? [{ type: "text", text }, ...blocks] : blocks;
+    const instructions = { type: "text", text: `<instructions>\n${spec.instructions}\n</instructions>\n\n` } as const;
     if (instructs) this.#owesInstructions = false;
+    const held = new HeldMessages(turn.calls);
+    this.#held = held;
     this.#cursor = undefined;
-    this.#ledger.useModel(options.model);
+    this.#latest = [];
+    this.#ledger.beginTurn();
     let response: PromptResponse | undefined;
+    let whole = false;
     try {
-      response = await connection.request("session/prompt", { sessionId, prompt });
+      response = await connection.request("session/prompt", {
+        sessionId,
+        prompt: instructs ? [instructions, ...blocks] : blocks,
+      });
+      const failure = agent.profile.failureIn?.(this.#latest);
+      if (failure) throw new RequestError(RequestError.internalError().code, failure);
+      whole = response.stopReason !== "cancelled";
       return response;
     } finally {
-      const whole = response !== undefined && response.stopReason !== "cancelled";
-      this.#deliver(() => whole);
-      for (const { settle } of this.#held) settle(false);
-      this.#holdsStray ||= this.#held.splice(0).length > 0;
+      held.end(whole);
       if (response || turn.accepted) await this.#ledger.endTurn(response, { whole, usedTools: turn.calls.any });
-      if (whole || turn.accepted) reachCheckpoint(this.#context, sessionId, this.#cursor);
-      else this.#owesInstructions ||= instructs;
+      const { costSoFar: cost } = this.#ledger;
+      if (!whole && !turn.accepted) this.#owesInstructions ||= instructs;
+      else
+        reachCheckpoint(this.#context, {
+          sessionId,
+          ...(this.#cursor && { at: this.#cursor }),
+          ...(cost > 0 && { cost }),
+        });
     }
   }
 
-  steer(live: Live, blocks: ContentBlock[], turn: Turn): Steering {
-    const advertised = steeringSchema.safeParse(live.connection.hello?._meta).success;
-    const { promise, resolve: settle } = Promise.withResolvers<boolean>();
-    const queued = Promise.resolve(
-      (advertised || this.#context.agent.profile.steers) && sendSteering(live, blocks, randomUUID()),
-    ).then((held) => {
-      if (!held) settle(false);
-      else if (turn.over.aborted) this.#holdsStray = true;
-      else this.#held.push({ roundsBefore: turn.calls.rounds, settle });
-      return held === true && !turn.over.aborted;
-    });
-    return { queued, delivered: unlessAborted(promise, turn.over).then(Boolean) };
+  steer(live: Live, blocks: ContentBlock[]): Steering | undefined {
+    const steers = steeringSchema.safeParse(live.connection.hello?._meta).success;
+    return steers ? this.#held?.add(() => sendSteering(live, blocks, randomUUID())) : undefined;
   }
 
   async configure({ options }: Live, settings: Partial<SessionSettings>): Promise<void> {
     await options.change(settings);
     await options.keepAsking();
-    this.#ledger.useModel(options.model);
+    this.#ledger.useModel(options.model ?? this.#context.settings.model ?? undefined);
   }
 
   async compact(live: Live, turn: Turn): Promise<void> {
@@ -169,9 +175,11 @@ export class OutsideDialect implements Dialect {
     if (!turn.compacted) spec.client.update({ type: "compacted" });
   }
 
-  #deliver(isDelivered: (held: Held) => boolean): void {
-    for (const { settle } of this.#held.filter(isDelivered)) settle(true);
-    this.#held = this.#held.filter((held) => !isDelivered(held));
+  /** An agent that finds its session unnamed spends a model call on a title. */
+  async #name(connection: Connection, sessionId: string): Promise<void> {
+    if (!connection.capabilities.sessionCapabilities?.title) return;
+    const title = `Fusion ${this.#context.spec.role}, ${new Date().toLocaleString()}`;
+    await connection.promptly("session/set_title", { sessionId, title }).catch(() => {});
   }
 
   #opening({ capabilities }: Connection): NewSessionRequest {

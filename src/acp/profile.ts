@@ -1,3 +1,4 @@
+import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import type { Lifetime } from "../fusion/agent.ts";
 
 export const SERVER_NAME = "fusion";
@@ -33,6 +34,8 @@ export interface UsageSemantics {
   thoughtsApart?: boolean;
   /** It leaves out a cache count of zero. From other agents, a missing count is unknown. */
   omitsZeros?: boolean;
+  /** In a resumed session its running cost starts from some earlier total, and it does not say which. */
+  resumesCostAnywhere?: boolean;
 }
 
 /** All that sets one agent apart from another. */
@@ -52,15 +55,22 @@ export interface Profile {
   wired?: ("tools" | "instructions")[];
   /** Matches its name or title for a call of one of Fusion's tools. */
   ownTool: RegExp;
+  readCall?(call: ToolCallUpdate): ToolCallUpdate;
+  /** It names a command in the title alone. That is shown, but no rule ever matches it. */
+  commandInTitle?: boolean;
+  /** True of an update that is not worth showing. */
+  isNoise?(update: SessionUpdate): boolean;
+  /** For an agent that ends a failed turn like any other: finds the cause in the turn's last few updates. */
+  failureIn?(updates: SessionUpdate[]): string | undefined;
   /** The mode in which it asks before it acts, and its plan mode. No other is offered, since the rules are ours. */
   modes?: { asking: string; planning?: string };
+  /** It can be given a model even when it advertises no such option. */
+  takesUnlistedModel?: boolean;
   /** Options that would stop it from asking. */
   hiddenOptions?: string[];
   /** It is not known to ask in any mode, so using it takes the user's consent. */
   needsConsent?: boolean;
   enforcesReadonly?: boolean;
-  /** It takes `_session/steering` even if its handshake does not say so. */
-  steers?: boolean;
   /** Its command to compact takes words on what to keep. */
   compactTakesAdvice?: boolean;
   /** It replays a loaded session after answering the load, not before. */

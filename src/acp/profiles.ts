@@ -1,5 +1,13 @@
 import { dirname } from "node:path";
 import { type Profile, SERVER_NAME, TOKEN_VARIABLE } from "./profile.ts";
+import {
+  codexFailure,
+  copilotFailure,
+  isCopilotRemark,
+  readCopilotCall,
+  readGeminiCall,
+  readQwenCall,
+} from "./quirks.ts";
 
 const TOOLS = ["sidekick", "read_sidekick", "stop_sidekick"];
 const TOOL = `(?:${TOOLS.join("|")})`;
@@ -26,9 +34,9 @@ const claude: Profile = {
   install: "npm install -g @agentclientprotocol/claude-agent-acp",
   node: 22,
   blockSeconds: 270,
+  usage: { covers: "turn", resumesCostAnywhere: true },
   modes: { asking: "default", planning: "plan" },
   enforcesReadonly: true,
-  steers: true,
   capabilities: { terminal_output: true },
   compactTakesAdvice: true,
   resumeArgs: (id) => ["--cli", "--resume", id],
@@ -38,7 +46,10 @@ const claude: Profile = {
         options: {
           allowedTools: when(toolsUrl, `mcp__${SERVER_NAME}`),
           disallowedTools: [
-            ...when(paired, "Agent", "Workflow"),
+            // These would begin turns that nobody has asked for or watches.
+            "ScheduleWakeup",
+            "CronCreate",
+            ...when(paired, "Agent", "Workflow", "ListAgents", "SendMessage"),
             ...when(readonly, ...CLAUDE_CHANGES, "EnterWorktree"),
           ],
           allowDangerouslySkipPermissions: false,
@@ -60,7 +71,7 @@ const codex: Profile = {
   blockSeconds: 270,
   modes: { asking: "read-only" },
   enforcesReadonly: true,
-  steers: true,
+  failureIn: codexFailure,
   wired: ["tools"],
   resumeArgs: (id) => ["cli", "resume", id],
   wire: ({ toolsUrl, paired }) => ({
@@ -98,8 +109,9 @@ const gemini: Profile = {
   install: "npm install -g @google/gemini-cli",
   node: 20,
   blockSeconds: 540,
-  usage: { covers: "turn", inputIncludesCache: true, thoughtsApart: true },
-  ownTool: named(`mcp_${SERVER_NAME}_${TOOL}|${TOOL} \\(${SERVER_NAME} MCP Server\\)`),
+  usage: { covers: "turn", inputIncludesCache: true, thoughtsApart: true, omitsZeros: true },
+  readCall: readGeminiCall,
+  commandInTitle: true,
   modes: { asking: "default", planning: "plan" },
   enforcesReadonly: true,
   replaysLate: true,
@@ -123,7 +135,7 @@ const opencode: Profile = {
   support: "tested",
   install: "npm install -g opencode-ai",
   blockSeconds: 270,
-  usage: { covers: "last-request", thoughtsApart: true },
+  usage: { covers: "last-request", thoughtsApart: true, omitsZeros: true },
   modes: { asking: "build", planning: "plan" },
   enforcesReadonly: true,
   wired: ["instructions"],
@@ -158,6 +170,10 @@ const copilot: Profile = {
   blockSeconds: 270,
   usage: { covers: "session", inputIncludesCache: true },
   modes: { asking: `${COPILOT_MODES}#agent`, planning: `${COPILOT_MODES}#plan` },
+  readCall: readCopilotCall,
+  isNoise: isCopilotRemark,
+  failureIn: copilotFailure,
+  takesUnlistedModel: true,
   hiddenOptions: ["allow_all"],
   enforcesReadonly: true,
   wired: ["instructions"],
@@ -186,10 +202,12 @@ const qwen: Profile = {
   node: 22,
   blockSeconds: 270,
   usage: { covers: "requests", inputIncludesCache: true },
+  readCall: readQwenCall,
+  wired: ["instructions"],
   modes: { asking: "default", planning: "plan" },
   enforcesReadonly: true,
   resumeArgs: (id) => ["--resume", id],
-  wire: ({ toolsUrl, paired, readonly, file }) => {
+  wire: ({ toolsUrl, paired, readonly, instructions, file }) => {
     const excluded = [...when(paired, "agent", "list_agents"), ...when(readonly, ...QWEN_CHANGES, "enter_worktree")];
     const defaults = {
       tools: { visible: when(toolsUrl, ...TOOLS.map((tool) => `mcp__${SERVER_NAME}__${tool}`)) },
@@ -199,6 +217,8 @@ const qwen: Profile = {
       args: [
         ...when(toolsUrl, `--allowed-tools=mcp__${SERVER_NAME}`),
         ...when(excluded.length, `--exclude-tools=${excluded.join(",")}`),
+        // On Windows an argument cannot hold a line break.
+        ...when(instructions, `--append-system-prompt=${instructions.replace(/\s+/g, " ")}`),
       ],
       env: {
         QWEN_CODE_SYSTEM_DEFAULTS_PATH: file("defaults.json", JSON.stringify(defaults)),

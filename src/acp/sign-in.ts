@@ -1,4 +1,5 @@
 import type { AuthMethod } from "@agentclientprotocol/sdk/unstable";
+import { z } from "zod";
 import { unlessAborted } from "../fusion/runtime.ts";
 import type { Connection } from "./connection.ts";
 import type { SessionContext } from "./context.ts";
@@ -8,16 +9,24 @@ import { commandLineOf } from "./resolve.ts";
 
 const DECLINE = "fusion:decline";
 
+const args = z.array(z.string()).optional();
+const terminalSchema = z.object({
+  type: z.literal("terminal"),
+  args,
+  env: z.record(z.string(), z.string()).optional(),
+});
+/** Copilot declares its sign-in in the form that came before the standard one. */
+const olderSchema = z.object({ "terminal-auth": z.object({ command: z.string(), args }) });
+
 function terminalFor({ agent, services }: SessionContext, method: AuthMethod): TerminalCommand | undefined {
-  if (!("type" in method) || method.type !== "terminal") return undefined;
-  const { command, args, env } = agent.program;
-  return {
-    title: `Sign in to ${agent.label}`,
-    command,
-    args: [...args, ...(method.args ?? [])],
-    env: { ...env, ...method.env },
-    cwd: services.cwd,
-  };
+  const { program } = agent;
+  const terminal = { title: `Sign in to ${agent.label}`, cwd: services.cwd, ...program };
+  const standard = terminalSchema.safeParse(method).data;
+  if (standard) {
+    return { ...terminal, args: [...program.args, ...(standard.args ?? [])], env: { ...program.env, ...standard.env } };
+  }
+  const older = olderSchema.safeParse(method._meta).data?.["terminal-auth"];
+  return older && { ...terminal, command: older.command, args: older.args ?? [] };
 }
 
 /** Offers the agent's own ways to sign in. Throws unless one succeeds. After one in a terminal the process is ended. */

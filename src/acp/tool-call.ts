@@ -82,5 +82,5 @@ export function mergeCall(old: ToolCall | undefined, update: ToolCallUpdate, cwd
     const path = named && resolve(cwd, named);
     if (path && !locations.some((location) => location.path === path)) locations.push({ path });
   }
-  return { ...call, locations };
+  return { ...call, locations: call.command ? locations.filter(({ path }) => path !== cwd) : locations };
 }

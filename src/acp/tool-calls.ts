@@ -51,10 +51,12 @@ export class ToolCalls {
     return this.#entries.get(id)?.name;
   }
 
-  apply(update: ToolCallUpdate): ToolCall {
+  apply(given: ToolCallUpdate): ToolCall {
     const { agent, spec, services } = this.#context;
+    const update = agent.profile.readCall?.(given) ?? given;
     const old = this.#entries.get(update.toolCallId);
     const call = mergeCall(old?.call, update, services.cwd);
+    if (agent.profile.commandInTitle && call.kind === "execute" && update.title) call.command = update.title;
     const entry: Entry = { own: false, ...old, call, name: update.name ?? old?.name };
     const looksOwn = call.command === undefined && agent.profile.ownTool.test(entry.name ?? call.title);
     entry.own ||= spec.tools !== undefined && !old && looksOwn;

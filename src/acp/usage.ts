@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { noSpend, priceOf, type Rates, type Spend, type Tokens, tokenCount } from "../fusion/usage.ts";
+import { noSpend, type Spend, type Tokens, tokenCount } from "../fusion/usage.ts";
 import type { UsageSemantics } from "./profile.ts";
 
 const count = z.number().nonnegative();
@@ -49,51 +49,53 @@ function growth(before: Tokens, now: Tokens): Tokens {
   return Object.values(grown).some((part) => part < 0) ? now : grown;
 }
 
-/** Turns what one outside process reports into differences, each counted once. */
-export class UsageMeter {
+export interface TurnShape {
+  /** False if it was cut short. */
+  whole: boolean;
+  usedTools: boolean;
+}
+
+/** Turns the counts of one outside process into differences, each counted once and not yet priced. */
+export class TokenMeter {
   readonly #semantics: UsageSemantics;
-  #tokensSoFar: Tokens = noSpend();
-  #costSoFar = 0;
+  #soFar: Tokens = noSpend();
 
   constructor(semantics: UsageSemantics) {
     this.#semantics = semantics;
   }
 
-  /** Agents report cost as a running total, and zero for a model whose prices they do not know. */
-  cost(total: number): Spend | undefined {
-    const cost = total >= this.#costSoFar ? total - this.#costSoFar : total;
-    if (total > 0) this.#costSoFar = total;
-    return cost > 0 ? { ...noSpend(), cost, basis: "reported" } : undefined;
-  }
-
   /** For a chunk of a message. Some agents describe each model call there. */
-  request(update: unknown, rates: Rates | undefined): Spend | undefined {
+  request(update: unknown): Spend | undefined {
     const counts = this.#semantics.covers === "requests" ? reportSchema.safeParse(update).data : undefined;
-    return counts && this.#spend(counts, false, rates);
+    return counts && this.#spend(counts, false);
   }
 
-  /** `response` is absent if the turn failed. `whole` is false if it was cut short. */
-  turn(response: unknown, turn: { whole: boolean; usedTools: boolean }, rates: Rates | undefined): Spend | undefined {
+  turn(response: unknown, { whole, usedTools }: TurnShape): Spend | undefined {
     const { covers } = this.#semantics;
-    if (covers === "requests" && turn.whole) return undefined;
+    if (covers === "requests" && whole) return undefined;
     const counts = reportSchema.safeParse(response).data;
-    if (!counts || covers === "requests") return this.#priced({ ...noSpend(), partial: true }, undefined);
-    return this.#spend(counts, !turn.whole || (covers === "last-request" && turn.usedTools), rates);
+    if (!counts || covers === "requests") return { ...noSpend(), partial: true };
+    return this.#spend(counts, !whole || (covers === "last-request" && usedTools));
   }
 
-  #spend(counts: Counts, partial: boolean, rates: Rates | undefined): Spend {
-    let tokens = tokensOf(counts, this.#semantics);
-    if (this.#semantics.covers === "session") [tokens, this.#tokensSoFar] = [growth(this.#tokensSoFar, tokens), tokens];
-    const cacheUnknown = counts.cachedReadTokens == null && !this.#semantics.omitsZeros && tokenCount(tokens) > 0;
-    return this.#priced(
-      { ...noSpend(), ...tokens, ...(partial && { partial }), ...(cacheUnknown && { cacheUnknown }) },
-      rates,
-    );
+  #spend(counts: Counts, partial: boolean): Spend {
+    const { covers, omitsZeros } = this.#semantics;
+    const counted = tokensOf(counts, this.#semantics);
+    const tokens = covers === "session" ? growth(this.#soFar, counted) : counted;
+    this.#soFar = counted;
+    const cacheUnknown = counts.cachedReadTokens == null && !omitsZeros && tokenCount(tokens) > 0;
+    return { ...noSpend(), ...tokens, ...(partial && { partial }), ...(cacheUnknown && { cacheUnknown }) };
   }
+}
 
-  #priced(spend: Spend, rates: Rates | undefined): Spend {
-    // These tokens have been paid for through `cost`.
-    if (this.#costSoFar > 0) return { ...spend, cost: 0, basis: "reported" };
-    return rates ? { ...spend, cost: priceOf(spend, rates), basis: "estimated" } : spend;
-  }
+const modelsSchema = z.object({
+  _meta: z.object({
+    quota: z.object({ model_usage: z.array(z.object({ model: z.string(), token_count: anyCounts })) }),
+  }),
+});
+
+/** An option's value may be an alias such as "default". A prompt's response can name the model that really ran. */
+export function mainModelOf(response: unknown): string | undefined {
+  const used = modelsSchema.safeParse(response).data?._meta.quota.model_usage ?? [];
+  return used.toSorted((a, b) => b.token_count.outputTokens - a.token_count.outputTokens)[0]?.model;
 }

@@ -53,13 +53,13 @@ async function decide(
   withdrawn: AbortSignal,
 ): Promise<boolean> {
   const { profile } = context.agent;
-  const call = turn.calls.apply({ ...toolCall, status: null });
+  const call = turn.calls.apply(toolCall);
   const name = turn.calls.nameOf(call.id);
   if (context.spec.tools && profile.support !== "generic" && name && profile.ownTool.test(name)) return true;
   if (toolCall.kind === "switch_mode" && context.planning) {
     return mayLeavePlan(context, call, AbortSignal.any([turn.signal, withdrawn]));
   }
-  const request = requestFor(call);
+  const request = requestFor(profile.commandInTitle ? { ...call, command: undefined } : call);
   const allowed = await turn.permit(request, withdrawn);
   if (allowed) turn.grant(request);
   return allowed;

@@ -15,7 +15,7 @@ interface Recipe {
 /** What points each agent at the scripted model and switches off its telemetry and updates. The rest is Fusion's job. */
 const RECIPES: Record<RealAgentName, Recipe> = {
   claude: {
-    model: "claude-sonnet-4-5",
+    model: "claude-sonnet-4-6",
     args: [],
     env: (url, model) => ({
       ANTHROPIC_BASE_URL: url,
