@@ -21,7 +21,7 @@ interface ButtonProps {
   title?: string;
   look?: "primary" | "secondary" | "quiet";
   disabled?: boolean;
-  onClick(): void;
+  onClick(event: MouseEvent): void;
 }
 
 export function Button({ label, icon, look = "quiet", ...rest }: ButtonProps): VNode {

@@ -35,5 +35,6 @@ function receive(message: HostMessage): void {
 addEventListener("message", ({ data }: MessageEvent<HostMessage>) => receive(data));
 document.addEventListener("dragover", (event) => event.preventDefault());
 document.addEventListener("drop", (event) => attachTransfer(event.dataTransfer) && event.preventDefault());
+addEventListener("focus", () => document.activeElement === document.body && focusComposer());
 post({ type: "ready" });
 render(<App />, document.body);

@@ -9,6 +9,7 @@ import { kept } from "../store.ts";
 import { Windowed } from "../windowed.tsx";
 import { LineCounts } from "./output.tsx";
 
+const STATUS_ICONS: Record<FileChange["status"], string> = { added: "new-file", modified: "edit", deleted: "trash" };
 const DOUBTFUL_AUTHORS: Partial<Record<Author, string>> = { unknown: "author unknown", mixed: "also edited by you" };
 
 function ChangedFile({ file, isTest }: { file: FileChange; isTest: boolean }): VNode {
@@ -16,7 +17,7 @@ function ChangedFile({ file, isTest }: { file: FileChange; isTest: boolean }): V
   const doubt = DOUBTFUL_AUTHORS[file.author];
   return (
     <div class="line wraps">
-      <Icon name={`diff-${status === "deleted" ? "removed" : status}`} label={status} />
+      <Icon name={STATUS_ICONS[status]} label={status} />
       <span class="cut-off">{status === "deleted" ? <del>{path}</del> : <FileLink path={path}>{path}</FileLink>}</span>
       <LineCounts {...file} />
       {isTest && <span class="tag">test file</span>}

@@ -88,7 +88,9 @@ function Activity({ entry }: { entry: HandoffEntry }): VNode {
   const summary = (
     <>
       <Icon name="list-tree" />
-      <span>{entries.length > 0 || report ? `Sidekick's work, ${plural(entries.length, "step")}` : "Starting…"}</span>
+      <span class="cut-off">
+        {entries.length > 0 || report ? `Sidekick's work, ${plural(entries.length, "step")}` : "Starting…"}
+      </span>
     </>
   );
   const alwaysShown = open.value ? [] : entries.filter(({ type }) => type === "update" || type === "notice");

@@ -12,6 +12,7 @@ import { kept } from "../store.ts";
 import { Field, valuesOf } from "./form.tsx";
 import { Diff } from "./output.tsx";
 
+const VERDICTS: Record<string, string> = { allow: "allowed", always: "always allowed", deny: "denied" };
 const ACCEPT_KEY = navigator.userAgent.includes("Mac") ? "⌘Enter" : "Ctrl+Enter";
 
 function Subject({ question }: { question: Question }): VNode {
@@ -88,7 +89,8 @@ export function OpenQuestion({
             key={choice.id}
             label={choice.label}
             look={index === 0 ? "primary" : "secondary"}
-            onClick={() => choose(choice)}
+            // The second half of a double click would answer the next question unread.
+            onClick={({ detail }) => detail < 2 && choose(choice)}
           />
         ))}
         {!refusal && <Button label="Cancel" look="secondary" onClick={() => choose(undefined)} />}
@@ -107,7 +109,7 @@ export function AnsweredQuestion({ entry }: { entry: QuestionEntry }): VNode {
       <span class="cut-off">
         {ROLE_LABELS[role]} asked: {question.command ?? question.title}
       </span>
-      <span class="tag">{choice?.id === "always" ? "Always" : (choice?.label ?? "No answer")}</span>
+      <span class="tag">{choice ? (VERDICTS[choice.id] ?? choice.label) : "no answer"}</span>
     </>
   );
   return (

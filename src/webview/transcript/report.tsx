@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { CommandRun, Evidence, Report } from "../../fusion/events.ts";
+import { resultText } from "../../fusion/report-text.ts";
 import { lastTestFailed } from "../../fusion/state.ts";
 import { plural } from "../../fusion/text.ts";
 import { Banner, Clamp, Fold, Icon } from "../controls.tsx";
@@ -11,17 +12,20 @@ import { RemedyButton } from "./entry.tsx";
 /** More files or commands than this are folded. */
 const FEW = 4;
 
-function Command({ run: { command, exitCode, failed } }: { run: CommandRun }): VNode {
+function Command({ run }: { run: CommandRun }): VNode {
+  const isUnsure = run.exitCode === null || run.masked || run.cutOff;
+  const mark = run.failed
+    ? { name: "error", tone: "bad" }
+    : isUnsure
+      ? { name: "question" }
+      : { name: "pass", tone: "good" };
   return (
-    <div class="line">
-      <Icon
-        name={failed ? "error" : exitCode === null ? "question" : "pass"}
-        tone={failed ? "bad" : exitCode === null ? "" : "good"}
-      />
-      <span class="cut-off mono" title={command}>
-        {command}
+    <div class="line wraps">
+      <Icon {...mark} />
+      <span class="cut-off mono" title={run.command}>
+        {run.command}
       </span>
-      <span class={failed ? "tag bad" : "tag"}>exit {exitCode ?? "unknown"}</span>
+      <span class={run.failed ? "tag bad" : "tag"}>{resultText(run)}</span>
     </div>
   );
 }
