@@ -34,12 +34,11 @@ export interface RoleBill {
   /** Over the requests that do the work: a keep-alive is no hit. */
   promptTokens: number;
   cachedTokens: number;
+  /** The prompt tokens that an earlier request began with too: all that a cache could have held. */
+  repeatedTokens: number;
 }
 
 export type Bill = Record<Role, RoleBill>;
-
-/** Which roles' breakpoints use the one-hour tier, whatever the requests said. */
-export type Tiers = Record<Role, boolean>;
 
 export const RATES = PRICES.strong;
 const LONG_WRITE_RATE = RATES.input * 2;
@@ -47,17 +46,20 @@ const SIDE_ITEMS = { "keep-alive": "keep-alive", summary: "compaction", title: "
 
 export function emptyBill(): RoleBill {
   const items = Object.fromEntries(ITEMS.map((item) => [item, 0])) as RoleBill["items"];
-  return { items, requests: 0, promptTokens: 0, cachedTokens: 0 };
+  return { items, requests: 0, promptTokens: 0, cachedTokens: 0, repeatedTokens: 0 };
 }
 
-/** Prices the calls in order against an empty cache, and says what each dollar went on. */
-export function billOf(calls: Call[], tiers?: Tiers): Bill {
+/**
+ * Prices the calls in order against an empty cache, and says what each dollar went on.
+ * The roles in `longTier` are billed as if they had asked for the one-hour cache.
+ */
+export function billOf(calls: Call[], longTier: Role[] = []): Bill {
   const bill: Bill = { lead: emptyBill(), sidekick: emptyBill() };
   const cache = new PromptCache();
   const sent = new Set<Prefix>();
 
   for (const { role, kind, seconds, prompt, outputTokens } of calls) {
-    const breakpoints = prompt.breakpoints.map((point) => ({ ...point, long: tiers?.[role] ?? point.long }));
+    const breakpoints = prompt.breakpoints.map((point) => ({ ...point, long: point.long || longTier.includes(role) }));
     const { cacheWriteLong = 0, ...usage } = cache.use({ ...prompt, breakpoints }, seconds);
     const reading = (usage.cacheRead * RATES.cacheRead) / 1e6;
     const output = (outputTokens * RATES.output) / 1e6;
@@ -76,7 +78,8 @@ export function billOf(calls: Call[], tiers?: Tiers): Bill {
       (Math.min(end, usage.cacheRead) * RATES.cacheRead) / 1e6 + Math.max(0, end - usage.cacheRead) * freshRate;
     const fixed = prompt.fixedTokens;
     const read = Math.max(fixed, usage.cacheRead);
-    const known = Math.max(read, prompt.whole.ancestry().find((prefix) => sent.has(prefix))?.tokens ?? 0);
+    const repeated = prompt.whole.ancestry().find((prefix) => sent.has(prefix))?.tokens ?? 0;
+    const known = Math.max(read, repeated);
     items.output += output;
     items["fixed prompt"] += costUpTo(fixed);
     items["re-read context"] += costUpTo(read) - costUpTo(fixed);
@@ -84,6 +87,7 @@ export function billOf(calls: Call[], tiers?: Tiers): Bill {
     items["new context"] += costUpTo(tokens) - costUpTo(known);
     for (const prefix of prompt.whole.ancestry()) sent.add(prefix);
     bill[role].requests++;
+    bill[role].repeatedTokens += repeated;
     bill[role].promptTokens += tokens;
     bill[role].cachedTokens += usage.cacheRead;
   }

@@ -2,13 +2,14 @@ import { Readable, Writable } from "node:stream";
 import { client, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import { ProcessTree } from "../../src/acp/process/tree.ts";
 import { type RealAgent, realAgent } from "../../test/support/agents/index.ts";
+import type { ToolCall } from "../../test/support/model/types.ts";
 import { projectRoot } from "../../test/support/process.ts";
 import { type Arm, type Dialect, type Harness, MODELS } from "./harness.ts";
 
 const TOOLS = ["Bash", "Read", "Edit", "Write"];
 
 /** A subagent as small as it can be made: a short prompt, the four tools that it needs, and the cheap model. */
-const SUBAGENT = {
+export const SUBAGENT = {
   description: "Explores, edits and runs tests.",
   prompt: "Carry out the brief, verify your work, and end with a short report.",
   tools: TOOLS,
@@ -21,6 +22,13 @@ export const claudeDialect: Dialect = (tool) => {
     ? { name: "Read", args: { file_path: tool.path, offset: tool.offset, limit: tool.limit } }
     : { name: "Edit", args: { file_path: tool.path, old_string: tool.oldText, new_string: tool.newText } };
 };
+
+export function startSubagent(brief: string): ToolCall {
+  return {
+    name: "Agent",
+    args: { subagent_type: "sidekick", description: "Work", prompt: brief, run_in_background: false },
+  };
+}
 
 /** Claude Code on the strong model, with the same context window as every other arm. */
 export function claudeEntry(modelUrl: string): RealAgent["entry"] {
@@ -56,20 +64,19 @@ function peer(name: string, resumes: boolean): Arm {
   return {
     name,
     paced: false,
+    tunable: ["lead", "sidekick"],
     async start(modelUrl, root) {
       let agentId: string | undefined;
       return {
         ...(await startClaude(modelUrl, root, { agents: { sidekick: SUBAGENT }, disallowedTools: ["Workflow"] })),
         sidekick: {
           dialect: claudeDialect,
-          // A resumed subagent always runs in the background, and its report wakes the lead.
-          wait: { text: "Waiting." },
           handOff(brief, request) {
             agentId ??= /agentId: (\w+)/.exec(request.text)?.[1];
-            const start = { subagent_type: "sidekick", description: "Work", prompt: brief, run_in_background: false };
+            // A resumed subagent always runs in the background, and its report wakes the lead.
             return resumes && agentId
               ? { name: "SendMessage", args: { to: agentId, summary: "Work", message: brief } }
-              : { name: "Agent", args: start };
+              : startSubagent(brief);
           },
         },
       };
@@ -77,6 +84,11 @@ function peer(name: string, resumes: boolean): Arm {
   };
 }
 
-export const SOLO: Arm = { name: "Solo", paced: false, start: (modelUrl, root) => startClaude(modelUrl, root, {}) };
+export const SOLO: Arm = {
+  name: "Solo",
+  paced: false,
+  tunable: ["lead"],
+  start: (modelUrl, root) => startClaude(modelUrl, root, {}),
+};
 export const PEER = peer("Peer", true);
 export const FRESH_PEER = peer("Peer, fresh subagents", false);

@@ -32,6 +32,7 @@ class IdealContext {
     bill.items.output += (output * RATES.output) / 1e6;
     bill.requests++;
     bill.cachedTokens += this.#cached;
+    bill.repeatedTokens += this.#cached;
     this.#cached += this.#fresh;
     bill.promptTokens += this.#cached;
     this.#fresh = output;

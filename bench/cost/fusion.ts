@@ -1,7 +1,8 @@
 import { PROFILES } from "../../src/acp/profiles.ts";
 import type { Config } from "../../src/fusion/settings.ts";
-import { testHost } from "../../test/support/host.ts";
-import { call, scriptedConfig } from "../../test/support/model/server.ts";
+import { TestHost } from "../../test/support/host.ts";
+import { scriptedConfig } from "../../test/support/model/server.ts";
+import type { ToolCall } from "../../test/support/model/types.ts";
 import { CACHE_SECONDS } from "./cache.ts";
 import { claudeDialect, claudeEntry } from "./claude.ts";
 import { TIME_SCALE } from "./clock.ts";
@@ -15,6 +16,8 @@ const builtinDialect: Dialect = (tool) => {
     : { name: "edit", args: { path: tool.path, edits: [{ oldText: tool.oldText, newText: tool.newText }] } };
 };
 
+export const briefSidekick = (message: string): ToolCall => ({ name: "sidekick", args: { message } });
+
 /** How long an outside lead can wait in a tool call is no setting, so time is scaled for it here. */
 export function scaleWaitLimits(): void {
   for (const profile of PROFILES.values()) profile.blockSeconds /= TIME_SCALE;
@@ -26,15 +29,12 @@ async function startFusion(modelUrl: string, root: string, lead: Dialect, config
     strong: { id: MODELS.lead, ...model },
     cheap: { id: MODELS.sidekick, ...model },
   });
-  const host = await testHost({
-    root,
-    config: { ...models, permissions: "all", "sidekick.maxTurns": 1000, ...config },
-  });
+  const settings = { ...models, permissions: "all", "sidekick.maxTurns": 1000, ...config };
+  const { host } = new TestHost(settings, { roots: [root], log: { info() {}, trace() {} } });
   const chat = host.newChat();
   const sidekick: Harness["sidekick"] = {
     dialect: builtinDialect,
-    handOff: (message) => ({ name: "sidekick", args: { message } }),
-    wait: call("read_sidekick"),
+    handOff: briefSidekick,
   };
   return {
     lead,
@@ -50,18 +50,21 @@ async function startFusion(modelUrl: string, root: string, lead: Dialect, config
 export const FUSION: Arm = {
   name: "Fusion",
   paced: true,
+  tunable: [],
   start: (modelUrl, root) => startFusion(modelUrl, root, builtinDialect, {}),
 };
 
 export const BUILTIN_ALONE: Arm = {
   name: "Built-in alone",
   paced: true,
+  tunable: [],
   start: (modelUrl, root) => startFusion(modelUrl, root, builtinDialect, { enabled: false }),
 };
 
 export const CLAUDE_LEAD: Arm = {
   name: "Fusion, Claude Code lead",
   paced: true,
+  tunable: ["lead"],
   start: (modelUrl, root) =>
     startFusion(modelUrl, root, claudeDialect, {
       agents: { claude: claudeEntry(modelUrl) },

@@ -1,10 +1,13 @@
 import type { Role } from "../../src/fusion/agent.ts";
-import type { ModelRequest, Reply } from "../../test/support/model/server.ts";
+import type { ModelRequest } from "../../test/support/model/server.ts";
 import type { ToolCall } from "../../test/support/model/types.ts";
 import type { Tool } from "./actions.ts";
 
 /** The newest models that Claude Code knows, for which it sends its shortest prompts. Prices are the benchmark's own. */
 export const MODELS: Record<Role, string> = { lead: "claude-opus-5-6", sidekick: "claude-haiku-5-5" };
+
+/** A lead that is asked to go on before the report has come ends its turn, as each program advises, and is woken. */
+export const WAIT = { text: "Waiting." };
 
 /** Puts a tool call in one agent's words. */
 export type Dialect = (tool: Tool) => ToolCall;
@@ -16,8 +19,6 @@ export interface Harness {
   sidekick?: {
     dialect: Dialect;
     handOff(brief: string, request: ModelRequest): ToolCall;
-    /** What the lead does when it is asked to go on before the report has come. */
-    wait: Reply;
   };
   /** Resolves when the program has finished with the user's message. */
   send(text: string): Promise<void>;
@@ -28,5 +29,7 @@ export interface Arm {
   name: string;
   /** It has timers of its own, which need the clock to follow real time. */
   paced: boolean;
+  /** The roles that Claude Code plays, for each of which its user can choose the one-hour cache. */
+  tunable: Role[];
   start(modelUrl: string, root: string): Promise<Harness>;
 }

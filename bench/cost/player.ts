@@ -5,7 +5,7 @@ import type { ModelRequest, Reply } from "../../test/support/model/server.ts";
 import type { ToolCall } from "../../test/support/model/types.ts";
 import type { Action, Need } from "./actions.ts";
 import type { Clock } from "./clock.ts";
-import type { Dialect, Harness } from "./harness.ts";
+import { type Dialect, type Harness, WAIT } from "./harness.ts";
 import { git, SLOW_COMMAND_DONE } from "./repository.ts";
 import { Speaker } from "./speaker.ts";
 import { tokensIn } from "./tokens.ts";
@@ -75,7 +75,7 @@ export class Player {
     const wait = async (): Promise<void> => {
       while (!(await this.speakers.lead.request()).text.includes(summary.text)) {
         this.polls++;
-        await this.speakers.lead.answer(sidekick.wait);
+        await this.speakers.lead.answer(WAIT);
       }
     };
     await Promise.all([work(), wait()]);
