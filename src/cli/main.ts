@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
+import module from "node:module";
 import { join } from "node:path";
 import { messageOf } from "../fusion/errors.ts";
 import type { Host } from "../host/contract.ts";
@@ -20,6 +21,7 @@ async function perform(request: Request): Promise<number> {
     return 0;
   }
   if (!isSupportedNode(process.version)) return (await import("./newer-node.ts")).rerunOnNewerNode();
+  module.enableCompileCache();
   const signal = watchForInterruption();
   try {
     const succeeded = await callVerb(request, signal);

@@ -1,16 +1,10 @@
-import { randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import {
-  localhostHostValidation,
-  localhostOriginValidation,
-  type NodeServerResponseLike,
-  toNodeHandler,
-} from "@modelcontextprotocol/node";
-import { createMcpHandler, type RequestId, Server, type ServerContext } from "@modelcontextprotocol/server";
 import type { LeadTools } from "../fusion/agent.ts";
-import { callTool, listTools } from "./tools.ts";
+import { messageOf } from "../fusion/errors.ts";
+import type { Handler } from "./handler.ts";
 
 export interface ToolServer {
   url: string;
@@ -21,89 +15,36 @@ export interface ToolServer {
 }
 
 const PROGRESS_MS = 10_000;
-const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
+/** The MCP library is slow to load, so that happens once the lead's program has been started, while it boots. */
+const LOAD_DELAY_MS = 15;
 
 /** Serves one lead its three tools on loopback. A call may wait for as long as its caller stays connected. */
 export async function serveTools(tools: LeadTools, progressMs = PROGRESS_MS): Promise<ToolServer> {
   const token = randomBytes(32).toString("base64url");
-  const running = new Map<RequestId, AbortController>();
-  const handler = createMcpHandler(() => serverForOneRequest(tools, running, progressMs), {
-    responseMode: "sse",
-    keepAliveMs: progressMs,
-    maxRequestBodySize: MAX_REQUEST_BYTES,
-  });
-  const respond = toNodeHandler(handler, { maxRequestBodySize: MAX_REQUEST_BYTES });
-  const guards = [localhostHostValidation(), localhostOriginValidation(), tokenValidation(token)];
-  const http = createServer((request, response) => {
-    if (guards.every((passes) => passes(request, response))) void respond(request, withFlushedHeaders(response));
-  });
+  let handler: Promise<Handler> | undefined;
+  const load = (): Promise<Handler> => {
+    handler ??= import("./handler.ts").then(
+      ({ createHandler }) => createHandler(tools, token, progressMs),
+      (error): Handler => ({
+        handle: (_request, response) => void response.writeHead(500).end(messageOf(error)),
+        close: async () => {},
+      }),
+    );
+    return handler;
+  };
+  const http = createServer((request, response) => void load().then(({ handle }) => handle(request, response)));
   // Closing an idle connection would race with the client's next call on it.
   http.keepAliveTimeout = 0;
   await once(http.listen(0, "127.0.0.1"), "listening");
+  const loading = setTimeout(() => void load(), LOAD_DELAY_MS);
   return {
     url: `http://127.0.0.1:${(http.address() as AddressInfo).port}/mcp`,
     token,
     async close() {
-      for (const call of running.values()) call.abort();
+      clearTimeout(loading);
       const closed = new Promise((resolve) => http.close(resolve));
       http.closeAllConnections();
-      await Promise.all([closed, handler.close()]);
+      await Promise.all([closed, (await handler)?.close()]);
     },
-  };
-}
-
-/** A cancellation comes in a request of its own, so `running` is shared by all of them. */
-function serverForOneRequest(tools: LeadTools, running: Map<RequestId, AbortController>, progressMs: number): Server {
-  const server = new Server({ name: "fusion", version: "1" }, { capabilities: { tools: {} } });
-  server.setRequestHandler("tools/list", () => ({ tools: listTools(tools) }));
-  server.setNotificationHandler("notifications/cancelled", ({ params: { requestId } }) => {
-    if (requestId !== undefined) running.get(requestId)?.abort();
-  });
-  server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
-    const call = new AbortController();
-    const abort = (): void => call.abort();
-    if (mcpReq.signal.aborted) abort();
-    mcpReq.signal.addEventListener("abort", abort);
-    running.set(mcpReq.id, call);
-    const progress = reportProgress(mcpReq, progressMs);
-    const { text, isError } = await callTool(tools, params.name, params.arguments, call.signal);
-    clearInterval(progress);
-    mcpReq.signal.removeEventListener("abort", abort);
-    if (running.get(mcpReq.id) === call) running.delete(mcpReq.id);
-    return { content: [{ type: "text", text }], ...(isError && { isError }) };
-  });
-  return server;
-}
-
-/** Most agents restart a call's time limit on each progress notification. */
-function reportProgress(request: ServerContext["mcpReq"], everyMs: number): NodeJS.Timeout | undefined {
-  const progressToken = request._meta?.progressToken;
-  if (progressToken === undefined) return undefined;
-  let progress = 0;
-  return setInterval(() => {
-    const params = { progressToken, progress: ++progress };
-    // This fails only once the caller has gone, which the call's signal already says.
-    request.notify({ method: "notifications/progress", params }).catch(() => {});
-  }, everyMs);
-}
-
-function tokenValidation(token: string): (request: IncomingMessage, response: ServerResponse) => boolean {
-  const expected = Buffer.from(token);
-  return (request, response) => {
-    const given = Buffer.from(/^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "");
-    if (given.length === expected.length && timingSafeEqual(given, expected)) return true;
-    response.writeHead(401, { "content-type": "text/plain" }).end("This chat's bearer token is missing or wrong.");
-    return false;
-  };
-}
-
-/** Node holds headers back until the first event, and clients give up on headers far sooner than on a body. */
-function withFlushedHeaders(response: ServerResponse): NodeServerResponseLike {
-  return {
-    writeHead: (status, headers) => response.writeHead(status, headers).flushHeaders(),
-    write: (chunk) => response.write(chunk),
-    end: () => response.end(),
-    on: (event, listener) => response.on(event, listener),
-    destroyed: response.destroyed,
   };
 }
