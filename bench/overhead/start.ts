@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { CliUser } from "../../test/support/cli.ts";
 import { scriptedSettings, startModelServer, steps } from "../../test/support/model/server.ts";
 import type { ToolCall } from "../../test/support/model/types.ts";
-import { processTree } from "../../test/support/process.ts";
+import { cleanEnv, processTree } from "../../test/support/process.ts";
 import { claudeEntry, PEER, SUBAGENT, startSubagent } from "../cost/claude.ts";
 import { briefSidekick, FUSION } from "../cost/fusion.ts";
 import { type Arm, MODELS } from "../cost/harness.ts";
@@ -43,6 +43,15 @@ export const LAUNCHES: Launch[] = [
       const running = promisify(execFile)(program, args, { cwd, env });
       running.child.stdin?.end();
       return running;
+    },
+  },
+  {
+    name: "Floor: one Node process that only sends the requests",
+    handOff: briefSidekick,
+    run(url) {
+      const program = `for (const model of ${JSON.stringify(Object.values(MODELS))})
+        await fetch("${url}/v1/messages", { method: "POST", body: JSON.stringify({ model, messages: [] }) });`;
+      return promisify(execFile)(process.execPath, ["--input-type=module", "--eval", program], { env: cleanEnv() });
     },
   },
 ];
