@@ -61,6 +61,8 @@ export interface Checkpoint {
   sessionId: string;
   /** The place within the session, for agents that can fork at an earlier message. */
   at?: string;
+  /** The running cost that the agent had reported by then, so that a resumed session counts nothing twice. */
+  cost?: number;
 }
 
 /** What a session tells the core, already freed of each agent's peculiarities. */

@@ -30,14 +30,18 @@ export async function permit(
     .catch((error): Verdict => ({ type: "ask", reason: `The request could not be checked: ${messageOf(error)}` }));
   if (verdict.type === "allow") return true;
   const always: Choice[] = verdict.rule ? [{ id: "always", label: `Always allow: ${oneLine(verdict.rule, 80)}` }] : [];
+  const paths = pathsOf(request).map((path) => ports.files.name(path));
   const answer = await inquiries.ask(
     asker.role,
     {
       kind: "permission",
-      title: `The ${asker.role} wants to ${WISHES[request.kind] ?? `use a tool: ${oneLine(request.title, 300)}`}`,
+      title: `The ${asker.role} wants to ${WISHES[request.kind] ?? "use a tool"}`,
       detail: verdict.reason,
-      command: request.command,
-      paths: pathsOf(request).map((path) => ports.files.name(path)),
+      // Some agents name what they want only in the title.
+      command:
+        request.command ??
+        (paths.length === 0 || request.kind === "execute" || request.kind === "other" ? request.title : undefined),
+      paths,
       diffs: request.diffs?.map((diff) => asker.tools.showDiff(diff)),
       choices: [{ id: "allow", label: "Allow" }, ...always, { id: "deny", label: "Deny", declines: true }],
     },
