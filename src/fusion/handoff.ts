@@ -10,7 +10,7 @@ import { type HandoffEntry, lastWords } from "./state.ts";
 import { plural } from "./text.ts";
 
 /** A diff up to this long goes into the report, since a lead that had to ask for it would pay a whole request more. */
-const LONGEST_PATCH = 6000;
+const LONGEST_PATCH = 16_000;
 
 export interface Dispatch {
   text: string;
