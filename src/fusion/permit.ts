@@ -5,7 +5,6 @@ import type { Verdict } from "./files.ts";
 import type { Choice } from "./questions.ts";
 import { unlessAborted } from "./runtime.ts";
 import type { Services } from "./services.ts";
-import { oneLine } from "./text.ts";
 import type { ToolLog } from "./tool-log.ts";
 
 const WISHES: Partial<Record<ToolKind, string>> = {
@@ -29,7 +28,7 @@ export async function permit(
     .judge(request)
     .catch((error): Verdict => ({ type: "ask", reason: `The request could not be checked: ${messageOf(error)}` }));
   if (verdict.type === "allow") return true;
-  const always: Choice[] = verdict.rule ? [{ id: "always", label: `Always allow: ${oneLine(verdict.rule, 80)}` }] : [];
+  const always: Choice[] = verdict.rule ? [{ id: "always", label: "Always allow this" }] : [];
   const paths = pathsOf(request).map((path) => ports.files.name(path));
   const answer = await inquiries.ask(
     asker.role,
