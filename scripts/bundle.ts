@@ -1,8 +1,18 @@
 import { mkdir, readFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { writeFile } from "atomically";
-import { type BuildOptions, build, transform } from "esbuild";
+import { type BuildOptions, build, type Plugin, transform } from "esbuild";
 import { root } from "./provision.js";
+
+/** More than half of zod is translations, which bundling cannot drop and Fusion does not use. */
+const englishOnly: Plugin = {
+  name: "english-only",
+  setup(bundler) {
+    bundler.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    }));
+  },
+};
 
 const node: BuildOptions = { platform: "node", target: "node22" };
 const esm: BuildOptions = {
@@ -61,6 +71,7 @@ export async function bundle(target: string): Promise<Bundle> {
     metafile: true,
     logLevel: "error",
     mainFields: ["module", "main"],
+    plugins: [englishOnly],
   });
   const files = new Map<string, Uint8Array>();
   for (const file of outputFiles) {

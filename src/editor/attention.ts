@@ -8,9 +8,10 @@ import { plain } from "./text.ts";
 /** What a notification shows without being unfolded. */
 const LONGEST_SHOWN = 240;
 
-function summaryOf({ title, command, paths }: Question): string {
-  const subject = command ?? paths?.join(", ");
-  return subject && !title.includes(subject) ? `${title} — ${subject}` : title;
+function summaryOf({ kind, title, detail, command, paths = [] }: Question): string {
+  const subject = [command, paths.join(", ")].filter(Boolean).join(" on ");
+  if (kind === "permission") return `${title}${subject && `: ${subject}`}${detail ? ` (${detail})` : ""}`;
+  return kind === "budget" ? `${title} ${detail ?? ""}` : title;
 }
 
 /** Nobody should agree to what they have not seen, so other questions can only be declined from here. */
@@ -22,11 +23,12 @@ function fitsNotification(question: Question): boolean {
 
 async function notify(editor: WindowEditor, conversation: Conversation, entry: QuestionEntry): Promise<void> {
   const { question, role, id } = entry;
-  const place = conversation === editor.current ? "" : ` in “${conversation.feed.state.title}”`;
-  // A stored rule outlasts the request, so that choice is left to the view, which shows the rule.
+  const place = conversation === editor.current ? "" : `In “${conversation.feed.state.title}”: `;
+  const asker = question.title.includes(role) ? "" : `The ${role} asks: `;
+  // A stored rule outlasts the request, so that choice is left to the view.
   const offered = question.choices.filter((c) => c.declines || (fitsNotification(question) && c.id !== "always"));
   const picked = await vscode.window.showWarningMessage<vscode.MessageItem & { choice?: string }>(
-    plain(`The ${role}${place} asks: ${summaryOf(question)}`),
+    plain(place + asker + summaryOf(question)),
     { title: "Show" },
     ...offered.map(({ id, label }) => ({ title: label, choice: id })),
   );

@@ -1,12 +1,12 @@
 import type * as vscode from "vscode";
 import type { Chat, Conversation } from "../fusion/conversation.ts";
-import type { Attachment } from "../fusion/events.ts";
 import type { Host, Log } from "../host/contract.ts";
+import type { DraftItem } from "../webview/intents.ts";
 
 /** What a command puts into the composer. It is added to the user's draft, and never replaces it. */
 export interface Insertion {
   text?: string;
-  attachments?: Attachment[];
+  attachments?: DraftItem[];
 }
 
 /** The sidebar view. It draws `Editor.current`, and exists only in a trusted window that has a folder. */

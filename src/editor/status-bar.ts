@@ -40,7 +40,9 @@ function describeRoles(state: ChatState): string[] {
 }
 
 function tooltipOf(status: Status, state: ChatState | undefined): string {
-  const lines = state ? [state.title || "New chat", ...describeRoles(state)] : [obstacle()?.message];
+  const lines = state
+    ? [state.title ? `“${state.title}”` : "New chat", ...describeRoles(state)]
+    : [obstacle()?.message];
   const hint = status.type === "asking" ? "Click to answer." : "Click for Fusion's menu.";
   return [...lines, hint].filter(Boolean).join("\n");
 }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import type { Attachment } from "../../fusion/events.ts";
+import type { DraftItem } from "../../webview/intents.ts";
 import type { Editor } from "../context.ts";
-import { attachProblems, attachSelection, attachUri } from "../view/attachments.ts";
+import { attachProblems, attachSelection, mentionOf } from "../view/attachments.ts";
 import { needsFixing } from "./quick-fix.ts";
 
 /** How much code around a problem goes with it. */
@@ -14,15 +14,23 @@ function activeUri(): vscode.Uri {
   return uri;
 }
 
-async function attachmentsOf(clicked: vscode.Uri | undefined, selected: unknown): Promise<Attachment[]> {
+/** A file on disk is read when the message is sent. Any other document, an untitled one say, is taken as it is now. */
+async function itemOf(uri: vscode.Uri): Promise<DraftItem> {
+  if (uri.scheme !== "file") {
+    const document = await vscode.workspace.openTextDocument(uri);
+    return attachSelection(document, document.validateRange(new vscode.Range(0, 0, document.lineCount, 0)));
+  }
+  const { type } = await vscode.workspace.fs.stat(uri);
+  return mentionOf(uri, type & vscode.FileType.Directory ? "folder" : "file");
+}
+
+async function attachmentsOf(clicked: vscode.Uri | undefined, selected: unknown): Promise<DraftItem[]> {
   // Only the explorer passes a list.
-  if (Array.isArray(selected) && selected.length > 0) return Promise.all(selected.map((uri) => attachUri(uri)));
+  if (Array.isArray(selected) && selected.length > 0) return Promise.all(selected.map(itemOf));
   const uri = clicked ?? activeUri();
   const text = vscode.window.activeTextEditor;
   const ranges = text?.document.uri.toString() === uri.toString() ? text.selections.filter((s) => !s.isEmpty) : [];
-  return text && ranges.length > 0
-    ? ranges.map((range) => attachSelection(text.document, range))
-    : [await attachUri(uri)];
+  return text && ranges.length > 0 ? ranges.map((range) => attachSelection(text.document, range)) : [await itemOf(uri)];
 }
 
 /** Attaches the files chosen in the explorer, or the editor's selection, or else its whole file, to the draft. */

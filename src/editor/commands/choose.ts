@@ -7,14 +7,16 @@ import { ActionableError } from "../availability.ts";
 import type { Editor } from "../context.ts";
 import { plain } from "../text.ts";
 
-const BUILTIN = "builtin";
-
 const SUPPORT: Record<AgentStatus["support"], string | undefined> = {
   "built-in": "needs nothing installed",
   tested: undefined,
   unverified: "not verified with Fusion",
   generic: "from your settings",
 };
+
+interface AgentItem extends vscode.QuickPickItem {
+  agent?: AgentStatus;
+}
 
 interface ModelItem extends vscode.QuickPickItem {
   /** `null` leaves the choice to the agent. */
@@ -24,21 +26,28 @@ interface ModelItem extends vscode.QuickPickItem {
 
 const separator = (label: string): vscode.QuickPickItem => ({ label, kind: vscode.QuickPickItemKind.Separator });
 
-function agentItem(agent: AgentStatus, current: string): vscode.QuickPickItem & { agent?: AgentStatus } {
+function agentItem(agent: AgentStatus, current: string): AgentItem {
   const facts = [
     agent.name === current && "current",
+    agent.version,
     SUPPORT[agent.support],
     agent.installed && { yes: "signed in", no: "not signed in", unknown: undefined }[agent.signedIn],
     agent.lifetime === "invocation" && "remembers only until the window closes",
   ];
-  const detail = agent.installed ? agent.problem : (agent.install ?? `Not found: ${agent.commandLine}`);
-  return { label: plain(agent.label), description: facts.filter(Boolean).join(" · "), detail, agent };
+  const detail = agent.install ?? agent.problem;
+  return {
+    label: plain(agent.label),
+    description: facts.filter(Boolean).join(" · "),
+    detail: detail && plain(detail),
+    agent,
+  };
 }
 
 /** The command is typed into a terminal and left for the user to run. */
-async function offerInstall({ label, name, install, commandLine }: AgentStatus): Promise<void> {
+async function offerInstall({ label, install, problem, commandLine }: AgentStatus): Promise<void> {
   if (!install) {
-    const message = `${label} is not installed: ${commandLine} was not found. Install it, or give its path as "${name}" in fusion.agents.`;
+    const message =
+      problem ?? `${label} was not found (${commandLine}). Install it, or give its path in fusion.agents.`;
     throw new ActionableError(message, { title: "Open Settings", command: "fusion.openSettings" });
   }
   const message = plain(`${label} is not installed. This installs it: ${install}`);
@@ -50,18 +59,28 @@ async function offerInstall({ label, name, install, commandLine }: AgentStatus):
   terminal.sendText(install, false);
 }
 
-export async function chooseAgent(editor: Editor, role: Role): Promise<void> {
-  const [chat, host] = await Promise.all([editor.chat(), editor.host()]);
-  const current = chat.settings[`${role}.agent`];
-  const agents = await host.agents.discover();
-  const group = (title: string, installed: boolean): ReturnType<typeof agentItem>[] => [
+function agentItems(agents: AgentStatus[], current: string): AgentItem[] {
+  const group = (title: string, installed: boolean): AgentItem[] => [
     separator(title),
     ...agents.filter((agent) => agent.installed === installed).map((agent) => agentItem(agent, current)),
   ];
-  const picked = await vscode.window.showQuickPick([...group("Installed", true), ...group("Not installed", false)], {
-    title: `Choose the ${role}`,
-    placeHolder: role === "lead" ? "The agent that plans and reviews" : "The agent that does the legwork",
-  });
+  const check = { label: "$(refresh) Check Sign-In", description: "starts each installed agent for a moment" };
+  return [...group("Installed", true), check, ...group("Not installed", false)];
+}
+
+export async function chooseAgent(editor: Editor, role: Role): Promise<void> {
+  const [chat, host] = await Promise.all([editor.chat(), editor.host()]);
+  const current = chat.settings[`${role}.agent`];
+  const pick = async (probe: boolean): Promise<AgentItem | undefined> =>
+    vscode.window.showQuickPick<AgentItem>(
+      host.agents.discover({ probe }).then((agents) => agentItems(agents, current)),
+      {
+        title: `Choose the ${role}`,
+        placeHolder: role === "lead" ? "The agent that plans and reviews" : "The agent that does the legwork",
+      },
+    );
+  let picked = await pick(false);
+  while (picked && !picked.agent) picked = await pick(true);
   if (!picked?.agent) return;
   if (!picked.agent.installed) return offerInstall(picked.agent);
   if (picked.agent.name !== current) await chat.change(`${role}.agent`, picked.agent.name);
@@ -102,7 +121,7 @@ function advertisedItems(chat: Chat, role: Role): ModelItem[] {
 /** Opens at once and fills as the models become known: an outside agent names its own only once it has started. */
 export async function chooseModel(editor: Editor, role: Role): Promise<void> {
   const [chat, host] = await Promise.all([editor.chat(), editor.host()]);
-  const builtin = chat.settings[`${role}.agent`] === BUILTIN;
+  const builtin = host.agents.traits(chat.settings[`${role}.agent`]).gated;
   const current = chat.settings[`${role}.model`];
   const picker = vscode.window.createQuickPick<ModelItem>();
   picker.title = `Choose the ${role}'s model`;

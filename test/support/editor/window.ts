@@ -1,10 +1,11 @@
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Frame, Locator, Page } from "playwright-core";
 import { projectRoot } from "../process.ts";
 import { waitFor } from "../wait.ts";
 
-const TIMEOUT_MS = 60_000;
+const TIMEOUT_MS = Number(process.env.FUSION_WAIT_MS ?? 60_000);
+const ATTEMPT_MS = 5000;
 
 /** One VS Code window, driven as a user would. */
 export class EditorWindow {
@@ -34,21 +35,34 @@ export class EditorWindow {
     await this.page.keyboard.press(key);
   }
 
-  /** Opens the palette and types the command's whole title, such as "Fusion: New Chat". Enter then runs it. */
-  async findCommand(title: string): Promise<Locator> {
-    await this.press("F1");
-    await this.quickInput.locator("input[type=text]").fill(`>${title}`);
-    return this.row(title, true);
+  /** Opens the palette on a command's whole title, such as "Fusion: New Chat". Enter then runs it. */
+  async findCommand(title: string): Promise<void> {
+    await this.#quickOpen("F1", `>${title}`, title, (row) => row.waitFor({ timeout: ATTEMPT_MS }));
   }
 
   async command(title: string): Promise<void> {
-    await (await this.findCommand(title)).click();
+    await this.#quickOpen("F1", `>${title}`, title, (row) => row.click({ timeout: ATTEMPT_MS, noWaitAfter: true }));
+  }
+
+  /** The palette closes when something takes the focus, as the last command may still do, so this tries again. */
+  async #quickOpen(key: string, typed: string, label: string, use: (row: Locator) => Promise<void>): Promise<void> {
+    const attempt = async (): Promise<true> => {
+      await this.press(key);
+      await this.quickInput.locator("input[type=text]").fill(typed, { timeout: ATTEMPT_MS });
+      await use(this.#rowOf(label, true));
+      return true;
+    };
+    await waitFor(attempt, `"${label}" in the palette`, TIMEOUT_MS);
+  }
+
+  #rowOf(label: string | RegExp, exact: boolean): Locator {
+    const name = this.page.locator(".label-name").getByText(label, { exact });
+    return this.quickInput.locator(".monaco-list-row").filter({ has: name }).first();
   }
 
   /** The row of the open quick pick with this label, once it shows. */
   async row(label: string | RegExp, exact = false): Promise<Locator> {
-    const name = this.page.locator(".label-name").getByText(label, { exact });
-    const row = this.quickInput.locator(".monaco-list-row").filter({ has: name }).first();
+    const row = this.#rowOf(label, exact);
     await row.waitFor();
     return row;
   }
@@ -76,9 +90,7 @@ export class EditorWindow {
   }
 
   async openFile(name: string): Promise<void> {
-    await this.press("ControlOrMeta+P");
-    await this.quickInput.locator("input[type=text]").fill(name);
-    await this.pick(name.split("/").at(-1) as string);
+    await this.#quickOpen("ControlOrMeta+P", name, basename(name), (row) => row.click({ timeout: ATTEMPT_MS }));
     await this.page.locator(`.editor-instance .monaco-editor.focused[data-uri$="${encodeURI(name)}"]`).waitFor();
   }
 
@@ -91,9 +103,20 @@ export class EditorWindow {
     return waitFor(find, `a webview with ${selector}`, TIMEOUT_MS);
   }
 
-  async openChat(): Promise<Frame> {
-    await this.command("Fusion: Open Chat");
-    return this.view();
+  openChat(): Promise<Frame> {
+    return this.#focusedBy("Fusion: Open Chat");
+  }
+
+  newChat(): Promise<Frame> {
+    return this.#focusedBy("Fusion: New Chat");
+  }
+
+  async #focusedBy(title: string): Promise<Frame> {
+    await this.command(title);
+    const view = await this.view();
+    const focused = (): boolean => document.hasFocus() && document.activeElement?.ariaLabel === "Message";
+    await waitFor(() => view.evaluate(focused), `${title} to focus the text box`, TIMEOUT_MS);
+    return view;
   }
 
   /** Types into the open view and presses Enter. */
@@ -107,7 +130,7 @@ export class EditorWindow {
 
   /** Waits until the transcript shows `text`. */
   async see(text: string | RegExp): Promise<void> {
-    await (await this.view()).getByRole("log").getByText(text).first().waitFor();
+    await (await this.view('[role="log"]')).getByRole("log").getByText(text).first().waitFor();
   }
 
   /** Reload Window: the extension is deactivated, and starts again in a new host. */

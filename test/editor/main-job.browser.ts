@@ -1,0 +1,52 @@
+import assert from "node:assert/strict";
+import { realAgent } from "../support/agents/index.ts";
+import { startEditor, type TestEditor } from "../support/editor/index.ts";
+import { ANSWER, assertMended, brokenPackage, mainJobScript, TASK } from "../support/main-job.ts";
+import { type ModelServer, scriptedSettings, startModelServer } from "../support/model/server.ts";
+import { waitForExit } from "../support/process.ts";
+
+describe("The main job, with the installed package", function () {
+  this.timeout(300_000);
+  let model: ModelServer;
+  let editor: TestEditor | undefined;
+
+  beforeEach(async () => {
+    model = await startModelServer(mainJobScript());
+  });
+
+  afterEach(async () => {
+    await editor?.close();
+    await model.close();
+  });
+
+  async function mend(name: string, settings: Record<string, unknown>) {
+    editor = await startEditor({ folder: brokenPackage(), settings: { ...scriptedSettings(model.url), ...settings } });
+    assert.deepEqual(editor.agentProcesses(), [], "Nothing starts before the user writes");
+    const view = await editor.openChat();
+    await editor.send(TASK);
+    for (let handoff = 0; handoff < 2; handoff++) {
+      await editor.statusItem.getByText("sidekick waiting for you").waitFor();
+      const allow = view.getByRole("button", { name: "Allow", exact: true });
+      const pressed = await allow.elementHandle();
+      await allow.click();
+      await pressed?.waitForElementState("hidden");
+    }
+    await editor.see(ANSWER.replaceAll("`", ""));
+    await editor.statusItem.getByText("sidekick idle").waitFor();
+    assertMended(editor.folder, model);
+    await editor.screenshot(name);
+
+    const started = editor.agentProcesses();
+    assert.ok(started.length >= 2, "Each role has a process of its own");
+    await editor.closeWindow();
+    await waitForExit(started);
+  }
+
+  it("has the built-in pair mend a package in two handoffs, and leaves no process", () => mend("main-job", {}));
+
+  it("does the same with Claude as the lead", async () => {
+    const { entry } = realAgent("claude", model.url);
+    const lead = { "fusion.agents": { claude: entry }, "fusion.lead.agent": "claude", "fusion.lead.model": "" };
+    await mend("main-job-claude", lead);
+  });
+});
