@@ -38,6 +38,7 @@ export class Connection {
   readonly #acp: ClientConnection;
   readonly #stderr = new Tail(STDERR_BYTES);
   #hello: InitializeResponse | undefined;
+  #prompted = false;
 
   constructor(agent: ResolvedAgent, program: Program, app: ClientApp, services: Services, log: AgentLog) {
     this.log = log;
@@ -92,6 +93,7 @@ export class Connection {
   ): Promise<AgentRequestResponsesByMethod[Method]>;
   request(method: `_${string}` | "session/set_model", params: object): Promise<unknown>;
   async request(method: string, params: object): Promise<unknown> {
+    this.#prompted ||= method === "session/prompt";
     try {
       return await this.#acp.agent.request(method, params);
     } catch (error) {
@@ -132,7 +134,7 @@ export class Connection {
     await this.#acp.closed;
     const { reason } = this.#acp.signal;
     const stderrRead = finished(this.#tree.child.stderr).catch(() => {});
-    await this.#tree.end();
+    await this.#tree.end(this.#prompted || !this.#agent.gated);
     if (reason instanceof AgentFailure) return reason;
     const [exit] = await Promise.all([this.#tree.exited, stderrRead]);
     const failure = await this.#explain(reason, exit);

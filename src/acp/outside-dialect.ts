@@ -129,6 +129,7 @@ export class OutsideDialect implements Dialect {
     this.#latest = [];
     this.#ledger.beginTurn();
     let response: PromptResponse | undefined;
+    let finished = false;
     let whole = false;
     try {
       response = await connection.request("session/prompt", {
@@ -137,10 +138,14 @@ export class OutsideDialect implements Dialect {
       });
       const failure = agent.profile.failureIn?.(this.#latest);
       if (failure) throw new RequestError(RequestError.internalError().code, failure);
-      whole = response.stopReason !== "cancelled";
-      return response;
+      finished = response.stopReason !== "cancelled";
+      whole = finished || (turn.calls.anyDenied && !turn.signal.aborted);
+      // A wrapper has died, and the program below it is being ended.
+      if (!finished && !connection.alive) throw await connection.end();
+      // The only way to refuse a call of Codex also cancels its turn.
+      return whole && !finished ? { ...response, stopReason: "end_turn" } : response;
     } finally {
-      held.end(whole);
+      held.end(finished);
       if (response || turn.accepted) await this.#ledger.endTurn(response, { whole, usedTools: turn.calls.any });
       const { costSoFar: cost } = this.#ledger;
       if (!whole && !turn.accepted) this.#owesInstructions ||= instructs;

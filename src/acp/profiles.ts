@@ -24,6 +24,10 @@ export const GENERIC: Omit<Profile, "label" | "command"> = {
   ownTool: named(`(?:mcp\\W*_*)?(?:${SERVER_NAME}[\\W_]+)?${TOOL}`),
 };
 
+/** Gemini and Qwen give up on a call after 600 s, progress or not. The others still waited after 960 s. */
+const BELOW_TEN_MINUTES = 570;
+const PAST_DEFAULT_DEADLINE = 930;
+
 const CLAUDE_CHANGES = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit"];
 
 const claude: Profile = {
@@ -33,7 +37,7 @@ const claude: Profile = {
   support: "tested",
   install: "npm install -g @agentclientprotocol/claude-agent-acp",
   node: 22,
-  blockSeconds: 270,
+  blockSeconds: PAST_DEFAULT_DEADLINE,
   usage: { covers: "turn", resumesCostAnywhere: true },
   modes: { asking: "default", planning: "plan" },
   enforcesReadonly: true,
@@ -68,7 +72,7 @@ const codex: Profile = {
   support: "tested",
   install: "npm install -g @agentclientprotocol/codex-acp",
   node: 22,
-  blockSeconds: 270,
+  blockSeconds: PAST_DEFAULT_DEADLINE,
   modes: { asking: "read-only" },
   enforcesReadonly: true,
   failureIn: codexFailure,
@@ -108,7 +112,7 @@ const gemini: Profile = {
   support: "tested",
   install: "npm install -g @google/gemini-cli",
   node: 20,
-  blockSeconds: 540,
+  blockSeconds: BELOW_TEN_MINUTES,
   usage: { covers: "turn", inputIncludesCache: true, thoughtsApart: true, omitsZeros: true },
   readCall: readGeminiCall,
   commandInTitle: true,
@@ -134,7 +138,7 @@ const opencode: Profile = {
   args: ["acp"],
   support: "tested",
   install: "npm install -g opencode-ai",
-  blockSeconds: 270,
+  blockSeconds: PAST_DEFAULT_DEADLINE,
   usage: { covers: "last-request", thoughtsApart: true, omitsZeros: true },
   modes: { asking: "build", planning: "plan" },
   enforcesReadonly: true,
@@ -167,7 +171,7 @@ const copilot: Profile = {
   args: ["--acp"],
   support: "tested",
   install: "npm install -g @github/copilot",
-  blockSeconds: 270,
+  blockSeconds: PAST_DEFAULT_DEADLINE,
   usage: { covers: "session", inputIncludesCache: true },
   modes: { asking: `${COPILOT_MODES}#agent`, planning: `${COPILOT_MODES}#plan` },
   readCall: readCopilotCall,
@@ -200,7 +204,7 @@ const qwen: Profile = {
   support: "tested",
   install: "npm install -g @qwen-code/qwen-code",
   node: 22,
-  blockSeconds: 270,
+  blockSeconds: BELOW_TEN_MINUTES,
   usage: { covers: "requests", inputIncludesCache: true },
   readCall: readQwenCall,
   wired: ["instructions"],

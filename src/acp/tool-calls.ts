@@ -42,6 +42,10 @@ export class ToolCalls {
     return this.#entries.size > 0;
   }
 
+  get anyDenied(): boolean {
+    return [...this.#entries.values()].some(({ call }) => call.status === "denied");
+  }
+
   get open(): ToolCall[] {
     return [...this.#open].flatMap((id) => this.#entries.get(id)?.call ?? []);
   }

@@ -14,7 +14,10 @@ function send(pid: number, signal: NodeJS.Signals): void {
 }
 
 /** Asks every process of the tree to end, then makes it. Looks again each time, since a dying process can still fork. */
-export async function endTree(tree: TreeIdentity, platform = process.platform): Promise<void> {
+export async function endTree(
+  tree: TreeIdentity,
+  { politeMs = POLITE_MS, platform = process.platform } = {},
+): Promise<void> {
   const began = performance.now();
   const asked = new Set<number>();
   let members: number[] = [];
@@ -25,7 +28,7 @@ export async function endTree(tree: TreeIdentity, platform = process.platform): 
       return send(platform === "win32" ? tree.pid : -tree.pid, "SIGKILL");
     }
     if (members.length === 0) return;
-    const polite = performance.now() - began < POLITE_MS;
+    const polite = performance.now() - began < politeMs;
     for (const pid of members) {
       if (!polite || !asked.has(pid)) send(pid, polite ? "SIGTERM" : "SIGKILL");
       asked.add(pid);

@@ -84,15 +84,16 @@ export class ProcessTree {
     this.#watched = { identity, reaper, gone: once(reaper, "exit").catch(() => {}) };
   }
 
-  end(): Promise<void> {
-    this.#ended ??= this.#end();
+  /** `hasWork`: it may have something to save, and gets a moment for that. */
+  end(hasWork = true): Promise<void> {
+    this.#ended ??= this.#end(hasWork);
     return this.#ended;
   }
 
-  async #end(): Promise<void> {
+  async #end(hasWork: boolean): Promise<void> {
     if (!this.#watched) return;
     const { identity, reaper, gone } = this.#watched;
-    await endTree(identity);
+    await endTree(identity, hasWork ? {} : { politeMs: 0 });
     reaper.kill("SIGKILL");
     await gone;
     for (const pipe of [reaper.stdin, this.child.stdin]) pipe?.destroy();
