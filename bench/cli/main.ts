@@ -1,7 +1,7 @@
 /** Times every verb of the command line from start to exit, and a call of the lead's tools, each beside its floor. */
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -72,6 +72,14 @@ async function storeChat(user: CliUser): Promise<string> {
   return JSON.parse(stdout).chat;
 }
 
+async function moveFolder(user: CliUser): Promise<string> {
+  await storeChat(user);
+  const old = user.folder;
+  user.folder = `${old}-moved`;
+  renameSync(old, user.folder);
+  return old;
+}
+
 const stored = { settings: outside, before: storeChat };
 const cases: Case[] = [
   { name: "Floor: `node -e 0`", start: (user) => user.spawn([process.execPath, "-e", "0"]) },
@@ -81,6 +89,7 @@ const cases: Case[] = [
   verb("`history`", ["history"], stored),
   verb("`export`", ["export"], stored),
   { name: "`delete`", ...stored, start: (user, id) => user.start("delete", id) },
+  { name: "`adopt`", settings: outside, before: moveFolder, start: (user, old) => user.start("adopt", old) },
   verb("`agents --quick`", ["agents", "--quick"]),
   verb("`agents`, with one outside agent", ["agents"], { settings: { "fusion.agents": { one: agent.config } } }),
   { name: "`acp`, to the end of its handshake", start: (user) => speak(user.start("acp"), user.folder, 1) },

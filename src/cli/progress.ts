@@ -6,7 +6,7 @@ import { plain, type Style, styled } from "./output.ts";
 
 export const REMEDIES: Record<Remedy, string> = {
   "set-up-provider":
-    "Set a provider's key in the environment, such as ANTHROPIC_API_KEY, or add a server under fusion.providers in the configuration file.",
+    "The command line takes keys from the environment, and fusion.providers from its configuration file (--config).",
   "choose-agent": "`fusion agents` shows the agents that you can name in fusion.lead.agent and fusion.sidekick.agent.",
   "show-log": "Run it again with --verbose to see the log.",
 };

@@ -1,7 +1,10 @@
 import { once } from "node:events";
-import { Agent, type IncomingMessage, request } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+
+// Importing `node:http` would also load all of `fetch`.
+const { Agent, request } = process.getBuiltinModule("node:http");
 
 /** An agent of our own never goes through a proxy that the environment names. */
 const agent = new Agent({ keepAlive: true });

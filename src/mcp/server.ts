@@ -1,10 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { LeadTools } from "../fusion/agent.ts";
 import { messageOf } from "../fusion/errors.ts";
 import type { Handler } from "./handler.ts";
+
+// Importing `node:http` would also load all of `fetch`, before the lead can start.
+const { createServer } = process.getBuiltinModule("node:http");
 
 export interface ToolServer {
   url: string;

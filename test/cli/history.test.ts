@@ -4,7 +4,6 @@ import { scriptedAgent } from "../support/agent/index.ts";
 import { CliUser, pairOf } from "../support/cli.ts";
 import { call, scriptedSettings, startModelServer, steps } from "../support/model/server.ts";
 import { processTree, waitForExit } from "../support/process.ts";
-import { tempDir } from "../support/temp.ts";
 
 const remembering = () => scriptedAgent({ turns: (turn) => `I remember ${turn.session.history.length}.` });
 const runJson = async (user, ...args) => JSON.parse((await user.run(...args, "--json")).stdout);
@@ -78,7 +77,7 @@ describe("stored chats on the command line", () => {
     const user = new CliUser(pairOf(remembering()));
     await user.run("run", "Hello");
     const old = user.folder;
-    Object.assign(user, { folder: `${tempDir()}-moved` });
+    user.folder = `${old}-moved`;
     renameSync(old, user.folder);
     const lost = await user.run("run", "--continue", "Again");
     assert.equal(lost.code, 1);

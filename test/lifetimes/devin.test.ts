@@ -80,6 +80,7 @@ describe("Devin, whose sessions last for one invocation", () => {
     assert.equal((await user.run("run", "private-again")).stdout, "Remembers 0\n");
     assert.equal(new Set(destinations(devin)).size, 3);
     assert.deepEqual(devin.received("session/load"), []);
+    assert.equal((await user.run("history", "--json")).stdout, "[]\n");
     assertNowhereOnDisk(user, ["private-", token, ...devin.ids()]);
   });
 

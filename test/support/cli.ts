@@ -25,7 +25,7 @@ export interface RunningCli {
 
 /** One user of `dist/cli.js`: a folder, a configuration file, a state folder and a clean environment. */
 export class CliUser {
-  readonly folder: string;
+  folder: string;
   readonly config = join(tempDir(), "config.json");
   readonly state = tempDir();
   readonly env: Record<string, string>;
