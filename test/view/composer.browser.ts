@@ -1,16 +1,17 @@
 import assert from "node:assert/strict";
 import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { startEditor } from "../support/editor/index.ts";
+import type { Frame } from "playwright-core";
+import type { ScriptedAgent } from "../support/agent/index.ts";
+import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { waitFor } from "../support/wait.ts";
 import { pairSettings, playing } from "./agents.ts";
-import { assertAccessible, box, button, frames, settled } from "./support.ts";
+import { assertAccessible, box, button, frames, screenshotFailures, settled } from "./support.ts";
 
-describe("The composer", function () {
-  this.timeout(180_000);
-  let lead;
-  let editor;
-  let view;
+describe("The composer", () => {
+  let lead: ScriptedAgent;
+  let editor: TestEditor;
+  let view: Frame;
 
   const type = (text) => box(view).pressSequentially(text);
   const option = (name) => view.getByRole("option", { name }).first();
@@ -46,7 +47,8 @@ describe("The composer", function () {
     );
   }
 
-  before(async () => {
+  before(async function () {
+    this.timeout(180_000);
     const availableModes = [
       { id: "default", name: "Default" },
       { id: "plan", name: "Plan" },
@@ -76,6 +78,7 @@ describe("The composer", function () {
     view = await editor.openChat();
   });
 
+  screenshotFailures(() => editor);
   after(() => editor?.close());
 
   it("has the focus once the chat is opened, breaks lines with Shift+Enter and sends with Enter", async () => {

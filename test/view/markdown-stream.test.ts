@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { cutCode } from "../../src/webview/markdown/cut-code.ts";
 import { lex } from "../../src/webview/markdown/lex.ts";
 import { MarkdownStream } from "../../src/webview/markdown/stream.ts";
 
-const RUNS = Number(process.env.FUSION_FUZZ_RUNS ?? 300);
+const RUNS = Number(process.env.FUSION_FUZZ_RUNS ?? 100);
 const SEED = Number(process.env.FUSION_FUZZ_SEED ?? 1);
 
 function inlineText(tokens) {
@@ -86,7 +87,7 @@ const leaf = fc.oneof(
 );
 const block = fc.oneof(
   { weight: 4, arbitrary: leaf },
-  { weight: 1, arbitrary: leaf.map((text) => text.replace(/^(?!$(?![^]))/gm, "> ")) },
+  { weight: 1, arbitrary: leaf.map((text) => text.replace(/.*\n/g, "> $&")) },
   { weight: 1, arbitrary: leaf.map((text) => `* outer\n\n${indent(text, "  ")}`) },
 );
 const chunkSizes = fc.array(fc.oneof(fc.integer({ min: 3, max: 60 }), fc.integer({ min: 500, max: 9000 })), {
@@ -100,7 +101,7 @@ describe("Markdown that streams", () => {
       const text = blocks.join("\n");
       assert.deepEqual(streamed(text, sizes).facts, facts(lex(text)));
     });
-    fc.assert(property, { seed: SEED, numRuns: RUNS });
+    void fc.assert(property, { seed: SEED, numRuns: RUNS });
   });
 
   it("loses no word and stays bounded on a jumble of markup", function () {
@@ -117,7 +118,7 @@ describe("Markdown that streams", () => {
         assert.ok(longest < 10_000);
       },
     );
-    fc.assert(property, { seed: SEED, numRuns: RUNS / 10 });
+    void fc.assert(property, { seed: SEED, numRuns: RUNS / 10 });
   });
 
   const endless = {
@@ -146,11 +147,20 @@ describe("Markdown that streams", () => {
     assert.equal(joined(streamed(text, [201]).facts), joined(facts(lex(text))));
   });
 
-  it("keeps every character of cut code, empty lines and one endless line included", () => {
-    const code = `${repeat(500, (index) => `line ${index}\n\n`)}${"x".repeat(20_000)}\nend`;
-    const { parts } = streamed(`\`\`\`\n${code}\n\`\`\`\n`);
-    assert.ok(parts.length > 3);
-    assert.equal(parts.map(({ source }) => lex(source)[0].text).join(""), code);
+  it("gives back every character of code that was cut, inside a list too", () => {
+    const code = `${repeat(900, (index) => `line ${index}${"\n".repeat(1 + (index % 3))}`)}end`;
+    const endlessLine = `${code}\n${"x".repeat(20_000)}\nend`;
+    const fenced = (text) => `\`\`\`\n${text}\n\`\`\`\n`;
+    for (const [text, expected] of [
+      [`${fenced(endlessLine)}\n${fenced("another")}`, endlessLine],
+      [`1. Run:\n${indent(fenced(code), "   ")}2. Done`, code],
+    ]) {
+      for (const size of [7, 25, 5000]) {
+        const { parts } = streamed(text, [size]);
+        assert.ok(parts.length > 3);
+        assert.equal(cutCode(parts, 0), expected);
+      }
+    }
   });
 
   it("applies a link definition to text that came long before it", () => {

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { startEditor } from "../support/editor/index.ts";
-import { call, scriptedSettings, startModelServer, steps } from "../support/model/server.ts";
+import type { Frame } from "playwright-core";
+import { startEditor, type TestEditor } from "../support/editor/index.ts";
+import { call, type ModelServer, scriptedSettings, startModelServer, steps } from "../support/model/server.ts";
 import { waitFor } from "../support/wait.ts";
-import { assertAccessible, assertFits, box, button, settled } from "./support.ts";
+import { assertAccessible, assertFits, box, button, screenshotFailures, settled } from "./support.ts";
 
 const FILES = {
   "package.json": '{ "type": "module", "scripts": { "test": "node --test" } }\n',
@@ -24,11 +25,10 @@ const ANSWER = `Fixed. \`src/slug.js:2\` replaced only the **first** space; it n
 title.toLowerCase().replace(/\\s+/g, "-");
 \`\`\``;
 
-describe("The view of the built-in pair", function () {
-  this.timeout(180_000);
-  let model;
-  let editor;
-  let view;
+describe("The view of the built-in pair", () => {
+  let model: ModelServer;
+  let editor: TestEditor;
+  let view: Frame;
   const reportDue = Promise.withResolvers<void>();
 
   /** Checks the present state, and leaves a screenshot of it for a person to look at. */
@@ -41,7 +41,8 @@ describe("The view of the built-in pair", function () {
   const indicator = (role, activity) => view.locator(`.indicator.${role}[data-activity=${activity}]`).waitFor();
   const card = (number) => view.getByRole("article", { name: `Handoff ${number}` });
 
-  before(async () => {
+  before(async function () {
+    this.timeout(180_000);
     model = await startModelServer(
       steps({
         strong: [{ thinking: "The sidekick can do this.", ...call("sidekick", { message: BRIEF }) }, ANSWER],
@@ -61,6 +62,7 @@ describe("The view of the built-in pair", function () {
     await editor.resizeSidebar(430);
   });
 
+  screenshotFailures(() => editor);
   after(async () => {
     await editor?.close();
     await model?.close();

@@ -1,11 +1,22 @@
 import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { startEditor } from "../support/editor/index.ts";
+import type { Frame } from "playwright-core";
+import type { ScriptedAgent } from "../support/agent/index.ts";
+import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { tempDir } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";
 import { type Plays, pairSettings, playing } from "./agents.ts";
-import { assertAccessible, assertFits, box, button, elementCount, frames, settled } from "./support.ts";
+import {
+  assertAccessible,
+  assertFits,
+  box,
+  button,
+  elementCount,
+  frames,
+  screenshotFailures,
+  settled,
+} from "./support.ts";
 
 const LEAD: Plays = {
   async markdown(turn) {
@@ -71,17 +82,18 @@ const SIDEKICK: Plays = {
   },
   async listen(turn) {
     await turn.say("Listening.");
-    await turn.say(`Got ${await turn.steered()}`);
+    const update = await turn.steered();
+    await turn.tool({ title: "Look" }).done();
+    await turn.say(`Got ${update}`);
     await turn.hang();
   },
 };
 
-describe("The transcript", function () {
-  this.timeout(180_000);
-  let lead;
-  let sidekick;
-  let editor;
-  let view;
+describe("The transcript", () => {
+  let lead: ScriptedAgent;
+  let sidekick: ScriptedAgent;
+  let editor: TestEditor;
+  let view: Frame;
 
   const log = () => view.getByRole("log");
   const distanceFromEnd = () => log().evaluate((log) => log.scrollHeight - log.scrollTop - log.clientHeight);
@@ -94,15 +106,17 @@ describe("The transcript", function () {
     await editor.send(`play:${name}`);
   }
 
-  before(async () => {
+  before(async function () {
+    this.timeout(180_000);
     lead = playing(LEAD, { data: { updates: Number(process.env.FUSION_TOOL_UPDATES ?? 400) } });
     sidekick = playing(SIDEKICK, { steering: true });
-    editor = await startEditor({ settings: pairSettings(lead, sidekick) });
+    editor = await startEditor({ settings: { ...pairSettings(lead, sidekick), "fusion.sidekick.maxTurns": 1000 } });
     symlinkSync(join(tempDir({ "outside.txt": "outside" }), "outside.txt"), join(editor.folder, "link.txt"));
     view = await editor.openChat();
     await editor.resizeSidebar(400);
   });
 
+  screenshotFailures(() => editor);
   after(() => editor?.close());
 
   it("draws Markdown, highlighted code and the plan while the turn still runs", async () => {
@@ -129,7 +143,10 @@ describe("The transcript", function () {
     await log().press("Home");
     await button(view, "Copy code").click();
     const code = ["const a = 1;", ...Array.from({ length: 400 }, (_, line) => `// line ${line}`)].join("\n");
-    await waitFor(async () => (await editor.page.evaluate(() => navigator.clipboard.readText())) === code, "the code");
+    assert.equal(
+      await waitFor(() => editor.page.evaluate(() => navigator.clipboard.readText()), "the clipboard"),
+      code,
+    );
   });
 
   it("keeps an agent's markup as text, loads no image, and links only to the web and the workspace", async () => {
@@ -257,10 +274,7 @@ describe("The transcript", function () {
     await editor.page.keyboard.type("skip the docs");
     await editor.page.keyboard.press("Enter");
     await card.getByText("Update from you · delivered").waitFor();
-    await card
-      .getByText(/Got .*skip the docs|^skip the docs$/)
-      .nth(1)
-      .waitFor();
+    await card.getByText(/Got .*skip the docs/).waitFor();
 
     await view.evaluate(() => {
       const now = Date.now;

@@ -17,7 +17,10 @@ export function cutPoint(source: string, block: MarkedToken): number | undefined
   const sure = source.slice(0, Math.max(source.trimEnd().length, source.length - BLOCK_LENGTH / 2) - UNSURE_LENGTH);
   const earliest = reopening(block).length + UNSURE_LENGTH;
   const items = block.type === "list" ? [...sure.matchAll(/^(?:[-*+]|\d+[.)]) /gm)] : [];
-  const lineStart = [items.at(-1)?.index ?? 0, sure.lastIndexOf("\n") + 1].find((start) => start > earliest);
+  const lastLine = sure.lastIndexOf("\n") + 1;
+  // A list item drops the empty lines at its end, so they go to the next part.
+  const afterText = sure.indexOf("\n", sure.slice(0, lastLine).trimEnd().length) + 1;
+  const lineStart = [items.at(-1)?.index ?? 0, afterText, lastLine].find((start) => start > earliest);
   if (lineStart || source.length <= earliest + LINE_LENGTH) return lineStart;
   const hard = source.length - 2 * UNSURE_LENGTH;
   const word = block.type === "code" ? 0 : lastWordOutsideMarkup(source, hard);

@@ -5,6 +5,7 @@ import { Scroller } from "../controls.tsx";
 import { classes } from "../format.ts";
 import { Windowed } from "../windowed.tsx";
 import { CodeBlock } from "./code.tsx";
+import { cutCode } from "./cut-code.ts";
 import { drawInline } from "./inline.tsx";
 import { lex } from "./lex.ts";
 import { MarkdownStream, type Part } from "./stream.ts";
@@ -12,16 +13,16 @@ import { MarkdownStream, type Part } from "./stream.ts";
 /** How a block joins the parts around it. */
 interface Seams {
   resumes?: boolean;
-  /** Present when the block goes on in the next part: the rest of its code. */
-  restOfCode?(): string;
+  /** Present when the block goes on in the next part: all of it, if it is code. */
+  wholeCode?(): string;
 }
 
-function drawBlocks(tokens: Token[], { resumes, restOfCode }: Seams = {}): ComponentChild[] {
+function drawBlocks(tokens: Token[], { resumes, wholeCode }: Seams = {}): ComponentChild[] {
   const blocks = (tokens as MarkedToken[]).filter(({ type }) => type !== "space" && type !== "def");
   return blocks.map((token, index) =>
     drawBlock(token, {
       resumes: resumes && index === 0,
-      restOfCode: index === blocks.length - 1 ? restOfCode : undefined,
+      wholeCode: index === blocks.length - 1 ? wholeCode : undefined,
     }),
   );
 }
@@ -38,7 +39,7 @@ function drawBlock(token: MarkedToken, seams: Seams): ComponentChild {
     case "blockquote":
       return <blockquote>{drawBlocks(token.tokens, seams)}</blockquote>;
     case "code": {
-      const whole = (): string => token.text + (seams.restOfCode?.() ?? "");
+      const whole = seams.wholeCode ?? (() => token.text);
       return <CodeBlock code={token.text} info={token.lang} whole={seams.resumes ? undefined : whole} />;
     }
     case "list":
@@ -53,17 +54,17 @@ function drawBlock(token: MarkedToken, seams: Seams): ComponentChild {
 function drawList({ ordered, start, items }: Tokens.List, seams: Seams): ComponentChild {
   const drawn = items.map((item, index) => {
     const resumes = seams.resumes && index === 0;
-    const restOfCode = index === items.length - 1 ? seams.restOfCode : undefined;
+    const wholeCode = index === items.length - 1 ? seams.wholeCode : undefined;
     return h(
       "li",
       { class: classes(resumes && "resumed", item.task && "task") || undefined },
-      drawBlocks(item.tokens, { resumes, restOfCode }),
+      drawBlocks(item.tokens, { resumes, wholeCode }),
     );
   });
   return ordered ? <ol start={Number(start)}>{drawn}</ol> : <ul>{drawn}</ul>;
 }
 
-function drawTable({ header, rows }: Tokens.Table, { resumes, restOfCode }: Seams): ComponentChild {
+function drawTable({ header, rows }: Tokens.Table, { resumes, wholeCode }: Seams): ComponentChild {
   const drawRow = (cells: Tokens.TableCell[], tag: string): ComponentChild =>
     h(
       "tr",
@@ -72,7 +73,7 @@ function drawTable({ header, rows }: Tokens.Table, { resumes, restOfCode }: Seam
     );
   return (
     <Scroller class="table">
-      <table class={resumes || restOfCode ? "split" : undefined}>
+      <table class={resumes || wholeCode ? "split" : undefined}>
         {!resumes && <thead>{drawRow(header, "th")}</thead>}
         <tbody>{rows.map((row) => drawRow(row, "td"))}</tbody>
       </table>
@@ -80,32 +81,15 @@ function drawTable({ header, rows }: Tokens.Table, { resumes, restOfCode }: Seam
   );
 }
 
-/** The code with which the parts after `index` carry on its last block. */
-function codeAfter(parts: readonly Part[], index: number): string {
-  let code = "";
-  for (const { source } of parts.slice(index + 1)) {
-    let [token, ...others] = lex(source);
-    while (token?.type === "list" || token?.type === "blockquote") {
-      const [first, ...rest] = token.type === "list" ? token.items.flatMap((item) => item.tokens) : token.tokens;
-      token = first as MarkedToken | undefined;
-      others = [...others, ...(rest as MarkedToken[])];
-    }
-    if (token?.type !== "code") break;
-    code += token.text;
-    if (others.length > 0 || !parts[++index]?.isCut) break;
-  }
-  return code;
-}
-
 function PartView({ parts, index, links }: { parts: readonly Part[]; index: number; links: Links }): VNode | null {
   const part = parts[index];
   return useMemo(() => {
     if (!part) return null;
     const { source, resumes, isCut } = part;
-    const restOfCode = isCut ? (): string => codeAfter(parts, index) : undefined;
+    const wholeCode = isCut ? (): string => cutCode(parts, index) : undefined;
     return (
       <div class={classes("part", resumes && "resumes", isCut && "cut", index === 0 && "first")}>
-        {drawBlocks(lex(source, links), { resumes, restOfCode })}
+        {drawBlocks(lex(source, links), { resumes, wholeCode })}
       </div>
     );
   }, [part, links]);

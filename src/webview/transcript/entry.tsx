@@ -47,10 +47,13 @@ function Plan({ entry }: { entry: PlanEntry }): VNode {
 }
 
 function Update({ entry }: { entry: UpdateEntry }): VNode {
+  watchEntry(entry);
+  const isOnItsWay = (watchChat().handoff?.key ?? Number.POSITIVE_INFINITY) < entry.key;
   return (
     <div class="update">
       <div class="caption">
-        Update from {entry.by === "user" ? "you" : "the lead"} · {entry.delivered ? "delivered" : "not delivered yet"}
+        Update from {entry.by === "user" ? "you" : "the lead"} ·{" "}
+        {entry.delivered ? "delivered" : isOnItsWay ? "on its way" : "not delivered"}
       </div>
       <Clamp open={kept(entry, "open", false)}>
         <div class="plain">{entry.text}</div>

@@ -36,10 +36,15 @@ export function followEnd(scroller: HTMLElement, content: Element): () => void {
     if (scroller.scrollTop > 0) following.value = false;
   };
   scroller.addEventListener("wheel", ({ deltaY }) => deltaY < 0 && letGo(), { passive: true });
-  scroller.onkeydown = ({ key, target }) => {
-    if (target instanceof HTMLTextAreaElement || target instanceof HTMLInputElement) return;
+  scroller.onkeydown = (event) => {
+    const { key, target } = event;
+    if (target !== scroller && !(target as Element).matches("a, button")) return;
     if (["ArrowUp", "PageUp", "Home"].includes(key)) letGo();
+    if (key !== "Home" && key !== "End") return;
+    // The browser would scroll smoothly, and stop short as entries are drawn on the way.
+    event.preventDefault();
     if (key === "End") following.value = true;
+    else scroller.scrollTop = 0;
   };
 
   following.value = true;
