@@ -109,6 +109,9 @@ export class Interpreter {
       reply = { text: "", failure: messageOf(error) };
     }
     if (reply.failure && !this.#run.signal.aborted) {
+      const { outcome } = this.#run.feed.state;
+      const shown = outcome?.type === "failed" && outcome.message === reply.failure;
+      if (!shown) this.#run.notify("error", reply.failure);
       this.#result.failures.push(errorAt(task.place, reply.failure));
       this.#halted ||= task.step.throwOnError === true;
     }

@@ -37,6 +37,11 @@ export class Run implements Conversation {
     return this.#stopping.signal;
   }
 
+  /** Also between two prompts, when no agent is at work. */
+  get running(): boolean {
+    return this.#running;
+  }
+
   /** Does the run's work, and whatever comes of it ends its agents and only then lets go of `journal`. */
   perform<Result>(work: () => Promise<Result>, journal?: { close(): void }): Promise<Result> {
     this.#running = true;

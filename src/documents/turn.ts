@@ -43,8 +43,8 @@ export interface TurnOptions {
 export async function takeTurn(chat: Chat, text: string, { signal, timeout, onSent }: TurnOptions): Promise<Reply> {
   await chat.idle();
   if (signal.aborted) return { text: "", failure: STOPPED };
-  // A prompt that a stop caught in the queue would otherwise be sent twice.
-  for (const { id } of chat.feed.state.queued) chat.withdraw(id);
+  // An earlier prompt that never reached the agent has failed, and must not be carried out along with this one.
+  for (const { id } of [...chat.feed.state.queued, ...chat.feed.state.unheard]) chat.withdraw(id);
   const turn = chat.feed.state.turns.length;
   try {
     chat.send({ text });

@@ -90,6 +90,12 @@ describe("running a document", () => {
     );
   });
 
+  it("does not send a prompt that timed out unheard along with the next one", async () => {
+    const agent = scriptedAgent(ECHO);
+    const { text } = await new Author(alone(agent)).run(`<Prompt timeout="1ms">one</Prompt>\n${prompts("two")}`);
+    assert.deepEqual([text, agent.prompts()], ["two #1\n", ["two"]]);
+  });
+
   it("stops in the middle, keeps what it has, and ends its agent", async () => {
     const agent = scriptedAgent(ECHO);
     const { run, start } = await new Author(alone(agent)).prepare(prompts("one", "wait", "three"));

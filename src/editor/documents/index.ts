@@ -4,6 +4,14 @@ import type { Diagnostics } from "./diagnostics.ts";
 
 /** Ordinary Markdown fails this test, and then nothing more is loaded for it. */
 const MAY_HOLD_TAGS = /<\/?(Agent|Session|Prompt|Plan)[\s/>.]/;
+/** Checking a longer text at every pause in typing would hold up the editor. It is checked when it is run. */
+const LONGEST_CHECKED = 200_000;
+
+function isCandidate(document: vscode.TextDocument): boolean {
+  if (document.languageId !== "markdown" || (document.uri.scheme !== "file" && !document.isUntitled)) return false;
+  const text = document.getText();
+  return text.length <= LONGEST_CHECKED && MAY_HOLD_TAGS.test(text);
+}
 
 export function activate(editor: WindowEditor): void {
   for (const [id, mode] of [
@@ -17,8 +25,7 @@ export function activate(editor: WindowEditor): void {
 
   let diagnostics: Promise<Diagnostics> | undefined;
   const look = (document: vscode.TextDocument): void => {
-    const isOwnFile = document.uri.scheme === "file" || document.isUntitled;
-    const candidate = document.languageId === "markdown" && isOwnFile && MAY_HOLD_TAGS.test(document.getText());
+    const candidate = isCandidate(document);
     if (candidate) diagnostics ??= import("./diagnostics.ts").then(({ Diagnostics }) => new Diagnostics(editor));
     diagnostics?.then((loaded) => (candidate ? loaded.check(document) : loaded.forget(document))).catch(() => {});
   };

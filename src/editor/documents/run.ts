@@ -45,10 +45,9 @@ export async function watch<Result>(editor: Editor, { run, start }: Prepared<Res
   return result;
 }
 
-function summaryOf({ status, replayed }: RunResult): string {
-  const ending = { completed: "The run is complete.", failed: "The run failed.", stopped: "The run was stopped." }[
-    status
-  ];
+function summaryOf({ status, failures, replayed }: RunResult): string {
+  const failed = `The run has ended, and ${plural(failures.length, "step")} failed.`;
+  const ending = { completed: "The run is complete.", failed, stopped: "The run was stopped." }[status];
   return replayed > 0 ? `${ending} ${plural(replayed, "step")} came from the journal.` : ending;
 }
 
@@ -76,12 +75,11 @@ export async function runDocument(editor: Editor, mode: Mode, given: unknown): P
   const { run } = prepared;
   const result = await watch(editor, prepared);
 
-  const failures = listProblems(name, result.failures);
-  run.notify(failures ? "error" : "info", `${summaryOf(result)}\n${failures}`.trim());
+  run.notify(result.status === "failed" ? "warning" : "info", summaryOf(result));
   if (result.text)
     await showMarkdown(editor, `${basename(name, extname(name))} (result)`, result.text, run.feed.state.ephemeral);
   const [failure] = result.failures;
-  if (failure) void offer(`${summaryOf(result)} ${failures}`, result.stale ? startAfresh(uri) : goTo(uri, failure));
+  if (failure) void offer(listProblems(name, [failure]), result.stale ? startAfresh(uri) : goTo(uri, failure));
   else if (result.replayed > 0 && run.feed.state.turns.length === 0 && result.status === "completed") {
     void offer(
       "This workflow had finished, so its saved answers are shown.",

@@ -4,14 +4,14 @@ import { Run } from "../../documents/run.ts";
 import type { Conversation } from "../../fusion/conversation.ts";
 import { foldAll } from "../../fusion/fold.ts";
 import { toMarkdown } from "../../fusion/markdown.ts";
-import { type ChatState, isBusy } from "../../fusion/state.ts";
+import type { ChatState } from "../../fusion/state.ts";
 import { oneLine, plural } from "../../fusion/text.ts";
 import type { MovedFolder } from "../../store/chat-store.ts";
 import { isChat } from "../context.ts";
 import { showMarkdown } from "../documents/result.ts";
 import type { WindowEditor } from "../editor.ts";
 import { plain } from "../text.ts";
-import { quoted } from "./target.ts";
+import { isRunning, quoted } from "./target.ts";
 
 /** The open conversation of this id, or the running workflow that has this chat as one of its sessions. */
 export function openConversation(editor: WindowEditor, id: string): Conversation | undefined {
@@ -53,8 +53,7 @@ export async function exportChat(editor: WindowEditor, id: string): Promise<void
 export async function deleteChat(editor: WindowEditor, id: string, known?: string): Promise<void> {
   refuseRun(editor, id, "deleted");
   const title = known ?? (await stateOf(editor, id)).title;
-  const state = openConversation(editor, id)?.feed.state;
-  const running = state && isBusy(state) ? "It is still running, and will be stopped. " : "";
+  const running = isRunning(openConversation(editor, id)) ? "It is still running, and will be stopped. " : "";
   const detail = `${running}Its messages and restore points are deleted for good. Your files stay as they are.`;
   if (await vscode.window.showWarningMessage(`Delete ${quoted(title)}?`, { modal: true, detail }, "Delete")) {
     await editor.deleteChat(id);

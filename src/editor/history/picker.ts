@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import type { Conversation } from "../../fusion/conversation.ts";
 import { toMarkdown } from "../../fusion/markdown.ts";
-import { isBusy } from "../../fusion/state.ts";
 import { oneLine, plural } from "../../fusion/text.ts";
 import type { ChatSummary, MovedFolder } from "../../store/chat-store.ts";
 import { wordsOf } from "../../store/search.ts";
@@ -9,7 +8,7 @@ import { isChat } from "../context.ts";
 import type { WindowEditor } from "../editor.ts";
 import { plain } from "../text.ts";
 import { bringOver, deleteChat, exportChat, openConversation, renameChat } from "./actions.ts";
-import { ago } from "./target.ts";
+import { ago, isRunning } from "./target.ts";
 
 const TYPING_PAUSE_MS = 120;
 
@@ -26,7 +25,7 @@ const DELETE = { iconPath: new vscode.ThemeIcon("trash"), tooltip: "Delete" };
 
 function conditionOf(open: Conversation | undefined): { icon: string; note?: string } {
   if (open?.feed.state.questions.length) return { icon: "bell-dot", note: "waiting for you" };
-  if (open && isBusy(open.feed.state)) return { icon: "loading~spin", note: "running" };
+  if (isRunning(open)) return { icon: "loading~spin", note: "running" };
   return { icon: open && !isChat(open) ? "play" : "comment-discussion" };
 }
 
@@ -86,6 +85,8 @@ async function pick(editor: WindowEditor, query: string): Promise<Chosen | undef
   const moved = store.movedFolders().catch(() => []);
   let search = new AbortController();
   let timer: NodeJS.Timeout | undefined;
+  /** Enter came while the items were still those of an earlier query. */
+  let acceptedEarly: { id?: string } | undefined;
 
   const fill = async (): Promise<void> => {
     const { signal } = search;
@@ -97,6 +98,9 @@ async function pick(editor: WindowEditor, query: string): Promise<Chosen | undef
     picker.items = [...chats.map((chat) => chatItem(editor, chat)), ...folderItems(folders)];
     picker.placeholder = text || chats.length > 0 ? "Search the text of all chats" : "This folder has no chats yet";
     picker.busy = false;
+    const meant = acceptedEarly && (chats.find(({ id }) => id === acceptedEarly?.id) ?? chats[0]);
+    if (meant) chosen.resolve({ item: chatItem(editor, meant), query: text });
+    acceptedEarly = undefined;
   };
   const refresh = (delayMs: number): void => {
     search.abort();
@@ -112,9 +116,9 @@ async function pick(editor: WindowEditor, query: string): Promise<Chosen | undef
   Object.assign(picker, { title: "Chat History", value: query, matchOnDetail: true });
   picker.onDidChangeValue(() => refresh(TYPING_PAUSE_MS));
   picker.onDidAccept(() => {
-    // While a search runs, the items are those of an earlier query.
-    const [item] = picker.busy ? [] : picker.selectedItems;
-    if (item) chosen.resolve({ item, query: picker.value });
+    const [item] = picker.selectedItems;
+    if (picker.busy) acceptedEarly = { id: item?.chat?.id };
+    else if (item) chosen.resolve({ item, query: picker.value });
   });
   picker.onDidTriggerItemButton(({ item, button }) => chosen.resolve({ item, button, query: picker.value }));
   picker.onDidHide(() => chosen.resolve(undefined));

@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 import { z } from "zod";
+import { Run } from "../../documents/run.ts";
 import type { Conversation } from "../../fusion/conversation.ts";
-import type { UserEntry } from "../../fusion/state.ts";
+import { isBusy, type UserEntry } from "../../fusion/state.ts";
 import { oneLine, plural } from "../../fusion/text.ts";
 import type { Editor } from "../context.ts";
 import { plain } from "../text.ts";
@@ -16,6 +17,12 @@ export async function targetOf(editor: Editor, argument: unknown): Promise<Targe
   const target = targetSchema.safeParse(argument).data ?? {};
   const conversation = await (target.conversationId ? editor.find(target.conversationId) : editor.conversation());
   return { ...target, conversation };
+}
+
+export function isRunning(conversation: Conversation | undefined): boolean {
+  return conversation instanceof Run
+    ? conversation.running
+    : conversation !== undefined && isBusy(conversation.feed.state);
 }
 
 export function quoted(text: string): string {

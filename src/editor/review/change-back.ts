@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import type { Conversation } from "../../fusion/conversation.ts";
 import type { ChangeSet } from "../../fusion/files.ts";
-import { isBusy } from "../../fusion/state.ts";
 import { oneLine, plural } from "../../fusion/text.ts";
 import type { RestoreItem } from "../../workspace/restore-plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { WindowEditor } from "../editor.ts";
+import { isRunning } from "../history/target.ts";
 import { plain } from "../text.ts";
 import { confirmPaths } from "./preview.ts";
 import { snapshotUri } from "./snapshots.ts";
@@ -32,10 +32,11 @@ async function confirm(question: string, detail: string, action: string): Promis
 
 /** An agent that is at work could write between the preview and the restore, or go on from files that are gone. */
 async function bringToRest(conversation: Conversation): Promise<boolean> {
-  const detail = "Its agents may be writing files, so it has to stop first.";
-  if (isBusy(conversation.feed.state) && !(await confirm("This chat is still running.", detail, "Stop and Continue")))
-    return false;
-  await conversation.stop();
+  if (isRunning(conversation)) {
+    const detail = "Its agents may be writing files, so it has to stop first.";
+    if (!(await confirm("This chat is still running.", detail, "Stop and Continue"))) return false;
+    await conversation.stop();
+  }
   await conversation.idle();
   return true;
 }

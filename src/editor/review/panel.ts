@@ -57,6 +57,8 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
     const resources = diffs.map((file) => [file.uri, ...sidesOf(this.#editor, file)]);
     await vscode.commands.executeCommand(`${VIEW}.open`, { preserveFocus: true });
     await vscode.commands.executeCommand("vscode.changes", `Review: ${scope.title}`, resources);
+    // As a preview, it would give way to the next file that is opened.
+    await vscode.commands.executeCommand("workbench.action.keepEditor");
     this.#tab = vscode.window.tabGroups.activeTabGroup.activeTab;
   }
 
@@ -88,7 +90,7 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
       before && after
         ? { command: "vscode.diff", arguments: [before, after, `${basename(file.path)} (review)`, options] }
         : { command: "vscode.open", arguments: [before ?? after, options] };
-    const icon = { open: undefined, kept: "check", reverted: "discard" }[file.state];
+    const icon = { open: doubtOf(file) && "question", kept: "check", reverted: "discard" }[file.state];
     const description = notesOf(file).join(" · ");
     return {
       id: file.path,
