@@ -15,7 +15,7 @@ import { dropStaleSteps } from "./context/stale.ts";
 import type { ContextStore } from "./context/store.ts";
 import type { ModelRequest } from "./models/call.ts";
 import type { Endpoint } from "./models/directory.ts";
-import { cacheLifetimeMs } from "./models/keep-alive.ts";
+import { cacheLifetimeMs, keepCacheAlive } from "./models/keep-alive.ts";
 import type { Peer } from "./peer.ts";
 import { describeRole, readProjectInstructions } from "./prompts.ts";
 import { isPairTool } from "./tools/tool.ts";
@@ -27,6 +27,11 @@ const COLD_SHARE = 0.5;
 export interface ModelChoice {
   endpoint: Endpoint;
   thinking: ModelThinkingLevel;
+}
+
+export interface Exchange {
+  request: ModelRequest;
+  answer: AssistantMessage;
 }
 
 export interface ConversationParts {
@@ -48,6 +53,10 @@ export class Conversation {
     this.rolePrompt = describeRole(parts.instructions, parts.roots);
   }
 
+  get hasSidekick(): boolean {
+    return this.parts.toolbox.declarations.some(({ name }) => isPairTool(name));
+  }
+
   add(message: AssistantMessage | ToolResultMessage): void {
     this.parts.store.append({ type: "message", message });
   }
@@ -63,8 +72,8 @@ export class Conversation {
     const level = clampThinkingLevel(endpoint.model, thinking);
     const options: SimpleStreamOptions = { sessionId: store.cacheKey, ...(level !== "off" && { reasoning: level }) };
     // Keep-alive is cheaper than the long tier, which is for a lead whose requests cannot be repeated.
-    const waits = tools.some(({ name }) => isPairTool(name));
-    const long = waits && endpoint.model.promptCache?.long && !isCacheWarmingReplayable(endpoint.model, options);
+    const long =
+      this.hasSidekick && endpoint.model.promptCache?.long && !isCacheWarmingReplayable(endpoint.model, options);
     return {
       endpoint,
       context: {
@@ -96,6 +105,15 @@ export class Conversation {
     this.refreshProject();
     this.reportSize(choice);
     return true;
+  }
+
+  /** Keeps the latest request in the provider's cache until `over` aborts. `signal` also cuts a refresh short. */
+  keepAlive({ request, answer }: Exchange, over: AbortSignal, signal: AbortSignal): Promise<void> {
+    const { store, peer } = this.parts;
+    const promptTokens = answer.usage.input + answer.usage.cacheRead + answer.usage.cacheWrite;
+    const sentAt = store.history.cached?.at ?? answer.timestamp;
+    const onRefresh = (at: number): void => store.append({ type: "refreshed", at });
+    return keepCacheAlive({ request, sentAt, promptTokens, over, onRefresh }, peer, signal);
   }
 
   reportSize(choice: ModelChoice): void {

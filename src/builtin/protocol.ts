@@ -41,7 +41,7 @@ export interface BuiltinSession extends ModelAccess, Omit<SessionSettings, "opti
 
 /** What the built-in agent adds to ACP. Every `params` also holds `sessionId`. */
 export interface BuiltinExtensions {
-  /** Agent asks client, before each model call. */
+  /** Agent asks client, before each model call. Between turns, the call would keep a waiting lead's cache alive. */
   "_fusion/may_call_model": { params: object; result: { proceed: boolean } };
   /** Agent asks client for fresh access, when a sign-in is about to expire in the middle of a turn. */
   "_fusion/access": { params: object; result: ModelAccess };

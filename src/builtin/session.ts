@@ -23,6 +23,7 @@ export class Session {
   private announced: Endpoint | undefined;
   private work: AbortController | undefined;
   private turn: Turn | undefined;
+  private rest: AbortController | undefined;
 
   constructor(settings: BuiltinSession, { roots, mcpServers }: SessionPlace, store: ContextStore, peer: Peer) {
     this.settings = settings;
@@ -44,6 +45,7 @@ export class Session {
   async configure(change: BuiltinExtensions["_fusion/configure"]["params"]): Promise<void> {
     const named = change.model && change.model !== this.settings.model;
     if (named) await this.findModel({ ...this.settings, ...change });
+    if (named || change.keys) this.rest?.abort();
     this.settings = { ...this.settings, ...change };
     this.conversation.parts.toolbox.readonly = this.settings.readonly;
     this.endpoint = this.findModel(this.settings);
@@ -51,9 +53,15 @@ export class Session {
   }
 
   prompt(content: UserMessage["content"]): Promise<StopReason> {
-    return this.exclusively((signal) => {
+    return this.exclusively(async (signal) => {
       this.turn = new Turn(this.conversation, () => this.choose(), signal);
-      return this.turn.run(content);
+      const reason = await this.turn.run(content);
+      if (reason === "end_turn" && this.turn.latest && this.conversation.hasSidekick) {
+        // The lead may be waiting to be woken. Between turns, the client allows a call only while a handoff runs.
+        this.rest = new AbortController();
+        void this.conversation.keepAlive(this.turn.latest, this.rest.signal, signal);
+      }
+      return reason;
     });
   }
 
@@ -74,6 +82,7 @@ export class Session {
 
   private async exclusively<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     if (this.work) throw new Error("The agent is still busy.");
+    this.rest?.abort();
     this.work = new AbortController();
     try {
       return await work(this.work.signal);

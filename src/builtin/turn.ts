@@ -2,9 +2,8 @@ import type { StopReason } from "@agentclientprotocol/sdk/unstable";
 import type { AssistantMessage, AssistantMessageEvent, UserMessage } from "@earendil-works/pi-ai";
 import { raceWithAbortSignal } from "@earendil-works/pi-ai/utils/abort";
 import { resultOf, toolCallsOf } from "./context/history.ts";
-import type { Conversation, ModelChoice } from "./conversation.ts";
-import { ContextOverflow, callModel, Halted, type ModelRequest, passGate } from "./models/call.ts";
-import { keepCacheAlive } from "./models/keep-alive.ts";
+import type { Conversation, Exchange, ModelChoice } from "./conversation.ts";
+import { ContextOverflow, callModel, Halted, passGate } from "./models/call.ts";
 
 const CUT_OFF = "Not run: the answer reached the output limit, so the arguments may be cut off. Send less at a time.";
 
@@ -17,6 +16,7 @@ interface Steer {
 export class Turn {
   /** False until the model has begun to answer; a prompt that fails before that is taken back. */
   accepted = false;
+  latest: Exchange | undefined;
   private readonly conversation: Conversation;
   private readonly choose: () => Promise<ModelChoice>;
   private readonly signal: AbortSignal;
@@ -62,14 +62,15 @@ export class Turn {
       await toolbox.reportProblems();
       const choice = await this.choose();
       await conversation.tidy(choice, signal);
-      const { request, answer } = await this.ask(choice);
+      this.latest = await this.ask(choice);
+      const { answer } = this.latest;
       if (signal.aborted) this.keepText(answer);
       signal.throwIfAborted();
       this.accepted = true;
       conversation.add(answer);
       conversation.reportSize(choice);
       const usedTools = toolCallsOf(answer).length > 0;
-      if (usedTools) await this.runTools(request, answer);
+      if (usedTools) await this.runTools(this.latest);
       signal.throwIfAborted();
       conversation.checkpoint();
       if (usedTools) peer.tell({ type: "round" });
@@ -81,7 +82,7 @@ export class Turn {
     }
   }
 
-  private async ask(choice: ModelChoice): Promise<{ request: ModelRequest; answer: AssistantMessage }> {
+  private async ask(choice: ModelChoice): Promise<Exchange> {
     const { conversation, signal } = this;
     const { peer } = conversation.parts;
     for (let compacted = false; ; compacted = true) {
@@ -126,22 +127,17 @@ export class Turn {
   }
 
   /** In order, since a call may rely on what the one before it changed. */
-  private async runTools(request: ModelRequest, answer: AssistantMessage): Promise<void> {
+  private async runTools(exchange: Exchange): Promise<void> {
     const { conversation, signal } = this;
-    const { peer, store, toolbox } = conversation.parts;
-    const promptTokens = answer.usage.input + answer.usage.cacheRead + answer.usage.cacheWrite;
-    const onRefresh = (at: number): void => store.append({ type: "refreshed", at });
+    const { answer } = exchange;
     for (const call of toolCallsOf(answer)) {
       if (answer.stopReason === "length") {
         conversation.add(resultOf(call, [{ type: "text", text: CUT_OFF }], true));
         continue;
       }
       const done = new AbortController();
-      const result = await toolbox.call(call, signal, () => {
-        this.keepAlive = this.keepAlive.then(() => {
-          const sentAt = store.history.cached?.at ?? answer.timestamp;
-          return keepCacheAlive({ request, sentAt, promptTokens, over: done.signal, onRefresh }, peer, signal);
-        });
+      const result = await conversation.parts.toolbox.call(call, signal, () => {
+        this.keepAlive = this.keepAlive.then(() => conversation.keepAlive(exchange, done.signal, signal));
       });
       done.abort();
       conversation.add(result);

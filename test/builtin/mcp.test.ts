@@ -89,7 +89,7 @@ describe("the built-in agent's MCP servers", () => {
     await waitFor(() => waiting.aborted);
   });
 
-  it("keeps the cache alive while the lead waits, counts each refresh, and stops when the wait is over", async () => {
+  it("keeps the cache alive while the lead waits, counts each refresh, and stops when the chat is idle", async () => {
     const refreshes = () => model.requests.filter(({ kind }) => kind === "keep-alive");
     const wait = () => waitFor(() => refreshes().length >= 2).then(() => ({ text: "Report" }));
     const options = { mcpServers: [await pairServer(wait)], scripted: { strong: { cacheSeconds: 2 } } };
@@ -102,9 +102,16 @@ describe("the built-in agent's MCP servers", () => {
     for (const refresh of refreshes()) assertExtends(model.requests[0], refresh);
     assert.deepEqual(sumTokens(agent.spends), sumTokens(model.requests.map(({ usage }) => usage)));
     assert.equal(agent.text, "Done.");
-    const idleSince = performance.now();
-    await waitFor(() => performance.now() - idleSince > 2100);
-    assert.equal(model.requests.length, 4);
+
+    // Between turns, it goes on only for as long as the client says that a handoff runs.
+    const asked = [];
+    agent.mayCallModel = () => asked.push(true) === 1;
+    await waitFor(() => asked.length === 2);
+    await agent.close();
+    assert.deepEqual(
+      model.requests.slice(4).map(({ kind }) => kind),
+      ["keep-alive"],
+    );
   });
 
   it("uses the one-hour tier only for a lead whose thinking rules out a keep-alive", async () => {

@@ -146,6 +146,12 @@ describe("the built-in agent's turns", () => {
     });
   }
 
+  it("hears a cancel that follows the prompt at once", async () => {
+    const { agent } = await start(() => ({ hold: never }));
+    const [reason] = await Promise.all([agent.prompt("Go"), agent.cancel()]);
+    assert.equal(reason, "cancelled");
+  });
+
   it("ends at once when cancelled while it waits for permission, and runs nothing", async () => {
     const { agent } = await start([call("write", { path: "a.txt", content: "x" })]);
     agent.permit = () => agent.cancel().then(() => never);

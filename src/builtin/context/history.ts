@@ -81,7 +81,7 @@ export class History {
         for (const replacement of entry.replacements.toReversed()) this.replace(replacement);
         break;
       case "refreshed":
-        if (this.cached) this.cached.at = entry.at;
+        if (this.cached) this.cached.at = Math.max(this.cached.at, entry.at);
         break;
     }
   }
