@@ -70,6 +70,7 @@ export class Interpreter {
     this.#journal = journal;
     this.#sessions = new Sessions(run, journal);
     this.#steps = [...document.steps];
+    this.#sessions.expect(document.steps);
   }
 
   async run(): Promise<RunResult> {
@@ -132,7 +133,8 @@ export class Interpreter {
 
   async #converse(task: Task): Promise<Reply> {
     const { step, id, text, heading } = task;
-    const session = this.#sessions.find(step.session ?? "", castOf(this.#run.host, step.agent));
+    const session = this.#sessions.of(step);
+    session.awaited--;
     const key = { step: id, source: sourceOf(step), input: digest(session.history + text) };
     const ask = (): Promise<Reply> =>
       step.tag === "Prompt" ? this.#prompt(task, session, key) : this.#launch(task, session, key);
@@ -196,6 +198,7 @@ export class Interpreter {
     const approval = { ...key, step: `${id}.approval`, input: digest(draft.text) };
     if ((await this.#journaled(approval, () => this.#approve(draft.text))).text !== "run") return { text: shown };
     this.#steps.push(...plan.steps);
+    this.#sessions.expect(plan.steps);
     return { text: (await this.#render(plan, task)).trimEnd() };
   }
 

@@ -1,3 +1,4 @@
+import type { Chat } from "../fusion/conversation.ts";
 import type { Host } from "../host/contract.ts";
 import { readPrompt } from "../host/prompts.ts";
 import { agentNames, type Cast } from "./cast.ts";
@@ -40,9 +41,19 @@ export interface DraftOptions extends CheckOptions {
 
 /** Has an agent that can change nothing write a document, which is sent back to it until it passes the check. */
 export async function draftPlan(run: Run, cast: Cast, request: string, options: DraftOptions): Promise<Reply> {
-  const { host, signal } = run;
   const chat = run.newChat({ settings: cast.settings, readonly: true, inMemory: true });
   run.introduce(chat, options.heading);
+  const draft = await draftUntilSound(run, chat, request, options);
+  await run.closeChat(chat);
+  return draft;
+}
+
+async function draftUntilSound(
+  { host, signal }: Run,
+  chat: Chat,
+  request: string,
+  options: DraftOptions,
+): Promise<Reply> {
   let prompt = promptOf(host, "plan", { agents: agentNames(host).join(", "), request });
   for (let attempt = 1; ; attempt++) {
     const reply = await takeTurn(chat, prompt, { signal, timeout: options.timeout });

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Chat, Conversation } from "../fusion/conversation.ts";
+import { messageOf } from "../fusion/errors.ts";
 import type { ChatEvent, ChatEventBody } from "../fusion/events.ts";
 import { Feed } from "../fusion/feed.ts";
 import type { ChangeSet } from "../fusion/files.ts";
@@ -49,7 +50,8 @@ export class Run implements Conversation {
       try {
         return await work();
       } finally {
-        await this.#release();
+        await Promise.allSettled([...this.#chats.keys()].map((chat) => this.closeChat(chat)));
+        this.#running = false;
         journal?.close();
       }
     })();
@@ -69,6 +71,13 @@ export class Run implements Conversation {
   async openChat(id: string): Promise<Chat> {
     const owned = !this.host.chats.has(id);
     return this.#follow(await this.host.openChat(id), owned);
+  }
+
+  /** Ends the chat's agents, unless it was open before the run. What it showed stays readable. */
+  async closeChat(chat: Chat): Promise<void> {
+    const followed = this.#chats.get(chat);
+    if (followed?.owned) await chat.close().catch((error) => this.notify("warning", messageOf(error)));
+    followed?.unsubscribe();
   }
 
   /** Shows whose turn comes next. */
@@ -133,13 +142,6 @@ export class Run implements Conversation {
     });
     this.#chats.set(chat, { owned, unsubscribe });
     return chat;
-  }
-
-  async #release(): Promise<void> {
-    const chats = [...this.#chats];
-    await Promise.allSettled(chats.map(([chat, { owned }]) => (owned ? chat.close() : undefined)));
-    for (const [, { unsubscribe }] of chats) unsubscribe();
-    this.#running = false;
   }
 
   #emit(event: ChatEventBody): void {

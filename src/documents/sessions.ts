@@ -2,7 +2,11 @@ import type { Chat } from "../fusion/conversation.ts";
 import { messageOf } from "../fusion/errors.ts";
 import { agentNames, type Cast, castOf, knownAs, membersOf, refusalOf } from "./cast.ts";
 import { StaleWorkflowError, type WorkflowJournal } from "./journal.ts";
+import type { Step } from "./parse.ts";
 import type { Run } from "./run.ts";
+
+/** Each live session has processes of its own, so past this many, those that no later step needs are ended. */
+const MOST_LIVE = 8;
 
 /** One conversation of a run. Its chat is opened only when a step has to be asked. */
 export interface Session {
@@ -11,7 +15,8 @@ export interface Session {
   cast: Cast;
   /** A hash of everything that has been said in it, which is part of what the next step is told. */
   history: string;
-  chat?: Chat;
+  /** How many steps have yet to use it. */
+  awaited: number;
   /** The stored chat that an earlier run of the workflow left. */
   storedId?: string;
 }
@@ -21,29 +26,45 @@ export class Sessions {
   readonly #run: Run;
   readonly #journal: WorkflowJournal | undefined;
   readonly #sessions = new Map<string, Session>();
+  readonly #live = new Map<Session, Chat>();
 
   constructor(run: Run, journal: WorkflowJournal | undefined) {
     this.#run = run;
     this.#journal = journal;
     const known = agentNames(run.host);
     for (const { session, agent, chat } of journal?.sessions ?? []) {
-      if (knownAs(known, agent)) this.find(session, castOf(run.host, agent)).storedId = chat;
+      if (knownAs(known, agent)) this.#find(session, castOf(run.host, agent)).storedId = chat;
     }
   }
 
-  find(name: string, cast: Cast): Session {
+  expect(steps: Step[]): void {
+    for (const step of steps) if (step.tag !== "Plan") this.of(step).awaited++;
+  }
+
+  of(step: Step): Session {
+    return this.#find(step.session ?? "", castOf(this.#run.host, step.agent));
+  }
+
+  #find(name: string, cast: Cast): Session {
     const key = JSON.stringify([name, cast.identity, cast.lifetime]);
-    const session = this.#sessions.get(key) ?? { name, cast, history: "" };
+    const session = this.#sessions.get(key) ?? { name, cast, history: "", awaited: 0 };
     this.#sessions.set(key, session);
     return session;
   }
 
   async open(session: Session): Promise<Chat> {
-    const { storedId, cast } = session;
-    session.chat ??= storedId
-      ? await this.#reopen(storedId)
-      : this.#run.newChat({ settings: cast.settings, inMemory: !this.#journal });
-    return session.chat;
+    const live = this.#live.get(session);
+    if (live) return live;
+    for (const [other, chat] of this.#live) {
+      if (this.#live.size < MOST_LIVE || other.awaited > 0) continue;
+      this.#live.delete(other);
+      await this.#run.closeChat(chat);
+    }
+    const chat = session.storedId
+      ? await this.#reopen(session.storedId)
+      : this.#run.newChat({ settings: session.cast.settings, inMemory: !this.#journal });
+    this.#live.set(session, chat);
+    return chat;
   }
 
   /** Called once the chat holds a message, since a chat is not stored before that. */

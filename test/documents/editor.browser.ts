@@ -33,11 +33,12 @@ describe("agent documents in the editor", function () {
         "flow.md": `<Agent name="echo">\n${prompts("write", "wait")}</Agent>\n`,
         "nested.md": "<Plan>Check it.</Plan>\n",
         "empty.md": "",
+        "launch.md": `<Agent name="opencode"><Session.Launch>before</Session.Launch>${prompts("after")}</Agent>`,
       },
       settings: {
         ...scriptedSettings(model.url),
         "fusion.enabled": false,
-        "fusion.agents": { echo: agent.config, devin: { command: join(devin.bin, "devin") } },
+        "fusion.agents": { echo: agent.config, opencode: agent.config, devin: { command: join(devin.bin, "devin") } },
       },
     });
   });
@@ -121,6 +122,15 @@ describe("agent documents in the editor", function () {
     await respond(/has not run/, "Run Document");
     await shown(/Planned\s*planned\sstep\s#1/);
     assert.deepEqual([asked, agent.prompts().length], [6, 7]);
+  });
+
+  it("opens a session in a terminal, and goes on in that session when the terminal closes", async () => {
+    await editor.openFile("launch.md");
+    await editor.command("Fusion: Run Document");
+    await waitFor(() => agent.recorded("start").at(-1).args.includes("--session"));
+    assert.equal(agent.prompts().at(-1), "before");
+    await editor.command("Terminal: Kill All Terminals");
+    await shown(/^after\s#2/);
   });
 
   it("inserts a tag from a snippet", async () => {

@@ -172,7 +172,7 @@ describe("fuzzing the document parser", () => {
       for (const { line, column } of document.problems) assert.equal("<{".includes(lines[line][column]), true);
       assert.deepEqual(parse(`\uFEFF${source.replaceAll("\n", "\r\n")}`), document);
     });
-    fc.assert(property, FUZZ);
+    return fc.assert(property, FUZZ);
   });
 
   it("passes text without tags through unchanged", () => {
@@ -180,7 +180,7 @@ describe("fuzzing the document parser", () => {
       const text = source.replace(/Prompt|Agent|Session|Plan/g, "div");
       assert.deepEqual(parse(text).pieces, text ? [{ type: "text", text }] : []);
     });
-    fc.assert(property, FUZZ);
+    return fc.assert(property, FUZZ);
   });
 
   it("finds the fences that the Markdown library finds in the whole text", () => {
@@ -193,6 +193,6 @@ describe("fuzzing the document parser", () => {
       }));
       assert.deepEqual(findFences(lines), expected);
     });
-    fc.assert(property, { ...FUZZ, numRuns: FUZZ.numRuns / 5 });
+    return fc.assert(property, { ...FUZZ, numRuns: FUZZ.numRuns / 5 });
   });
 });

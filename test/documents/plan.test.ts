@@ -43,7 +43,7 @@ describe("a plan", () => {
     assert.equal(await preparePlan(author.host).start("Review $& {{agents}}"), `${withFence}\n`);
     assert.match(
       model.turns("strong")[0].latest,
-      /The names are: fusion, builtin, .*echo\..*Review \$& \{\{agents\}\}$/s,
+      /\nReview \$& \{\{agents\}\}\n.*The names are: fusion, builtin, .*echo\./s,
     );
     assert.match(model.turns("strong")[3].latest, /draft:1:1: There is no agent "nobody"/);
     assert.deepEqual([readFiles(author.root), agent.pids()], [{}, []]);

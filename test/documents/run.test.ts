@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { scriptedAgent } from "../support/agent/index.ts";
-import { waitForExit } from "../support/process.ts";
+import { isAlive, waitForExit } from "../support/process.ts";
 import { readFiles } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";
 import { Author, alone, ECHO, prompts } from "./support.ts";
@@ -17,6 +17,33 @@ describe("running a document", () => {
     await waitForExit(agent.pids());
     assert.equal((await author.run(prompts("again").replace(">", ' session="a">'))).text, "again #1\n");
     assert.deepEqual(await author.host.store.list(), []);
+  });
+
+  it("ends finished sessions once there are many, and never one that a later step needs", async () => {
+    const agent = scriptedAgent(ECHO);
+    const steps = [..."abcdefghija"].map(
+      (name, index) => `<Prompt session="${name}">${index < 10 ? name : "wait"}</Prompt>\n`,
+    );
+    const result = new Author(alone({ config: { ...agent.config, lifetime: "invocation" } })).run(steps.join(""));
+    await agent.reached("mended");
+    assert.deepEqual([agent.pids().length, agent.pids().filter(isAlive).length], [10, 8]);
+    agent.open("mended");
+    assert.match((await result).text, /wait #2\n$/);
+  });
+
+  it("greets a new session so that it can be launched, and fails the step if the agent's UI fails", async () => {
+    const agent = scriptedAgent(ECHO);
+    const launched = [];
+    const runInTerminal = async ({ args }) => launched.push([args.slice(1), agent.pids().some(isAlive)]) - 1;
+    const author = new Author({ agents: { opencode: agent.config } }, { editor: { runInTerminal } });
+    const { text, failures } = await author.run('<Session.Launch agent="opencode" />\n'.repeat(2));
+    const [{ sessionId }] = agent.recorded("session");
+    assert.deepEqual(launched, Array(2).fill([["--session", sessionId], false]));
+    assert.deepEqual([text, agent.prompts().length], ["", 1]);
+    assert.deepEqual(
+      failures.map(({ line, message }) => [line, message]),
+      [[1, "The agent's terminal UI ended with exit code 1."]],
+    );
   });
 
   it("reaches one live session by two names of one command, and two sessions by two commands", async () => {

@@ -38,11 +38,11 @@ function startAfresh(uri: vscode.Uri): vscode.Command {
   return { title: "Start Afresh", command: "fusion.runWorkflowAfresh", arguments: [uri] };
 }
 
-/** Starts the work at once, so that a view that is slow to open cannot hold up a journal. */
+/** The view comes first, or the run's first question would be raised as one that is out of sight. */
 export async function watch<Result>(editor: Editor, { run, start }: Prepared<Result>): Promise<Result> {
   editor.show(run);
-  const [result] = await Promise.all([start(), editor.view.focus()]);
-  return result;
+  await editor.view.focus().catch((error) => editor.report(error));
+  return start();
 }
 
 function summaryOf({ status, failures, replayed }: RunResult): string {
