@@ -20,9 +20,13 @@ export class Budget {
     this.#stopChat = stopChat;
   }
 
+  get reached(): boolean {
+    return this.#spent() >= this.#limit();
+  }
+
   /** False when the work must not go on; `signal` has then been aborted, or is about to be. */
   async allows(role: Role, signal: AbortSignal): Promise<boolean> {
-    while (!signal.aborted && this.#spent() >= this.#limit()) {
+    while (!signal.aborted && this.reached) {
       this.#asking ??= this.#ask(role, signal).finally(() => {
         this.#asking = undefined;
       });
@@ -64,7 +68,7 @@ export class Budget {
       { id: "stop", label: "Stop", declines: true },
     ];
     const answer = await this.#inquiries.ask(role, { kind: "budget", title, detail, choices }, signal);
-    if (signal.aborted || this.#spent() < this.#limit()) return;
+    if (signal.aborted || !this.reached) return;
     if (answer) return this.#recorder.emit({ type: "budget-raised", limit: this.#spent() + step });
     this.#recorder.emit({ type: "notice", level: "warning", text: `${title} Raise fusion.budget to go on.` });
     this.#stopChat();

@@ -225,7 +225,7 @@ export class Seat {
   }
 
   #client(isCurrent: () => boolean): SessionClient {
-    const { budget, inquiries } = this.#services;
+    const { budget, inquiries, recorder } = this.#services;
     const workSignal = (): AbortSignal | undefined => (this.#turn ?? this.#compaction)?.signal;
     return {
       // What a closing session still spends is real; the rest would speak for its successor.
@@ -234,7 +234,9 @@ export class Seat {
       ask: (question, signal) => inquiries.ask(this.#role, question, AbortSignal.any([signal, workSignal() ?? signal])),
       mayCallModel: async () => {
         const signal = workSignal();
-        return signal !== undefined && budget.allows(this.#role, signal);
+        if (signal) return budget.allows(this.#role, signal);
+        // Between turns, a call only keeps the lead's cache warm for the wake that is to come.
+        return this.#role === "lead" && recorder.state.handoff !== undefined && !budget.reached;
       },
       recap: () => this.#recap(),
     };

@@ -245,7 +245,9 @@ export function lastTestFailed(report: Report): boolean {
 /** The last thing said in these entries: the text that follows the latest work, or failing that, precedes it. */
 export function lastWords(entries: Entry[]): string {
   const end = entries.findLastIndex((entry) => entry.type === "text" && entry.text.trim() !== "");
-  const isBreak = ({ type }: Entry): boolean => type === "tool" || type === "handoff" || type === "user";
+  // An agent warns when it retries a model call, and then says its answer from the start.
+  const isRetry = (entry: Entry): boolean => entry.type === "notice" && entry.level === "warning" && "role" in entry;
+  const isBreak = (entry: Entry): boolean => ["tool", "handoff", "user"].includes(entry.type) || isRetry(entry);
   const start = entries.findLastIndex((entry, index) => index < end && isBreak(entry)) + 1;
   const said = entries.slice(start, end + 1).flatMap((entry) => (entry.type === "text" ? [entry.text] : []));
   return said.join("").trim();

@@ -100,6 +100,16 @@ describe("evidence", () => {
     });
   }
 
+  it("reports the answer of a retried model call, without the part that was cut", async () => {
+    const world = new World();
+    await world.start();
+    const { reply } = await world.dispatch("Work");
+    world.sidekick.say("The whole");
+    world.sidekick.spec.client.update({ type: "notice", level: "warning", text: "Retrying." });
+    world.sidekick.finish("The whole answer.");
+    assert.match(await reply, /says:\nThe whole answer\.$/);
+  });
+
   it("stores a few versions of a call whose output keeps growing", async () => {
     const world = new World();
     await world.start();

@@ -31,6 +31,22 @@ describe("the ledger", () => {
   });
 });
 
+describe("cache upkeep between the lead's turns", () => {
+  it("is allowed only while a handoff runs", async () => {
+    const world = new World();
+    await world.start();
+    await world.dispatch("Work", false);
+    world.lead.finish();
+    await settle();
+    assert.equal(await world.lead.spec.client.mayCallModel(), true);
+    world.sidekick.finish();
+    await settle();
+    world.lead.finish();
+    await world.chat.idle();
+    assert.equal(await world.lead.spec.client.mayCallModel(), false);
+  });
+});
+
 describe("the budget", () => {
   async function overBudget() {
     const world = new World({ budget: 1.5, "sidekick.timeoutMinutes": 1 });
