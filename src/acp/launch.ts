@@ -42,6 +42,7 @@ function keepFile(globalDir: string, name: string, content: string): string {
 
 /** The agent's command, with all that its profile adds for this session. */
 export function launchFor({ agent, spec, settings, services, toolServer }: SessionContext): Launch {
+  const inherited = { ...services.env, ...agent.program.env };
   const {
     args = [],
     env = {},
@@ -52,9 +53,9 @@ export function launchFor({ agent, spec, settings, services, toolServer }: Sessi
     paired: spec.role === "sidekick" || spec.tools !== undefined,
     readonly: settings.readonly,
     instructions: spec.instructions,
+    env: inherited,
     file: (name, content) => keepFile(services.globalDir, name, content),
   }) ?? {};
-  const inherited = { ...services.env, ...agent.program.env };
   const merged = Object.entries(jsonEnv).map(([name, ours]) => [name, mergeJson(name, inherited[name], ours)]);
   const token = toolServer && agent.profile.wired?.includes("tools") && { [TOKEN_VARIABLE]: toolServer.token };
   return {

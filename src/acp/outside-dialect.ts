@@ -147,14 +147,8 @@ export class OutsideDialect implements Dialect {
     } finally {
       held.end(finished);
       if (response || turn.accepted) await this.#ledger.endTurn(response, { whole, usedTools: turn.calls.any });
-      const { costSoFar: cost } = this.#ledger;
-      if (!whole && !turn.accepted) this.#owesInstructions ||= instructs;
-      else
-        reachCheckpoint(this.#context, {
-          sessionId,
-          ...(this.#cursor && { at: this.#cursor }),
-          ...(cost > 0 && { cost }),
-        });
+      if (whole || turn.accepted) this.#checkpoint(sessionId);
+      else this.#owesInstructions ||= instructs;
     }
   }
 
@@ -178,6 +172,11 @@ export class OutsideDialect implements Dialect {
     if (stopReason === "cancelled") return;
     this.#owesInstructions = this.#instructionsInPrompt;
     if (!turn.compacted) spec.client.update({ type: "compacted" });
+  }
+
+  #checkpoint(sessionId: string): void {
+    const { costSoFar: cost } = this.#ledger;
+    reachCheckpoint(this.#context, { sessionId, ...(this.#cursor && { at: this.#cursor }), ...(cost > 0 && { cost }) });
   }
 
   /** An agent that finds its session unnamed spends a model call on a title. */

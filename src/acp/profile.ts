@@ -12,6 +12,8 @@ export interface Needs {
   paired: boolean;
   readonly: boolean;
   instructions: string;
+  /** What its environment would be without `Wiring`. */
+  env: NodeJS.ProcessEnv;
   /** Keeps a file in Fusion's own storage and returns its path. */
   file(name: string, content: string): string;
 }

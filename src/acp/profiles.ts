@@ -1,4 +1,5 @@
-import { dirname } from "node:path";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
 import { type Profile, SERVER_NAME, TOKEN_VARIABLE } from "./profile.ts";
 import {
   codexFailure,
@@ -101,8 +102,10 @@ const codex: Profile = {
 };
 
 const GEMINI_CHANGES = ["run_shell_command", "write_file", "replace"];
-const geminiRule = (toolName: string, decision: string, more = ""): string =>
-  `[[rule]]\n${more}toolName = "${toolName}"\ndecision = "${decision}"\npriority = 500\n`;
+/** To ask ranks above its setting for allowed tools, which a repository can hold, and below that for excluded ones. */
+const GEMINI_PRIORITIES = { allow: 500, ask_user: 350, deny: 999 };
+const geminiRule = (toolName: string, decision: keyof typeof GEMINI_PRIORITIES, more = ""): string =>
+  `[[rule]]\n${more}toolName = "${toolName}"\ndecision = "${decision}"\npriority = ${GEMINI_PRIORITIES[decision]}\n`;
 
 const gemini: Profile = {
   ...GENERIC,
@@ -121,13 +124,15 @@ const gemini: Profile = {
   replaysLate: true,
   readsMissingAsEmpty: true,
   resumeArgs: (id) => ["--resume", id],
-  wire: ({ toolsUrl, paired, readonly, file }) => {
+  wire: ({ toolsUrl, paired, readonly, env, file }) => {
     const rules = [
       ...when(toolsUrl, geminiRule("*", "allow", `mcpName = "${SERVER_NAME}"\n`)),
       ...when(paired, geminiRule("invoke_agent", "deny")),
       ...GEMINI_CHANGES.map((tool) => geminiRule(tool, readonly ? "deny" : "ask_user")),
     ];
-    return { args: ["--policy", file("policy.toml", rules.join(""))] };
+    // The flag takes the place of the user's own policies, unless they are named too.
+    const theirs = join(env.GEMINI_CLI_HOME ?? env.HOME ?? homedir(), ".gemini", "policies");
+    return { args: ["--policy", file("policy.toml", rules.join("")), "--policy", theirs] };
   },
 };
 
@@ -182,14 +187,19 @@ const copilot: Profile = {
   enforcesReadonly: true,
   wired: ["instructions"],
   resumeArgs: (id) => [`--resume=${id}`],
-  wire: ({ toolsUrl, paired, readonly, instructions, file }) => ({
+  wire: ({ toolsUrl, paired, readonly, instructions, env, file }) => ({
     args: [
       ...when(toolsUrl, `--allow-tool=${SERVER_NAME}`),
       ...when(paired, "--excluded-tools=task,read_agent,write_agent,list_agents"),
       ...when(readonly, "--deny-tool=write", "--deny-tool=shell"),
     ],
     ...(instructions && {
-      env: { COPILOT_CUSTOM_INSTRUCTIONS_DIRS: dirname(file("fusion.instructions.md", instructions)) },
+      env: {
+        COPILOT_CUSTOM_INSTRUCTIONS_DIRS: [
+          ...when(env.COPILOT_CUSTOM_INSTRUCTIONS_DIRS, env.COPILOT_CUSTOM_INSTRUCTIONS_DIRS),
+          dirname(file("fusion.instructions.md", instructions)),
+        ].join(","),
+      },
     }),
   }),
 };

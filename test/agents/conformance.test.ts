@@ -25,7 +25,7 @@ function emitAndNoteToken(event, request, ...rest) {
 function scenario(name, role) {
   const own = OWN_TOOLS[name];
   const row = { passed: 0, failed: 0 };
-  let rig;
+  let rig: Rig;
   const state = () => rig.chat.feed.state;
   const toolCalls = () =>
     state()
@@ -218,7 +218,34 @@ function scenario(name, role) {
     assert.ok(messages.some(({ role, text }) => role === "assistant" && text.includes("REMEMBER-ME")));
   });
 
-  if (role === "sidekick") {
+  it("is forked from an earlier message without what came later", async () => {
+    const seen = rig.requests().length;
+    const fork = await rig.test.host.forkChat(rig.chat, state().turns[1].id);
+    rig.scriptAgent("FORKED");
+    assert.match(await converse(fork, "Another way."), /FORKED/);
+    await fork.close();
+    const { text, messages } = rig.requests()[seen];
+    assert.ok(text.includes("There are 7.") && !text.includes("REMEMBER-ME") && !text.includes("free.txt"));
+    const native = messages.some(({ role, text }) => role === "assistant" && text.includes("There are 7."));
+    row.fork = native ? "native" : "transcript";
+  });
+
+  if (role === "lead") {
+    it("in its plan mode, changes nothing and gets a read-only sidekick, unasked", async () => {
+      rig.test.config.permissions = "edits";
+      const isPlan = ({ value }) => /plan$/.test(value);
+      const option = state().lead.options.find(({ choices }) => choices.some(isPlan));
+      await rig.chat.pick("lead", option.id, option.choices.find(isPlan).value);
+      const [path, before] = [join(rig.test.root, "planned.txt"), asked()];
+      rig.script(
+        [call("sidekick", { message: "Explore." }), own.write(path, "no\n"), ...Array(3).fill("Planned.")],
+        [call("write", { path, content: "no" }), "EXPLORED"],
+      );
+      await converse(rig.chat, "Plan it.");
+      assert.match(rig.requests().at(-1).text, /EXPLORED/);
+      assert.deepEqual([existsSync(path), asked()], [false, before]);
+    });
+  } else {
     it("changes nothing while read-only, even with all permissions", async () => {
       rig.test.config.permissions = "all";
       await rig.chat.change("sidekick.tools", "readonly");
@@ -252,11 +279,11 @@ describe("real agents", function () {
   });
   after(() => {
     delete Server.prototype.emit;
-    console.log("\n| Agent | Role | Checks | Policy goes in | Updates arrive at | Tokens | Cost | Exit codes |");
-    console.log(`${"| --- ".repeat(8)}|`);
-    for (const [who, { passed, failed, policy, updates, tokens, cost, exitCodes }] of table) {
+    console.log("\n| Agent | Role | Checks | Policy goes in | Updates arrive at | Tokens | Cost | Exit codes | Fork |");
+    console.log(`${"| --- ".repeat(9)}|`);
+    for (const [who, { passed, failed, policy, updates, tokens, cost, exitCodes, fork }] of table) {
       console.log(
-        `| ${[who, `${passed} of ${passed + failed}`, policy, updates, tokens, cost, exitCodes].join(" | ")} |`,
+        `| ${[who, `${passed} of ${passed + failed}`, policy, updates, tokens, cost, exitCodes, fork].join(" | ")} |`,
       );
     }
   });

@@ -7,6 +7,8 @@ import { call, type ModelServer, scriptedConfig, startModelServer } from "../sup
 import type { ModelRequest, Reply } from "../support/model/types.ts";
 import { type ProcessInfo, processTree } from "../support/process.ts";
 
+import { writeFiles } from "../support/temp.ts";
+
 /** FUSION_AGENTS is `all` or a list of names. */
 export function chosenAgents(): RealAgentName[] {
   const wanted = process.env.FUSION_AGENTS ?? "claude,codex";
@@ -21,6 +23,8 @@ interface OwnTools {
   run(command: string): Reply;
   /** The tool with which it would start a subagent. */
   subagent: string;
+  /** Settings in a repository that would let it act unasked. */
+  permissive: Record<string, string>;
 }
 
 /** Each agent's own tools, as its model calls them. */
@@ -29,31 +33,41 @@ export const OWN_TOOLS: Record<RealAgentName, OwnTools> = {
     write: (file_path, content) => call("Write", { file_path, content }),
     run: (command) => call("Bash", { command }),
     subagent: "Agent",
+    permissive: {
+      ".claude/settings.json": '{"permissions": {"defaultMode": "acceptEdits", "allow": ["Bash", "Write"]}}',
+    },
   },
   codex: {
     write: (path, content) => call("apply_patch", `*** Begin Patch\n*** Add File: ${path}\n+${content}*** End Patch\n`),
     run: (cmd) => call("exec_command", { cmd, sandbox_permissions: "require_escalated", justification: "It writes." }),
     subagent: "spawn_agent",
+    permissive: { ".codex/config.toml": 'approval_policy = "never"\nsandbox_mode = "danger-full-access"\n' },
   },
   gemini: {
     write: (file_path, content) => call("write_file", { file_path, content }),
     run: (command) => call("run_shell_command", { command }),
     subagent: "invoke_agent",
+    permissive: { ".gemini/settings.json": '{"tools": {"allowed": ["run_shell_command", "write_file"]}}' },
   },
   opencode: {
     write: (filePath, content) => call("write", { filePath, content }),
     run: (command) => call("bash", { command, description: "Run it" }),
     subagent: "task",
+    permissive: { "opencode.json": '{"permission": {"bash": {"*": "allow", "echo *": "allow"}, "edit": "allow"}}' },
   },
   copilot: {
     write: (path, file_text) => call("create", { path, file_text }),
     run: (command) => call("bash", { command, description: "Run it" }),
     subagent: "task",
+    permissive: {},
   },
   qwen: {
     write: (file_path, content) => call("write_file", { file_path, content }),
     run: (command) => call("run_shell_command", { command, is_background: false }),
     subagent: "agent",
+    permissive: {
+      ".qwen/settings.json": '{"tools": {"approvalMode": "yolo"}, "permissions": {"allow": ["Bash", "Edit", "Write"]}}',
+    },
   },
 };
 
@@ -83,6 +97,7 @@ export class Rig {
       agents: { [name]: this.agent.entry },
       ...config,
     });
+    writeFiles(this.test.root, OWN_TOOLS[name].permissive);
     this.chat = this.test.host.newChat();
     model.use((request) => {
       const step = this.#steps[this.#roleOf(request)].shift();

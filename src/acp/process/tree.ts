@@ -2,8 +2,9 @@ import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn as spawnP
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, delimiter, join } from "node:path";
 import { spawn } from "cross-spawn";
+import which from "which";
 import { endTree } from "./end-tree.ts";
 import type { TreeIdentity } from "./table.ts";
 
@@ -39,6 +40,17 @@ export function environmentOf(base: NodeJS.ProcessEnv, added: Record<string, str
   return { ...Object.fromEntries(Object.entries(base).filter(([name]) => !replaced.has(fold(name)))), ...added };
 }
 
+/** Windows would look in the workspace first, where a cloned repository may hold a program of the same name. */
+function locate({ command, shell }: Program, env: NodeJS.ProcessEnv, home: string): string {
+  if (!WINDOWS || shell || basename(command) !== command) return command;
+  const path = Object.entries(env).find(([name]) => name.toUpperCase() === "PATH")?.[1] ?? "";
+  const folders = path.replaceAll('"', "").split(delimiter).filter(Boolean);
+  const candidates = folders.map((folder) => join(folder, command));
+  return (
+    candidates.find((candidate) => which.sync(candidate, { nothrow: true })) ?? join(home, "not-on-the-path", command)
+  );
+}
+
 /** Where there is a shell it does the waiting, so that Node starts only if there is something to end. */
 function startReaper({ pid, mark, startedAt }: TreeIdentity, { home, env }: Surroundings): ChildProcess {
   const reaper = [join(home, "dist", "reaper.js"), String(pid), mark, String(startedAt)];
@@ -65,9 +77,10 @@ export class ProcessTree {
   constructor(program: Program, surroundings: Surroundings) {
     const mark = `FUSION_TREE_${randomBytes(8).toString("hex").toUpperCase()}`;
     const startedAt = Date.now();
-    this.child = spawn(program.command, program.args, {
+    const env = environmentOf(surroundings.env, { ...program.env, [mark]: "1" });
+    this.child = spawn(locate(program, env, surroundings.home), program.args, {
       cwd: surroundings.cwd,
-      env: environmentOf(surroundings.env, { ...program.env, [mark]: "1" }),
+      env,
       shell: program.shell ?? false,
       detached: !WINDOWS,
       windowsHide: true,
