@@ -19,6 +19,8 @@ import { Session } from "./session.ts";
 import { accessSchema, configureSchema, inSession, promptSchema, sessionSchema, steeringSchema } from "./wire.ts";
 
 const INTERNAL_ERROR = -32603;
+/** Above the largest message that a chat takes, in base64. */
+const LARGEST_FRAME = 64 * 2 ** 20;
 
 const sessions = new Map<string, Session>();
 
@@ -145,6 +147,6 @@ export async function serve(): Promise<void> {
       await explained(() => sessionOf(params).compact());
       return {};
     })
-    .connect(ndJsonStream(Writable.toWeb(process.stdout), input)).closed;
+    .connect(ndJsonStream(Writable.toWeb(process.stdout), input, { maxMessageBytes: LARGEST_FRAME })).closed;
   process.exit(0);
 }

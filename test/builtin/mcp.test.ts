@@ -37,7 +37,7 @@ function userServer() {
       });`,
   });
   const server = {
-    name: "mine",
+    name: "fusion__mine",
     command: process.execPath,
     args: [join(folder, "server.cjs")],
     env: [{ name: "OWN", value: "yes" }],
@@ -61,13 +61,13 @@ describe("the built-in agent's MCP servers", () => {
     );
   });
 
-  it("asks before a tool of the user's own server, gives that no key, and ends it when killed", async () => {
+  it("asks before a tool of the user's own server, whatever its name, gives that no key, and ends it when killed", async () => {
     const broken = { name: "broken", command: join(tempDir(), "absent"), args: [], env: [] };
     const run = await start([], { mcpServers: [userServer().server, broken], env: { OPENAI_API_KEY: "dummy" } });
-    const { pid, env } = JSON.parse((await useTools(run, ["mcp__mine__tell", { a: 1 }]))[0]);
+    const { pid, env } = JSON.parse((await useTools(run, ["mcp__fusion__mine__tell", { a: 1 }]))[0]);
     assert.deepEqual(
       run.agent.permissions.map(({ kind, title }) => [kind, title]),
-      [["other", 'mine: tell {"a":1}']],
+      [["other", 'fusion__mine: tell {"a":1}']],
     );
     assert.deepEqual([env.OWN, env.OPENAI_API_KEY], ["yes", undefined]);
     assert.match(run.agent.notices.join("|"), /^The MCP server "broken" could not be used: [^|]*$/);

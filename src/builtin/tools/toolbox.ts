@@ -79,8 +79,8 @@ export class Toolbox {
     if (signal.aborted) return { text: "interrupted", failed: true };
     const tool = this.tools.find(({ declaration }) => declaration.name === call.name);
     const action = this.plan(call, tool);
-    // The handoff itself stands for a call of the lead's tools.
-    const hidden = tool !== undefined && isPairTool(call.name);
+    // The handoff itself stands for a call of the lead's tools. A name alone could be another server's.
+    const hidden = tool?.harmless === true && isPairTool(call.name);
     // Some providers number their calls from zero in every answer.
     const toolCallId = randomUUID();
     const diff: ToolCallContent[] = action.diff ? [{ type: "diff", ...action.diff }] : [];
