@@ -43,7 +43,7 @@ await Promise.all([
 
 const runsOf = (arm: Arm): Map<Workload, Run> => runs.get(arm) ?? new Map();
 const column = (arm: Arm): Column => bestColumnOf(arm, runsOf(arm));
-console.log(`A simulated bill, which says nothing about answer quality. Means over seeds ${seeds.join(", ")}.\n`);
+console.log(`A simulated bill, which says nothing about answer quality. Seeds: ${seeds.join(", ")}.\n`);
 printTables(
   {
     solo: column(SOLO),

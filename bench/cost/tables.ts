@@ -82,5 +82,5 @@ export function printTables(columns: Columns, untunedPeer: Column): void {
   for (const ratio of RATIOS) printBills(Object.values(columns), ratio);
   printTargets(columns, untunedPeer);
   printItems([arms.solo, arms.peer, arms.fusion, floor]);
-  printCounts(Object.values(columns));
+  printCounts([...Object.values(arms), untunedPeer, floor]);
 }

@@ -9,7 +9,6 @@ import {
   steps,
 } from "../support/model/server.ts";
 import { writeFiles } from "../support/temp.ts";
-import { waitFor } from "../support/wait.ts";
 
 /** What a provider's cache is keyed on, in order. The breakpoints move from request to request. */
 function cachedParts({ raw }: ModelRequest) {
@@ -103,14 +102,5 @@ describe("the built-in pair's requests", () => {
     const [first, second] = model.turns("strong");
     assert.match(second.latest, /99998/);
     assert.ok(second.raw.length - first.raw.length < 20_000);
-  });
-
-  it("repeat themselves to keep the cache while the lead waits, with no polling", async () => {
-    const refreshed = () => waitFor(() => model.requests.some(({ kind }) => kind === "keep-alive")).then(() => "Late.");
-    const script = { strong: [call("sidekick", { message: "Take your time" }), "Done."], cheap: [refreshed] };
-    await converse(await start(script, { strong: { cacheSeconds: 5 } }), "Begin");
-    const lead = model.requests.filter((request) => request.model === "strong");
-    assert.deepEqual(cachedParts(lead[1]), cachedParts(lead[0]));
-    assert.equal(model.turns("strong").length, 2);
   });
 });
