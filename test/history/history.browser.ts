@@ -40,7 +40,7 @@ describe("history and forks in the editor", function () {
   it("resends an edited message in a fork, with its attachment and only what came before", async () => {
     await say(editor, "say apples");
     await editor.openFile("notes.txt");
-    await editor.command("Fusion: Add to Fusion");
+    await editor.command("Add to Fusion");
     await (await editor.view()).getByLabel(/^Remove notes/).waitFor();
     await say(editor, "say bananas");
     await say(editor, "write cherries");

@@ -77,11 +77,15 @@ describe("review and restore in the editor", function () {
     await editor.command("Notifications: Clear All Notifications");
   });
 
-  it("marks what a command changed as of unknown authorship, and asks before reverting it", async () => {
+  it("marks files of unknown or mixed authorship, and asks before reverting them", async () => {
+    await say(editor, "write e.txt=1");
+    await editor.see("1 file changed");
+    writeFiles(editor.folder, { "e.txt": "mine\n" });
+    await say(editor, "write e.txt=2");
     await say(editor, "shell echo built> shell.txt");
     await editor.command("Fusion: Review Changes");
     await changed("shell.txt").filter({ hasText: "author unknown" }).waitFor();
-    await editor.page.locator('.multiDiffEntry .header [aria-label*="author unknown"]').first().waitFor();
+    await changed("e.txt").filter({ hasText: "mixed authors" }).waitFor();
     await editor.screenshot("review-chat");
     await changed("b.txt").click();
     await editor.page.locator(".tab", { hasText: "b.txt (review)" }).waitFor();
@@ -116,7 +120,13 @@ describe("review and restore in the editor", function () {
     await filesBecome({ "a.txt": "first\n", "c.txt": "typed C\n", "d.txt": undefined, "mine.txt": "mine\n" });
     await editor.see(/Restored to before/);
 
+    await editor.command("Fusion: Review Changes");
+    await changed("c.txt").filter({ hasText: "changed since" }).waitFor();
     await editor.reload();
+    await editor.page
+      .locator(".multiDiffEntry .view-lines", { hasText: /old\sa/ })
+      .first()
+      .waitFor();
     await editor.openChat();
     await click("Undo");
     await filesBecome({ "a.txt": "second\n", "c.txt": "typed C\n", "d.txt": "D\n" });

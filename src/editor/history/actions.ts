@@ -47,7 +47,12 @@ export async function renameChat(editor: WindowEditor, id: string, known?: strin
 
 export async function exportChat(editor: WindowEditor, id: string): Promise<void> {
   const state = await stateOf(editor, id);
-  await showMarkdown(editor, "Chat", toMarkdown(state), state.ephemeral);
+  const { agents } = await editor.host();
+  // Only this window's memory may hold what an invocation agent said, and a run may have had any agent.
+  const sidekick = state.settings?.["sidekick.agent"] ?? "";
+  const unstoredSidekick = agents.names().includes(sidekick) && agents.traits(sidekick).lifetime === "invocation";
+  const inMemory = state.ephemeral || unstoredSidekick || openConversation(editor, id) instanceof Run;
+  await showMarkdown(editor, "Chat", toMarkdown(state), inMemory);
 }
 
 export async function deleteChat(editor: WindowEditor, id: string, known?: string): Promise<void> {

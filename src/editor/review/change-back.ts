@@ -56,9 +56,9 @@ async function saveBuffers(workspace: Workspace, paths: Set<string>): Promise<bo
   return true;
 }
 
-async function compare(editor: WindowEditor, workspace: Workspace, { path, snapshot }: RestoreItem): Promise<unknown> {
+async function compare(workspace: Workspace, { path, snapshot }: RestoreItem): Promise<unknown> {
   const file = vscode.Uri.file(workspace.absolute(path));
-  const then = snapshotUri(editor, file, snapshot, path);
+  const then = snapshotUri(file, snapshot, path);
   const options = { preserveFocus: true, preview: true };
   if (!existsSync(file.fsPath)) return vscode.commands.executeCommand("vscode.open", then, options);
   return vscode.commands.executeCommand("vscode.diff", file, then, `${path} (now ↔ restored)`, options);
@@ -79,7 +79,7 @@ async function choose(
     return (await confirm(`${request.title}?`, detail, "Revert")) ? [only.path] : undefined;
   }
   const uncovered = request.paths || !request.preview || !sets[0] ? [] : await workspace.uncovered(sets[0].before);
-  return confirmPaths({ title: request.title, items, uncovered, compare: (item) => compare(editor, workspace, item) });
+  return confirmPaths({ title: request.title, items, uncovered, compare: (item) => compare(workspace, item) });
 }
 
 /** Puts files back as they were before some changes, and records that in the chat so that it can be undone. */

@@ -1,6 +1,8 @@
 import type { WindowEditor } from "../editor.ts";
+import { serveSnapshots } from "./snapshots.ts";
 
 export function activate(editor: WindowEditor): void {
+  editor.context.subscriptions.push(serveSnapshots(editor));
   for (const action of ["review", "keepFile", "revertFile", "keepAll", "revertAll"] as const) {
     editor.command(`fusion.${action}`, async (target?: unknown) =>
       (await import("./commands.ts"))[action](editor, target),

@@ -3,7 +3,6 @@ import * as vscode from "vscode";
 import { plural } from "../../fusion/text.ts";
 import type { Editor } from "../context.ts";
 import { notesOf, type ReviewedFile, reviewedFiles, type Scope, sidesOf } from "./review.ts";
-import { doubtOf } from "./scope.ts";
 
 const VIEW = "fusion.changes";
 const WARNING = new vscode.ThemeColor("list.warningForeground");
@@ -54,7 +53,7 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
     this.#view.description = scope.title;
     this.#show(files);
     const diffs = files.filter(({ state, unreadable }) => state !== "reverted" && !unreadable);
-    const resources = diffs.map((file) => [file.uri, ...sidesOf(this.#editor, file)]);
+    const resources = diffs.map((file) => [file.uri, ...sidesOf(file)]);
     await vscode.commands.executeCommand(`${VIEW}.open`, { preserveFocus: true });
     await vscode.commands.executeCommand("vscode.changes", `Review: ${scope.title}`, resources);
     // As a preview, it would give way to the next file that is opened.
@@ -84,13 +83,13 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
   }
 
   getTreeItem(file: ReviewedFile): vscode.TreeItem {
-    const [before, after] = sidesOf(this.#editor, file);
+    const [before, after] = sidesOf(file);
     const options = { preview: true };
     const command =
       before && after
         ? { command: "vscode.diff", arguments: [before, after, `${basename(file.path)} (review)`, options] }
         : { command: "vscode.open", arguments: [before ?? after, options] };
-    const icon = { open: doubtOf(file) && "question", kept: "check", reverted: "discard" }[file.state];
+    const icon = { open: undefined, kept: "check", reverted: "discard" }[file.state];
     const description = notesOf(file).join(" · ");
     return {
       id: file.path,
@@ -105,7 +104,7 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
 
   provideFileDecoration(uri: vscode.Uri): vscode.FileDecoration | undefined {
     const file = this.fileAt(uri);
-    const doubt = file?.state === "open" && doubtOf(file);
+    const doubt = file?.state === "open" && file.doubt;
     return doubt ? new vscode.FileDecoration("?", `Fusion: ${doubt}`, WARNING) : undefined;
   }
 

@@ -4,7 +4,6 @@ import * as vscode from "vscode";
 import type { ChangeSet } from "../../fusion/files.ts";
 import type { ChatState } from "../../fusion/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Editor } from "../context.ts";
 import { type ChangedFile, changedFiles, doubtOf } from "./scope.ts";
 import { snapshotUri } from "./snapshots.ts";
 
@@ -20,6 +19,7 @@ export interface ReviewedFile extends ChangedFile {
   state: "open" | "kept" | "reverted";
   /** The file on disk is still as these changes left it. */
   current: boolean;
+  doubt?: string;
   /** Why the snapshots cannot show it. */
   unreadable?: string;
 }
@@ -49,11 +49,14 @@ export async function reviewedFiles(workspace: Workspace, sets: ChangeSet[]): Pr
   for (const file of changedFiles(sets)) {
     const item = plan.get(file.path);
     const unreadable = item?.status === "impossible" ? item.reason : undefined;
+    const current = item?.status === "safe" || (item?.status === "ask" && (await isOnDisk(workspace, file)));
     files.push({
       ...file,
       uri: vscode.Uri.file(workspace.absolute(file.path)),
       state: !item ? "reverted" : kept.has(keyOf(file)) ? "kept" : "open",
-      current: item?.status === "safe" || (item?.status === "ask" && (await isOnDisk(workspace, file))),
+      current,
+      // With known authors and no change since, the plan can only doubt it for a change between two turns.
+      doubt: doubtOf(file) ?? (current && item?.status === "ask" ? "mixed authors" : undefined),
       unreadable,
     });
   }
@@ -61,11 +64,11 @@ export async function reviewedFiles(workspace: Workspace, sets: ChangeSet[]): Pr
 }
 
 /** The right side is the file itself, which can be edited, for as long as it is what the changes left. */
-export function sidesOf(editor: Editor, file: ReviewedFile): [vscode.Uri | undefined, vscode.Uri | undefined] {
+export function sidesOf(file: ReviewedFile): [vscode.Uri | undefined, vscode.Uri | undefined] {
   const { uri, path, status } = file;
-  const after = file.current ? uri : snapshotUri(editor, uri, file.after, path);
+  const after = file.current ? uri : snapshotUri(uri, file.after, path);
   return [
-    status === "added" ? undefined : snapshotUri(editor, uri, file.before, path),
+    status === "added" ? undefined : snapshotUri(uri, file.before, path),
     status === "deleted" ? undefined : after,
   ];
 }
@@ -76,7 +79,7 @@ export function notesOf(file: ReviewedFile): string[] {
   const counted = file.changes.length === 1 && change?.added !== undefined;
   const notes = [
     file.state !== "open" && file.state,
-    file.state !== "reverted" && doubtOf(file),
+    file.state !== "reverted" && file.doubt,
     file.unreadable ? "cannot be reverted" : file.state !== "reverted" && !file.current && "changed since",
     file.status === "modified" ? counted && `+${change.added} −${change.removed}` : file.status,
     basename(file.path) !== file.path && dirname(file.path),

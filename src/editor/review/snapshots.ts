@@ -3,7 +3,6 @@ import type { SnapshotId } from "../../fusion/files.ts";
 import type { Editor } from "../context.ts";
 
 const SCHEME = "fusion-snapshot";
-let registered = false;
 
 function readOnly(): never {
   throw vscode.FileSystemError.NoPermissions("A snapshot cannot be changed.");
@@ -30,14 +29,13 @@ function snapshotFiles(editor: Editor): vscode.FileSystemProvider {
   };
 }
 
+/** Registered at start-up, since the editor reopens a review's diff after a reload. */
+export function serveSnapshots(editor: Editor): vscode.Disposable {
+  const options = { isReadonly: true, isCaseSensitive: true };
+  return vscode.workspace.registerFileSystemProvider(SCHEME, snapshotFiles(editor), options);
+}
+
 /** `file` as a snapshot has it, which knows it as `path`. One that did not exist then reads as empty. */
-export function snapshotUri(editor: Editor, file: vscode.Uri, snapshot: SnapshotId, path: string): vscode.Uri {
-  if (!registered) {
-    const options = { isReadonly: true, isCaseSensitive: true };
-    editor.context.subscriptions.push(
-      vscode.workspace.registerFileSystemProvider(SCHEME, snapshotFiles(editor), options),
-    );
-    registered = true;
-  }
+export function snapshotUri(file: vscode.Uri, snapshot: SnapshotId, path: string): vscode.Uri {
   return file.with({ scheme: SCHEME, query: new URLSearchParams({ snapshot, path }).toString() });
 }
