@@ -5,8 +5,11 @@ import type { ModelEndpoint } from "./endpoint.ts";
 
 /** Listing models may activate the extensions that have them, and a prompt for another provider must not wait long. */
 const LISTING_MS = 1500;
+const RELIST_MS = 5000;
 const STRONG = /opus|sonnet|\b(?:pro|sol)\b/i;
 const CHEAP = /haiku|\b(?:mini|nano|flash|lite|luna|small)\b/i;
+
+type Listing = vscode.LanguageModelChat[] | "slow";
 
 export function idOf({ vendor, id }: vscode.LanguageModelChat): string {
   return `${vendor}/${id}`;
@@ -19,16 +22,22 @@ function rankOf({ id, name }: vscode.LanguageModelChat): number {
 
 /** The models of `vscode.lm`, as a provider that the built-in agent reaches over loopback. */
 export class EditorModels {
-  private listing: Promise<vscode.LanguageModelChat[] | "slow"> | undefined;
+  private listing: Promise<Listing> | undefined;
+  private listedAt = 0;
   private endpoint: Promise<ModelEndpoint> | undefined;
-  private readonly watcher = vscode.lm.onDidChangeChatModels(() => {
+  private readonly watcher = vscode.lm.onDidChangeChatModels(() => this.forget());
+
+  /** The next caller waits for a new list. */
+  forget(): void {
     this.listing = undefined;
-  });
+  }
 
   /** Absent when the editor has no models; nothing listens then. */
   async provider(): Promise<{ config: ProviderConfig; key: string } | undefined> {
-    this.listing ??= this.list();
+    this.listing ??= Promise.race([this.list(), sleep(LISTING_MS, "slow" as const)]);
     const listed = await this.listing;
+    // Some versions of the editor never announce a change, so the list is renewed for the next caller.
+    if (Date.now() - this.listedAt > RELIST_MS) void this.list();
     if (listed.length === 0) return undefined;
     this.endpoint ??= import("./endpoint.ts").then(({ serveModels }) => serveModels());
     const { baseUrl, key } = await this.endpoint;
@@ -45,15 +54,11 @@ export class EditorModels {
     void this.endpoint?.then((endpoint) => endpoint.close());
   }
 
-  private list(): Promise<vscode.LanguageModelChat[] | "slow"> {
-    const models = Promise.resolve(vscode.lm.selectChatModels()).then(
-      (all) => all.toSorted((a, b) => rankOf(a) - rankOf(b)),
-      () => [],
-    );
-    const listing = Promise.race([models, sleep(LISTING_MS, "slow" as const)]);
-    void models.then(() => {
-      if (this.listing === listing) this.listing = models;
-    });
-    return listing;
+  private async list(): Promise<Listing> {
+    this.listedAt = Date.now();
+    const all = await vscode.lm.selectChatModels().then(undefined, () => []);
+    const models = all.toSorted((a, b) => rankOf(a) - rankOf(b));
+    this.listing = Promise.resolve(models);
+    return models;
   }
 }

@@ -37,8 +37,10 @@ async function finish(editor: Editor, id: string): Promise<void> {
   const [{ providers, defaults }, chat] = await Promise.all([(await editor.host()).agents.catalog(), editor.chat()]);
   const provider = providers.find((provider) => provider.id === id);
   const pair = provider?.ready && provider.defaults;
-  if (!pair)
-    throw new Error(`The key is stored, but ${provider?.name ?? id} needs more: see Fusion's docs/providers.md.`);
+  if (!pair) {
+    const missing = id.startsWith("cloudflare") ? "its account's ids in the environment" : "models in fusion.providers";
+    throw new Error(`The key is stored, but ${provider?.name ?? id} also needs ${missing}.`);
+  }
   const builtin = ROLES.filter((role) => chat.settings[`${role}.agent`] === "builtin");
   const modelOf = (role: Role): string => chat.settings[`${role}.model`] ?? defaults?.[role] ?? "no model";
   const elsewhere = builtin.filter((role) => !modelOf(role).startsWith(`${id}/`));
@@ -159,6 +161,7 @@ async function stepsFor(editor: Editor, { providers }: Catalog): Promise<Step[]>
 }
 
 export async function setUpProvider(editor: Editor): Promise<void> {
+  sourcesOf(editor).editorModels.forget();
   const steps = editor.host().then(async (host) => stepsFor(editor, await host.agents.catalog()));
   const step = await vscode.window.showQuickPick(steps, {
     title: TITLE,
