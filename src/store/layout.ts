@@ -1,4 +1,4 @@
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import type { Role } from "../fusion/agent.ts";
 import { checkedId } from "./disk.ts";
 
@@ -46,10 +46,4 @@ export class ChatFolder {
   context(role: Role): string {
     return join(this.dir, role);
   }
-}
-
-/** True of long command output that the built-in agent set aside, and told its model where to find. */
-export function isStoredOutput(stateDir: string, file: string): boolean {
-  const path = relative(chatsDir(stateDir), file).replaceAll(sep, "/");
-  return /^[\w-]+\/(lead|sidekick)\/output\/[^/]+$/.test(path);
 }

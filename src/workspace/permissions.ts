@@ -4,7 +4,6 @@ import type { PermissionRequest, ToolKind } from "../fusion/agent.ts";
 import type { Permissions, Verdict } from "../fusion/files.ts";
 import type { Config } from "../fusion/settings.ts";
 import { causeOf } from "../store/disk.ts";
-import { isStoredOutput } from "../store/layout.ts";
 import { statOf } from "./on-disk.ts";
 import { PermissionRules } from "./permission-rules.ts";
 import { realPath, under } from "./roots.ts";
@@ -33,7 +32,6 @@ function ask(reason: string, rule?: string): Verdict {
  */
 export class PermissionPolicy implements Permissions {
   readonly #workspace: Workspace;
-  readonly #stateDir: string;
   readonly #configFile?: string;
   readonly #mode: () => Config["permissions"];
   readonly #rules: PermissionRules;
@@ -42,7 +40,6 @@ export class PermissionPolicy implements Permissions {
 
   constructor({ workspace, stateDir, configFile, mode }: PermissionPolicyOptions) {
     this.#workspace = workspace;
-    this.#stateDir = realPath(resolve(stateDir));
     this.#configFile = configFile && realPath(resolve(configFile));
     this.#mode = mode;
     this.#rules = new PermissionRules(stateDir, workspace.roots.working);
@@ -84,16 +81,16 @@ export class PermissionPolicy implements Permissions {
   }
 
   #assessCommand(command: string | undefined, paths: string[]): Verdict {
-    if (!command) return ask("It runs a command that it does not name.");
+    if (!command) return ask("It does not say which command.");
     // Spaces may be evened out only where nothing could be quoting them.
     const text = /^[\w ./:=@,+-]*$/.test(command) ? command.replace(/ +/g, " ") : command;
     const outside = paths.filter((path) => !this.#workspace.roots.locate(path));
-    if (outside.length === 0) return ask("It runs a command.", `Run ${text}`);
-    return ask("It runs a command outside the workspace.", `With ${this.#listed(outside)}, run ${text}`);
+    if (outside.length === 0) return ask("Restore cannot undo everything that a command does.", `Run ${text}`);
+    return ask("The command reaches outside the workspace.", `With ${this.#listed(outside)}, run ${text}`);
   }
 
   #assessRead(paths: string[]): Verdict {
-    const closed = paths.filter((path) => !this.#isInside(path) && !this.#isStoredOutput(path));
+    const closed = paths.filter((path) => !this.#isInside(path));
     if (closed.length === 0) return ALLOW;
     return ask(`${closed[0]} is outside the workspace.`, `Read ${this.#listed(closed)}`);
   }
@@ -134,10 +131,6 @@ export class PermissionPolicy implements Permissions {
 
   #isInside(path: string): boolean {
     return this.#workspace.roots.locate(path) !== undefined && !this.#workspace.isStorage(path);
-  }
-
-  #isStoredOutput(path: string): boolean {
-    return isStoredOutput(this.#stateDir, path) && statOf(path)?.isFile() === true;
   }
 
   #listed(paths: string[]): string {

@@ -1,7 +1,9 @@
-import { appendFileSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { SnapshotId } from "../../fusion/files.ts";
 import { checkedId, isId, makePrivateDir, namesIn, PRIVATE_FILE, unlessMissing } from "../../store/disk.ts";
+
+const ABANDONED_MS = 7 * 24 * 60 * 60_000;
 
 /** Which snapshots each chat needs: one file for each chat, with a line for each use. */
 export class Refs {
@@ -21,6 +23,14 @@ export class Refs {
   /** False if the chat had none. */
   remove(chatId: string): boolean {
     return unlessMissing(() => rmSync(join(this.dir, checkedId(chatId))) ?? true) ?? false;
+  }
+
+  /** A chat that lived in memory leaves its refs behind when its host is killed. */
+  removeAbandoned(isSaved: (chatId: string) => boolean): void {
+    for (const chatId of namesIn(this.dir).filter(isId)) {
+      const used = statSync(join(this.dir, chatId), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+      if (Date.now() - used > ABANDONED_MS && !isSaved(chatId)) this.remove(chatId);
+    }
   }
 
   /** The snapshots of every chat, most recently used first. */

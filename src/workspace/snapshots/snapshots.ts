@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { SnapshotId } from "../../fusion/files.ts";
 import { causeOf, digest, makePrivateDir, namesIn, PRIVATE_FILE } from "../../store/disk.ts";
+import { ChatFolder } from "../../store/layout.ts";
 import { acquireLock } from "../../store/lock.ts";
 import { perform, type Work } from "../../store/work.ts";
 import { type Roots, realPath, within } from "../roots.ts";
@@ -35,6 +36,7 @@ export class Snapshots {
   readonly refs: Refs;
   /** Why the last attempt failed, if it did. */
   failure?: Error;
+  readonly #stateDir: string;
   readonly #dir: string;
   readonly #roots: Roots;
   readonly #limits: Limits;
@@ -49,6 +51,7 @@ export class Snapshots {
   #unsavedEffort = 0;
 
   constructor(roots: Roots, stateDir: string, storage: string[], limits: Limits) {
+    this.#stateDir = stateDir;
     this.#dir = snapshotsDir(stateDir);
     this.#roots = roots;
     this.#limits = limits;
@@ -103,6 +106,7 @@ export class Snapshots {
       .then(async () => {
         await perform(this.objects.refresh());
         if (onlyIfNeeded && !needsCollecting(this.objects, storeBytes)) return;
+        this.refs.removeAbandoned((chatId) => existsSync(new ChatFolder(this.#stateDir, chatId).journal));
         await this.#exclusively(() => collect(this.objects.dir, this.refs, storeBytes, this.#closing.signal));
         if (namesIn(this.refs.dir).length === 0) await rm(join(this.#dir, "scans"), { recursive: true, force: true });
       })
