@@ -13,6 +13,7 @@ async function noticeOf(folder: string): Promise<string> {
   const files = (await readdir(folder, { withFileTypes: true })).filter((f) => f.isFile() && LICENCE_FILE.test(f.name));
   const texts = await Promise.all(files.map((file) => readFile(join(folder, file.name), "utf8")));
   const heading = [`${name} ${version}`, license, author?.name ?? author, homepage].filter(Boolean).join("\n");
+  if (texts.length === 0) texts.push(`The licence's text is at https://spdx.org/licenses/${license}.html`);
   return [heading, ...texts.map((text) => text.trim())].join("\n\n");
 }
 

@@ -52,7 +52,7 @@ export function provideDependencies() {
     const folder = join(root, "node_modules", name);
     return existsSync(join(folder, "package.json")) && manifestOf(folder).version === version;
   });
-  if (!installed) run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
+  if (!installed) run("npm", ["ci", "--global=false", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
 }
 
 function findBrowser() {

@@ -2,16 +2,16 @@ import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import spawn from "cross-spawn";
+import { spawnSync } from "cross-spawn";
 import { installExtension, profileArguments, startCodeServer, writeSettings } from "./code-server.ts";
 import { cacheDir, findProgram, root } from "./provision.js";
 
 const { values, positionals } = parseArgs({ options: { demo: { type: "boolean" } }, allowPositionals: true });
 const vsix = join(root, "fusion.vsix");
-const desktop = findProgram("code");
+const desktop = process.env.FUSION_EDITOR === "code-server" ? undefined : findProgram("code");
 
 function run(command: string, args: string[]): void {
-  if (spawn.sync(command, args, { stdio: "inherit" }).status !== 0) throw new Error(`${command} failed.`);
+  if (spawnSync(command, args, { stdio: "inherit" }).status !== 0) throw new Error(`${command} failed.`);
 }
 
 async function untilInterrupted(): Promise<void> {
@@ -51,6 +51,8 @@ async function demo(): Promise<void> {
       "security.workspace.trust.enabled": false,
       "chat.disableAIFeatures": true,
       "telemetry.telemetryLevel": "off",
+      "extensions.autoCheckUpdates": false,
+      "remote.autoForwardPorts": false,
     };
     const pair = scriptedSettings(model.url);
     writeSettings(profile, "User", { ...settings, ...(desktop && pair) });

@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 import type { Conversation } from "../fusion/conversation.ts";
 import type { Question } from "../fusion/questions.ts";
-import type { QuestionEntry } from "../fusion/state.ts";
+import { isBusy, type QuestionEntry } from "../fusion/state.ts";
+import { isChat } from "./context.ts";
 import type { WindowEditor } from "./editor.ts";
 import { plain } from "./text.ts";
 
@@ -56,4 +57,28 @@ export function watchQuestions(editor: WindowEditor): vscode.Disposable {
     editor.view.setBadge(unseen > 0 ? { value: unseen, tooltip: "Fusion is waiting for you" } : undefined);
   };
   return vscode.Disposable.from(editor.onActivity(check), editor.view.onDidChangeVisibility(check));
+}
+
+async function announceEnd(editor: WindowEditor, conversation: Conversation): Promise<void> {
+  const { title, outcome } = conversation.feed.state;
+  if (conversation === editor.current || (outcome?.type !== "done" && outcome?.type !== "failed")) return;
+  const message = plain(`“${title}” has ${outcome.type === "done" ? "finished" : "failed"}.`);
+  if (await vscode.window.showInformationMessage(message, "Show")) {
+    await vscode.commands.executeCommand("fusion.openChat", conversation.id);
+  }
+}
+
+/** Says when a chat that the user left at work has ended. */
+export function watchBackgroundChats(editor: WindowEditor): vscode.Disposable {
+  const awaited = new Set<Conversation>();
+  return editor.onDidChangeCurrent((current) => {
+    for (const chat of editor.open.filter(isChat)) {
+      if (chat === current || awaited.has(chat) || !isBusy(chat.feed.state)) continue;
+      awaited.add(chat);
+      void chat.idle().then(() => {
+        awaited.delete(chat);
+        return announceEnd(editor, chat);
+      });
+    }
+  });
 }

@@ -36,11 +36,18 @@ export class Conversations {
     return [...this.#open.values()];
   }
 
+  async conversation(): Promise<Conversation> {
+    if (this.current) return this.current;
+    this.#restoring ??= this.#restore();
+    const restored = await this.#restoring;
+    // Something else may have been shown while the last chat was being read.
+    if (!this.current) this.show(restored);
+    return this.current ?? restored;
+  }
+
   async chat(): Promise<Chat> {
-    if (!this.#lastChat) this.#restoring ??= this.#restore();
-    const restored = this.#lastChat ?? (await this.#restoring);
-    // The user may have opened another chat while the last one was being read.
-    const chat = this.#lastChat ?? (restored as Chat);
+    if (!this.#lastChat) await this.conversation();
+    const chat = this.#lastChat ?? (await this.#restore());
     this.show(chat);
     return chat;
   }
@@ -108,7 +115,8 @@ export class Conversations {
 
   #remember(): void {
     const chat = this.#lastChat;
-    const stored = chat && chat.feed.state.turns.length > 0 && !chat.feed.state.ephemeral;
+    if (!chat) return;
+    const stored = chat.feed.state.turns.length > 0 && !chat.feed.state.ephemeral;
     this.#bookmark.write(stored ? chat.id : undefined);
   }
 

@@ -52,7 +52,7 @@ export class WindowEditor implements Editor {
   }
 
   async conversation(): Promise<Conversation> {
-    return this.current ?? this.chat();
+    return (await this.conversations()).conversation();
   }
 
   async chat(): Promise<Chat> {

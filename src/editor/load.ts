@@ -5,7 +5,7 @@ import { messageOf } from "../fusion/errors.ts";
 import type { Log } from "../host/contract.ts";
 import { createHost } from "../host/host.ts";
 import { abilities, saveWorkspaceFiles } from "./abilities.ts";
-import { watchQuestions } from "./attention.ts";
+import { watchBackgroundChats, watchQuestions } from "./attention.ts";
 import { type Bookmark, type ConversationListener, Conversations } from "./conversations.ts";
 import type { WindowEditor } from "./editor.ts";
 import { saveDefault, watchConfig } from "./settings.ts";
@@ -69,6 +69,7 @@ export function loadConversations(editor: WindowEditor, listener: ConversationLi
     }),
     vscode.workspace.onDidChangeWorkspaceFolders(offerReload),
     watchQuestions(editor),
+    watchBackgroundChats(editor),
   );
   return new Conversations(host, fileBookmark(join(stateDir, "last-chat"), log), listener);
 }

@@ -23,6 +23,8 @@ function labelOf(status: Status): [icon: string, words: string] {
       return ["loading~spin", `${status.role} working`];
     case "background":
       return ["loading~spin", status.count === 1 ? "another chat working" : `${status.count} other chats working`];
+    case "failed":
+      return ["error", "lead failed"];
     case "idle":
       return ["organization", status.paired ? "sidekick idle" : "sidekick off"];
   }

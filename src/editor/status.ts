@@ -8,6 +8,7 @@ export type Status =
   | { type: "working"; role: Role }
   /** Only chats that are not shown are at work. */
   | { type: "background"; count: number }
+  | { type: "failed" }
   | { type: "idle"; paired: boolean };
 
 function ownStatus(state: ChatState | undefined): Status | undefined {
@@ -25,5 +26,6 @@ export function statusOf(current: Conversation | undefined, open: Conversation[]
   const state = current?.feed.state;
   const count = open.filter(({ feed }) => isBusy(feed.state)).length;
   const paired = state?.settings?.enabled ?? pairedByDefault;
-  return ownStatus(state) ?? (count > 0 ? { type: "background", count } : { type: "idle", paired });
+  const resting: Status = state?.outcome?.type === "failed" ? { type: "failed" } : { type: "idle", paired };
+  return ownStatus(state) ?? (count > 0 ? { type: "background", count } : resting);
 }

@@ -131,6 +131,17 @@ describe("Fusion's commands, with the installed package", function () {
     await editor.see("All done.");
   });
 
+  it("says when a chat that was left at work has finished, and leads back to it", async () => {
+    const left = Promise.withResolvers<void>();
+    model.use(steps({ strong: [{ text: "Finished alone.", hold: left.promise }] }));
+    await editor.send("A long task");
+    await status("lead working");
+    await editor.newChat();
+    left.resolve();
+    await (await editor.notification("“A long task” has finished")).getByRole("button", { name: "Show" }).click();
+    await editor.see("Finished alone.");
+  });
+
   it("lists the stored permission rules and removes one", async () => {
     model.use(handOver("touch always"));
     const view = await editor.send("Go");

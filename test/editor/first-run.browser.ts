@@ -62,6 +62,7 @@ describe("The first run, and what can go wrong in it", function () {
     await chatWith(scriptedSettings(model.url, { apiKeyEnv: "SCRIPTED_KEY" }), "strong");
     const view = await editor.send("Rename the helper");
     await editor.see(/invalid x-api-key/);
+    await editor.statusItem.getByText("lead failed").waitFor();
     await editor.screenshot("wrong-key");
     await view.getByRole("button", { name: "Retry" }).click();
     await editor.see("Renamed.");

@@ -22,14 +22,11 @@ describe("The main job, with the installed package", function () {
   async function mend(name: string, settings: Record<string, unknown>) {
     editor = await startEditor({ folder: brokenPackage(), settings: { ...scriptedSettings(model.url), ...settings } });
     assert.deepEqual(editor.agentProcesses(), [], "Nothing starts before the user writes");
-    const view = await editor.openChat();
+    await editor.openChat();
     await editor.send(TASK);
     for (let handoff = 0; handoff < 2; handoff++) {
       await editor.statusItem.getByText("sidekick waiting for you").waitFor();
-      const allow = view.getByRole("button", { name: "Allow", exact: true });
-      const pressed = await allow.elementHandle();
-      await allow.click();
-      await pressed?.waitForElementState("hidden");
+      await editor.allow();
     }
     await editor.see(ANSWER.replaceAll("`", ""));
     await editor.statusItem.getByText("sidekick idle").waitFor();

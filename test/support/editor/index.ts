@@ -150,7 +150,7 @@ function addressOf(server: CodeServer, folder: string | null, payload?: Record<s
   return `${server.url}/?${query}`;
 }
 
-async function startBrowser({ viewport, scale }: EditorOptions): Promise<BrowserContext> {
+export async function startBrowser({ viewport, scale }: EditorOptions = {}): Promise<BrowserContext> {
   const browser = await chromium.launch({
     executablePath: provideBrowser(),
     env: cleanEnv(),

@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { build, type Plugin } from "esbuild";
+import { build, type Plugin, transform } from "esbuild";
 import { profileArguments, writeSettings } from "../../../scripts/code-server.ts";
 import { cacheDir, usesDesktopEditor } from "../../../scripts/provision.js";
 import { cleanEnv, projectRoot } from "../process.ts";
@@ -21,8 +21,8 @@ const keepLocations: Plugin = {
   setup(bundler) {
     bundler.onLoad({ filter: /\.ts$/ }, async ({ path }) => {
       const meta = { dirname: dirname(path), filename: path, url: pathToFileURL(path).href };
-      const source = await readFile(path, "utf8");
-      return { loader: "ts", contents: source.replaceAll("import.meta.", `(${JSON.stringify(meta)}).`) };
+      const define = { "import.meta": JSON.stringify(meta) };
+      return { contents: (await transform(await readFile(path, "utf8"), { loader: "ts", define })).code };
     });
   },
 };

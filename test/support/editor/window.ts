@@ -133,6 +133,13 @@ export class EditorWindow {
     await (await this.view('[role="log"]')).getByRole("log").getByText(text).first().waitFor();
   }
 
+  /** Allows the next request for permission in the view. */
+  async allow(): Promise<void> {
+    const button = await (await this.view()).getByRole("button", { name: "Allow", exact: true }).elementHandle();
+    await button?.click();
+    await button?.waitForElementState("hidden");
+  }
+
   /** Reload Window: the extension is deactivated, and starts again in a new host. */
   async reload(): Promise<void> {
     await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);

@@ -1,0 +1,26 @@
+const vscode = require("vscode");
+
+/** Puts the window back to one open file with one problem, and the chat out of sight. */
+async function tidy(problems) {
+  const steps = ["notifications.clearAll", "workbench.action.closePanel", "workbench.view.explorer"];
+  for (const step of steps) await vscode.commands.executeCommand(step);
+  const uri = vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, "task.md");
+  for (const tab of vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs)) {
+    if (tab.input?.uri?.path !== uri.path) await vscode.window.tabGroups.close(tab);
+  }
+  await vscode.window.showTextDocument(uri, { preview: false });
+  problems.set(uri, [new vscode.Diagnostic(new vscode.Range(0, 0, 0, 1), "A problem")]);
+}
+
+exports.activate = () => {
+  const problems = vscode.languages.createDiagnosticCollection();
+  const item = vscode.window.createStatusBarItem("tidied");
+  item.text = "Floor";
+  item.show();
+  let count = 0;
+  vscode.commands.registerCommand("floor.pick", () => vscode.window.showQuickPick(["One", "Two"], { title: "Floor" }));
+  vscode.commands.registerCommand("floor.tidy", async () => {
+    await tidy(problems);
+    item.text = `Floor: tidied ${++count}`;
+  });
+};
