@@ -4,15 +4,15 @@ import type { Journal } from "../fusion/conversation.ts";
 import type { ChatEvent } from "../fusion/events.ts";
 import { causeOf, isMissing, makePrivateDir } from "./disk.ts";
 import { FileJournal } from "./file-journal.ts";
-import { checkJournal, readJournal, readJournalBytes, type StoredJournal } from "./journal-format.ts";
+import { checkJournal, readJournal, type StoredJournal } from "./journal-format.ts";
 import { ChatFolder } from "./layout.ts";
 import { acquireLock, type Lock } from "./lock.ts";
 import { copyChat, findMovedFolders, type MovedFolder, registerFolder } from "./moved-folders.ts";
-import { searchJournal, wordsOf } from "./search.ts";
+import { type SearchHit, searchChats } from "./search.ts";
 import { type ChatSummary, chatFolders, listChats } from "./summary.ts";
 import { perform } from "./work.ts";
 
-export type { ChatSummary, MovedFolder };
+export type { ChatSummary, MovedFolder, SearchHit };
 
 export interface ChatStoreOptions {
   /** This workspace's private storage. */
@@ -21,10 +21,6 @@ export interface ChatStoreOptions {
   globalDir: string;
   /** The working root. */
   root: string;
-}
-
-export interface SearchHit extends ChatSummary {
-  excerpt: string;
 }
 
 /** The saved chats of one workspace. It keeps nothing in memory, so any number of windows may share the folder. */
@@ -62,15 +58,7 @@ export class ChatStore {
 
   /** The chats that hold every word of the query, newest first. */
   async search(query: string, signal?: AbortSignal): Promise<SearchHit[]> {
-    const words = wordsOf(query);
-    const hits: SearchHit[] = [];
-    for (const chat of await this.list()) {
-      // Another window may delete a chat meanwhile.
-      const bytes = chat.problem ? undefined : await readJournalBytes(this.#folder(chat.id)).catch(() => undefined);
-      const excerpt = bytes && (await perform(searchJournal(bytes, chat.title, words), signal));
-      if (excerpt !== undefined) hits.push({ ...chat, excerpt });
-    }
-    return hits;
+    return perform(searchChats(this.#options.stateDir, await this.list(), query), signal);
   }
 
   /** For a chat that is not open. It keeps its place in the list. */

@@ -1,5 +1,5 @@
 import { hash, randomUUID } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { z } from "zod";
 import { messageOf } from "../fusion/errors.ts";
@@ -41,8 +41,15 @@ export function namesIn(dir: string): string[] {
   return unlessMissing(() => readdirSync(dir)) ?? [];
 }
 
+/** Level by level, because a recursive `mkdir` reports a full or read-only disk as a missing folder. */
 export function makePrivateDir(dir: string): void {
-  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  if (existsSync(dir)) return;
+  if (dirname(dir) !== dir) makePrivateDir(dirname(dir));
+  try {
+    mkdirSync(dir, 0o700);
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+  }
 }
 
 /** The first 160 bits of SHA-256. In hex, because it names files on disks that ignore letter case. */

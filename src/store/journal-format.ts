@@ -33,7 +33,7 @@ export async function checkJournal(folder: ChatFolder): Promise<void> {
   await perform(parseJournal(await readJournalBytes(folder, (file) => buffer(createReadStream(file, { end: 1023 })))));
 }
 
-export async function readJournalBytes(
+async function readJournalBytes(
   folder: ChatFolder,
   read: (file: string) => Promise<Buffer> = readFile,
 ): Promise<Buffer> {

@@ -17,7 +17,7 @@ export interface MovedFolder {
 }
 
 function indexDir(globalDir: string): string {
-  return join(globalDir, "folders");
+  return join(globalDir, "index");
 }
 
 /** One file for each workspace, so that windows never write over each other. */

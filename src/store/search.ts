@@ -1,10 +1,18 @@
+import { readFileSync } from "node:fs";
 import type { ChatEvent } from "../fusion/events.ts";
 import { appendMerged } from "../fusion/feed.ts";
+import { unlessMissing } from "./disk.ts";
+import { ChatFolder } from "./layout.ts";
 import { parseJsonLines } from "./lines.ts";
+import type { ChatSummary } from "./summary.ts";
 import type { Work } from "./work.ts";
 
 const CONTEXT_BEFORE = 30;
 const EXCERPT_LENGTH = 120;
+
+export interface SearchHit extends ChatSummary {
+  excerpt: string;
+}
 
 /** Matches each word of a query literally, in any letter case. */
 export function wordsOf(query: string): RegExp[] {
@@ -12,8 +20,20 @@ export function wordsOf(query: string): RegExp[] {
   return words.map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "iu"));
 }
 
+export function* searchChats(stateDir: string, chats: ChatSummary[], query: string): Work<SearchHit[]> {
+  const words = wordsOf(query);
+  const hits: SearchHit[] = [];
+  for (const chat of chats.filter(({ problem }) => !problem)) {
+    // Another window may delete a chat meanwhile.
+    const bytes = unlessMissing(() => readFileSync(new ChatFolder(stateDir, chat.id).journal));
+    const excerpt = bytes && (yield* searchJournal(bytes, chat.title, words));
+    if (excerpt !== undefined) hits.push({ ...chat, excerpt });
+  }
+  return hits;
+}
+
 /** An excerpt, if every word is in the title or in what was said: messages, briefs and reports, not tool output. */
-export function* searchJournal(bytes: Buffer, title: string, words: RegExp[]): Work<string | undefined> {
+function* searchJournal(bytes: Buffer, title: string, words: RegExp[]): Work<string | undefined> {
   // A streamed word may be split between two lines, so the raw bytes cannot be searched.
   const events: ChatEvent[] = [];
   for (const value of (yield* parseJsonLines(bytes)).values) {
