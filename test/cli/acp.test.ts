@@ -187,6 +187,14 @@ describe("fusion acp", () => {
     await assert.rejects(open({ cwd: "relative" }), /not the absolute path/);
   });
 
+  it("ends with the cause when a message is over the size limit", async () => {
+    const { child, result } = new CliUser().start("acp");
+    child.stdin.write("x".repeat(33 * 2 ** 20));
+    const { code, stderr } = await result;
+    assert.equal(code, 1);
+    assert.match(stderr, /33554432/);
+  });
+
   it("forwards an agent's form to a client that takes forms, and declines it for one that does not", async () => {
     const lead = scriptedAgent({
       turns: async (turn) => turn.note(await turn.elicit("Which?", { db: { type: "string", enum: ["pg", "my"] } })),

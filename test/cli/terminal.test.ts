@@ -78,6 +78,24 @@ describe("fusion run on a terminal", () => {
     assert.match((await running.result).stdout, /Signed in and done/);
   });
 
+  it("lends the terminal to an agent's own sign-in program", async () => {
+    const lead = scriptedAgent({
+      auth: { at: "prompt", methods: [{ type: "terminal", id: "login", name: "Log in", args: ["--login"] }] },
+      start: async (wire) => {
+        if (!process.argv.includes("--login")) return;
+        await wire.raw("Paste the code: ");
+        const [code] = await require("node:events").once(process.stdin, "data");
+        require("node:fs").writeFileSync(`${wire.dir}/gate-signed-in`, "");
+        process.exit(`${code}` === "1234\n" ? 0 : 1);
+      },
+      turns: "Signed in and done.",
+    });
+    const running = onTerminal(new CliUser({ ...pairOf(lead), "fusion.enabled": false }), "run", "Go");
+    await running.reply(/Log in[\s\S]*Type a number/, "1\n");
+    await running.reply(/Paste the code/, "1234\n");
+    assert.match((await running.result).stdout, /Signed in and done/);
+  });
+
   it("exits 130 on Ctrl+C at a question, and allows nothing", async () => {
     const user = new CliUser(pairOf(scriptedAgent({ turns: (turn) => turn.run("touch made") })));
     const running = onTerminal(user, "run", "Go");

@@ -5,6 +5,7 @@ import {
   type AgentContext,
   agent,
   type InitializeResponse,
+  MessageTooLargeError,
   type NewSessionRequest,
   ndJsonStream,
   PROTOCOL_VERSION,
@@ -63,6 +64,7 @@ export async function main(call: Call): Promise<boolean> {
     .onNotification("session/cancel", ({ params }) => sessions.get(params.sessionId).cancel())
     .connect(stream);
   await unlessAborted(connection.closed, call.signal);
+  if (connection.signal.reason instanceof MessageTooLargeError) throw connection.signal.reason;
   return true;
 }
 
