@@ -2,7 +2,7 @@ import { lstatSync, readdirSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
 import { unlessMissing } from "../store/disk.ts";
 import type { Work } from "../store/work.ts";
-import type { Roots } from "./roots.ts";
+import { type Roots, realPath } from "./roots.ts";
 import { capture, kindAfter, kindOf } from "./snapshots/content.ts";
 import { ABSENT, type Entry } from "./snapshots/entry.ts";
 import { isVersionControl } from "./snapshots/ignore-rules.ts";
@@ -10,6 +10,12 @@ import type { Put } from "./snapshots/objects.ts";
 
 export function statOf(path: string): Stats | undefined {
   return unlessMissing(() => lstatSync(path, { throwIfNoEntry: false }));
+}
+
+/** Where letter case is ignored, a file that was renamed only in case still answers to its old name. */
+function otherSpelling(path: string): string | undefined {
+  const real = realPath(path);
+  return real !== path && real.toLowerCase() === path.toLowerCase() ? real : undefined;
 }
 
 /** Looks at single paths as they are now, whatever the ignore rules say, and never through a link. */
@@ -37,7 +43,7 @@ export class Disk {
     } catch (error) {
       return { ...ABSENT, kind: kindAfter(error, path) };
     }
-    if (!stats || stats.isDirectory()) return ABSENT;
+    if (!stats || stats.isDirectory() || otherSpelling(path)) return ABSENT;
     const kind = kindOf(stats, this.#fileBytes);
     if (kind !== "file" && kind !== "link") return { ...ABSENT, kind };
     const content = yield* capture(path, kind, this.#fileBytes);
@@ -49,8 +55,10 @@ export class Disk {
   obstacle(name: string, deleted: ReadonlySet<string>): string | undefined {
     const path = this.roots.absolute(name);
     const parent = this.#blockingParent(path);
-    const folders = !parent && statOf(path)?.isDirectory() ? [path] : [];
-    if (parent && !deleted.has(this.roots.nameOf(parent))) return this.roots.nameOf(parent);
+    const here = parent ? undefined : statOf(path);
+    const folders = here?.isDirectory() ? [path] : [];
+    const file = here && !here.isDirectory() ? otherSpelling(path) : parent;
+    if (file && !deleted.has(this.roots.nameOf(file))) return this.roots.nameOf(file);
     for (const folder of folders)
       for (const child of readdirSync(folder, { withFileTypes: true })) {
         const inner = join(folder, child.name);

@@ -3,6 +3,8 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { converse, noticesOf, TestHost } from "../support/host.ts";
+import { scriptedConfig, startModelServer } from "../support/model/server.ts";
 import { cleanEnv, projectRoot } from "../support/process.ts";
 import { readFiles, tempDir } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";
@@ -117,4 +119,29 @@ describe("a failing disk", () => {
     await assert.rejects(project.restore([turn]), /Nothing was restored: the disk is read-only/);
     assert.deepEqual(readFiles(disk.dir), files);
   });
+
+  for (const fault of ["full", "read-only"]) {
+    it(`tells the user of a real chat that it is ${fault}, and the chat goes on afterwards`, async () => {
+      const disk = smallDisk();
+      const model = await startModelServer(() => "An answer.");
+      const window = new TestHost(scriptedConfig(model.url), { stateDir: disk.dir });
+      try {
+        if (fault === "full") disk.fill();
+        else disk.remount("ro");
+        const chat = window.host.newChat();
+        await converse(chat, "FIRST");
+        assert.equal(noticesOf(chat).filter((text) => /This chat cannot be saved/.test(text)).length, 1);
+        for (const text of noticesOf(chat)) assert.match(text, new RegExp(`disk is ${fault}`));
+        if (fault === "full") disk.free();
+        else disk.remount("rw");
+        assert.equal(await converse(chat, "SECOND"), "An answer.");
+        await window.reload();
+        await converse(await window.host.openChat(chat.id), "THIRD");
+        assert.match(model.turns().at(-1).text, /FIRST.*SECOND.*THIRD/s);
+      } finally {
+        await window.close();
+        await model.close();
+      }
+    });
+  }
 });

@@ -7,7 +7,9 @@ import { cleanEnv } from "../support/process.ts";
 import { type FileTable, tempDir, writeFiles } from "../support/temp.ts";
 
 /** For tests of modes, links and pipes. */
-export const itOnPosix = process.platform === "win32" ? it.skip : it;
+export function itOnPosix(title: string, test: () => Promise<void>): void {
+  (process.platform === "win32" ? it.skip : it)(title, test);
+}
 
 /** A workspace with one chat in it. */
 export class Project {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { readFiles, tempDir, writeFiles } from "../support/temp.ts";
 import { git, itOnPosix, Project, picture } from "./project.ts";
@@ -107,6 +107,12 @@ describe("restore", () => {
     assert.deepEqual(picture(project.root), changed);
   });
 
+  it("takes back a rename that changed only letter case", async () => {
+    const project = new Project({ readme: "text" });
+    await project.restore([await project.turn(() => renameSync(project.path("readme"), project.path("README")))]);
+    assert.deepEqual(readFiles(project.root), { readme: "text" });
+  });
+
   it("removes the folders that the agent made, unless the user has put something there", async () => {
     const project = new Project();
     mkdirSync(project.path("was-empty"));
@@ -143,6 +149,7 @@ describe("restore", () => {
     const project = new Project({ ".gitignore": ".env", ".env": "key" });
     const turn = await project.turn({ ".gitignore": "data", "data/x": "agent" });
     project.write({ "data/y": "user" });
+    assert.deepEqual(await project.preview([turn]), { ".gitignore": "rewrite safe" });
     await project.restore([turn]);
     assert.deepEqual(readFiles(project.root), {
       ".env": "key",

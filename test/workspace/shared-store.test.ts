@@ -2,12 +2,15 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { readdirSync, readFileSync, renameSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, rmSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { tryLock } from "../../src/store/lock.ts";
+import { Roots } from "../../src/workspace/roots.ts";
 import { collect } from "../../src/workspace/snapshots/collect.ts";
+import { LIMITS } from "../../src/workspace/snapshots/limits.ts";
 import { Refs } from "../../src/workspace/snapshots/refs.ts";
+import { Snapshots } from "../../src/workspace/snapshots/snapshots.ts";
 import { cleanEnv } from "../support/process.ts";
 import { readFiles, tempDir, writeFiles } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";
@@ -68,6 +71,19 @@ describe("the snapshot store", () => {
     await project.reopened().workspace.release("chat");
     const snapshot = await project.workspace.filesFor("next").snapshot();
     assert.equal(String(await project.reopened().workspace.read(snapshot, "dir/a")), "a");
+  });
+
+  it("stores files again when they are freed in the middle of a snapshot", async () => {
+    const project = new Project({ a: "a" });
+    await project.files.snapshot();
+    const doomed = packsOf(project);
+    const snapshots = new Snapshots(new Roots([project.root]), project.stateDir, [], LIMITS);
+    const snapshot = await snapshots.take("next", function* () {
+      for (const pack of doomed.splice(0)) rmSync(pack);
+      yield;
+      return new Map();
+    });
+    assert.equal(String(await project.workspace.read(snapshot, "a")), "a");
   });
 
   it("rescues a snapshot that comes into use during a collection", async () => {

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { chmodSync, readdirSync, renameSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import fs, { chmodSync, readdirSync, renameSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { dirname, join, sep } from "node:path";
+import { mock } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import * as fc from "fast-check";
 import { isSettled } from "../../src/workspace/snapshots/scanner.ts";
@@ -47,11 +49,23 @@ describe("snapshots", () => {
     assert.deepEqual([files[0].added, files[0].removed], [40_000, 40_000]);
   });
 
-  it("see every same-size edit, however quickly it follows the last", async () => {
+  it("see every same-size edit, even within one tick of a coarse clock", async () => {
     const project = new Project();
-    for (let round = 100; round < 300; round++) {
-      project.write({ a: `${round}` });
-      assert.equal(String(await project.workspace.read(await project.files.snapshot(), "a")), `${round}`);
+    const exact = fs.lstatSync;
+    const coarse = mock.method(fs, "lstatSync", (path, options) => {
+      const stats = exact(path, options);
+      if (stats) for (const time of ["mtimeMs", "ctimeMs"]) stats[time] = Math.floor(stats[time] / 2000) * 2000;
+      return stats;
+    });
+    syncBuiltinESMExports();
+    try {
+      for (let round = 100; round < 150; round++) {
+        project.write({ a: `${round}` });
+        assert.equal(String(await project.workspace.read(await project.files.snapshot(), "a")), `${round}`);
+      }
+    } finally {
+      coarse.mock.restore();
+      syncBuiltinESMExports();
     }
   });
 
