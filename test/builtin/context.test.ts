@@ -105,7 +105,7 @@ describe("the built-in agent's context", () => {
   it("calls no model when the prompt cannot be stored", async () => {
     const { agent, model } = await start([], { contextDir: join(tempDir({ file: "" }), "file", "context") });
     const { message, accepted } = await agent.failure();
-    assert.match(message, /^The agent's context could not be saved \(E/);
+    assert.match(message, /^The agent's context could not be saved \(.*cannot be made/);
     assert.deepEqual([accepted, model.requests], [false, []]);
   });
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { appendFileSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { messageOf } from "../../fusion/errors.ts";
@@ -89,7 +89,11 @@ export class ContextStore {
       appendFileSync(fileOf(this.folder, this.id), text, { mode: 0o600 });
     } catch (error) {
       this.lead = `\n${this.lead.trimStart()}`;
-      throw new Error(`The agent's context could not be saved (${messageOf(error)}).`);
+      // A recursive mkdir reports a full or read-only disk as a missing file.
+      const cause = existsSync(this.folder)
+        ? messageOf(error)
+        : `${this.folder} cannot be made: the disk may be full or read-only`;
+      throw new Error(`The agent's context could not be saved (${cause}).`);
     }
   }
 
