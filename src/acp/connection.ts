@@ -25,6 +25,7 @@ import type { Services } from "./services.ts";
 import { FrameTooLarge, MAX_FRAME_BYTES, messageStream } from "./wire.ts";
 
 const STDERR_BYTES = 2000;
+const STACK_FRAMES = /^ +at .*:\d+:\d+\)?\r?\n/gm;
 
 /** One agent process and the protocol over its pipes. When either ends, so does the other. */
 export class Connection {
@@ -118,7 +119,8 @@ export class Connection {
   }
 
   end(reason = new AgentFailure(`${this.#agent.label} was ended.`)): Promise<AgentFailure> {
-    this.#acp.close(reason);
+    // A process that has already gone has a better reason of its own.
+    this.#acp.close(this.alive ? reason : undefined);
     return this.ended;
   }
 
@@ -178,7 +180,10 @@ export class Connection {
 
   /** Failures are stored with a chat, so they quote nothing that a private agent wrote once it could know a session. */
   #evidence(): string {
-    const stderr = this.log.private && this.#hello ? "" : stripVTControlCharacters(this.#stderr.read().text).trim();
+    const stderr =
+      this.log.private && this.#hello
+        ? ""
+        : stripVTControlCharacters(this.#stderr.read().text).replace(STACK_FRAMES, "").trim();
     return this.log.redact(`\nCommand: ${commandLineOf(this.#program)}${stderr && `\nEnd of its stderr:\n${stderr}`}`);
   }
 }

@@ -186,7 +186,10 @@ export class Link {
     if (translated.type !== "context" && translated.type !== "notice") {
       if (!turn) return;
       this.#accept(turn);
-      turn.compacted ||= translated.type === "compacted";
+      if (update.sessionUpdate === "compaction_update") {
+        if (turn.compactions.has(update.compactionId)) return;
+        turn.compactions.add(update.compactionId);
+      }
     }
     spec.client.update(translated);
   }

@@ -130,7 +130,6 @@ export class OutsideDialect implements Dialect {
     this.#ledger.beginTurn();
     let response: PromptResponse | undefined;
     let finished = false;
-    let whole = false;
     try {
       response = await connection.request("session/prompt", {
         sessionId,
@@ -139,15 +138,16 @@ export class OutsideDialect implements Dialect {
       const failure = agent.profile.failureIn?.(this.#latest);
       if (failure) throw new RequestError(RequestError.internalError().code, failure);
       finished = response.stopReason !== "cancelled";
-      whole = finished || (turn.calls.anyDenied && !turn.signal.aborted);
       // A wrapper has died, and the program below it is being ended.
       if (!finished && !connection.alive) throw await connection.end();
       // The only way to refuse a call of Codex also cancels its turn.
-      return whole && !finished ? { ...response, stopReason: "end_turn" } : response;
+      const refused = !finished && turn.calls.anyDenied && !turn.signal.aborted;
+      return refused ? { ...response, stopReason: "end_turn" } : response;
     } finally {
       held.end(finished);
-      if (response || turn.accepted) await this.#ledger.endTurn(response, { whole, usedTools: turn.calls.any });
-      if (whole || turn.accepted) this.#checkpoint(sessionId);
+      if (response || turn.accepted)
+        await this.#ledger.endTurn(response, { whole: finished, usedTools: turn.calls.any });
+      if (finished || turn.accepted) this.#checkpoint(sessionId);
       else this.#owesInstructions ||= instructs;
     }
   }
@@ -165,13 +165,14 @@ export class OutsideDialect implements Dialect {
 
   async compact(live: Live, turn: Turn): Promise<void> {
     const { agent, spec } = this.#context;
-    const command = ["compact", "compress"].find((name) => live.options.hasCommand(name));
+    const { compact } = agent.profile;
+    const command = compact?.command ?? ["compact", "compress"].find((name) => live.options.hasCommand(name));
     if (!command) throw new AgentFailure(`${agent.label} offers no command that shortens its context.`);
-    const keep = spec.role === "sidekick" && agent.profile.compactTakesAdvice ? " Keep every brief word for word." : "";
+    const keep = spec.role === "sidekick" && compact?.takesAdvice ? " Keep every brief word for word." : "";
     const { stopReason } = await this.prompt(live, [{ type: "text", text: `/${command}${keep}` }], turn);
     if (stopReason === "cancelled") return;
     this.#owesInstructions = this.#instructionsInPrompt;
-    if (!turn.compacted) spec.client.update({ type: "compacted" });
+    if (turn.compactions.size === 0) spec.client.update({ type: "compacted" });
   }
 
   #checkpoint(sessionId: string): void {

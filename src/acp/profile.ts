@@ -73,8 +73,8 @@ export interface Profile {
   /** It is not known to ask in any mode, so using it takes the user's consent. */
   needsConsent?: boolean;
   enforcesReadonly?: boolean;
-  /** Its command to compact takes words on what to keep. */
-  compactTakesAdvice?: boolean;
+  /** Its slash command that shortens the context, and whether that takes words on what to keep. */
+  compact?: { command: string; takesAdvice?: boolean };
   /** It replays a loaded session after answering the load, not before. */
   replaysLate?: boolean;
   /** It cannot create a file whose read has failed. */

@@ -43,7 +43,7 @@ const claude: Profile = {
   modes: { asking: "default", planning: "plan" },
   enforcesReadonly: true,
   capabilities: { terminal_output: true },
-  compactTakesAdvice: true,
+  compact: { command: "compact", takesAdvice: true },
   resumeArgs: (id) => ["--cli", "--resume", id],
   wire: ({ toolsUrl, paired, readonly }) => ({
     meta: {
@@ -77,6 +77,7 @@ const codex: Profile = {
   modes: { asking: "read-only" },
   enforcesReadonly: true,
   failureIn: codexFailure,
+  compact: { command: "compact" },
   wired: ["tools"],
   resumeArgs: (id) => ["cli", "resume", id],
   wire: ({ toolsUrl, paired }) => ({
@@ -148,6 +149,7 @@ const opencode: Profile = {
   modes: { asking: "build", planning: "plan" },
   enforcesReadonly: true,
   wired: ["instructions"],
+  compact: { command: "compact" },
   resumeArgs: (id) => ["--session", id],
   wire: ({ toolsUrl, paired, readonly, instructions, file }) => {
     const change = readonly ? "deny" : "ask";
@@ -182,6 +184,7 @@ const copilot: Profile = {
   readCall: readCopilotCall,
   isNoise: isCopilotRemark,
   failureIn: copilotFailure,
+  compact: { command: "compact", takesAdvice: true },
   takesUnlistedModel: true,
   hiddenOptions: ["allow_all"],
   enforcesReadonly: true,
@@ -217,6 +220,7 @@ const qwen: Profile = {
   blockSeconds: BELOW_TEN_MINUTES,
   usage: { covers: "requests", inputIncludesCache: true },
   readCall: readQwenCall,
+  compact: { command: "compress", takesAdvice: true },
   wired: ["instructions"],
   modes: { asking: "default", planning: "plan" },
   enforcesReadonly: true,

@@ -15,7 +15,8 @@ export class Turn {
   sent = false;
   /** The agent has begun to answer. */
   accepted = false;
-  compacted = false;
+  /** The ids of the compactions that have been told; an agent may repeat one. */
+  readonly compactions = new Set<string>();
   readonly #context: SessionContext;
   readonly #over = new AbortController();
   #granted: PermissionRequest[] = [];

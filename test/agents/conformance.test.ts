@@ -225,7 +225,7 @@ function scenario(name, role) {
     assert.match(await converse(fork, "Another way."), /FORKED/);
     await fork.close();
     const { text, messages } = rig.requests()[seen];
-    assert.ok(text.includes("There are 7.") && !text.includes("REMEMBER-ME") && !text.includes("free.txt"));
+    assert.ok(text.includes("There are 7.") && !text.includes("REMEMBER-ME") && !text.includes("Written."));
     const native = messages.some(({ role, text }) => role === "assistant" && text.includes("There are 7."));
     row.fork = native ? "native" : "transcript";
   });

@@ -129,7 +129,11 @@ export function realAgent(name: RealAgentName, url: string, model = RECIPES[name
   // The scripted model opens no tunnels, so a stray call to any other host ends there.
   const proxy = { HTTPS_PROXY: url, NO_PROXY: "127.0.0.1,localhost" };
   return {
-    entry: { command: installAgent(name), args, env: cleanEnv({ HOME: home, ...proxy, ...env(url, model) }) },
+    entry: {
+      command: installAgent(name),
+      args,
+      env: cleanEnv({ HOME: home, TMPDIR: tempDir(), ...proxy, ...env(url, model) }),
+    },
     home,
     model,
   };
