@@ -53,7 +53,9 @@ export interface Bundle {
 /** esbuild splits only ES modules, and VS Code loads CommonJS much faster, so the extension is converted afterwards. */
 async function toCommonJs(code: string): Promise<Uint8Array> {
   const options = { format: "cjs", platform: "node", minify: true, supported: { "dynamic-import": false } } as const;
-  return Buffer.from((await transform(code, options)).code);
+  // Converted as it stands, each such import would copy the whole API, which doubles the time to activate.
+  const direct = code.replace(/import\*as ([\w$]+) from"vscode";/g, 'var $1=require("vscode");');
+  return Buffer.from((await transform(direct, options)).code);
 }
 
 export async function bundle(target: string): Promise<Bundle> {

@@ -1,5 +1,6 @@
-// Times activation and every palette command in real VS Code: npm run bench -- commands [COMMAND_ID…]
+// Times activation and every palette command in real VS Code: npm run bench -- commands [--quick] [activation | COMMAND_ID…]
 import { join } from "node:path";
+import { parseArgs } from "node:util";
 import manifest from "../../package.json" with { type: "json" };
 import { startEditor } from "../../test/support/editor/index.ts";
 import { call, scriptedSettings, startModelServer, steps } from "../../test/support/model/server.ts";
@@ -8,8 +9,13 @@ import { idleCpu, median, sample } from "../support/statistics.ts";
 import { formatMs, printTable, type Row } from "../support/table.ts";
 import { type Effect, watchEffect } from "./watch.ts";
 
-const WARM_RUNS = 3;
-const ACTIVATIONS = 5;
+/** `quick` does not reload before each command, so "cold" is then only a command's first use. */
+const { values: flags, positionals: asked } = parseArgs({
+  options: { quick: { type: "boolean" } },
+  allowPositionals: true,
+});
+const WARM_RUNS = flags.quick ? 1 : 3;
+const ACTIVATIONS = flags.quick ? 1 : 5;
 
 /** These come last and in this order, since they change the chat that the others are timed on, or leave it. */
 const IN_CHAT: Record<string, Effect> = {
@@ -53,7 +59,7 @@ async function reload(): Promise<void> {
 
 async function timeCommand(title: string, effect: Effect): Promise<number> {
   await editor.findCommand(title);
-  await idleCpu(1000);
+  if (!flags.quick) await idleCpu(1000);
   const watching = await page.evaluateHandle(`[(${watchEffect})("${effect}")]`);
   await page.keyboard.press("Enter");
   return (await watching.evaluate((result) => (result as Promise<number | undefined>[])[0])) ?? Number.NaN;
@@ -62,9 +68,11 @@ async function timeCommand(title: string, effect: Effect): Promise<number> {
 const format = (ms: number): string => (Number.isNaN(ms) ? "shows nothing" : formatMs(ms));
 
 async function coldAndWarm(title: string, effect: Effect): Promise<Row> {
-  await reload();
+  if (!flags.quick) await reload();
   const [cold, ...warm] = await sample(1 + WARM_RUNS, () => tidy().then(() => timeCommand(title, effect)));
-  return [title.replace("Fusion: ", ""), format(cold as number), format(median(warm))];
+  const row = [title.replace("Fusion: ", ""), format(cold as number), format(median(warm))];
+  console.error(row.join("  "));
+  return row;
 }
 
 /** Only a turn that is running can be stopped, so there is no cold figure. */
@@ -94,7 +102,6 @@ async function timeActivation(): Promise<Row[]> {
 }
 
 try {
-  const asked = process.argv.slice(2);
   const wanted = (id: string): boolean => asked.length === 0 || asked.includes(id);
   await editor.openChat();
   await editor.send("Make a file");

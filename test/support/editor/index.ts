@@ -107,11 +107,8 @@ export class TestEditor extends EditorWindow {
   }
 
   /** Another window, with an extension host of its own. A path that ends in `.code-workspace` opens as a workspace. */
-  async newWindow(folder: string | null = this.folder, userAgent?: string): Promise<EditorWindow> {
+  async newWindow(folder: string | null = this.folder): Promise<EditorWindow> {
     const window = new EditorWindow(await this.#context.newPage());
-    // The workbench takes its operating system, and so its keys, from this.
-    if (userAgent)
-      await (await this.#context.newCDPSession(window.page)).send("Emulation.setUserAgentOverride", { userAgent });
     await window.page.goto(addressOf(this.#server, folder));
     await window.ready();
     return window;
