@@ -163,12 +163,11 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       state[event.role].picked[event.id] = event.value;
       return [];
     case "checkpoint":
-      Object.assign(state[event.role], { checkpoint: event.checkpoint, forkedFrom: undefined, needsRecap: false });
+      Object.assign(state[event.role], { checkpoint: event.checkpoint, forkedFrom: undefined });
       return [];
     case "reset": {
       const { spend, spans, since } = state[event.role];
-      const needsRecap = event.recap === true;
-      state[event.role] = { ...emptyRole(), spend, spans, needsRecap, since: needsRecap ? since : state.nextKey };
+      state[event.role] = { ...emptyRole(), spend, spans, since: event.recap ? since : state.nextKey };
       if (event.role === "sidekick") state.escalated = false;
       return [];
     }

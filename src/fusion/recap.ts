@@ -1,12 +1,13 @@
 import type { Role } from "./agent.ts";
 import { reportText } from "./report-text.ts";
-import type { ChatState, Entry } from "./state.ts";
+import type { ChatState, Entry, UserEntry } from "./state.ts";
 import { tail } from "./text.ts";
 
 const LONGEST_RECAP = 200_000;
 
 /** The transcript so far, for a role whose session starts fresh. Empty when there is nothing to tell. */
 export function recapFor(state: ChatState, role: Role): string {
+  if (role === "lead" && !state.turns.some((turn) => wasHeard(state, turn))) return "";
   const entries = state.entries.filter(({ key }) => key >= state[role].since);
   const transcript = entries
     .flatMap((entry) => (role === "lead" ? forLead(state, entry) : forSidekick(entry)))
@@ -17,9 +18,12 @@ export function recapFor(state: ChatState, role: Role): string {
   return `[Fusion] Your earlier session is not available. This is its transcript, without tool output.${cut}\n\n${kept}\n\n[Fusion] End of the transcript.`;
 }
 
+function wasHeard(state: ChatState, message: UserEntry): boolean {
+  return message.to === "lead" && !state.unheard.includes(message);
+}
+
 function forLead(state: ChatState, entry: Entry): string[] {
-  if (entry.type === "user")
-    return entry.to === "lead" && !state.unheard.includes(entry) ? [`User: ${entry.text}`] : [];
+  if (entry.type === "user") return wasHeard(state, entry) ? [`User: ${entry.text}`] : [];
   if (entry.type === "text") return [`You: ${entry.text}`];
   if (entry.type !== "handoff") return [];
   const brief = `Brief of handoff ${entry.number}, from ${entry.by === "lead" ? "you" : "the user"}: ${entry.brief}`;

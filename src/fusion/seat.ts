@@ -186,7 +186,7 @@ export class Seat {
     const { ports, recorder } = this.#services;
     const { traits } = this;
     const role = this.#role;
-    const { checkpoint, forkedFrom, needsRecap } = recorder.state[role];
+    const { checkpoint, forkedFrom } = recorder.state[role];
     const invocation = traits.lifetime === "invocation";
     if (role === "lead" && invocation && !recorder.state.ephemeral) {
       throw new Error(`${traits.label} is an invocation agent, so it cannot lead a stored chat. Start a new chat.`);
@@ -195,6 +195,11 @@ export class Seat {
     const dirOf = (chat?: string): string | undefined =>
       recorder.state.ephemeral || invocation ? undefined : ports.journal.contextDir(role, chat);
     const origin = forkedFrom && dirOf(forkedFrom);
+    // A fork must never continue its origin's session, so one that cannot be copied starts from the transcript.
+    const resume =
+      checkpoint && (origin || !forkedFrom)
+        ? { checkpoint, ...(origin && { fork: { contextDir: origin } }) }
+        : undefined;
     const tools = this.#tools();
     const applied = this.wanted();
     const session = ports.agents.open({
@@ -204,14 +209,10 @@ export class Seat {
       instructions: role === "sidekick" || tools ? ports.prompts[role] : "",
       tools,
       contextDir: dirOf(),
-      // A fork must never continue its origin's session, so one that cannot be copied starts from the transcript.
-      resume:
-        checkpoint && (origin || !forkedFrom)
-          ? { checkpoint, ...(origin && { fork: { contextDir: origin } }) }
-          : undefined,
+      resume,
       client: this.#client(() => this.#open?.session === session),
     });
-    this.#recapDue = needsRecap || Boolean(forkedFrom && !origin);
+    this.#recapDue = !resume && recapFor(recorder.state, role) !== "";
     this.#open = { session, traits, applied };
     return session;
   }

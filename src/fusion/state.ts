@@ -131,8 +131,6 @@ export interface RoleState {
   forkedFrom?: string;
   /** The key of the first entry that the role's context reaches back to. */
   since: number;
-  /** The next session must be given the transcript. */
-  needsRecap: boolean;
   /** The text that further chunks extend. */
   streaming?: TextEntry;
   plan?: PlanEntry;
@@ -186,7 +184,6 @@ export function emptyRole(): RoleState {
     picked: {},
     planning: false,
     since: 0,
-    needsRecap: false,
     calls: new Map(),
   };
 }

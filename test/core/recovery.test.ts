@@ -32,10 +32,21 @@ describe("a chat whose host died", () => {
     );
   });
 
+  it("gives a sidekick that had no checkpoint yet its earlier brief", async () => {
+    const world = new World();
+    await world.start();
+    await world.dispatch("The first brief");
+    await world.reopen();
+    await world.start();
+    await world.dispatch("Carry on");
+    assert.match(world.sidekick.prompts[1], /Brief: The first brief.*Carry on$/s);
+  });
+
   it("repeats a report that was on its way to the lead, but not one that had arrived", async () => {
     for (const arrived of [false, true]) {
       const world = new World();
       await world.start();
+      world.lead.spec.client.update({ type: "checkpoint", checkpoint: { agent: "builtin", sessionId: "s" } });
       const { reply } = await world.dispatch("Work");
       world.sidekick.finish("The finding");
       await reply;
