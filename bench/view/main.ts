@@ -33,21 +33,6 @@ function addStream(name: string, floor: Streamed, fusion: Streamed): void {
   ]);
 }
 
-/** As VS Code itself reports it. */
-async function activation(editor: TestEditor): Promise<void> {
-  await editor.command("Developer: Show Running Extensions");
-  const timeOf = async (name: RegExp): Promise<number> => {
-    const row = editor.page.locator(".runtime-extensions-editor .monaco-list-row").filter({ hasText: name });
-    return Number(/(\d+)ms/.exec(await row.locator(".activation-time").innerText())?.[1]);
-  };
-  addAction(
-    `Activation (${editor.agentProcesses().length} processes started)`,
-    await timeOf(/floor/i),
-    await timeOf(/Fusion/),
-  );
-  await editor.command("View: Close All Editors");
-}
-
 async function measure(editor: TestEditor, floor: Subject, fusion: Subject): Promise<void> {
   let shown: Subject | undefined;
   const on = async <Result>(subject: Subject, work: (subject: Subject) => Promise<Result>): Promise<Result> => {
@@ -65,7 +50,6 @@ async function measure(editor: TestEditor, floor: Subject, fusion: Subject): Pro
     for (let turn = 0; turn < turns; turn++) await subject.turn(`play:entries ${entries}`);
   };
 
-  await activation(editor);
   await both((subject) => subject.stream({ ...STEADY, count: 100 }));
   const [steadyFloor, steady] = await both((subject) => subject.stream(STEADY));
   addStream("A short chat", steadyFloor, steady);
@@ -127,6 +111,9 @@ try {
   await editor.page.context().addInitScript(installProbe);
   await editor.reload();
   await measure(editor, new Subject("Floor", editor, floorAgent), new Subject("Fusion", editor, lead));
+} catch (error) {
+  await editor.screenshot("view-bench-failed");
+  throw error;
 } finally {
   const header = [
     "100 chunks a second into",

@@ -43,13 +43,13 @@ function Failure(): VNode | null {
 
 export function App(): VNode {
   return (
-    <main>
+    <>
       <h1 class="unseen">Fusion</h1>
       <Header />
       <Transcript key={shown.value} />
       <Announcer />
       <Failure />
       <Composer />
-    </main>
+    </>
   );
 }

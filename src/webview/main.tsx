@@ -37,4 +37,4 @@ document.addEventListener("dragover", (event) => event.preventDefault());
 document.addEventListener("drop", (event) => attachTransfer(event.dataTransfer) && event.preventDefault());
 addEventListener("focus", () => document.activeElement === document.body && focusComposer());
 post({ type: "ready" });
-render(<App />, document.body);
+render(<App />, document.body.appendChild(document.createElement("main")));

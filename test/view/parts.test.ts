@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { rank } from "../../src/editor/view/rank.ts";
 import { relay } from "../../src/editor/view/relay.ts";
 import { SavedDraft } from "../../src/editor/view/saved-draft.ts";
@@ -17,7 +18,7 @@ describe("The relay to the page", () => {
   it("sends a burst of chunks as one event that folds to the same transcript", async () => {
     const feed = new Feed();
     const batches = [];
-    relay(feed, (events) => batches.push(events));
+    relay(feed, async (events) => batches.push(events));
     for (let at = 0; at < 20_000; at++) feed.push({ type: "text", role: "lead", text: "word ", at });
     await waitFor(() => batches.length > 0);
     assert.deepEqual(
@@ -27,10 +28,24 @@ describe("The relay to the page", () => {
     assert.deepEqual(foldAll(batches.flat()).entries, feed.state.entries);
   });
 
+  it("gathers what comes while the window lags, instead of queueing it there", async () => {
+    const feed = new Feed();
+    const caughtUp = Promise.withResolvers();
+    const texts = [];
+    relay(feed, ([{ text }]) => texts.push(text) && caughtUp.promise);
+    for (const text of "abcde") {
+      feed.push({ type: "text", role: "lead", text, at: 0 });
+      await (texts.length < 2 ? waitFor(() => texts.includes(text)) : sleep(20));
+    }
+    caughtUp.resolve();
+    await waitFor(() => texts.length > 2);
+    assert.deepEqual(texts, ["a", "b", "cde"]);
+  });
+
   it("sends nothing of a conversation that is no longer shown", async () => {
     const [left, shown] = [new Feed(), new Feed()];
     const titles = [];
-    const send = (events) => titles.push(...events.map(({ title }) => title));
+    const send = async (events) => titles.push(...events.map(({ title }) => title));
     const stop = relay(left, send);
     left.push({ type: "title", title: "left", at: 0 });
     stop();

@@ -223,15 +223,20 @@ describe("The transcript", () => {
     await editor.see("Chore 0");
     const paragraph = log().getByText("Paragraph 1.", { exact: true });
     await waitFor(async () => {
+      const wasDrawn = (await paragraph.count()) > 0;
       await log().evaluate((log) =>
-        log.scrollBy(0, (log.querySelector(".is-handoff")?.getBoundingClientRect().bottom ?? 0) - 10),
+        log.scrollBy(0, (log.querySelector(".is-handoff")?.getBoundingClientRect().bottom ?? 0) + 200),
       );
       await frames(view, 3);
-      return (await paragraph.count()) && (await paragraph.boundingBox()).y < 200;
+      const bottom = await log()
+        .locator(".is-handoff")
+        .evaluate((card) => card.getBoundingClientRect().bottom);
+      return wasDrawn && bottom < -150;
     }, "the paragraphs under the card");
     const [place, chores] = [await paragraph.boundingBox(), await lastNumber("Chore")];
     await waitFor(async () => (await lastNumber("Chore")) > chores + 20, "the card to grow");
-    assert.ok(Math.abs((await paragraph.boundingBox()).y - place.y) < 2);
+    const moved = (await paragraph.boundingBox()).y - place.y;
+    assert.ok(Math.abs(moved) < 2, `moved by ${moved} pixels`);
     await view.getByTitle("Stop both roles").click();
     await settled(view);
   });

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import * as vscode from "vscode";
 
 /** The only folder that the page may load from. */
@@ -5,16 +7,22 @@ export function resourcesOf(context: vscode.ExtensionContext): vscode.Uri {
   return vscode.Uri.joinPath(context.extensionUri, "dist", "webview");
 }
 
+/**
+ * The script and the styles stand in the page, since each file that a webview fetches takes several round trips.
+ * The script runs as the page is written, so it hears every message that was posted before then.
+ */
 export function pageOf(webview: vscode.Webview, resources: vscode.Uri): string {
   const nonce = crypto.randomUUID();
-  const address = (name: string): vscode.Uri => webview.asWebviewUri(vscode.Uri.joinPath(resources, name));
+  const read = (name: string): string => readFileSync(join(resources.fsPath, name), "utf8");
+  // The opening of an HTML comment would change where the script ends.
+  const script = read("main.js").replaceAll("<!--", "<\\x21--");
   const policy = [
     "default-src 'none'",
     `script-src 'nonce-${nonce}'`,
-    `style-src ${webview.cspSource}`,
+    `style-src 'nonce-${nonce}'`,
     `font-src ${webview.cspSource}`,
     "img-src data:",
-    "base-uri 'none'",
+    `base-uri ${webview.cspSource}`,
     "form-action 'none'",
   ];
   return `<!doctype html>
@@ -24,9 +32,10 @@ export function pageOf(webview: vscode.Webview, resources: vscode.Uri): string {
 <meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Fusion chat</title>
-<link rel="stylesheet" href="${address("main.css")}">
-<script type="module" nonce="${nonce}" src="${address("main.js")}"></script>
+<base href="${webview.asWebviewUri(resources)}/">
+<style nonce="${nonce}">${read("main.css")}</style>
 </head>
-<body></body>
+<body><script nonce="${nonce}">(()=>{"use strict";${script}
+})()</script></body>
 </html>`;
 }

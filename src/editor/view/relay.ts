@@ -3,26 +3,43 @@ import { appendMerged, type ReadonlyFeed } from "../../fusion/feed.ts";
 
 /** Half a frame: sending more often than this could not be seen. */
 const PAUSE_MS = 8;
+/** The window reads its messages one by one, so on a busy machine any more would only queue up there. */
+const MOST_IN_FLIGHT = 2;
 
 /**
- * Passes a feed's new events on in batches. After a quiet spell an event leaves at once, and within a burst
- * events gather and merge, so the cost of sending does not depend on how fast an agent writes. Returns how to stop.
+ * Passes a feed's new events on in batches. After a quiet spell an event leaves at once. Within a burst, or while
+ * the window lags, events gather and merge, so no backlog builds up. `send` settles when the window has the batch.
+ * Returns how to stop.
  */
-export function relay(feed: ReadonlyFeed, send: (events: ChatEvent[]) => void): () => void {
+export function relay(feed: ReadonlyFeed, send: (events: ChatEvent[]) => PromiseLike<unknown>): () => void {
   let batch: ChatEvent[] = [];
   let sentAt = Number.NEGATIVE_INFINITY;
+  let inFlight = 0;
+  let isScheduled = false;
+
+  const landed = (): void => {
+    inFlight--;
+    schedule();
+  };
   const flush = (): void => {
-    if (batch.length > 0) send(batch);
+    isScheduled = false;
+    if (batch.length === 0) return;
+    inFlight++;
+    send(batch).then(landed, landed);
     batch = [];
     sentAt = performance.now();
   };
+  const schedule = (): void => {
+    if (isScheduled || batch.length === 0 || inFlight >= MOST_IN_FLIGHT) return;
+    isScheduled = true;
+    const pause = sentAt + PAUSE_MS - performance.now();
+    if (pause > 0) setTimeout(flush, pause);
+    else setImmediate(flush);
+  };
+
   const unsubscribe = feed.subscribe((event) => {
-    if (batch.length === 0) {
-      const pause = sentAt + PAUSE_MS - performance.now();
-      if (pause > 0) setTimeout(flush, pause);
-      else setImmediate(flush);
-    }
     appendMerged(batch, event);
+    schedule();
   });
   return () => {
     unsubscribe();

@@ -18,7 +18,8 @@ export class ViewSession {
   readonly #subscriptions: vscode.Disposable[];
   readonly #pageLoaded = Promise.withResolvers<void>();
   readonly #surroundings: Surroundings = {};
-  #isReady = false;
+  #isDisposed = false;
+  #pagesLoaded = 0;
   #stopRelay: (() => void) | undefined;
 
   constructor(editor: Editor, view: vscode.WebviewView) {
@@ -32,7 +33,9 @@ export class ViewSession {
       vscode.window.onDidChangeActiveTextEditor(() => this.#noteSelection()),
     ];
     this.#noteSelection();
-    this.#load().catch((error) => this.#pageLoaded.promise.then(() => this.#fail(error)));
+    // VS Code holds messages until the first page has loaded, so a long history travels while it does.
+    if (editor.current) this.#show(editor.current);
+    this.#load().catch((error) => this.#fail(error));
   }
 
   async receive(message: unknown): Promise<void> {
@@ -52,7 +55,7 @@ export class ViewSession {
   }
 
   dispose(): void {
-    this.#isReady = false;
+    this.#isDisposed = true;
     this.#stopRelay?.();
     this.#pageLoaded.resolve();
     for (const subscription of this.#subscriptions) subscription.dispose();
@@ -73,19 +76,19 @@ export class ViewSession {
   }
 
   async #welcomePage(): Promise<void> {
-    this.#isReady = true;
     this.#note({});
-    if (this.#editor.current) this.#show(this.#editor.current);
+    if (this.#pagesLoaded++ > 0 && this.#editor.current) this.#show(this.#editor.current);
     this.#post({ type: "insert", draft: await this.#draft.read(), focus: false });
     this.#pageLoaded.resolve();
   }
 
   #show(conversation: Conversation): void {
-    if (!this.#isReady) return;
     const { feed } = conversation;
     this.#stopRelay?.();
     this.#post({ type: "show", isChat: isChat(conversation), now: Date.now(), events: feed.events });
-    this.#stopRelay = relay(feed, (events) => this.#post({ type: "events", events }));
+    this.#stopRelay = relay(feed, async (events) =>
+      this.#webview.postMessage({ type: "events", events } satisfies HostMessage),
+    );
   }
 
   #addToDraft(draft: Draft): void {
@@ -108,6 +111,6 @@ export class ViewSession {
   }
 
   #post(message: HostMessage): void {
-    if (this.#isReady) void this.#webview.postMessage(message);
+    if (!this.#isDisposed) void this.#webview.postMessage(message);
   }
 }

@@ -1,16 +1,24 @@
-import { signal } from "@preact/signals";
+import type { RootContent } from "hast";
+import { common, createLowlight } from "lowlight";
 import type { ComponentChild, VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { CopyButton } from "../controls.tsx";
 
-/** The grammars are larger than the rest of the page, so they load when code first appears. */
-const highlighter = signal<((language: string, code: string) => ComponentChild) | undefined>(undefined, {
-  watched: () => void import("./highlight.ts").then(({ highlight }) => (highlighter.value = highlight)),
-});
+/** Made when code first appears, since that takes a few milliseconds. */
+let lowlight: ReturnType<typeof createLowlight> | undefined;
+
+function draw(node: RootContent): ComponentChild {
+  if (node.type !== "element") return node.type === "text" ? node.value : null;
+  return <span class={(node.properties.className as string[]).join(" ")}>{node.children.map(draw)}</span>;
+}
+
+function highlight(language: string, code: string): ComponentChild {
+  lowlight ??= createLowlight(common);
+  return lowlight.registered(language) ? lowlight.highlight(language, code).children.map(draw) : code;
+}
 
 function Highlighted({ language, code }: { language: string; code: string }): VNode {
-  const highlight = highlighter.value;
-  return useMemo(() => <>{highlight?.(language, code) ?? code}</>, [highlight, language, code]);
+  return useMemo(() => <>{highlight(language, code)}</>, [language, code]);
 }
 
 interface CodeProps {
