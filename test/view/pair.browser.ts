@@ -121,6 +121,8 @@ describe("The view of the built-in pair", () => {
     await view.getByRole("link", { name: "src/slug.js:2" }).click();
     await editor.page.locator('.monaco-editor[data-uri$="src/slug.js"]').waitFor();
     await editor.page.locator(".statusbar").getByText("Ln 2, Col 1").waitFor();
+    await editor.page.mouse.move(900, 600);
+    await editor.page.locator(".view-line span[class^=mtk]").getByText("function", { exact: true }).waitFor();
     await editor.screenshot("view-window");
   });
 

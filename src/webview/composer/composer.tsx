@@ -76,7 +76,7 @@ function TextBox(): VNode {
       aria-label="Message"
       aria-autocomplete="list"
       {...suggestionAttributes()}
-      placeholder={leadRuns.value ? "Steer the lead, or queue with Alt+Enter" : "Describe a task"}
+      placeholder={leadRuns.value ? "Enter steers, Alt+Enter queues" : "Describe a task"}
       value={draftText.value}
       onKeyDown={onKeyDown}
       onInput={onInput}

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { HandoffStatus } from "../../fusion/events.ts";
 import { activityOf, type Entry, elapsedMs, type HandoffEntry, lastTestFailed } from "../../fusion/state.ts";
 import { plural } from "../../fusion/text.ts";
-import { formatCost, formatTokens, tokenCount } from "../../fusion/usage.ts";
+import { formatCost, formatTokens, hasUnpricedSpend } from "../../fusion/usage.ts";
 import { Button, Clamp, Fold, Icon, InlineEditor, Meter } from "../controls.tsx";
 import { classes, formatClock } from "../format.ts";
 import { post, request, runCommand, showFailure } from "../host.ts";
@@ -52,7 +52,7 @@ function Heading({ entry }: { entry: HandoffEntry }): VNode {
         <span class={tone === "bad" ? tone : "faint"}>{word}</span>
         <span class="figures" title={formatTokens(spend)}>
           {time}
-          {(tokenCount(spend) > 0 || spend.cost !== null) && ` · ${formatCost(spend)}`}
+          {(spend.cost !== null || hasUnpricedSpend(spend)) && ` · ${formatCost(spend)}`}
         </span>
       </div>
       {!report && <Meter share={elapsed / timeoutMs} label={`Time against the deadline: ${time}`} />}
@@ -81,15 +81,16 @@ function Glimpse({ entry }: { entry: Entry }): VNode | null {
   );
 }
 
-function Activity({ entry }: { entry: HandoffEntry }): VNode {
+function Activity({ entry }: { entry: HandoffEntry }): VNode | null {
   watchEntry(entry);
   const { entries, report } = entry;
+  if (report && entries.length === 0) return null;
   const open = kept(entry, "steps", false);
   const summary = (
     <>
       <Icon name="list-tree" />
       <span class="cut-off">
-        {entries.length > 0 || report ? `Sidekick's work, ${plural(entries.length, "step")}` : "Starting…"}
+        {entries.length > 0 ? `Sidekick's work, ${plural(entries.length, "step")}` : "Starting…"}
       </span>
     </>
   );

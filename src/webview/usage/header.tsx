@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import type { Role } from "../../fusion/agent.ts";
 import { type Activity, activityOf } from "../../fusion/state.ts";
 import { ROLE_LABELS } from "../../fusion/status.ts";
-import { formatCost, formatTokens, tokenCount } from "../../fusion/usage.ts";
+import { formatCost, formatTokens, hasUnpricedSpend, tokenCount } from "../../fusion/usage.ts";
 import { IconButton } from "../controls.tsx";
 import { classes, ROLES } from "../format.ts";
 import { surroundings, watchChat } from "../store.ts";
@@ -24,15 +24,15 @@ function Indicator({ role }: { role: Role }): VNode {
   const activity = activityOf(state, role);
   const { spend } = state[role];
   const isOff = role === "sidekick" && activity === "idle" && state.settings?.enabled === false;
-  const tokens = tokenCount(spend);
+
   return (
     <div class={`indicator ${role}`} data-activity={activity}>
       <span class={classes("dot", activity !== "idle" && activity !== "waiting" && "lit")} />
       <strong>{ROLE_LABELS[role]}</strong>
       <span class="faint">{isOff ? "off" : ACTIVITIES[activity]}</span>
-      {(tokens > 0 || spend.cost !== null) && (
+      {(spend.cost !== null || hasUnpricedSpend(spend)) && (
         <span class="figures" title={formatTokens(spend)}>
-          <span class="tokens">{formatTokens(spend)} · </span>
+          {tokenCount(spend) > 0 && <span class="tokens">{formatTokens(spend)} · </span>}
           {formatCost(spend)}
         </span>
       )}

@@ -10,6 +10,7 @@ import {
   formatCount,
   formatDollars,
   formatTokens,
+  hasUnpricedSpend,
   type Totals,
   tokenCount,
 } from "../../fusion/usage.ts";
@@ -71,7 +72,7 @@ function SpendRows({ rows }: { rows: { role: Role; label: string; spend: Totals 
           key={label}
           role={role}
           label={label}
-          value={spend.cost === null && tokenCount(spend) === 0 ? "none" : formatCost(spend)}
+          value={spend.cost === null && !hasUnpricedSpend(spend) ? "none" : formatCost(spend)}
         >
           <Meter share={sizeOf(spend) / largest} label={`${label}: ${formatTokens(spend)}`} />
         </Row>
