@@ -15,7 +15,9 @@ describe("history and forks in the editor", function () {
   let editor: TestEditor;
 
   const titles = async () =>
-    (await editor.quickInput.locator(".monaco-list-row .label-name").allTextContents()).map((text) => text.trim());
+    (await editor.quickInput.locator(".quick-input-list-row:first-child .label-name").allTextContents()).map((text) =>
+      text.trim(),
+    );
   const listBecomes = (...expected: string[]) =>
     waitFor(async () => assert.deepEqual(await titles(), expected) ?? true);
   const press = async (title: string, name: string) => {
@@ -26,7 +28,9 @@ describe("history and forks in the editor", function () {
 
   before(async () => {
     model = await startModelServer(({ latest, messages }) => {
-      const asked = messages.findLast(({ role }) => role === "user").text.match(/^(say|write) .*/m)[0];
+      const asked = messages
+        .flatMap(({ role, text }) => (role === "user" && text.match(/^(say|write) .*/gm)) || [])
+        .at(-1);
       if (asked.startsWith("write") && latest.includes(asked))
         return call("write", { path: "made.txt", content: "made" });
       return { text: `Did: ${asked}`, hold: asked.includes("slowly") ? slow.promise : undefined };
