@@ -61,6 +61,7 @@ export function* planRestore(
     items.push({ path, action, snapshot, ...assess(history, current), current, target });
   }
   yield* markObstructed(disk, items);
+  markRivals(items);
   return { items: items.sort((a, b) => (a.path < b.path ? -1 : 1)) };
 }
 
@@ -105,5 +106,22 @@ function* markObstructed(disk: Disk, items: RestoreItem[]): Work {
     if (fixed) Object.assign(item, { status: "impossible", reason: `${fixed} is in its way.` });
     else if (doubtful) Object.assign(item, { status: "ask", reason: `It needs ${doubtful} to be deleted as well.` });
     yield;
+  }
+}
+
+/** A path that was a file at one time and a folder at another can come back as only one: the earlier wins. */
+function markRivals(items: RestoreItem[]): void {
+  const files = new Set<string>();
+  const fileInFolder = new Map<string, string>();
+  for (const item of items) {
+    if (item.action !== "recreate" || item.status === "impossible") continue;
+    const folders = Array.from(item.path.matchAll(/\//g), ({ index }) => item.path.slice(0, index));
+    const rival = fileInFolder.get(item.path) ?? folders.find((folder) => files.has(folder));
+    if (rival) {
+      Object.assign(item, { status: "impossible", reason: `${rival} comes back in its place.` });
+      continue;
+    }
+    files.add(item.path);
+    for (const folder of folders) fileInFolder.set(folder, item.path);
   }
 }

@@ -16,7 +16,8 @@ const INPUT = { strong: 1000, cheap: 10 };
 
 /** The kill comes `delayMs` after the sidekick's model call number `round`, to the host alone or to its agents too. */
 const moment = fc.record({ round: fc.integer({ min: 1, max: 6 }), delayMs: fc.nat(40), all: fc.boolean() });
-const moments = await fc.sample(fc.noBias(moment), { seed: 7, numRuns: KILLS });
+const beforeAnyOutput = { round: 1, delayMs: 0, all: true };
+const moments = [beforeAnyOutput, ...(await fc.sample(fc.noBias(moment), { seed: 7, numRuns: KILLS }))];
 
 /** The lead hands off, and the sidekick works without end: a file by its tool, then one by a command, and so on. */
 function script({ model, text, latest, messages }) {

@@ -122,6 +122,14 @@ describe("restore", () => {
     assert.deepEqual(readdirSync(project.root), ["shared", "was-empty"]);
   });
 
+  it("brings back the earlier of a file and a folder that had the same path", async () => {
+    const project = new Project({ x: "file" });
+    const turns = [await project.turn(() => project.remove("x"))];
+    project.write({ "x/inner": "user" });
+    turns.push(await project.turn(() => project.remove("x")));
+    assert.deepEqual(await project.preview(turns), { x: "recreate safe", "x/inner": "recreate impossible" });
+  });
+
   it("leaves a folder with the user's file in it where a file used to be", async () => {
     const project = new Project({ x: "file" });
     const turn = await project.turn(() => {
