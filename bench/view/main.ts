@@ -45,7 +45,7 @@ async function measure(editor: TestEditor, floor: Subject, fusion: Subject): Pro
     await on(fusion, work),
   ];
   const newChat = (): Promise<void> =>
-    on(fusion, () => editor.command("Fusion: New Chat").then(() => editor.see("What shall we")));
+    on(fusion, () => editor.command("Fusion: New Chat").then(() => fusion.view.locator(".welcome").waitFor()));
   const grow = async (subject: Subject, turns: number, entries: number): Promise<void> => {
     for (let turn = 0; turn < turns; turn++) await subject.turn(`play:entries ${entries}`);
   };

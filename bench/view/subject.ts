@@ -41,7 +41,7 @@ export class Subject {
   }
 
   async #findView(): Promise<void> {
-    this.view = await this.#editor.view(this.name === "Floor" ? "#floor" : undefined);
+    this.view = await this.#editor.view(this.name === "Floor" ? "#floor" : ".indicators");
     await this.view.waitForFunction(() => probe.filledAt, undefined, SLOW);
   }
 
