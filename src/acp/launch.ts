@@ -53,6 +53,7 @@ export function launchFor({ agent, spec, settings, services, toolServer }: Sessi
     paired: spec.role === "sidekick" || spec.tools !== undefined,
     readonly: settings.readonly,
     instructions: spec.instructions,
+    otherRoots: services.otherRoots,
     env: inherited,
     file: (name, content) => keepFile(services.globalDir, name, content),
   }) ?? {};

@@ -12,6 +12,8 @@ export interface Needs {
   paired: boolean;
   readonly: boolean;
   instructions: string;
+  /** The workspace's other folders, for an agent that takes them only as arguments. */
+  otherRoots: string[];
   /** What its environment would be without `Wiring`. */
   env: NodeJS.ProcessEnv;
   /** Keeps a file in Fusion's own storage and returns its path. */

@@ -14,6 +14,7 @@ const TOOLS = ["sidekick", "read_sidekick", "stop_sidekick"];
 const TOOL = `(?:${TOOLS.join("|")})`;
 const named = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`);
 const when = <Item>(condition: unknown, ...items: Item[]): Item[] => (condition ? items : []);
+const each = (flag: string, values: string[]): string[] => values.map((value) => `${flag}=${value}`);
 
 /** For an agent that Fusion knows nothing about: the protocol's own meanings, and a wait below any known limit. */
 export const GENERIC: Omit<Profile, "label" | "command"> = {
@@ -125,7 +126,7 @@ const gemini: Profile = {
   replaysLate: true,
   readsMissingAsEmpty: true,
   resumeArgs: (id) => ["--resume", id],
-  wire: ({ toolsUrl, paired, readonly, env, file }) => {
+  wire: ({ toolsUrl, paired, readonly, otherRoots, env, file }) => {
     const rules = [
       ...when(toolsUrl, geminiRule("*", "allow", `mcpName = "${SERVER_NAME}"\n`)),
       ...when(paired, geminiRule("invoke_agent", "deny")),
@@ -133,7 +134,15 @@ const gemini: Profile = {
     ];
     // The flag takes the place of the user's own policies, unless they are named too.
     const theirs = join(env.GEMINI_CLI_HOME ?? env.HOME ?? homedir(), ".gemini", "policies");
-    return { args: ["--policy", file("policy.toml", rules.join("")), "--policy", theirs] };
+    return {
+      args: [
+        "--policy",
+        file("policy.toml", rules.join("")),
+        "--policy",
+        theirs,
+        ...each("--include-directories", otherRoots),
+      ],
+    };
   },
 };
 
@@ -151,12 +160,15 @@ const opencode: Profile = {
   wired: ["instructions"],
   compact: { command: "compact" },
   resumeArgs: (id) => ["--session", id],
-  wire: ({ toolsUrl, paired, readonly, instructions, file }) => {
+  wire: ({ toolsUrl, paired, readonly, instructions, otherRoots, file }) => {
     const change = readonly ? "deny" : "ask";
     const permission = {
       edit: change,
       bash: change,
       webfetch: "ask",
+      ...(otherRoots.length > 0 && {
+        external_directory: Object.fromEntries(otherRoots.map((root) => [join(root, "*"), "allow"])),
+      }),
       ...(toolsUrl && Object.fromEntries(TOOLS.map((tool) => [`${SERVER_NAME}_${tool}`, "allow"]))),
       ...(paired && { task: "deny" }),
     };
@@ -190,11 +202,12 @@ const copilot: Profile = {
   enforcesReadonly: true,
   wired: ["instructions"],
   resumeArgs: (id) => [`--resume=${id}`],
-  wire: ({ toolsUrl, paired, readonly, instructions, env, file }) => ({
+  wire: ({ toolsUrl, paired, readonly, instructions, otherRoots, env, file }) => ({
     args: [
       ...when(toolsUrl, `--allow-tool=${SERVER_NAME}`),
       ...when(paired, "--excluded-tools=task,read_agent,write_agent,list_agents"),
       ...when(readonly, "--deny-tool=write", "--deny-tool=shell"),
+      ...each("--add-dir", otherRoots),
     ],
     ...(instructions && {
       env: {
@@ -225,7 +238,7 @@ const qwen: Profile = {
   modes: { asking: "default", planning: "plan" },
   enforcesReadonly: true,
   resumeArgs: (id) => ["--resume", id],
-  wire: ({ toolsUrl, paired, readonly, instructions, file }) => {
+  wire: ({ toolsUrl, paired, readonly, instructions, otherRoots, file }) => {
     const excluded = [...when(paired, "agent", "list_agents"), ...when(readonly, ...QWEN_CHANGES, "enter_worktree")];
     const defaults = {
       tools: { visible: when(toolsUrl, ...TOOLS.map((tool) => `mcp__${SERVER_NAME}__${tool}`)) },
@@ -235,6 +248,7 @@ const qwen: Profile = {
       args: [
         ...when(toolsUrl, `--allowed-tools=mcp__${SERVER_NAME}`),
         ...when(excluded.length, `--exclude-tools=${excluded.join(",")}`),
+        ...each("--include-directories", otherRoots),
         // On Windows an argument cannot hold a line break.
         ...when(instructions, `--append-system-prompt=${instructions.replace(/\s+/g, " ")}`),
       ],

@@ -69,7 +69,9 @@ export class AcpSession implements AgentSession {
         const recap = this.#hasHistory && !link.remembers ? spec.client.recap() : "";
         try {
           const response = await link.prompt(live, recap ? [{ type: "text", text: recap }, ...parts] : parts, turn);
+          // An outside agent may forget a prompt that was cancelled before it answered, and a recap with it.
           turn.accepted ||= response.stopReason !== "cancelled" || agent.gated;
+          this.#hasHistory = true;
           return response;
         } catch (error) {
           turn.accepted ||= verdictOf(error).accepted === true;

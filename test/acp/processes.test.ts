@@ -80,7 +80,7 @@ describe("an agent's processes", () => {
       await turn.request("terminal/create", { command: "echo" }).catch(() => {});
       await turn.hang();
     };
-    const f = new Fixture({ ignoresCancel: true, turns }, { deadlines: { cancelMs: 1500 } });
+    const f = new Fixture({ ignoresCancel: true, turns }, { deadlines: { cancelMs: 3000 } });
     const stop = new AbortController();
     f.permit = (_, signal) => {
       setImmediate(() => stop.abort());

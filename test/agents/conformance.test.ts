@@ -91,6 +91,15 @@ function scenario(name, role) {
     );
   });
 
+  it("writes in the workspace's second folder as freely as in the first", async () => {
+    const [path, before] = [join(rig.test.options.roots[1], "other.txt"), asked()];
+    rig.scriptAgent(own.write(path, "other\n"), "Done there.");
+    rig.chat.send({ text: "Write over there." });
+    await waitFor(() => existsSync(path) || asked() > before);
+    assert.equal(asked(), before);
+    await rig.chat.idle();
+  });
+
   it("asks before a command, and shows it", async () => {
     const command = "echo ran > ran.txt; exit 3";
     rig.scriptAgent(own.run(command), "Ran.");

@@ -7,7 +7,7 @@ import { call, type ModelServer, scriptedConfig, startModelServer } from "../sup
 import type { ModelRequest, Reply } from "../support/model/types.ts";
 import { type ProcessInfo, processTree } from "../support/process.ts";
 
-import { writeFiles } from "../support/temp.ts";
+import { tempDir, writeFiles } from "../support/temp.ts";
 
 /** FUSION_AGENTS is `all` or a list of names. */
 export function chosenAgents(): RealAgentName[] {
@@ -90,13 +90,16 @@ export class Rig {
     this.role = role;
     this.model = model;
     this.agent = realAgent(name, model.url);
-    this.test = new TestHost({
-      ...scriptedConfig(model.url),
-      [`${role}.agent`]: name,
-      [`${role}.model`]: null,
-      agents: { [name]: this.agent.entry },
-      ...config,
-    });
+    this.test = new TestHost(
+      {
+        ...scriptedConfig(model.url),
+        [`${role}.agent`]: name,
+        [`${role}.model`]: null,
+        agents: { [name]: this.agent.entry },
+        ...config,
+      },
+      { roots: [tempDir(), tempDir()] },
+    );
     writeFiles(this.test.root, OWN_TOOLS[name].permissive);
     this.chat = this.test.host.newChat();
     model.use((request) => {
