@@ -113,7 +113,10 @@ export class EditorWindow {
 
   async #focusedBy(title: string): Promise<Frame> {
     await this.command(title);
-    const view = await this.view();
+    const view = await this.view().catch(async (error) => {
+      await this.screenshot("failed-open-chat");
+      throw error;
+    });
     const focused = (): boolean => document.hasFocus() && document.activeElement?.ariaLabel === "Message";
     await waitFor(() => view.evaluate(focused), `${title} to focus the text box`, TIMEOUT_MS);
     return view;
