@@ -5,6 +5,10 @@ async function tidy(problems) {
   const steps = ["notifications.clearAll", "workbench.action.closePanel", "workbench.view.explorer"];
   for (const step of steps) await vscode.commands.executeCommand(step);
   const uri = vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, "task.md");
+  // An export opens as an unsaved file, which would ask before it closes.
+  if (vscode.window.activeTextEditor?.document.isDirty) {
+    await vscode.commands.executeCommand("workbench.action.revertAndCloseActiveEditor");
+  }
   for (const tab of vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs)) {
     if (tab.input?.uri?.path !== uri.path) await vscode.window.tabGroups.close(tab);
   }
