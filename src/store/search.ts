@@ -40,9 +40,10 @@ function* searchJournal(bytes: Buffer, title: string, words: RegExp[]): Work<str
     const event = value as ChatEvent | null;
     if (event && speechOf(event)) appendMerged(events, event);
   }
-  const text = [...events.map(speechOf), title].join("\n");
-  if (!words.every((word) => word.test(text))) return undefined;
-  const start = Math.max(0, (words[0] ? text.search(words[0]) : 0) - CONTEXT_BEFORE);
+  const text = events.map(speechOf).join("\n");
+  const places = words.map((word) => text.search(word));
+  if (words.some((word, index) => places[index] === -1 && !word.test(title))) return undefined;
+  const start = Math.max(0, (places.find((place) => place >= 0) ?? 0) - CONTEXT_BEFORE);
   const excerpt = text.slice(start, start + EXCERPT_LENGTH).replace(/\s+/g, " ");
   return (start > 0 ? "…" : "") + excerpt.trim().toWellFormed();
 }

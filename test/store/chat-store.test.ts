@@ -162,7 +162,7 @@ describe("the chat store", () => {
     assert.deepEqual(await found("CAFÉ"), ["a", "b"]);
     assert.deepEqual(await found("parser (v2)"), ["a"]);
     assert.deepEqual([await found(".*"), await found("attachments")], [[], []]);
-    assert.match((await store.search("parser"))[0].excerpt, /The parser works/);
+    assert.match((await store.search("parser"))[0].excerpt, /The parser works$/);
   });
 
   it("keeps a deleted chat's context only while a fork may need it", async () => {
