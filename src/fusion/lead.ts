@@ -142,7 +142,7 @@ export class Lead {
     if (this.#hasTools !== this.#paired) this.seat.vacate().catch(() => undefined);
     if (settings().enabled && this.#adviseOnce("guidance")) this.#mail.note(this.#services.ports.prompts.guidance);
     recorder.emit({ type: "lead-start", cause, paired: this.#paired });
-    void this.#run(turn, saved)
+    void this.#run(turn, cause, saved)
       .catch((error) => ({ type: "failed", message: messageOf(error), accepted: false }) as const)
       .then(async (outcome) => {
         const stopped = turn.abort.signal.aborted;
@@ -159,7 +159,7 @@ export class Lead {
       });
   }
 
-  async #run({ abort: { signal } }: Turn, saved: Promise<void>): ReturnType<Seat["prompt"]> {
+  async #run({ abort: { signal } }: Turn, cause: "user" | "wake", saved: Promise<void>): ReturnType<Seat["prompt"]> {
     const { recorder } = this.#services;
     const { state } = recorder;
     const unheard = [...state.unheard];
@@ -169,7 +169,8 @@ export class Lead {
     );
     const request = messages.at(-1)?.text ?? "";
     // The agent knows its own commands only at the very start of a prompt.
-    const isCommand = state.lead.commands.some(({ name }) => request.split(/\s/, 1)[0] === `/${name}`);
+    const isCommand =
+      cause === "user" && state.lead.commands.some(({ name }) => request.split(/\s/, 1)[0] === `/${name}`);
     const letter = isCommand ? undefined : this.#mail.collect();
     const [words = [], advice = []] =
       (await unlessAborted(
