@@ -77,7 +77,7 @@ export class PermissionPolicy implements Permissions {
       return ask(kind === "fetch" ? "It uses the network." : "What it does cannot be checked.", rule);
     }
     if (paths.length === 0) return ask("It names no file, so what it touches cannot be checked.");
-    return change ? this.#assessChange(change, paths) : this.#assessRead(paths);
+    return change ? this.#assessChange(change, paths, named) : this.#assessRead(paths);
   }
 
   #assessCommand(command: string | undefined, paths: string[]): Verdict {
@@ -95,10 +95,14 @@ export class PermissionPolicy implements Permissions {
     return ask(`${closed[0]} is outside the workspace.`, `Read ${this.#listed(closed)}`);
   }
 
-  async #assessChange(verb: string, paths: string[]): Promise<Verdict> {
+  async #assessChange(verb: string, paths: string[], named: string[]): Promise<Verdict> {
     const { roots } = this.#workspace;
     const rule = `${verb} ${this.#listed(paths)}`;
-    // No rule is offered for these two: one would let an agent grant itself everything else.
+    // No rule is offered for these: one would let an agent grant itself everything else.
+    for (const path of named.map((name) => roots.absolute(name))) {
+      // A program reads the file by this name, wherever a link on the way leads.
+      if (runsPrograms(roots.locate(path)?.steps ?? [])) return ask(`${roots.nameOf(path)} can make programs run.`);
+    }
     for (const path of paths) {
       if (this.#workspace.isStorage(path)) return ask(`${path} belongs to Fusion's own storage.`);
       const steps = roots.locate(path)?.steps ?? path.split(/[\\/]/);

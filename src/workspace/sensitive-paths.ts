@@ -8,14 +8,15 @@ const RUNS_PROGRAMS = [
   ".git .hg .svn .jj .gitconfig .gitmodules .githooks .husky .pre-commit-config.yaml",
   "lefthook.yml lefthook.yaml .lefthook.yml .lefthook.yaml .lefthook",
   ".github/workflows .github/hooks .github/copilot .github/agents .github/mcp.json",
+  ".gitlab-ci.yml .circleci .gitea/workflows .forgejo/workflows",
   // Editors
-  ".vscode .devcontainer .devcontainer.json .idea .zed .cursor .windsurf",
+  ".vscode .devcontainer .devcontainer.json .idea .zed .cursor .windsurf .exrc .nvim.lua .dir-locals.el",
   // Agents
   ".claude .claude.json .codex .gemini .qwen .copilot .devin .pi .agents .opencode opencode.json opencode.jsonc",
-  ".mcp.json .config/fusion",
+  ".mcp.json .config/fusion .aider.conf.yml .amazonq .continue .junie .kiro .roo .kilocode .trae",
   // Shells and package managers
   ".envrc .bashrc .bash_profile .profile .zshrc .zshenv .zprofile mise.toml .mise.toml",
-  ".npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs",
+  ".npmrc .yarnrc .yarnrc.yml .yarn/releases .yarn/plugins .pnpmfile.cjs bunfig.toml .cargo/config .cargo/config.toml",
 ].flatMap((group) => group.split(" "));
 
 /** The spelling that the most lenient file system would take a name for. */

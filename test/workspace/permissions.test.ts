@@ -132,6 +132,17 @@ describe("permissions by default", () => {
     await policyOf(project).asks(/missing from a recent snapshot/, on("edit", ".env"));
   });
 
+  itOnPosix("ask about a file that makes programs run, when a link in a subfolder stands in for it", async () => {
+    const project = new Project({ "shared/tasks.json": "", "app/index.js": "" });
+    symlinkSync(project.path("shared"), project.path("app/.vscode"));
+    await policyOf(project).asks(/make programs run/, on("edit", "app/.vscode/tasks.json"));
+  });
+
+  it("ask about the files of CI services, build tools and other agents", async () => {
+    const files = [".gitlab-ci.yml", ".cargo/config.toml", ".yarn/releases/yarn.cjs", ".roo/mcp.json", ".nvim.lua"];
+    await policyOf(new Project()).asks(/make programs run/, ...files.map((file) => on("edit", file)));
+  });
+
   it("ask about every edit when no snapshot could be taken", async () => {
     const project = new Project({ a: "", b: "" }, { limits: { entries: 1 } });
     project.files.prepare();
