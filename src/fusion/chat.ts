@@ -163,8 +163,9 @@ export class PairChat implements Chat {
     if (!(await this.#seats[role].compact())) this.notify("info", "Stopped.");
   }
 
-  change(key: SettingKey, value: unknown, scope?: { only: true }): Promise<void> {
-    return this.#preferences.change(key, value, scope !== undefined);
+  async change(key: SettingKey, value: unknown, scope?: { only: true }): Promise<void> {
+    await this.#preferences.change(key, value, scope !== undefined);
+    if (!this.settings.enabled) await this.#controller.stop("stopped", "The user switched the sidekick off.");
   }
 
   async pick(role: Role, id: string, value: string): Promise<void> {
