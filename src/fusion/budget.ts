@@ -67,10 +67,14 @@ export class Budget {
       { id: "continue", label: `Allow ${formatDollars(step)} more` },
       { id: "stop", label: "Stop", declines: true },
     ];
-    const answer = await this.#inquiries.ask(role, { kind: "budget", title, detail, choices }, signal);
+    const raised = new AbortController();
+    const unsubscribe = this.#recorder.feed.subscribe(() => this.reached || raised.abort());
+    const question = { kind: "budget", title, detail, choices } as const;
+    const answer = await this.#inquiries.ask(role, question, AbortSignal.any([signal, raised.signal]));
+    unsubscribe();
     if (signal.aborted || !this.reached) return;
     if (answer) return this.#recorder.emit({ type: "budget-raised", limit: this.#spent() + step });
-    this.#recorder.emit({ type: "notice", level: "warning", text: `${title} Raise fusion.budget to go on.` });
+    this.#recorder.emit({ type: "notice", level: "warning", text: `${title} Raise it with /budget to go on.` });
     this.#stopChat();
   }
 }
