@@ -1,5 +1,5 @@
 import { hash, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { z } from "zod";
 import { messageOf } from "../fusion/errors.ts";
@@ -39,6 +39,11 @@ export function unlessMissing<Result>(read: () => Result): Result | undefined {
 
 export function namesIn(dir: string): string[] {
   return unlessMissing(() => readdirSync(dir)) ?? [];
+}
+
+/** The milliseconds since a file was last written. One that is missing is as old as can be. */
+export function ageOf(file: string): number {
+  return Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
 }
 
 /** Level by level, because a recursive `mkdir` reports a full or read-only disk as a missing folder. */

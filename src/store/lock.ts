@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { readFileSync, readlinkSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { utimes } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { codeOf, digest, makePrivateDir, namesIn, PRIVATE_FILE } from "./disk.ts";
+import { ageOf, codeOf, digest, makePrivateDir, namesIn, PRIVATE_FILE } from "./disk.ts";
 
 export interface Lock {
   release(): void;
@@ -30,7 +30,7 @@ export async function acquireLock(dir: string): Promise<Lock | undefined> {
  * both withdraw, but can never both win, and taking over from the dead removes no file that the living could own.
  */
 export function tryLock(dir: string): Lock | undefined {
-  const name = [processSpace(), process.pid, startOf(process.pid) ?? UNKNOWN_START, randomUUID()].join(".");
+  const name = newClaim();
   const claim = join(dir, name);
   makePrivateDir(dir);
   writeFileSync(claim, "", { mode: PRIVATE_FILE });
@@ -51,16 +51,22 @@ export function tryLock(dir: string): Lock | undefined {
   return { release };
 }
 
-function isLive(dir: string, claim: string): boolean {
+/** A name by which others can tell whether this process still runs. */
+export function newClaim(): string {
+  return [processSpace(), process.pid, startOf(process.pid) ?? UNKNOWN_START, randomUUID()].join(".");
+}
+
+/** `undefined` if its process id may have been reused, or belongs to another machine. */
+export function isRunning(claim: string): boolean | undefined {
   const [, space, pid, start] = CLAIM.exec(claim) ?? [];
   if (!space) return false;
-  if (space === processSpace()) {
-    if (start !== UNKNOWN_START) return startOf(Number(pid)) === start;
-    if (!exists(Number(pid))) return false;
-  }
-  // The id may have been reused, or belong to another machine: only the heartbeat can tell.
-  const touched = statSync(join(dir, claim), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  return Date.now() - touched < SILENCE_MS;
+  if (space !== processSpace()) return undefined;
+  if (start !== UNKNOWN_START) return startOf(Number(pid)) === start;
+  return exists(Number(pid)) ? undefined : false;
+}
+
+function isLive(dir: string, claim: string): boolean {
+  return isRunning(claim) ?? ageOf(join(dir, claim)) < SILENCE_MS;
 }
 
 function exists(pid: number): boolean {

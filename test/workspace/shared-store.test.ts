@@ -20,8 +20,9 @@ const inStore = (project: Project, ...names: string[]) => join(project.stateDir,
 const packsOf = (project: Project) =>
   readdirSync(inStore(project, "packs")).map((name) => inStore(project, "packs", name));
 
-function startWriter({ root, stateDir }: Project, name: string, rounds: number) {
+function startWriter({ root, stateDir }: Project, name: string, rounds: number, saved = true) {
   const script = join(import.meta.dirname, "snapshot-writer.ts");
+  if (saved) writeFiles(stateDir, { [`chats/${name}/journal.jsonl`]: "" });
   const child = spawn(process.execPath, [script, root, stateDir, name, `${rounds}`], { env: cleanEnv() });
   let output = "";
   child.stdout.on("data", (data) => (output += data));
@@ -55,13 +56,20 @@ describe("the snapshot store", () => {
     assert.equal(bytesIn(project.stateDir), 0);
   });
 
-  it("frees the snapshots of a chat that was never saved once they are a week old", async () => {
+  it("keeps the snapshots of a chat that is not saved for as long as its host lives, and no longer", async () => {
     const project = new Project();
+    await startWriter(project, "saved", 3, false).closed;
     writeFiles(project.stateDir, { "chats/saved/journal.jsonl": "" });
-    for (const chat of ["saved", "killed", "running", "deleted"]) await project.workspace.filesFor(chat).snapshot();
-    for (const chat of ["saved", "killed"]) utimesSync(inStore(project, "refs", chat), 0, 0);
+    await startWriter(project, "killed", 3, false).closed;
+    await project.workspace.filesFor("running").snapshot();
+    const refs = () => readdirSync(inStore(project, "refs")).filter((name) => name !== "deleted");
+    await waitFor(() => refs().join() === "running,saved");
+
+    writeFiles(inStore(project, "refs"), { "elsewhere-old": "", "elsewhere-new": "" });
+    for (const chat of ["saved", "running", "elsewhere-old"]) utimesSync(inStore(project, "refs", chat), 0, 0);
+    await project.workspace.filesFor("deleted").snapshot();
     await project.workspace.release("deleted");
-    assert.deepEqual(readdirSync(inStore(project, "refs")), ["running", "saved"]);
+    assert.deepEqual(refs(), ["elsewhere-new", "running", "saved"]);
   });
 
   it("stores files again after another window has freed them", async () => {

@@ -1,6 +1,6 @@
-import { renameSync, rmSync, statSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { namesIn } from "../../store/disk.ts";
+import { ageOf, namesIn } from "../../store/disk.ts";
 import { perform, type Work } from "../../store/work.ts";
 import { decodeFolder, decodeManifest, type Entries, hasBytes } from "./entry.ts";
 import { MB } from "./limits.ts";
@@ -123,8 +123,7 @@ function* rescue(objects: ObjectStore, doomed: Set<string>, needed: Set<string>)
 /** What a process was writing when it was killed. */
 export function removeAbandonedDrafts(dir: string): void {
   for (const name of namesIn(dir).filter((name) => name.endsWith(DRAFT))) {
-    const touched = statSync(join(dir, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    if (Date.now() - touched > ABANDONED_MS) rmSync(join(dir, name), { force: true });
+    if (ageOf(join(dir, name)) > ABANDONED_MS) rmSync(join(dir, name), { force: true });
   }
 }
 

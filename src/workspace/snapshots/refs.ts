@@ -1,46 +1,78 @@
-import { appendFileSync, readFileSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { SnapshotId } from "../../fusion/files.ts";
-import { checkedId, isId, makePrivateDir, namesIn, PRIVATE_FILE, unlessMissing } from "../../store/disk.ts";
+import { ageOf, checkedId, isId, makePrivateDir, namesIn, PRIVATE_FILE, unlessMissing } from "../../store/disk.ts";
+import { isRunning, newClaim } from "../../store/lock.ts";
 
 const ABANDONED_MS = 7 * 24 * 60 * 60_000;
+const USE = /^([\da-f]{40}) ?(\d*)/;
+/** Only a line that another follows is known to be whole. */
+const HOST = /^host (\S+)\n/gm;
 
 /** Which snapshots each chat needs: one file for each chat, with a line for each use. */
 export class Refs {
   readonly dir: string;
+  readonly #isSaved: (chatId: string) => boolean;
 
-  constructor(dir: string) {
+  constructor(dir: string, isSaved: (chatId: string) => boolean = () => true) {
     this.dir = dir;
+    this.#isSaved = isSaved;
   }
 
   add(chatId: string, snapshots: readonly SnapshotId[]): void {
-    makePrivateDir(this.dir);
-    // The line break comes first, so that a torn line cannot swallow the next.
-    const lines = snapshots.map((id) => `\n${id} ${Date.now()}`).join("");
-    appendFileSync(join(this.dir, checkedId(chatId)), lines, { mode: PRIVATE_FILE });
+    const host = this.#isSaved(chatId) ? [] : [`host ${newClaim()}`];
+    this.#append(chatId, [...host, ...snapshots.map((id) => `${id} ${Date.now()}`)]);
+  }
+
+  /** Their chats have yet to follow, and must not be taken for abandoned meanwhile. */
+  bringOver(other: Refs): void {
+    for (const chatId of other.#chats()) this.#append(chatId, other.#read(chatId).replace(HOST, "").split("\n"));
   }
 
   /** False if the chat had none. */
   remove(chatId: string): boolean {
-    return unlessMissing(() => rmSync(join(this.dir, checkedId(chatId))) ?? true) ?? false;
+    return unlessMissing(() => rmSync(this.#file(chatId)) ?? true) ?? false;
   }
 
-  /** A chat that lived in memory leaves its refs behind when its host is killed. */
-  removeAbandoned(isSaved: (chatId: string) => boolean): void {
-    for (const chatId of namesIn(this.dir).filter(isId)) {
-      const used = statSync(join(this.dir, chatId), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-      if (Date.now() - used > ABANDONED_MS && !isSaved(chatId)) this.remove(chatId);
-    }
+  /** A chat that lived in memory leaves its refs behind when its host is killed. False if there were none. */
+  removeAbandoned(): boolean {
+    const abandoned = this.#chats().filter((chatId) => !this.#isSaved(chatId) && !this.#mayBeOpen(chatId));
+    for (const chatId of abandoned) this.remove(chatId);
+    return abandoned.length > 0;
   }
 
   /** The snapshots of every chat, most recently used first. */
   all(): SnapshotId[] {
-    const uses = namesIn(this.dir)
-      .filter(isId)
-      .flatMap((chatId) => unlessMissing(() => readFileSync(join(this.dir, chatId), "latin1").split("\n")) ?? [])
-      .map((line) => ({ id: line.slice(0, 40), at: Number(line.slice(41)) || 0 }))
-      .filter(({ id }) => id.length === 40)
+    const uses = this.#chats()
+      .flatMap((chatId) => this.#read(chatId).split("\n"))
+      .flatMap((line) => {
+        const [, id, at] = USE.exec(line) ?? [];
+        return id ? [{ id, at: Number(at) }] : [];
+      })
       .sort((a, b) => a.at - b.at);
     return [...new Set(uses.reverse().map(({ id }) => id))];
+  }
+
+  #mayBeOpen(chatId: string): boolean {
+    const host = [...this.#read(chatId).matchAll(HOST)].at(-1)?.[1];
+    return (host === undefined ? undefined : isRunning(host)) ?? ageOf(this.#file(chatId)) < ABANDONED_MS;
+  }
+
+  #append(chatId: string, lines: string[]): void {
+    makePrivateDir(this.dir);
+    // The line break comes first, so that a torn line cannot swallow the next.
+    appendFileSync(this.#file(chatId), lines.map((line) => `\n${line}`).join(""), { mode: PRIVATE_FILE });
+  }
+
+  #read(chatId: string): string {
+    return unlessMissing(() => readFileSync(this.#file(chatId), "latin1")) ?? "";
+  }
+
+  #chats(): string[] {
+    return namesIn(this.dir).filter(isId);
+  }
+
+  #file(chatId: string): string {
+    return join(this.dir, checkedId(chatId));
   }
 }

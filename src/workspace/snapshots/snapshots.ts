@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { appendFile, copyFile, link, readFile, rename, rm } from "node:fs/promises";
+import { copyFile, link, rename, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { SnapshotId } from "../../fusion/files.ts";
-import { causeOf, digest, makePrivateDir, namesIn, PRIVATE_FILE } from "../../store/disk.ts";
+import { causeOf, digest, makePrivateDir, namesIn } from "../../store/disk.ts";
 import { ChatFolder } from "../../store/layout.ts";
 import { acquireLock } from "../../store/lock.ts";
 import { perform, type Work } from "../../store/work.ts";
@@ -36,7 +36,6 @@ export class Snapshots {
   readonly refs: Refs;
   /** Why the last attempt failed, if it did. */
   failure?: Error;
-  readonly #stateDir: string;
   readonly #dir: string;
   readonly #roots: Roots;
   readonly #limits: Limits;
@@ -49,15 +48,16 @@ export class Snapshots {
   /** The value of `objects.losses` when everything in `#seen` was last known to be stored. */
   #checkedAt?: number;
   #unsavedEffort = 0;
+  /** What killed hosts left behind has been looked for. */
+  #swept = false;
 
   constructor(roots: Roots, stateDir: string, storage: string[], limits: Limits) {
-    this.#stateDir = stateDir;
     this.#dir = snapshotsDir(stateDir);
     this.#roots = roots;
     this.#limits = limits;
     this.#excluded = new Set([...storage, ...roots.all]);
     this.objects = new ObjectStore(join(this.#dir, "packs"));
-    this.refs = new Refs(join(this.#dir, "refs"));
+    this.refs = new Refs(join(this.#dir, "refs"), (chatId) => existsSync(new ChatFolder(stateDir, chatId).journal));
   }
 
   prepare(): void {
@@ -106,7 +106,7 @@ export class Snapshots {
       .then(async () => {
         await perform(this.objects.refresh());
         if (onlyIfNeeded && !needsCollecting(this.objects, storeBytes)) return;
-        this.refs.removeAbandoned((chatId) => existsSync(new ChatFolder(this.#stateDir, chatId).journal));
+        this.refs.removeAbandoned();
         await this.#exclusively(() => collect(this.objects.dir, this.refs, storeBytes, this.#closing.signal));
         if (namesIn(this.refs.dir).length === 0) await rm(join(this.#dir, "scans"), { recursive: true, force: true });
       })
@@ -119,9 +119,8 @@ export class Snapshots {
     if (from === this.#dir || !existsSync(from)) return;
     await this.#collecting;
     await this.#exclusively(async () => {
-      for (const dir of [this.objects.dir, this.refs.dir]) makePrivateDir(dir);
-      for (const name of namesIn(join(from, "refs")))
-        await appendFile(join(this.refs.dir, name), await readFile(join(from, "refs", name)), { mode: PRIVATE_FILE });
+      makePrivateDir(this.objects.dir);
+      this.refs.bringOver(new Refs(join(from, "refs")));
       for (const name of namesIn(join(from, "packs"))) {
         const [source, draft] = [join(from, "packs", name), join(this.objects.dir, randomUUID() + DRAFT)];
         if (existsSync(join(this.objects.dir, name))) continue;
@@ -185,13 +184,19 @@ export class Snapshots {
   /** Housekeeping, after the caller has its snapshot. */
   async #tidy(chatId: string | undefined): Promise<void> {
     // What was only prepared has no ref, and would be collected at once.
-    if (chatId !== undefined && needsCollecting(this.objects, this.#limits.storeBytes)) void this.collect(true);
+    if (chatId !== undefined) this.#collectIfDue();
     if (this.#unsavedEffort < EFFORT_WORTH_SAVING) return;
     this.#unsavedEffort = 0;
     await this.#enqueue(async () => {
       await setImmediate();
       for (const [root, seen] of this.#seen) await perform(saveScanCache(this.#cacheFile(root), seen));
     });
+  }
+
+  #collectIfDue(): void {
+    const freed = !this.#swept && this.refs.removeAbandoned();
+    this.#swept = true;
+    if (freed || needsCollecting(this.objects, this.#limits.storeBytes)) void this.collect(!freed);
   }
 
   async #exclusively(job: () => Promise<void>): Promise<void> {
