@@ -1,6 +1,6 @@
 import type { ChatEvent } from "./events.ts";
 import { fold } from "./fold.ts";
-import { type ChatState, emptyState } from "./state.ts";
+import { type ChatState, type Entry, emptyState, isOpenCall } from "./state.ts";
 
 export interface ReadonlyFeed {
   readonly state: ChatState;
@@ -16,6 +16,8 @@ export class Feed implements ReadonlyFeed {
   readonly events: ChatEvent[] = [];
   readonly #listeners = new Set<(event: ChatEvent) => void>();
   readonly #undelivered: ChatEvent[] = [];
+  /** The latest version of each open call, which the next one replaces. The first stays, since it fixes the place. */
+  readonly #versions = new WeakMap<Entry, ChatEvent>();
 
   constructor(past: Iterable<ChatEvent> = []) {
     for (const event of past) this.#take(event);
@@ -38,8 +40,19 @@ export class Feed implements ReadonlyFeed {
   }
 
   #take(event: ChatEvent): void {
-    fold(this.state, event);
+    const firstNewKey = this.state.nextKey;
+    const [entry] = fold(this.state, event);
+    const isVersion = event.type === "tool" && entry && entry.key < firstNewKey && isOpenCall(event.call);
+    if (isVersion) this.#dropVersion(entry);
     appendMerged(this.events, event);
+    if (isVersion && this.events.at(-1) === event) this.#versions.set(entry, event);
+  }
+
+  #dropVersion(entry: Entry): void {
+    const version = this.#versions.get(entry);
+    const index = version ? this.events.lastIndexOf(version) : -1;
+    if (index >= 0) this.events.splice(index, 1);
+    this.#versions.delete(entry);
   }
 }
 
