@@ -33,7 +33,7 @@ interface History {
 }
 
 const DOUBTFUL_AUTHORS: Record<string, string> = {
-  mixed: "You and an agent both changed it.",
+  mixed: "An agent changed it, and so did you, a command or another program.",
   unknown: "It is not known who changed it.",
 };
 
@@ -90,6 +90,8 @@ function assess({ target, latest, doubt }: History, current: Entry): Pick<Restor
     return { status: "impossible", reason: `Its earlier content was not kept: it was ${NOT_COVERED[target.kind]}.` };
   if (NOT_COVERED[current.kind])
     return { status: "impossible", reason: `It cannot be backed up first: it is ${NOT_COVERED[current.kind]}.` };
+  if (latest.kind === "ignored")
+    return { status: "ask", reason: "It has been ignored since, so later changes are not known." };
   const reason = isSame(current, latest) ? doubt : "You, or something else, changed it since.";
   return reason ? { status: "ask", reason } : { status: "safe" };
 }

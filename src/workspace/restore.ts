@@ -24,12 +24,16 @@ import type { ObjectStore } from "./snapshots/objects.ts";
 import { SnapshotReader } from "./snapshots/reader.ts";
 import type { Snapshots } from "./snapshots/snapshots.ts";
 
-/** Restores all of `items` or none. Restoring the result undoes it. */
+/** Keeps what undo needs. It is called just before the first file changes, and again if all are then put back. */
+export type RecordRestore = (changes: ChangeSet, step: "begun" | "taken-back") => void;
+
+/** Restores all of `items` or none. Restoring the result undoes it, also after a kill has cut it short. */
 export async function restore(
   snapshots: Snapshots,
   disk: Disk,
   chatId: string,
   items: RestoreItem[],
+  record: RecordRestore,
 ): Promise<ChangeSet> {
   const { objects } = snapshots;
   const refused = items.find(({ status }) => status === "impossible");
@@ -53,9 +57,21 @@ export async function restore(
   );
   const differences = items.map(({ path, current, target }) => ({ path, before: current, after: target }));
   const files = await perform(describeChanges(objects, differences));
+  const changes: ChangeSet = { before, after, files: files.map((file) => ({ ...file, author: "restore" })) };
   await objects.synced();
-  await perform(new Rewrite(objects, disk).allOrNothing(items, before));
-  return { before, after, files: files.map((file) => ({ ...file, author: "restore" })) };
+  await perform(new Rewrite(objects, disk).allOrNothing(items, changes, record));
+  return changes;
+}
+
+function reversed({ before, after, files }: ChangeSet): ChangeSet {
+  const opposite = { added: "deleted", deleted: "added", modified: "modified" } as const;
+  const back = files.map((file) => ({
+    ...file,
+    status: opposite[file.status],
+    added: file.removed,
+    removed: file.added,
+  }));
+  return { before: after, after: before, files: back };
 }
 
 function changedSincePreview(path: string): Error {
@@ -74,11 +90,16 @@ class Rewrite {
     this.#disk = disk;
   }
 
-  *allOrNothing(items: RestoreItem[], backup: SnapshotId): Work {
+  *allOrNothing(items: RestoreItem[], changes: ChangeSet, record: RecordRestore): Work {
     const done: RestoreItem[] = [];
+    let recorded = false;
     try {
-      yield* this.#apply(items, done);
+      yield* this.#apply(items, done, () => {
+        record(changes, "begun");
+        recorded = true;
+      });
     } catch (error) {
+      const backup = changes.before;
       const back = done.map((item) => ({ ...item, snapshot: backup, current: item.target, target: item.current }));
       try {
         yield* this.#apply(back, []);
@@ -86,18 +107,20 @@ class Rewrite {
         const paths = done.map(({ path }) => path).join(", ");
         throw new Error(`The restore stopped halfway (${causeOf(error)}). These may have been restored: ${paths}.`);
       }
+      if (recorded) record(reversed(changes), "taken-back");
       const { syscall, path } = error as NodeJS.ErrnoException;
       throw syscall ? new Error(`Nothing was restored: ${causeOf(error)}${path ? ` (${path})` : ""}.`) : error;
     }
   }
 
-  *#apply(items: RestoreItem[], done: RestoreItem[]): Work {
+  *#apply(items: RestoreItem[], done: RestoreItem[], onStaged?: () => void): Work {
     const deletions = items.filter(({ target }) => !hasBytes(target));
     const writes = items.filter(({ target }) => hasBytes(target));
     const deleted = new Set(deletions.map(({ path }) => path));
     const drafts = new Map<RestoreItem, string>();
     try {
       for (const item of items) yield* this.#stage(item, deleted, drafts);
+      onStaged?.();
       for (const item of [...deletions, ...writes]) {
         // No pause comes between this look and the change, so a save in the editor cannot slip in.
         if (!isSame(yield* this.#disk.entry(item.path), item.current)) throw changedSincePreview(item.path);

@@ -3,7 +3,7 @@ import type { ChangeSet, Files, SnapshotId } from "../fusion/files.ts";
 import { perform, type Work } from "../store/work.ts";
 import { describeChanges, unifiedDiff } from "./changes.ts";
 import { Disk, statOf } from "./on-disk.ts";
-import { restore } from "./restore.ts";
+import { type RecordRestore, restore } from "./restore.ts";
 import { planRestore, type RestorePlan } from "./restore-plan.ts";
 import { Roots, realPath, under, within } from "./roots.ts";
 import { kindOf } from "./snapshots/content.ts";
@@ -57,7 +57,8 @@ export class Workspace {
       },
       compare: async (before, after) => {
         if (before === after) return [];
-        return perform(describeChanges(objects, await perform(this.#reader().differences(before, after))));
+        const differences = await perform(this.#reader().differences(before, after, (path) => this.#disk.entry(path)));
+        return perform(describeChanges(objects, differences));
       },
       patch: async (before, after, paths, maxLength) => {
         const wanted = new Set(paths);
@@ -73,6 +74,15 @@ export class Workspace {
   /** The `DiskChange.path` of an absolute or root-relative path, with links resolved. */
   name(path: string): string {
     return this.roots.nameOf(realPath(under(this.roots.working, path)));
+  }
+
+  /** When the file of this name last changed in any way, or 0 if there is none to be seen. */
+  changedAt(name: string): number {
+    try {
+      return statOf(this.absolute(name))?.ctimeMs ?? 0;
+    } catch {
+      return 0;
+    }
   }
 
   absolute(name: string): string {
@@ -119,10 +129,15 @@ export class Workspace {
   }
 
   /** Restores all the chosen files or none. To undo it, restore the result. */
-  applyRestore(chatId: string, plan: RestorePlan, chosenPaths: readonly string[]): Promise<ChangeSet> {
+  applyRestore(
+    chatId: string,
+    plan: RestorePlan,
+    chosenPaths: readonly string[],
+    record: RecordRestore = () => {},
+  ): Promise<ChangeSet> {
     const chosen = new Set(chosenPaths);
     const items = plan.items.filter(({ path }) => chosen.has(path));
-    return restore(this.#snapshots, this.#disk, chatId, items);
+    return restore(this.#snapshots, this.#disk, chatId, items, record);
   }
 
   /** Why restore could not undo a change to this resolved path inside a root, as the end of "It is …". */

@@ -35,6 +35,10 @@ export class Project {
     return join(this.root, name);
   }
 
+  text(name: string): string {
+    return readFileSync(this.path(name), "utf8");
+  }
+
   write(files: FileTable): void {
     writeFiles(this.root, files);
   }

@@ -29,7 +29,7 @@ describe("restore", () => {
       [
         ["agents", "safe", undefined],
         ["between", "ask", "You, or something else, changed it between these changes."],
-        ["mixed", "ask", "You and an agent both changed it."],
+        ["mixed", "ask", "An agent changed it, and so did you, a command or another program."],
         ["since", "ask", "You, or something else, changed it since."],
         ["unknown", "ask", "It is not known who changed it."],
       ],
@@ -167,6 +167,21 @@ describe("restore", () => {
     });
   });
 
+  it("brings back a file that was changed and then ignored in one turn", async () => {
+    const files = { "keys.json": "user", "conf/a": "user", "conf/gone": "user", "conf/same": "user" };
+    const project = new Project(files);
+    const turn = await project.turn(() => {
+      project.write({ "keys.json": "agent", "conf/a": "agent", ".gitignore": "keys.json\nconf" });
+      project.remove("conf/gone");
+    });
+    assert.deepEqual(
+      turn.files.map(({ path, status }) => `${path} ${status}`),
+      [".gitignore added", "conf/a modified", "conf/gone deleted", "keys.json modified"],
+    );
+    await project.restore([turn], ["keys.json", "conf/a", "conf/gone"]);
+    assert.deepEqual(readFiles(project.root), files);
+  });
+
   it("backs up a file that has since been ignored before deleting it", async () => {
     const project = new Project();
     const turn = await project.turn({ "data/x": "agent" });
@@ -192,6 +207,24 @@ describe("restore", () => {
     assert.deepEqual(readFiles(project.root), { a: "1", b: "u" });
   });
 
+  it("is recorded before its first file changes, so that one which was cut short can be undone", async () => {
+    const project = new Project({ a: "0", b: "0" });
+    const turn = await project.turn({ a: "1", b: "1" });
+    project.write({ a: "user" });
+    const recorded = [];
+    await project.workspace.applyRestore("chat", await project.workspace.planRestore([turn]), ["a", "b"], (changes) =>
+      recorded.push({ changes, files: [project.text("a"), project.text("b")] }),
+    );
+    assert.deepEqual(
+      recorded.map(({ files }) => files),
+      [["user", "1"]],
+    );
+    // As a kill between the two files leaves them.
+    project.write({ b: "1" });
+    await project.reopened().restore([recorded[0].changes]);
+    assert.deepEqual(readFiles(project.root), { a: "user", b: "1" });
+  });
+
   it("puts back what it had done if the user saves a file while it runs", async () => {
     const version = (text) => Object.fromEntries(Array.from({ length: 500 }, (_, i) => [`f${1000 + i}`, text]));
     const project = new Project(version("0"));
@@ -201,7 +234,14 @@ describe("restore", () => {
     const saveOnceBegun = () =>
       inode() === untouched ? setImmediate(saveOnceBegun) : project.write({ f1499: "user" });
     saveOnceBegun();
-    await assert.rejects(project.restore([turn]), /f1499 changed after the preview/);
+    const recorded = [];
+    const plan = await project.workspace.planRestore([turn]);
+    const restoring = project.workspace.applyRestore("chat", plan, Object.keys(version("")), (...record) =>
+      recorded.push(record),
+    );
+    await assert.rejects(restoring, /f1499 changed after the preview/);
+    const [[begun], [back, step]] = recorded;
+    assert.deepEqual([back.before, back.after, step], [begun.after, begun.before, "taken-back"]);
     assert.deepEqual(readFiles(project.root), { ...version("1"), f1499: "user" });
   });
 

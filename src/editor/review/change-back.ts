@@ -26,6 +26,10 @@ export interface Request {
   preview?: boolean;
 }
 
+const changedBack = new vscode.EventEmitter<void>();
+/** The files are on the disk. The chat's own record comes earlier, before the first of them changes. */
+export const onDidChangeBack = changedBack.event;
+
 async function confirm(question: string, detail: string, action: string): Promise<boolean> {
   return (await vscode.window.showWarningMessage(question, { modal: true, detail }, action)) === action;
 }
@@ -103,8 +107,11 @@ export async function changeBack(editor: WindowEditor, request: Request): Promis
   // The preview may have stood open for a long time.
   const writer = await editor.find(conversationId);
   if (!(await bringToRest(writer)) || !(await saveBuffers(workspace, new Set(chosen)))) return;
-  const changes = await workspace.applyRestore(conversationId, plan, chosen);
-  writer.restored(label, changes);
+  const changes = await workspace
+    .applyRestore(conversationId, plan, chosen, (made, step) =>
+      writer.restored(step === "begun" ? label : `Failed, and undone: ${label}`, made),
+    )
+    .finally(() => changedBack.fire());
 
   const record = writer.feed.state.entries.findLast((entry) => entry.type === "restored");
   const message = plain(`${label}: ${plural(changes.files.length, "file")} changed.`);

@@ -6,7 +6,7 @@ import { quoted, type Target, targetOf, turnOf } from "../history/target.ts";
 import { plain } from "../text.ts";
 import { changeBack } from "./change-back.ts";
 import { ReviewPanel } from "./panel.ts";
-import { keep, notesOf, type ReviewedFile, type Scope } from "./review.ts";
+import { notesOf, type ReviewedFile, type Scope } from "./review.ts";
 import { changesOfTurn, changesSince } from "./scope.ts";
 
 let panel: ReviewPanel | undefined;
@@ -71,9 +71,7 @@ async function revert(
 export async function keepFile(editor: WindowEditor, argument: unknown): Promise<void> {
   const open = await openReview(editor);
   const file = open && (await fileOf(open, argument, "Keep which file?"));
-  if (!file) return;
-  keep(file);
-  await open.decided();
+  if (file) await open.keep([file]);
 }
 
 export async function revertFile(editor: WindowEditor, argument: unknown): Promise<void> {
@@ -84,8 +82,7 @@ export async function revertFile(editor: WindowEditor, argument: unknown): Promi
 
 export async function keepAll(editor: WindowEditor): Promise<void> {
   const open = await openReview(editor);
-  for (const file of open?.files ?? []) keep(file);
-  await open?.decided();
+  await open?.keep(open.files);
 }
 
 export async function revertAll(editor: WindowEditor): Promise<void> {

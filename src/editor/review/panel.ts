@@ -2,6 +2,8 @@ import { basename } from "node:path";
 import * as vscode from "vscode";
 import { plural } from "../../fusion/text.ts";
 import type { Editor } from "../context.ts";
+import { onDidChangeBack } from "./change-back.ts";
+import { KeptFiles } from "./kept.ts";
 import { notesOf, type ReviewedFile, reviewedFiles, type Scope, sidesOf } from "./review.ts";
 
 const VIEW = "fusion.changes";
@@ -23,15 +25,17 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
   readonly onDidChangeTreeData = this.#changed.event;
   readonly onDidChangeFileDecorations = this.#changed.event;
   readonly #view: vscode.TreeView<ReviewedFile>;
+  readonly #kept: KeptFiles;
   #byPath = new Map<string, ReviewedFile>();
   #tab: vscode.Tab | undefined;
-  #unfollow: (() => void) | undefined;
 
   constructor(editor: Editor) {
     this.#editor = editor;
+    this.#kept = new KeptFiles(editor.context.workspaceState);
     this.#view = vscode.window.createTreeView(VIEW, { treeDataProvider: this });
     editor.context.subscriptions.push(
       this.#view,
+      onDidChangeBack(() => this.scope && this.#refresh(this.scope).catch((error) => editor.report(error))),
       vscode.window.registerFileDecorationProvider(this),
       vscode.window.tabGroups.onDidChangeTabs(({ closed }) => this.#tab && closed.includes(this.#tab) && this.#end()),
     );
@@ -46,10 +50,6 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
     }
     await this.close();
     this.scope = scope;
-    const conversation = await this.#editor.find(scope.conversationId);
-    this.#unfollow = conversation.feed.subscribe(({ type }) => {
-      if (type === "restored") this.#refresh(scope).catch((error) => this.#editor.report(error));
-    });
     this.#view.description = scope.title;
     this.#show(files);
     const diffs = files.filter(({ state, unreadable }) => state !== "reverted" && !unreadable);
@@ -67,8 +67,14 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
     if (tab) await vscode.window.tabGroups.close(tab, true);
   }
 
+  async keep(files: ReviewedFile[]): Promise<void> {
+    const open = files.filter(({ state }) => state === "open");
+    for (const file of open) file.state = "kept";
+    await Promise.all([this.#kept.add(open), this.#decided()]);
+  }
+
   /** Draws a decision. The last one ends the review. */
-  async decided(): Promise<void> {
+  async #decided(): Promise<void> {
     this.#show(this.files);
     if (this.scope && !this.files.some(({ state }) => state === "open")) await this.close();
   }
@@ -110,7 +116,7 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
 
   async #read(scope: Scope): Promise<ReviewedFile[]> {
     const { feed } = await this.#editor.find(scope.conversationId);
-    return reviewedFiles((await this.#editor.host()).workspace, scope.changes(feed.state));
+    return reviewedFiles((await this.#editor.host()).workspace, scope.changes(feed.state), this.#kept);
   }
 
   /** The list keeps the files that the diff was opened with: what came later has not been reviewed. */
@@ -118,7 +124,7 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
     const now = new Map((await this.#read(scope)).map((file) => [file.path, file]));
     if (scope !== this.scope) return;
     this.files = this.files.map((file) => now.get(file.path) ?? { ...file, state: "reverted", current: false });
-    await this.decided();
+    await this.#decided();
   }
 
   #show(files: ReviewedFile[]): void {
@@ -135,8 +141,7 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
   }
 
   #end(): void {
-    this.#unfollow?.();
-    this.#unfollow = this.#tab = this.scope = undefined;
+    this.#tab = this.scope = undefined;
     this.#show([]);
   }
 }

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type { ChangeSet } from "../../fusion/files.ts";
 import type { ChatState } from "../../fusion/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import type { KeptFiles } from "./kept.ts";
 import { type ChangedFile, changedFiles, doubtOf } from "./scope.ts";
 import { snapshotUri } from "./snapshots.ts";
 
@@ -24,26 +25,14 @@ export interface ReviewedFile extends ChangedFile {
   unreadable?: string;
 }
 
-/** A file stays kept until an agent changes it again. */
-const kept = new Set<string>();
-
-function keyOf({ after, path }: ChangedFile): string {
-  return `${after} ${path}`;
-}
-
-export function keep(file: ReviewedFile): void {
-  kept.add(keyOf(file));
-  if (file.state === "open") file.state = "kept";
-}
-
+/** Also true of a file that these changes had ignored, since no snapshot could show it instead. */
 async function isOnDisk(workspace: Workspace, { after, path }: ChangedFile): Promise<boolean> {
-  const [then, now] = await Promise.all(
-    [workspace.read(after, path), readFile(workspace.absolute(path))].map((read) => read.catch(() => undefined)),
-  );
+  const now = await readFile(workspace.absolute(path)).catch(() => undefined);
+  const then = await workspace.read(after, path).catch(() => now);
   return then && now ? then.equals(now) : then === now;
 }
 
-export async function reviewedFiles(workspace: Workspace, sets: ChangeSet[]): Promise<ReviewedFile[]> {
+export async function reviewedFiles(workspace: Workspace, sets: ChangeSet[], kept: KeptFiles): Promise<ReviewedFile[]> {
   const plan = new Map((await workspace.planRestore(sets)).items.map((item) => [item.path, item]));
   const files: ReviewedFile[] = [];
   for (const file of changedFiles(sets)) {
@@ -53,7 +42,7 @@ export async function reviewedFiles(workspace: Workspace, sets: ChangeSet[]): Pr
     files.push({
       ...file,
       uri: vscode.Uri.file(workspace.absolute(file.path)),
-      state: !item ? "reverted" : kept.has(keyOf(file)) ? "kept" : "open",
+      state: !item ? "reverted" : kept.has(file) ? "kept" : "open",
       current,
       // With known authors and no change since, the plan can only doubt it for a change between two turns.
       doubt: doubtOf(file) ?? (current && item?.status === "ask" ? "mixed authors" : undefined),

@@ -8,6 +8,7 @@ import {
   decodeManifest,
   type Entries,
   type Entry,
+  hasBytes,
   isSame,
   type Manifest,
   NOT_COVERED,
@@ -59,15 +60,20 @@ export class SnapshotReader {
     return entry;
   }
 
-  /** The files that differ, by path. A path that either snapshot could not see into is not known to differ. */
-  *differences(before: SnapshotId, after: SnapshotId): Work<Difference[]> {
+  /**
+   * The files that differ, by path. A path that either snapshot could not see into is not known to differ,
+   * unless it became ignored between the two and `onDisk` can tell.
+   */
+  *differences(before: SnapshotId, after: SnapshotId, onDisk?: (path: string) => Work<Entry>): Work<Difference[]> {
     const [a, b] = [yield* this.manifest(before), yield* this.manifest(after)];
     const found = new Map<string, Difference>();
-    for (const [root, entry] of a.roots) yield* this.#compare(root, entry, b.roots.get(root) ?? OUTSIDE, found);
+    const hidden: Difference[] = [];
+    for (const [root, entry] of a.roots) yield* this.#compare(root, entry, b.roots.get(root) ?? entry, found, hidden);
+    if (onDisk) yield* this.#compareHidden(hidden, onDisk, found);
     for (const path of new Set([...a.pinned.keys(), ...b.pinned.keys()])) {
       found.delete(path);
       const [was, is] = [asFile(yield* this.entry(before, path)), asFile(yield* this.entry(after, path))];
-      yield* this.#compare(path, was, is, found);
+      yield* this.#compare(path, was, is, found, []);
     }
     return [...found.values()].sort((x, y) => (x.path < y.path ? -1 : 1));
   }
@@ -87,14 +93,26 @@ export class SnapshotReader {
     return found.sort((x, y) => (x.path < y.path ? -1 : 1));
   }
 
-  *#compare(path: string, before: Entry, after: Entry, found: Map<string, Difference>): Work {
+  *#compare(path: string, before: Entry, after: Entry, found: Map<string, Difference>, hidden: Difference[]): Work {
+    if (after.kind === "ignored") hidden.push({ path, before, after });
     if (isSame(before, after) || isOpaque(before) || isOpaque(after)) return;
     if (!isSame(asFile(before), asFile(after))) found.set(path, { path, before: asFile(before), after: asFile(after) });
     if (before.kind !== "folder" && after.kind !== "folder") return;
     const [a, b] = [yield* this.#children(before), yield* this.#children(after)];
     for (const name of new Set([...a.keys(), ...b.keys()]))
-      yield* this.#compare(childName(path, name), a.get(name) ?? ABSENT, b.get(name) ?? ABSENT, found);
+      yield* this.#compare(childName(path, name), a.get(name) ?? ABSENT, b.get(name) ?? ABSENT, found, hidden);
     yield;
+  }
+
+  /** Without this, an edit followed by a new ignore rule could be neither seen nor restored. */
+  *#compareHidden(hidden: Difference[], onDisk: (path: string) => Work<Entry>, found: Map<string, Difference>): Work {
+    for (const { path, before, after } of hidden) {
+      for (const [name, child] of yield* this.#children(before))
+        hidden.push({ path: childName(path, name), before: child, after });
+      const now = hasBytes(before) ? yield* onDisk(path) : before;
+      if (!isSame(before, now)) found.set(path, { path, before, after: now.kind === "absent" ? now : after });
+      yield;
+    }
   }
 
   *#children({ kind, id }: Entry): Work<Entries> {
