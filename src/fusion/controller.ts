@@ -182,7 +182,7 @@ export class FusionController {
   #reply(news: string, signal: AbortSignal): ToolReply {
     if (signal.aborted) return { text: news };
     this.#unanswered = undefined;
-    const letter = this.#mail.collect();
+    const letter = this.#mail.collect({ inReply: true });
     letter.delivered();
     return { text: [letter.text, news].filter(Boolean).join("\n\n") };
   }

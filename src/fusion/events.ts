@@ -103,7 +103,8 @@ export type ChatEventBody =
   | { type: "handoff-update"; id: string; text: string; by: Sender }
   | { type: "update-delivered"; id: string }
   | { type: "handoff-end"; id: string; report: Report }
-  | { type: "report-read"; id: string }
+  /** `inReply`: it went out in a tool's reply, whose arrival is not confirmed as a prompt's is. */
+  | { type: "report-read"; id: string; inReply?: boolean }
   /** Something the lead must hear with its next prompt or tool result; `told` clears the oldest `count`. */
   | { type: "note"; text: string }
   | { type: "told"; count: number }
@@ -130,8 +131,8 @@ export type ChatEventBody =
   /** A restore, revert or undo. Restoring its `changes` undoes it. */
   | { type: "restored"; id: string; label: string; changes: ChangeSet };
 
-/** `at` is in milliseconds since the epoch. */
-export type ChatEvent = ChatEventBody & { at: number };
+/** `at` is in milliseconds since the epoch. A `secret` event is an invocation sidekick's, and is never stored. */
+export type ChatEvent = ChatEventBody & { at: number; secret?: true };
 
 export type EventOf<Type extends ChatEvent["type"]> = ChatEvent & { type: Type };
 

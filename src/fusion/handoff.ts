@@ -3,6 +3,7 @@ import type { Changes } from "./change-tracker.ts";
 import { watchDeadline } from "./deadline.ts";
 import type { HandoffStatus, Report, Sender } from "./events.ts";
 import { gatherEvidence, undeliveredUpdates } from "./evidence.ts";
+import { onlyAsTold } from "./report-text.ts";
 import { newId } from "./runtime.ts";
 import type { Seat } from "./seat.ts";
 import type { Services } from "./services.ts";
@@ -86,11 +87,12 @@ export class Handoff {
     const disk = await span.end(
       (writer) => writer !== "user" && writer.chat === ports.id && writer.role === "sidekick",
     );
+    const evidence = gatherEvidence(this.entry, disk, secondHand);
     return {
       ...ending,
       message,
       undelivered: undeliveredUpdates(this.entry),
-      evidence: gatherEvidence(this.entry, disk, secondHand),
+      evidence: recorder.sidekickIsSecret ? onlyAsTold(evidence) : evidence,
       patch: await this.#patch(disk),
     };
   }

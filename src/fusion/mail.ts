@@ -36,7 +36,7 @@ export class Mail {
   }
 
   /** If the letter never arrives, its contents stay for the next one but cause no second wake. */
-  collect(): Letter {
+  collect({ inReply = false } = {}): Letter {
     const { state } = this.#recorder;
     const { length: count } = state.notes;
     const reports = state.unread.flatMap((handoff) => (handoff.report ? [{ handoff, report: handoff.report }] : []));
@@ -47,7 +47,7 @@ export class Mail {
       ),
       delivered: () => {
         if (count > 0) this.#recorder.emit({ type: "told", count });
-        for (const { handoff } of reports) this.#recorder.emit({ type: "report-read", id: handoff.id });
+        for (const { handoff } of reports) this.#recorder.emit({ type: "report-read", id: handoff.id, inReply });
         if (reports.length > 0) this.#rest = reports.map(({ report }) => firstPage(report.message)[1]).join("");
       },
     };

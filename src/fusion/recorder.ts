@@ -33,14 +33,14 @@ export class Recorder {
   }
 
   emit(body: ChatEventBody, at: number = this.#clock.now()): void {
-    const event = { ...body, at };
-    if (!this.#isSecret(event)) this.#store(event);
+    const event = this.#stamp(body, at);
+    if (!event.secret) this.#store(event);
     this.feed.push(event);
   }
 
   /** Shows an event without storing it. */
   show(body: ChatEventBody): void {
-    this.feed.push({ ...body, at: this.#clock.now() });
+    this.feed.push(this.#stamp(body, this.#clock.now()));
   }
 
   /** Long text is kept apart from the events, with its start or its end as the preview. */
@@ -71,7 +71,11 @@ export class Recorder {
     this.#held = undefined;
   }
 
-  #isSecret(event: ChatEvent): boolean {
+  #stamp(body: ChatEventBody, at: number): ChatEvent {
+    return { ...body, at, ...(this.#isSecret(body) && { secret: true }) };
+  }
+
+  #isSecret(event: ChatEventBody): boolean {
     if (event.type === "answer") return this.#secretQuestions.delete(event.id);
     if (!this.sidekickIsSecret || !("role" in event) || event.role !== "sidekick") return false;
     if (event.type === "question") this.#secretQuestions.add(event.id);

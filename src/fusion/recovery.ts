@@ -8,6 +8,9 @@ import { reportText } from "./report-text.ts";
 import type { Services } from "./services.ts";
 import { lastWords } from "./state.ts";
 
+const FORKED =
+  "Forked from another chat, which keeps the spend so far. Files are as they are now, not as they were here.";
+
 /** What a fork starts from. `id` is the chat that holds the sessions which its checkpoints name. */
 export interface Origin {
   id: string;
@@ -51,17 +54,19 @@ export function inherit(services: Services, mail: Mail, origin: Origin): void {
   if (state.ephemeral) recorder.emit({ type: "reset", role: "lead", recap: true });
   recorder.emit({ type: "forked", from: origin.id });
   forgetInvocationSidekick(services, mail);
-  const text =
-    "Forked from another chat, which keeps the spend so far. Files are as they are now, not as they were here.";
-  if (state.turns.length > 0) recorder.emit({ type: "notice", level: "info", text });
+  if (state.turns.length > 0) recorder.emit({ type: "notice", level: "info", text: FORKED });
 }
 
 /** The events before a user message, and those that later completed the record of earlier turns. */
 export function originAt({ id, feed: { events } }: Conversation, userMessageId: string): Origin {
   const end = events.findIndex((event) => event.type === "user" && event.id === userMessageId);
   if (end < 0) throw new Error("That message is not in this chat.");
-  const isOwn = (event: ChatEvent): boolean => event.type === "queued" && event.id === userMessageId;
-  const path = events.slice(0, end).filter((event) => event.type !== "title" && !isOwn(event));
+  const staysBehind = (event: ChatEvent): boolean =>
+    event.secret ||
+    event.type === "title" ||
+    (event.type === "queued" && event.id === userMessageId) ||
+    (event.type === "notice" && event.text === FORKED);
+  const path = events.slice(0, end).filter((event) => !staysBehind(event));
   const turns = new Set(path.flatMap((event) => (event.type === "user" ? [event.id] : [])));
   const later = events.slice(end);
   return {
@@ -92,12 +97,9 @@ function unconfirmedReports(events: readonly ChatEvent[]): string[] {
       (event.type === "lead-waiting" && event.waiting) ||
       (["checkpoint", "text", "thought", "tool"].includes(event.type) && "role" in event && event.role === "lead"),
   );
-  const since = events.slice(lastSign + 1);
-  // A report that came with the prompt is marked as read only once the prompt is accepted.
-  const lastEnd = since.findIndex(({ type }) => type === "handoff-end");
-  return since
-    .slice(lastEnd < 0 ? since.length : lastEnd)
-    .flatMap((event) => (event.type === "report-read" ? [event.id] : []));
+  return events
+    .slice(lastSign + 1)
+    .flatMap((event) => (event.type === "report-read" && event.inReply ? [event.id] : []));
 }
 
 function forgetInvocationSidekick(services: Services, mail: Mail): void {

@@ -6,6 +6,9 @@ import { fenced, head, oneLine, plural } from "./text.ts";
 export const LONGEST_MESSAGE = 24_000;
 const MOST_FILES = 40;
 const MOST_ITEMS = 10;
+const ITEM_LENGTH = 200;
+const COMMAND_LENGTH = 120;
+const UNTOLD = "(not kept)";
 
 /** A report as the lead reads it. The host's part comes first, so that no words of the sidekick's can pass for it. */
 export function reportText(handoff: Pick<HandoffEntry, "number">, report: Report): string {
@@ -44,7 +47,7 @@ export function evidenceLines(report: Report): string[] {
 }
 
 function list(items: string[], most: number): string {
-  const shown = items.slice(0, most).map((item) => oneLine(item, 200));
+  const shown = items.slice(0, most).map((item) => oneLine(item, ITEM_LENGTH));
   return `${shown.join(", ")}${items.length > most ? ` and ${items.length - most} more` : ""}`;
 }
 
@@ -62,8 +65,25 @@ function fileText({ path, status, added, removed, author }: FileChange): string 
   return notes.length > 0 ? `${path} (${notes.join(", ")})` : path;
 }
 
+/** Blanks whatever of the calls a report leaves out, and keeps their count. */
+export function onlyAsTold(evidence: Evidence): Evidence {
+  const told = (items: string[]): string[] =>
+    items.map((item, index) => (index < MOST_ITEMS ? oneLine(item, ITEM_LENGTH) : UNTOLD));
+  const { runs, kept } = chooseRuns(evidence.commands);
+  return {
+    ...evidence,
+    commands: runs.map((run, index) => ({
+      ...run,
+      command: kept.has(run) ? oneLine(run.command, COMMAND_LENGTH) : `${UNTOLD} ${index + 1}`,
+    })),
+    otherWrites: told(evidence.otherWrites ?? []),
+    failedTools: told(evidence.failedTools),
+    denied: told(evidence.denied),
+  };
+}
+
 /** Each command once, with its last result. When there are many: the last test run, then failures, then the latest. */
-function commandLines({ commands, secondHand }: Evidence): string[] {
+function chooseRuns(commands: CommandRun[]): { runs: CommandRun[]; kept: Set<CommandRun> } {
   const latest = new Map<string, CommandRun>();
   for (const run of commands) {
     const key = `${run.cutOff} ${run.command}`;
@@ -73,9 +93,15 @@ function commandLines({ commands, secondHand }: Evidence): string[] {
   const runs = [...latest.values()];
   const lastTest = runs.findLast(({ isTest, cutOff }) => isTest && !cutOff);
   const weight = (run: CommandRun): number => (run === lastTest ? 2 : Number(run.failed));
-  const kept = new Set(runs.toSorted((a, b) => weight(a) - weight(b)).slice(-MOST_ITEMS));
+  return { runs, kept: new Set(runs.toSorted((a, b) => weight(a) - weight(b)).slice(-MOST_ITEMS)) };
+}
+
+function commandLines({ commands, secondHand }: Evidence): string[] {
+  const { runs, kept } = chooseRuns(commands);
   return [
-    ...runs.filter((run) => kept.has(run)).map((run) => `$ ${oneLine(run.command, 120)} → ${resultText(run)}`),
+    ...runs
+      .filter((run) => kept.has(run))
+      .map((run) => `$ ${oneLine(run.command, COMMAND_LENGTH)} → ${resultText(run)}`),
     ...(runs.length > kept.size ? [`(and ${plural(runs.length - kept.size, "other command")})`] : []),
     ...(secondHand && runs.length > 0 ? ["(Exit codes are as the sidekick's program reported them.)"] : []),
   ];

@@ -57,6 +57,22 @@ describe("a chat whose host died", () => {
     }
   });
 
+  it("repeats a report that the lead had just asked for, but not one that came with its prompt", async () => {
+    for (const asked of [true, false]) {
+      const world = new World();
+      await world.start();
+      await world.dispatch("Work", false);
+      if (!asked) world.lead.finish();
+      world.sidekick.finish("The finding");
+      await settle();
+      world.lead.spec.client.update({ type: "checkpoint", checkpoint: { agent: "builtin", sessionId: "s" } });
+      if (asked) await world.tools.read({ block: false }, new AbortController().signal);
+      await world.reopen();
+      await world.start();
+      assert.equal(world.lead.prompts.at(-1)?.includes("The finding"), asked);
+    }
+  });
+
   it("still sends a message that never reached the lead, once", async () => {
     const world = new World({ reminders: false });
     world.chat.send({ text: "Important", attachments: [{ type: "text", label: "a.txt", text: "x".repeat(5000) }] });
@@ -98,6 +114,28 @@ describe("invocation agents", () => {
     await world.start();
     assert.deepEqual([world.state.handoffs[0].report?.message, world.state.sidekick.spend.input], ["The report", 5]);
     assert.match(world.lead.prompts[1], /sidekick starts fresh/);
+  });
+
+  it("store no more of the sidekick's calls than its report told the lead, in a fork too", async () => {
+    const world = new World({ "sidekick.agent": "passing" });
+    await world.start();
+    const { reply } = await world.dispatch("The brief");
+    world.sidekick.say("secret musing");
+    world.sidekick.work({ kind: "execute", command: "echo secret", exitCode: 0 });
+    for (let count = 0; count < 11; count++) {
+      world.sidekick.work({ kind: "execute", command: `echo ${count} ${"x".repeat(200)} secret`, exitCode: 0 });
+      world.sidekick.work({ status: "failed", title: count < 10 ? "Read" : "secret" });
+    }
+    world.sidekick.finish("The report");
+    const told = await reply;
+    world.lead.finish();
+    await world.chat.idle();
+    await world.start("Next");
+    assert.doesNotMatch(told, /secret/);
+    const fork = PairChat.fork({ ...world.ports, id: "fork" }, originAt(world.chat, world.state.turns[1].id));
+    assert.doesNotMatch(JSON.stringify(world.stored), /secret/);
+    assert.equal(fork.feed.state.handoffs[0].report?.message, "The report");
+    assert.match(JSON.stringify(world.stored), /echo 10 x/);
   });
 });
 
