@@ -104,5 +104,6 @@ export function formatCount(count: number): string {
 }
 
 export function formatTokens(totals: Totals): string {
+  if (totals.partial && tokenCount(totals) === 0) return "tokens unknown";
   return `${totals.partial ? "≥" : ""}${formatCount(tokenCount(totals))} tokens`;
 }

@@ -24,6 +24,7 @@ describe("the ledger", () => {
   it("shows a partial count as a lower bound, and gives no saving from it", () => {
     const partial = addSpend(priced, { ...priced, partial: true });
     assert.deepEqual([formatTokens(partial), formatCost(partial)], ["≥8.20M tokens", "≥$4.00"]);
+    assert.equal(formatTokens({ ...noSpend(), partial: true }), "tokens unknown");
     for (const spend of [partial, unpriced, { ...priced, cacheUnknown: true }]) {
       assert.equal(estimateSaving(spend, leadRates).amount, null);
     }
