@@ -72,7 +72,7 @@ export class Seat {
     return {
       model: stronger ?? settings[`${this.#role}.model`],
       thinking: settings[`${this.#role}.thinking`],
-      readonly: this.#services.ports.readonly || restricted,
+      readonly: restricted || (this.#services.ports.readonly && this.traits.enforcesReadonly),
       options: { ...state[this.#role].picked },
     };
   }
@@ -248,14 +248,15 @@ export class Seat {
     if (!turn) return false;
     this.confirm();
     const signal = AbortSignal.any([turn.signal, withdrawn]);
-    const forbidden = (): boolean => this.wanted().readonly && !onlyReads(request);
+    const forbidden = (): boolean => (this.#services.ports.readonly || this.wanted().readonly) && !onlyReads(request);
     const allowed =
       !forbidden() &&
       (await this.#services.budget.allows(this.#role, signal)) &&
       (await permit(this.#services, { role: this.#role, tools: turn.tools }, request, signal)) &&
       !forbidden();
     if (signal.aborted || this.#turn !== turn) return false;
-    if (!allowed) turn.tools.deny(request);
+    if (allowed) turn.tools.allow(request);
+    else turn.tools.deny(request);
     return allowed;
   }
 

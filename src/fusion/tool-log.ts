@@ -52,6 +52,11 @@ export class ToolLog {
     this.#recorder.emit({ type: "tool", role: this.#role, call: shown });
   }
 
+  allow(request: Omit<ToolCall, "status">): void {
+    if (writesFiles(request))
+      for (const path of pathsOf(request)) this.#ports.touches.expect(this.#ports.files.name(path));
+  }
+
   /** The call stays denied, whatever the agent goes on to say of it. */
   deny(request: Omit<ToolCall, "status">): void {
     this.#denied.add(request.id);

@@ -1,4 +1,5 @@
 import type { EditorAbilities } from "../acp/editor-abilities.ts";
+import type { HeadStart } from "../acp/process/head-start.ts";
 import type { AcpProvider } from "../acp/provider.ts";
 import type { ModelAccess } from "../builtin/protocol.ts";
 import type { Chat } from "../fusion/conversation.ts";
@@ -35,6 +36,8 @@ export interface HostOptions {
   /** Runs before each turn's snapshot; the editor saves unsaved files here. */
   beforeTurn?(): Promise<void>;
   editor?: EditorAbilities;
+  /** A process for the first built-in session, started in `roots[0]` from `env`. */
+  headStart?: HeadStart;
   /** The environment that agents start from, and that Jev's key is read from. The default is this process's. */
   env?: NodeJS.ProcessEnv;
   log: Log;
@@ -43,7 +46,7 @@ export interface HostOptions {
 export interface NewChat {
   /** These win over the defaults, for this chat only. */
   settings?: Partial<ChatSettings>;
-  /** Neither role may change anything. Refused for an agent on which that cannot be enforced. */
+  /** Neither role may change anything. An agent on which that cannot be enforced is only denied what it asks for. */
   readonly?: boolean;
   /** Keep nothing on disk. */
   inMemory?: boolean;

@@ -28,7 +28,7 @@ class SharedHost implements Host {
   readonly permissions: PermissionPolicy;
   readonly chats = new Map<string, Chat>();
   readonly #prompts: Prompts;
-  readonly #touches = new Touches();
+  readonly #touches = new Touches((path) => this.workspace.changedAt(path));
   readonly #opening = new Map<string, Promise<Chat>>();
   readonly #closing = new Map<string, Promise<void>>();
   /** Chats that are not stored. Their snapshots serve review until the host closes. */
