@@ -5,16 +5,8 @@ import { agentNames, type Cast, castOf, knownAs, refusalOf } from "./cast.ts";
 import type { Document, Step } from "./parse.ts";
 import { errorAt, type Problem } from "./problems.ts";
 
-/** Why an agent cannot draft a plan, if it cannot. */
-export function planRefusal(host: Host, { members }: Cast): string | undefined {
-  const refusal = refusalOf(host, members, "plan");
-  const writer = members.find((member) => !host.agents.traits(member).enforcesReadonly);
-  if (refusal || !writer) return refusal;
-  return `A plan must not change the workspace, and "${writer}" cannot be kept from that. Name another agent, such as "builtin".`;
-}
-
 function refuse(host: Host, step: Step, cast: Cast, workflow: boolean): string | undefined {
-  if (step.tag === "Plan") return planRefusal(host, cast);
+  if (step.tag === "Plan") return refusalOf(host, cast.members, "plan");
   if (step.tag === "Prompt") return workflow ? refusalOf(host, cast.members, "workflow") : undefined;
   const refusal = refusalOf(host, cast.members, "launch");
   if (refusal) return refusal;

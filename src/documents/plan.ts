@@ -1,4 +1,5 @@
 import type { Chat } from "../fusion/conversation.ts";
+import { oneLine } from "../fusion/text.ts";
 import type { Host } from "../host/contract.ts";
 import { readPrompt } from "../host/prompts.ts";
 import { agentNames, type Cast } from "./cast.ts";
@@ -39,13 +40,34 @@ export interface DraftOptions extends CheckOptions {
   timeout?: number;
 }
 
-/** Has an agent that can change nothing write a document, which is sent back to it until it passes the check. */
+/** Has an agent that may change nothing write a document, which is sent back to it until it passes the check. */
 export async function draftPlan(run: Run, cast: Cast, request: string, options: DraftOptions): Promise<Reply> {
   const chat = run.newChat({ settings: cast.settings, readonly: true, inMemory: true });
   run.introduce(chat, options.heading);
   const draft = await draftUntilSound(run, chat, request, options);
   await run.closeChat(chat);
-  return draft;
+  const unbound = cast.members.find((member) => !run.host.agents.traits(member).enforcesReadonly);
+  const breach = unbound && (await takeBackChanges(run, chat, unbound));
+  return breach ? { ...draft, failure: breach } : draft;
+}
+
+/** Some agents can be denied only what they ask for, so the disk has the last word. Says what changed, if anything did. */
+async function takeBackChanges(run: Run, chat: Chat, agent: string): Promise<string | undefined> {
+  const { workspace } = run.host;
+  const plan = await workspace.planRestore(chat.feed.state.turns.flatMap(({ changes }) => changes ?? []));
+  if (plan.items.length === 0) return undefined;
+  const paths = (safe: boolean): string[] =>
+    plan.items.filter(({ status }) => (status === "safe") === safe).map(({ path }) => path);
+  const [back, left] = [paths(true), paths(false)];
+  if (back.length > 0) run.restored("Taken back after a plan", await workspace.applyRestore(chat.id, plan, back));
+  return [
+    `Files changed while "${agent}" drafted the plan, and it cannot be kept from writing.`,
+    back.length > 0 && `Put back: ${oneLine(back.join(", "), 500)}.`,
+    left.length > 0 && `Left as they are, since it may not have been the agent: ${oneLine(left.join(", "), 500)}.`,
+    'Try again, or name an agent such as "builtin".',
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 async function draftUntilSound(

@@ -3,13 +3,13 @@ import { basename } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { Host } from "../host/contract.ts";
 import { causeOf, isMissing } from "../store/disk.ts";
-import { castOf } from "./cast.ts";
-import { check, planRefusal } from "./check.ts";
+import { castOf, refusalOf } from "./cast.ts";
+import { check } from "./check.ts";
 import { assertUnedited, Interpreter, type RunResult } from "./interpreter.ts";
 import { WorkflowJournal } from "./journal.ts";
 import { MAX_DOCUMENT_BYTES, parse, TOO_LARGE } from "./parse.ts";
 import { draftPlan } from "./plan.ts";
-import { DocumentError, errorsAmong } from "./problems.ts";
+import { DocumentError, errorsAmong, listProblems } from "./problems.ts";
 import { Run } from "./run.ts";
 
 export interface Source {
@@ -49,7 +49,8 @@ export async function prepareRun(
   workflow?: Workflow,
 ): Promise<Prepared<RunResult>> {
   const document = parse(text);
-  const errors = errorsAmong(check(host, document, { workflow: workflow !== undefined }));
+  const problems = check(host, document, { workflow: workflow !== undefined });
+  const errors = errorsAmong(problems);
   if (errors.length > 0) throw new DocumentError(name, errors);
 
   const journal =
@@ -59,7 +60,11 @@ export async function prepareRun(
   try {
     if (journal) assertUnedited(name, document, journal);
     const interpreter = new Interpreter(run, document, journal);
-    return { run, start: () => run.perform(() => interpreter.run(), journal) };
+    const work = (): Promise<RunResult> => {
+      if (problems.length > 0) run.notify("warning", listProblems(name, problems));
+      return interpreter.run();
+    };
+    return { run, start: () => run.perform(work, journal) };
   } catch (error) {
     journal?.close();
     throw error;
@@ -69,7 +74,7 @@ export async function prepareRun(
 /** The result is a checked document, or `undefined` after a stop. Throws at once for an agent that may not plan. */
 export function preparePlan(host: Host): { run: Run; start(request: string): Promise<string | undefined> } {
   const cast = castOf(host, undefined);
-  const refusal = planRefusal(host, cast);
+  const refusal = refusalOf(host, cast.members, "plan");
   if (refusal) throw new Error(refusal);
   const run = new Run(host, "Plan");
   const draft = async (request: string): Promise<string | undefined> => {

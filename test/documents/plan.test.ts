@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { preparePlan } from "../../src/documents/start.ts";
 import { scriptedAgent } from "../support/agent/index.ts";
 import { call, scriptedConfig, startModelServer, steps } from "../support/model/server.ts";
-import { readFiles } from "../support/temp.ts";
+import { readFiles, writeFiles } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";
-import { Author, ECHO } from "./support.ts";
+import { Author, alone, ECHO } from "./support.ts";
 
 const DRAFT = '# Review\n\n<Prompt agent="echo">check</Prompt>';
 
@@ -47,6 +47,43 @@ describe("a plan", () => {
     );
     assert.match(model.turns("strong")[3].latest, /draft:1:1: There is no agent "nobody"/);
     assert.deepEqual([readFiles(author.root), agent.pids()], [{}, []]);
+  });
+
+  it("is drafted by the user's own agent, which is denied all but reading whatever the permissions", async () => {
+    const agent = scriptedAgent({
+      data: DRAFT,
+      turns: async (turn) => {
+        const direct = { path: `${turn.session.cwd}/direct.txt`, content: "x" };
+        await turn.request("fs/write_text_file", direct).catch(() => {});
+        await turn.write("made.txt", "x");
+        await turn.run("echo x > ran.txt");
+        return turn.data;
+      },
+    });
+    for (const enabled of [false, true]) {
+      const author = new Author({ ...alone(agent), enabled, "sidekick.agent": "echo", permissions: "all" });
+      assert.equal(await preparePlan(author.host).start("Review"), `${DRAFT}\n`);
+      assert.deepEqual(readFiles(author.root), {});
+    }
+  });
+
+  it("fails if such an agent writes without asking, and takes back what is surely the agent's", async () => {
+    const agent = scriptedAgent({
+      data: DRAFT,
+      turns: async (turn) => {
+        await turn.write("mine.txt", "agent", { ask: false });
+        await turn.run("echo x> ran.txt", { ask: false });
+        return turn.data;
+      },
+    });
+    const author = new Author(alone(agent));
+    writeFiles(author.root, { "mine.txt": "user" });
+    await assert.rejects(
+      preparePlan(author.host).start("Review"),
+      /Files changed while "echo" drafted.* Put back: mine\.txt\. Left as they are.*: ran\.txt\./,
+    );
+    assert.deepEqual(Object.keys(readFiles(author.root)), ["mine.txt", "ran.txt"]);
+    assert.equal(readFiles(author.root)["mine.txt"], "user");
   });
 
   it("is given up after three drafts that cannot run", async () => {

@@ -114,9 +114,8 @@ describe("refusing before any contact", () => {
     await assertRefused(() => author.run(`${prompts("one")}<Prompt>two`), /doc.md:2:1: <Prompt> is not closed/);
   });
 
-  it("refuses a plan to an agent that cannot be kept from writing, and a launch to one with no UI", async () => {
+  it("refuses a launch to an agent with no UI", async () => {
     const { author, assertRefused } = setUp();
-    await assertRefused(() => author.run("<Plan>Review.</Plan>"), /"echo" cannot be kept from that/);
     await assertRefused(() => author.run('<Session.Launch agent="builtin"/>'), /terminal/);
   });
 });
