@@ -9,8 +9,10 @@ export interface Fence {
 type MarkdownNode = ReturnType<typeof fromMarkdown>["children"][number];
 
 /** The Markdown parser is quadratic in nesting and in the number of lists, so it sees a bounded window at a time. */
-const WINDOW_LINES = 100;
+const WINDOW_LINES = 20;
 const WINDOW_COLUMNS = 120;
+/** Lists and quotes that open on one line, past the fourth. */
+const DEEP_NESTING = /^((?:[ \t]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t])){4})(?:[ \t]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t]))+/;
 
 /** Only fences, lists and quotes matter. Indented and HTML blocks would swallow the fences inside a tag's body. */
 const IGNORED = ["codeIndented", "htmlFlow", "htmlText", "definition", "attention", "labelEnd", "codeText"];
@@ -34,7 +36,7 @@ export function findFences(lines: string[]): Fence[] {
     const carried = last && last.firstLine < start && last.lastLine >= start ? last : undefined;
     const opener = carried ? lines.slice(carried.firstLine, carried.firstLine + 1) : [];
     const window = [...opener, ...lines.slice(start, start + WINDOW_LINES + 1)];
-    const text = window.map((line) => line.slice(0, WINDOW_COLUMNS)).join("\n");
+    const text = window.map((line) => line.slice(0, WINDOW_COLUMNS).replace(DEEP_NESTING, "$1")).join("\n");
     if (!/```|~~~/.test(text)) continue;
     const shift = start - opener.length;
     for (const { firstLine, lastLine } of fencesAmong(fromMarkdown(text, OPTIONS).children)) {

@@ -20,17 +20,22 @@ type Mark =
 
 export type Token = Mark & { start: number; end: number; place: Place };
 
-/** Every repeat is bounded, so a scan stays linear. A code span ends on its line: a stray backtick hides no tag. */
+const OUR_TAG = "</?(?:Agent|Session|Prompt|Plan)";
+/** Within a paragraph, and around no tag, so that a stray backtick hides none. */
+const WRAPPED_CODE = String.raw`(?:(?!${OUR_TAG})[^\n]|\n(?![ \t]{0,80}(?:\n|[-*+#>|]|\d{1,9}[.)]|\x60{3}|~{3}))){1,1000}?`;
+
+/** Every repeat is bounded, so a scan stays linear. */
 const NOTABLE = new RegExp(
   [
     String.raw`\\\{(?<escaped>${BINDING_NAME})\}`,
     String.raw`\\[\\\x60<]`,
-    String.raw`(?<!\x60)(?<ticks>\x60{1,8})(?!\x60)[^\n]{1,1000}?(?<!\x60)\k<ticks>(?!\x60)`,
-    "(?<comment><!--)",
+    String.raw`(?<!\x60)(?<ticks>\x60{1,8})(?!\x60)(?:[^\n]{1,1000}?|${WRAPPED_CODE})(?<!\x60)\k<ticks>(?!\x60)`,
+    // One that the prompt around it does not close is only mentioned.
+    String.raw`(?<comment><!--)(?!(?:(?!-->)[^<]){0,1000}</(?:Prompt|Plan)>(?!\s{0,80}-->))`,
     String.raw`\{(?<reference>${BINDING_NAME})\}`,
     String.raw`</(?<close>[A-Za-z.]{1,20})\s{0,80}>`,
-    // After a letter, as in Promise<Session>, it is a type argument.
-    String.raw`(?<![\p{L}\p{N}_])<(?<open>[A-Za-z.]{1,20})(?=[\s/>]|$)`,
+    // After an identifier, as in Promise<Session>, it is a type argument.
+    String.raw`(?:(?<!\w)|(?=<[A-Za-z.]{1,20}\s{1,80}\w{1,20}=))<(?<open>[A-Za-z.]{1,20})(?=[\s/>]|$)`,
   ].join("|"),
   "gu",
 );
@@ -64,6 +69,8 @@ export function* scan(source: string): Generator<Token> {
   for (const line of lines) lineStarts.push((lineStarts.at(-1) ?? 0) + line.length + 1);
   const startOf = (line: number): number => lineStarts[line] ?? Infinity;
   const fences = findFences(lines).reverse();
+  // The tag reader knows only ASCII spaces, and would take the attribute after any other for part of a name.
+  const spaced = source.replace(/[^\S\n\t ](?=[A-Za-z]{1,20}[\s=/>])/g, " ");
   const lastCommentEnd = source.lastIndexOf("-->");
   const notable = new RegExp(NOTABLE);
   let line = 0;
@@ -83,7 +90,7 @@ export function* scan(source: string): Generator<Token> {
     else if (close)
       yield isTagName(close) ? { type: "close", name: close, ...at } : { type: "foreign", name: close, ...at };
     else if (open && isTagName(open)) {
-      const tag = readTag(source, start, open);
+      const tag = readTag(spaced, start, open);
       notable.lastIndex = tag.end;
       yield { ...at, ...tag };
     } else if (open && LOOKS_LIKE_A_TAG.test(source.slice(end, end + 80))) yield { type: "foreign", name: open, ...at };

@@ -48,6 +48,7 @@ describe("reading a document", () => {
     "indented as code": `\n${REVIEW}`.replaceAll("\n", "\n        "),
     "with blank lines between the tags": REVIEW.replaceAll(">\n", ">\n\n"),
     "with attributes on their own lines": REVIEW.replaceAll(" name=", "\n   name = "),
+    "with no-break spaces, as pasted from a web page": REVIEW.replace(/ (name|as)=/g, "\u00a0$1="),
     "under front matter": `---\ntitle: x\n---\n${REVIEW}`,
   };
   for (const [form, source] of Object.entries(forms)) {
@@ -80,6 +81,7 @@ describe("reading a document", () => {
     "a fence longer than any window": `\`\`\`\n${"<Prompt>\n".repeat(450)}\`\`\``,
     "a diff of a fence": "```diff\n- ```\n+ <Prompt>\n```",
     "code spans": "Use `<Prompt>` or ``a ` </Session>`` for `{x}`.",
+    "a code span that wraps": "Use `a\n{x}` or `b\nc`.",
     "a comment": "<!-- <Prompt>later</Prompt>\n\n{x} -->",
     "type arguments": "Array<string>, Promise<Session> and Map<string, Agent>",
     comparisons: "a < b, c > d and e <Planet",
@@ -101,6 +103,23 @@ describe("reading a document", () => {
 
   it("does not let stray backticks join two prompts", () => {
     assert.deepEqual(stepsOf("<Prompt>a ` b</Prompt>\n<Prompt>c ` d</Prompt>"), ["Prompt /: a ` b", "Prompt /: c ` d"]);
+  });
+
+  it("finds a name between a code span that wraps and the next one", () => {
+    const source = '<Prompt as="a">x</Prompt><Prompt>Run `npm\ntest` on {a} with `ci`.</Prompt>';
+    assert.equal(stepsOf(source)[1], "Prompt /: Run `npm\ntest` on [a] with `ci`.");
+  });
+
+  it("does not let a prompt that mentions a comment swallow the next", () => {
+    const source = "<Prompt>What is <!-- for?</Prompt>\n<Prompt>And --> ?</Prompt>";
+    assert.deepEqual(stepsOf(source), ["Prompt /: What is <!-- for?", "Prompt /: And --> ?"]);
+  });
+
+  it("finds a tag that follows a word with no space", () => {
+    assert.deepEqual(stepsOf('请回答<Prompt>你好</Prompt>。Answer<Prompt text="x"/>'), [
+      "Prompt /: 你好",
+      "Prompt /: x",
+    ]);
   });
 
   it("gives an agent the XML that a prompt holds", () => {
