@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { foldAll } from "../fusion/fold.ts";
 import { oneLine, plural } from "../fusion/text.ts";
+import { bringOverFolder } from "../host/bring-over.ts";
 import type { Host } from "../host/contract.ts";
 import type { ChatSummary } from "../store/chat-store.ts";
 import { print, printJson, table, warn } from "./output.ts";
@@ -49,8 +50,7 @@ export async function adopt({ operands: [path = ""], host }: Call): Promise<bool
   const folder = (await opened.store.movedFolders()).find(({ root }) => root === resolve(path));
   if (!folder)
     throw new Error(`${resolve(path)} is not a folder that has gone and left chats.${await movedHint(opened)}`);
-  await opened.workspace.bringOver(folder.stateDir);
-  print(`Brought over ${plural((await opened.store.bringOver(folder)).length, "chat")}.`);
+  print(`Brought over ${plural((await bringOverFolder(opened, folder)).length, "chat")}.`);
   return true;
 }
 

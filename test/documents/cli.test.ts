@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { standInDevin } from "../support/agent/devin.ts";
 import { scriptedAgent } from "../support/agent/index.ts";
@@ -81,6 +82,24 @@ describe("fusion doc", () => {
     );
     assert.deepEqual([code, stdout], [1, "one #1\n\nSo far\n"]);
     assert.match(stderr, /fusion: a\.md:2:1: .*out of credit/);
+  });
+
+  it("warns of a reply that is shown nowhere, as when its name stands in a fence", async () => {
+    const source = `<Prompt as="diff">one</Prompt>\n${prompts("\n```\n{diff}\n```\n")}`;
+    const { code, stderr } = await userOf(scriptedAgent(ECHO), { "a.md": source }).run("doc", "a.md");
+    assert.equal(code, 0);
+    assert.match(stderr, /a\.md:1:1: This reply is shown nowhere/);
+  });
+
+  it("finds a workflow's answers after its folder has moved and been adopted", async () => {
+    const agent = scriptedAgent(ECHO);
+    const user = userOf(agent, { "a.md": prompts("one") });
+    await user.run("doc", "--workflow", "a.md");
+    const old = user.folder;
+    user.folder = join(tempDir(), "moved");
+    renameSync(old, user.folder);
+    await user.run("adopt", old);
+    assert.deepEqual([(await user.run("doc", "--workflow", "a.md")).stdout, agent.prompts()], ["one #1\n", ["one"]]);
   });
 
   it("names the cause when a file cannot be a document", async () => {

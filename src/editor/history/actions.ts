@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
-import { bringOverWorkflows } from "../../documents/journal.ts";
 import { Run } from "../../documents/run.ts";
 import type { Conversation } from "../../fusion/conversation.ts";
 import { foldAll } from "../../fusion/fold.ts";
 import { toMarkdown } from "../../fusion/markdown.ts";
 import type { ChatState } from "../../fusion/state.ts";
 import { oneLine, plural } from "../../fusion/text.ts";
+import { bringOverFolder } from "../../host/bring-over.ts";
 import type { MovedFolder } from "../../store/chat-store.ts";
 import { isChat } from "../context.ts";
 import { showMarkdown } from "../documents/result.ts";
@@ -66,17 +66,13 @@ export async function deleteChat(editor: WindowEditor, id: string, known?: strin
 }
 
 export async function bringOver(editor: WindowEditor, folder: MovedFolder): Promise<void> {
-  const { store, workspace, options } = await editor.host();
+  const host = await editor.host();
   const question = `Bring ${plural(folder.chats.length, "chat")} over to this folder?`;
   const detail = `They were held in ${folder.root}, which is no longer there. Do this if that folder was moved or renamed to this one.`;
   if (!(await vscode.window.showInformationMessage(question, { modal: true, detail }, "Bring Over"))) return;
   const arrived = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title: "Bringing chats over…" },
-    async () => {
-      await workspace.bringOver(folder.stateDir);
-      await bringOverWorkflows(folder.stateDir, options.stateDir);
-      return store.bringOver(folder);
-    },
+    () => bringOverFolder(host, folder),
   );
   const left = folder.chats.length - arrived.length;
   if (left > 0)
