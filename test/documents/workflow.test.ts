@@ -118,7 +118,9 @@ describe("a workflow", () => {
   it("replays the stored sample of format 1, brought over from a moved folder", async () => {
     const { agent, author } = setUp();
     const old = tempDir();
-    cpSync(join(import.meta.dirname, "stored-v1"), join(old, "workflows"), { recursive: true });
+    cpSync(join(import.meta.dirname, "..", "fixtures", "stored", "v1", "workflows"), join(old, "workflows"), {
+      recursive: true,
+    });
     await bringOverWorkflows(old, author.stateDir);
     const { text } = await author.run(`<Prompt as="a">one</Prompt>\n${prompts("after {a}")}`, "workflow");
     assert.deepEqual([text, agent.pids()], ["after one #1 #2\n", []]);

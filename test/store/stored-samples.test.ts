@@ -1,11 +1,14 @@
 import assert from "node:assert/strict";
-import { cpSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { KeptFiles } from "../../src/editor/review/kept.ts";
+import { SavedDraft } from "../../src/editor/view/saved-draft.ts";
 import { digest } from "../../src/store/disk.ts";
+import { standInDevin } from "../support/agent/devin.ts";
 import { converse, noticesOf, TestHost } from "../support/host.ts";
 import { call, scriptedConfig, startModelServer, steps } from "../support/model/server.ts";
-import { projectRoot } from "../support/process.ts";
-import { tempDir } from "../support/temp.ts";
+import { cleanEnv, projectRoot } from "../support/process.ts";
+import { tempDir, writeFiles } from "../support/temp.ts";
 import { TestStore } from "./chats.ts";
 
 // These files were written by version 1 and must never be regenerated: every later version has to open them.
@@ -40,6 +43,26 @@ describe("what version 1 stored", () => {
       await window.close();
       await model.close();
     }
+  });
+
+  it("gives back the unsent message, and the files that a review has kept", async () => {
+    const { text, items } = await new SavedDraft(join(SAMPLES, "state"), { info: assert.fail, trace() {} }).read();
+    assert.deepEqual([text, items.map(({ type }) => type)], ["And in Dutch?", ["text", "file"]]);
+
+    const state = JSON.parse(readFileSync(join(SAMPLES, "editor-state.json"), "utf8"));
+    const memento = { get: (key) => state[key], update: async (key, value) => Object.assign(state, { [key]: value }) };
+    const [kept, later] = ["one", "two"].map((after) => ({ after, path: "src/greeting.txt" }));
+    assert.deepEqual([new KeptFiles(memento).has(kept), new KeptFiles(memento).has(later)], [true, false]);
+    await new KeptFiles(memento).add([later]);
+    assert.deepEqual([new KeptFiles(memento).has(kept), new KeptFiles(memento).has(later)], [true, true]);
+  });
+
+  it("holds the consent to an agent that cannot be made to ask", async () => {
+    const devin = standInDevin({ turns: "Hello." });
+    const env = cleanEnv({ PATH: devin.PATH });
+    const window = new TestHost({ enabled: false, "lead.agent": "devin" }, { env, attended: false });
+    writeFiles(window.options.globalDir, { [`consent/devin-${digest(window.root).slice(0, 16)}`]: "" });
+    assert.equal(await converse(window.host.newChat(), "Hi").finally(() => window.close()), "Hello.");
   });
 
   it("is found through its index of folders", async () => {
