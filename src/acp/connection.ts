@@ -46,7 +46,7 @@ export class Connection {
     this.#agent = agent;
     this.#services = services;
     this.#program = program;
-    this.#tree = new ProcessTree(program, services);
+    this.#tree = services.headStart?.take(program) ?? new ProcessTree(program, services);
     const { stdin, stdout, stderr } = this.#tree.child;
     stderr.setEncoding("utf8").on("data", (text: string) => {
       this.#stderr.add(text);

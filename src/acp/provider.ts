@@ -10,7 +10,10 @@ import type { Deadlines, Services } from "./services.ts";
 import { AcpSession } from "./session.ts";
 
 export interface ProviderOptions
-  extends Pick<HostOptions, "home" | "roots" | "globalDir" | "config" | "modelAccess" | "editor" | "env" | "log"> {
+  extends Pick<
+    HostOptions,
+    "home" | "roots" | "globalDir" | "config" | "modelAccess" | "editor" | "headStart" | "env" | "log"
+  > {
   deadlines?: Partial<Deadlines>;
 }
 
@@ -33,6 +36,7 @@ export class AcpProvider implements Agents {
       globalDir: options.globalDir,
       env: options.env ?? process.env,
       editor: options.editor ?? {},
+      headStart: options.headStart,
       log: options.log,
       deadlines: { startMs: 60_000, cancelMs: 5000, ...options.deadlines },
       config: () => options.config(),

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
-import { join } from "node:path";
 import type { AgentTraits } from "../fusion/agent.ts";
 import type { Config } from "../fusion/settings.ts";
+import { builtinProgram } from "./process/head-start.ts";
 import { AS_NODE, type Program } from "./process/tree.ts";
 import type { Profile } from "./profile.ts";
 import { GENERIC, PROFILES } from "./profiles.ts";
@@ -16,11 +16,12 @@ export interface ResolvedAgent extends AgentTraits {
 }
 
 function builtinProfile(home: string): Profile {
+  const { command, args } = builtinProgram(home);
   return {
     ...GENERIC,
     label: "Built-in agent",
-    command: process.execPath,
-    args: [join(home, "dist", "builtin", "main.js")],
+    command,
+    args,
     support: "built-in",
     blockSeconds: Number.POSITIVE_INFINITY,
     enforcesReadonly: true,

@@ -2,6 +2,7 @@ import type { Catalog, ModelAccess } from "../builtin/protocol.ts";
 import type { Config } from "../fusion/settings.ts";
 import type { Log } from "../host/contract.ts";
 import type { EditorAbilities } from "./editor-abilities.ts";
+import type { HeadStart } from "./process/head-start.ts";
 import type { Surroundings } from "./process/tree.ts";
 
 export interface Deadlines {
@@ -17,6 +18,7 @@ export interface Services extends Surroundings {
   otherRoots: string[];
   globalDir: string;
   editor: EditorAbilities;
+  headStart?: HeadStart;
   log: Log;
   deadlines: Deadlines;
   config(): Config;

@@ -36,6 +36,9 @@ async function callVerb(
   { verb, operands, flags, values, options }: Request & { type: "verb" },
   signal: AbortSignal,
 ): Promise<boolean> {
+  const headStart = verb.promptsLead?.(operands)
+    ? (await import("./head-start.ts")).startLeadEarly(home, options)
+    : undefined;
   const hosts: Host[] = [];
   const hostFor = async (place: Place): Promise<Host> => {
     const host = (await import("./open-host.ts")).openHost(home, options, place);
@@ -44,13 +47,14 @@ async function callVerb(
   };
   let here: Promise<Host> | undefined;
   const host = (): Promise<Host> => {
-    here ??= hostFor({ roots: [process.cwd()], asks: hasTerminal() ? "terminal" : "nobody" });
+    here ??= hostFor({ roots: [process.cwd()], asks: hasTerminal() ? "terminal" : "nobody", headStart });
     return here;
   };
   try {
     return await (await verb.load()).main({ operands, flags, values, version, signal, host, hostFor });
   } finally {
     await Promise.all(hosts.map((each) => each.close().catch((error) => warn(messageOf(error)))));
+    await headStart?.end();
   }
 }
 

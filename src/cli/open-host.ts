@@ -6,7 +6,7 @@ import type { Host } from "../host/contract.ts";
 import { createHost } from "../host/host.ts";
 import { loadConfig, saveSetting } from "./config-file.ts";
 import { warn } from "./output.ts";
-import { defaultConfigPath, defaultStateDir, folderStateDir } from "./places.ts";
+import { configFileOf, defaultStateDir, folderStateDir } from "./places.ts";
 import type { Place } from "./verb.ts";
 
 /** The options that every verb takes. */
@@ -18,21 +18,22 @@ export interface CommonOptions {
 }
 
 export function openHost(home: string, options: CommonOptions, place: Place): Host {
-  const path = resolve(options.config ?? defaultConfigPath());
+  const file = configFileOf(options);
   // Read once: the file may lie in the workspace, where an agent could otherwise widen its own permissions.
-  const stored = loadConfig({ path, required: options.config !== undefined }, warn);
+  const stored = loadConfig(file, warn);
   let config = { ...stored, mcpServers: { ...stored.mcpServers, ...place.mcpServers } };
   const globalDir = resolve(options.state ?? defaultStateDir());
   const quiet = (): void => {};
   return createHost({
     home,
     roots: place.roots,
+    headStart: place.headStart,
     stateDir: folderStateDir(globalDir, realpathSync.native(place.roots[0])),
     globalDir,
-    configFile: path,
+    configFile: file.path,
     config: () => config,
     async saveDefault(key, value) {
-      await saveSetting(path, key, value);
+      await saveSetting(file.path, key, value);
       config = { ...config, [key]: value };
     },
     attended: place.asks !== "nobody",

@@ -1,9 +1,11 @@
 import { createHash } from "node:crypto";
 import { homedir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
+import type { ConfigFile } from "./config-document.ts";
 
-export function defaultConfigPath(): string {
-  return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "fusion", "config.json");
+export function configFileOf({ config }: { config?: string }): ConfigFile {
+  const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "fusion", "config.json");
+  return { path: resolve(config ?? usual), required: config !== undefined };
 }
 
 export function defaultStateDir(): string {

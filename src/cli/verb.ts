@@ -20,6 +20,7 @@ export interface Place {
   roots: [string, ...string[]];
   /** Who answers the questions. */
   asks: "terminal" | "client" | "nobody";
+  headStart?: Host["options"]["headStart"];
   /** These join the user's `fusion.mcpServers`. */
   mcpServers?: ReturnType<Host["options"]["config"]>["mcpServers"];
 }

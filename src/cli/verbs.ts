@@ -9,6 +9,8 @@ export interface VerbRow {
   flags: Record<string, string>;
   /** Its options that take a value, with the value's name and their help. */
   values?: Record<string, [name: string, help: string]>;
+  /** True if a call with these operands will prompt the lead, which is then started before anything else loads. */
+  promptsLead?(operands: string[]): boolean;
   /** Each verb is loaded only when it is called, so that none pays for another's libraries. */
   load(): Promise<{ main: Verb }>;
 }
@@ -20,6 +22,7 @@ export const VERBS: Record<string, VerbRow> = {
     summary: "Give the pair a task in this folder, and print the lead's answer",
     flags: { continue: "Continue this folder's latest chat", json: "Print the answer, handoffs and usage as JSON" },
     values: { chat: ["CHAT", "Continue this chat, named by the start of its id"] },
+    promptsLead: ([first]) => !first?.startsWith("/"),
     load: () => import("./run.ts"),
   },
   doc: {
@@ -37,6 +40,7 @@ export const VERBS: Record<string, VerbRow> = {
     count: [0, Infinity],
     summary: "Have an agent write a document for a request, and print it checked",
     flags: {},
+    promptsLead: () => true,
     load: () => import("./plan.ts"),
   },
   agents: {

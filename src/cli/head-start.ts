@@ -1,0 +1,11 @@
+import { HeadStart } from "../acp/process/head-start.ts";
+import { readDocument } from "./config-document.ts";
+import type { CommonOptions } from "./open-host.ts";
+import { configFileOf } from "./places.ts";
+
+/** Starts the lead's process if that is the built-in agent. Checking the settings is slow to load, so this only peeks. */
+export function startLeadEarly(home: string, options: CommonOptions): HeadStart | undefined {
+  const { properties } = readDocument(configFileOf(options));
+  const lead = properties.findLast(({ name }) => name.toLowerCase() === "fusion.lead.agent")?.value.value ?? "builtin";
+  return lead === "builtin" ? new HeadStart({ home, cwd: process.cwd(), env: process.env }) : undefined;
+}
