@@ -1,5 +1,6 @@
 import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { setImmediate } from "node:timers/promises";
 import {
   localhostHostValidation,
   localhostOriginValidation,
@@ -26,6 +27,7 @@ export function createHandler(tools: LeadTools, token: string, progressMs: numbe
     maxRequestBodySize: MAX_REQUEST_BYTES,
   });
   const respond = toNodeHandler(mcp, { maxRequestBodySize: MAX_REQUEST_BYTES });
+  rehearse(mcp).catch(() => {});
   const guards = [localhostHostValidation(), localhostOriginValidation(), tokenValidation(token)];
   return {
     handle(request, response) {
@@ -36,6 +38,13 @@ export function createHandler(tools: LeadTools, token: string, progressMs: numbe
       return mcp.close();
     },
   };
+}
+
+/** The library's first answer costs it about 25 ms, which are better spent while the lead's program boots. */
+async function rehearse(mcp: ReturnType<typeof createMcpHandler>): Promise<void> {
+  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 0, method: "tools/list" });
+  await (await mcp.fetch(new Request("http://127.0.0.1/mcp", { method: "POST", headers, body }))).text();
 }
 
 /** A cancellation comes in a request of its own, so `running` is shared by all of them. */
@@ -52,6 +61,8 @@ function serverForOneRequest(tools: LeadTools, running: Map<RequestId, AbortCont
     mcpReq.signal.addEventListener("abort", abort);
     running.set(mcpReq.id, call);
     const progress = reportProgress(mcpReq, progressMs);
+    // What the lead said before this call comes by another pipe, and must be taken in first.
+    await setImmediate();
     const { text, isError } = await callTool(tools, params.name, params.arguments, call.signal);
     clearInterval(progress);
     mcpReq.signal.removeEventListener("abort", abort);
