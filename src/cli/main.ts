@@ -20,7 +20,7 @@ async function perform(request: Request): Promise<number> {
     print(request.type === "help" ? request.text : version());
     return 0;
   }
-  if (!isSupportedNode(process.version)) return (await import("./newer-node.ts")).rerunOnNewerNode();
+  if (!isSupportedNode(process.version)) return (await import("./newer-node.ts")).rerunOnNewerNode(home);
   module.enableCompileCache();
   const signal = watchForInterruption();
   try {

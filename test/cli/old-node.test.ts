@@ -1,14 +1,17 @@
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
 import { scriptedAgent } from "../support/agent/index.ts";
 import { CliUser, pairOf } from "../support/cli.ts";
-import { processTree, waitForExit } from "../support/process.ts";
+import { processTree, projectRoot, waitForExit } from "../support/process.ts";
 import { tempDir } from "../support/temp.ts";
+
+const PRETEND = 'data:text/javascript,Object.defineProperty(process, "version", { value: "v20.20.0" })';
 
 /** The first process takes itself for Node 20; one that it starts does not. */
 function startAsOldNode(user: CliUser, ...args: string[]) {
   const [node, ...rest] = user.commandLine(...args);
-  const pretend = 'data:text/javascript,Object.defineProperty(process, "version", { value: "v20.20.0" })';
-  return user.spawn([node, "--import", pretend, ...rest]);
+  return user.spawn([node, "--import", PRETEND, ...rest]);
 }
 
 describe("the command line on an old Node", () => {
@@ -30,8 +33,19 @@ describe("the command line on an old Node", () => {
     await waitForExit(tree);
   });
 
+  it("finds the one that built it, whatever the PATH and the home folder", async () => {
+    const user = new CliUser(pairOf(scriptedAgent()), { env: { PATH: tempDir() } });
+    assert.equal((await startAsOldNode(user, "run", "Go").result).stdout, "Done.\n");
+  });
+
   it("names the version that it needs when there is none", async () => {
-    const { code, stderr } = await startAsOldNode(new CliUser({}, { env: { PATH: tempDir() } }), "run", "Go").result;
+    const installed = tempDir();
+    for (const part of ["package.json", "dist/cli.js", "dist/cli"]) {
+      cpSync(join(projectRoot, part), join(installed, part), { recursive: true });
+    }
+    const user = new CliUser({}, { env: { PATH: tempDir() } });
+    const cli = join(installed, "dist", "cli.js");
+    const { code, stderr } = await user.spawn([process.execPath, "--import", PRETEND, cli, "run", "Go"]).result;
     assert.equal(code, 1);
     assert.match(stderr, /needs Node 22\.19/);
   });
