@@ -271,7 +271,7 @@ export class Seat {
       case "tool":
         if (!turn) return;
         this.confirm();
-        if (update.type === "tool") turn.tools.update(update.call);
+        if (update.type === "tool") turn.tools.update(update.call, turn.signal.aborted);
         else recorder.emit({ ...update, role });
         break;
       case "checkpoint":

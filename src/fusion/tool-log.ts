@@ -31,9 +31,12 @@ export class ToolLog {
     this.#recorder = recorder;
   }
 
-  update(reported: ToolCall): void {
-    const call: ToolCall = this.#denied.has(reported.id) ? { ...reported, status: "denied" } : reported;
-    const open = this.#open.get(call.id);
+  update(reported: ToolCall, stopping = false): void {
+    const open = this.#open.get(reported.id);
+    // ACP has no status for a cancelled call, so agents report one as failed.
+    const cutOff = stopping && open && reported.status === "failed" && reported.exitCode === undefined;
+    const status = this.#denied.has(reported.id) ? "denied" : cutOff ? "cancelled" : reported.status;
+    const call: ToolCall = { ...reported, status };
     if (open?.latest.status === call.status && open.latest.command === call.command) {
       open.latest = call;
       open.cancelTimer ??= this.#ports.clock.after(LIVE_INTERVAL_MS, () => {
