@@ -1,5 +1,6 @@
 import { commandIn, submit } from "../fusion/commands.ts";
 import type { Chat } from "../fusion/conversation.ts";
+import { isInvocation } from "../fusion/preferences.ts";
 import { reportText } from "../fusion/report-text.ts";
 import { type Entry, type HandoffEntry, lastAnswer } from "../fusion/state.ts";
 import type { Host } from "../host/contract.ts";
@@ -8,7 +9,7 @@ import { follow } from "./follow.ts";
 import { findChat } from "./history.ts";
 import { givenText, requestText } from "./input.ts";
 import { print, printJson, warn } from "./output.ts";
-import type { Call } from "./verb.ts";
+import { type Call, UsageError } from "./verb.ts";
 
 export async function main(call: Call): Promise<boolean> {
   const wanted = call.values.get("chat");
@@ -19,6 +20,9 @@ export async function main(call: Call): Promise<boolean> {
   if (call.signal.aborted) return false;
 
   const { state } = chat.feed;
+  if (!text && state.outcome?.type === "done" && state.unread.length === 0) {
+    throw new UsageError("That chat's last turn ended normally, so there is nothing to retry. Say what to do.");
+  }
   const first = state.entries.length;
   const cutOff = state.unread.filter(({ report }) => report?.status === "interrupted");
   for (const handoff of cutOff) warn(describe(handoff));
@@ -47,9 +51,10 @@ export async function main(call: Call): Promise<boolean> {
 }
 
 async function reopen(host: Host, id: string | undefined): Promise<Chat> {
-  const { label, lifetime } = host.agents.traits(host.options.config()["lead.agent"]);
+  const lead = host.options.config()["lead.agent"];
   // The latest stored chat would be an older one, with another lead.
-  if (id === undefined && lifetime === "invocation") {
+  if (id === undefined && isInvocation(host.agents, lead)) {
+    const { label } = host.agents.traits(lead);
     throw new Error(
       `A chat that ${label} leads ends with its run, so it cannot be continued. --chat names a stored one.`,
     );

@@ -258,6 +258,7 @@ export class PairChat implements Chat {
     this.#refuseIfClosed();
     checkMessage(text, attachments);
     this.followDefaults();
+    this.#preferences.checkPair();
     if (!this.feed.state.title) this.rename(text.trim() || (attachments[0]?.label ?? ""));
   }
 

@@ -60,6 +60,7 @@ export class FusionController {
     // An agent whose call timed out sends it again; the job must not run twice.
     const repeated = message === this.#unanswered && (this.busy || this.#services.recorder.state.unread.length > 0);
     this.#unanswered = message;
+    const stops = this.#stops;
     try {
       const did = await (repeated ? this.#gate.then(() => "repeated") : this.dispatch({ text: message, by: "lead" }));
       if (block || !this.#running) return await this.#wait(Number.POSITIVE_INFINITY, signal);
@@ -68,7 +69,11 @@ export class FusionController {
       return this.#reply(`${news} Its report will wake you.`, signal);
     } catch (error) {
       this.#unanswered = undefined;
-      return { text: messageOf(error), isError: true };
+      const text = messageOf(error);
+      if (stops === this.#stops) {
+        this.#services.recorder.emit({ type: "notice", level: "warning", text: `A handoff was refused. ${text}` });
+      }
+      return { text, isError: true };
     }
   }
 

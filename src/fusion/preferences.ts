@@ -1,4 +1,4 @@
-import type { Role } from "./agent.ts";
+import type { Agents, Role } from "./agent.ts";
 import { messageOf } from "./errors.ts";
 import type { Mail } from "./mail.ts";
 import { cannotEnforceReadonly, type Seat } from "./seat.ts";
@@ -35,6 +35,16 @@ export class Preferences {
     if (changed.length > 0 || this.#isEphemeral(next) !== recorder.state.ephemeral) this.#adopt(next);
   }
 
+  /** Throws if every handoff would be refused, so that the lead does not quietly do the work at its own price. */
+  checkPair(): void {
+    const settings = this.#services.settings();
+    try {
+      if (settings.enabled) this.#checkSidekick(settings);
+    } catch (error) {
+      throw new Error(`The sidekick cannot work. ${messageOf(error)}`, { cause: error });
+    }
+  }
+
   /** Changes apply one after another, so that none is checked against settings that are about to change. */
   change(key: SettingKey, value: unknown, onlyThisChat: boolean): Promise<void> {
     const change = this.#changing.then(() => this.#change(key, value, onlyThisChat));
@@ -56,7 +66,7 @@ export class Preferences {
     const model = /model$/i.test(key) ? next[key] : null;
     if (role && typeof model === "string") await ports.checkModel(next[`${role}.agent`], model);
     if (role && key === `${role}.agent`) this.#checkAgent(role, next);
-    if (key === "sidekick.agent" || key === "sidekick.tools") this.#checkReadonly(next);
+    if (key === "sidekick.agent" || key === "sidekick.tools") this.#checkSidekick(next);
     if (role && key !== `${role}.agent`) await this.#seats[role].configure(this.#seats[role].wanted(next));
     this.#adopt(next);
     if (onlyThisChat) return;
@@ -81,10 +91,9 @@ export class Preferences {
     }
   }
 
-  #checkReadonly(next: ChatSettings): void {
-    if (next["sidekick.tools"] !== "readonly") return;
+  #checkSidekick(next: ChatSettings): void {
     const { label, enforcesReadonly } = this.#services.ports.agents.traits(next["sidekick.agent"]);
-    if (!enforcesReadonly) throw new Error(cannotEnforceReadonly(label));
+    if (next["sidekick.tools"] === "readonly" && !enforcesReadonly) throw new Error(cannotEnforceReadonly(label));
   }
 
   #adopt(next: ChatSettings): void {
@@ -109,14 +118,14 @@ export class Preferences {
   }
 
   #isEphemeral(settings: ChatSettings): boolean {
-    return isInvocation(this.#services, settings["lead.agent"]);
+    return isInvocation(this.#services.ports.agents, settings["lead.agent"]);
   }
 }
 
 /** An unknown agent is not: its error comes when it is prompted. */
-export function isInvocation({ ports }: Services, agent: string): boolean {
+export function isInvocation(agents: Agents, agent: string): boolean {
   try {
-    return ports.agents.traits(agent).lifetime === "invocation";
+    return agents.traits(agent).lifetime === "invocation";
   } catch {
     return false;
   }

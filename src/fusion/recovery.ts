@@ -105,7 +105,12 @@ function unconfirmedReports(events: readonly ChatEvent[]): string[] {
 function forgetInvocationSidekick(services: Services, mail: Mail): void {
   const { state } = services.recorder;
   const remembers = (state.handoffs.at(-1)?.key ?? -1) >= state.sidekick.since;
-  if (!remembers || !isInvocation(services, services.settings()["sidekick.agent"]) || state.sidekick.checkpoint) return;
+  if (
+    !remembers ||
+    !isInvocation(services.ports.agents, services.settings()["sidekick.agent"]) ||
+    state.sidekick.checkpoint
+  )
+    return;
   startSidekickFresh(services, mail);
 }
 

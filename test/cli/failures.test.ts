@@ -59,6 +59,17 @@ describe("a failed fusion run", () => {
     assert.equal((await user.run("run", "--continue", "Go on")).stdout, "Back again.\n");
   });
 
+  it("is a wrong call to retry a turn that ended normally, and no fault that the default lead is unknown", async () => {
+    const lead = scriptedAgent();
+    const user = new CliUser(pairOf(lead));
+    await user.run("run", "Go");
+    const again = user.start("run", "--continue");
+    again.child.stdin.end();
+    assert.deepEqual([(await again.result).code, lead.prompts().length], [2, 1]);
+    user.configure({ ...pairOf(lead), "fusion.lead.agent": "typo" });
+    assert.equal((await user.run("run", "--continue", "More")).stdout, "Done.\n");
+  });
+
   it("is not one when the lead has dealt with a failed handoff", async () => {
     const lead = scriptedAgent({ turns: async (turn) => (await turn.sidekick("Go")) && "I did it myself." });
     const user = new CliUser(pairOf(lead, scriptedAgent({ turns: (turn) => turn.wire.crash() })));

@@ -52,6 +52,33 @@ describe("a chat at an awkward moment", () => {
     assert.deepEqual([world.state.handoffs[0].report?.status, world.lead.prompts.length], ["stopped", 1]);
   });
 
+  it("does not take a test run that a stop cut off for a failed one", async () => {
+    const world = new World();
+    await world.start();
+    const { reply } = await world.dispatch("Work");
+    const run = { id: "run", kind: "execute", command: "npm test" };
+    world.sidekick.work({ ...run, status: "running" });
+    void world.chat.stopSidekick();
+    world.sidekick.work({ ...run, status: "failed" });
+    world.sidekick.obeyCancel();
+    assert.match(await reply, /npm test → cut off\nThe sidekick left/);
+  });
+
+  it("refuses a message while its settings allow no handoff, and shows one that the lead's mode refuses", async () => {
+    for (const settings of [{ "sidekick.agent": "typo" }, { "sidekick.tools": "readonly" }] as const) {
+      const world = new World({ "sidekick.agent": "outside", ...settings });
+      assert.throws(() => world.chat.send({ text: "Go" }), /The sidekick cannot work.*(typo|kept from writing)/);
+      await submit(world.chat, { text: "/off" });
+      await world.start();
+      assert.deepEqual(world.lead.prompts, ["Go"]);
+    }
+    const world = new World({ "sidekick.agent": "outside" });
+    await world.start();
+    world.lead.spec.client.update({ type: "options", options: [], commands: [], planning: true });
+    await world.dispatch("Work");
+    assert.match(noticesOf(world.chat).join(), /A handoff was refused\. Outside cannot be kept from writing/);
+  });
+
   it("withdraws the budget's question and goes on once the budget is raised by command", async () => {
     const world = new World({ budget: 1 });
     await world.start();
