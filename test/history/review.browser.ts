@@ -4,7 +4,7 @@ import { pairOf } from "../support/cli.ts";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { readFiles, writeFiles } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";
-import { OBEDIENT, say, screenshotFailures } from "./support.ts";
+import { newChat, OBEDIENT, say, screenshotFailures } from "./support.ts";
 
 describe("review and restore in the editor", function () {
   this.timeout(120_000);
@@ -98,11 +98,16 @@ describe("review and restore in the editor", function () {
     await filesBecome({ "new.txt": undefined, "shell.txt": "built\n" });
     await editor.command("Fusion: Keep All Reviewed Files");
     await changed("shell.txt").waitFor({ state: "detached" });
+    await editor.command("Fusion: Review Changes");
+    await changed("shell.txt").filter({ hasText: "kept" }).waitFor();
+    await diffs().first().waitFor();
+    await editor.command("View: Close All Editors");
+    await changed("shell.txt").waitFor({ state: "detached" });
     await editor.command("Notifications: Clear All Notifications");
   });
 
   it("restores to before a turn, keeps the user's work, asks where both wrote, and can be undone", async () => {
-    await editor.command("Fusion: New Chat");
+    await newChat(editor);
     await say(editor, "write a.txt=first");
     await say(editor, "write a.txt=second c.txt=C d.txt=D");
     writeFiles(editor.folder, { "mine.txt": "mine\n" });

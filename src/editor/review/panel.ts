@@ -7,7 +7,16 @@ import { KeptFiles } from "./kept.ts";
 import { notesOf, type ReviewedFile, reviewedFiles, type Scope, sidesOf } from "./review.ts";
 
 const VIEW = "fusion.changes";
+const DIFF_TITLE = "Review: ";
 const WARNING = new vscode.ThemeColor("list.warningForeground");
+
+/** Found anew each time: the editor replaces its tab objects, and the user may switch tabs while the diff opens. */
+function diffTabs(): vscode.Tab[] {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  return tabs.filter(
+    ({ label, input }) => label.startsWith(DIFF_TITLE) && !(input instanceof Object && "uri" in input),
+  );
+}
 
 function setContext(key: string, value: unknown): Thenable<unknown> {
   return vscode.commands.executeCommand("setContext", key, value);
@@ -27,7 +36,7 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
   readonly #view: vscode.TreeView<ReviewedFile>;
   readonly #kept: KeptFiles;
   #byPath = new Map<string, ReviewedFile>();
-  #tab: vscode.Tab | undefined;
+  #diffShown = false;
 
   constructor(editor: Editor) {
     this.#editor = editor;
@@ -37,7 +46,7 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
       this.#view,
       onDidChangeBack(() => this.scope && this.#refresh(this.scope).catch((error) => editor.report(error))),
       vscode.window.registerFileDecorationProvider(this),
-      vscode.window.tabGroups.onDidChangeTabs(({ closed }) => this.#tab && closed.includes(this.#tab) && this.#end()),
+      vscode.window.tabGroups.onDidChangeTabs(() => this.#followDiff()),
     );
   }
 
@@ -55,16 +64,15 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
     const diffs = files.filter(({ state, unreadable }) => state !== "reverted" && !unreadable);
     const resources = diffs.map((file) => [file.uri, ...sidesOf(file)]);
     await vscode.commands.executeCommand(`${VIEW}.open`, { preserveFocus: true });
-    await vscode.commands.executeCommand("vscode.changes", `Review: ${scope.title}`, resources);
+    await vscode.commands.executeCommand("vscode.changes", DIFF_TITLE + scope.title, resources);
     // As a preview, it would give way to the next file that is opened.
     await vscode.commands.executeCommand("workbench.action.keepEditor");
-    this.#tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+    this.#followDiff();
   }
 
   async close(): Promise<void> {
-    const tab = this.#tab;
     this.#end();
-    if (tab) await vscode.window.tabGroups.close(tab, true);
+    await vscode.window.tabGroups.close(diffTabs(), true);
   }
 
   async keep(files: ReviewedFile[]): Promise<void> {
@@ -140,8 +148,15 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
     );
   }
 
+  #followDiff(): void {
+    const shown = this.scope !== undefined && diffTabs().length > 0;
+    if (this.#diffShown && !shown) this.#end();
+    this.#diffShown = shown;
+  }
+
   #end(): void {
-    this.#tab = this.scope = undefined;
+    this.scope = undefined;
+    this.#diffShown = false;
     this.#show([]);
   }
 }
