@@ -3,7 +3,7 @@ import type { ChatSettings } from "../fusion/settings.ts";
 import type { Host } from "../host/contract.ts";
 
 /** The name of the lead and its sidekick together. */
-export const PAIR = "fusion";
+const PAIR = "fusion";
 
 /** Who plays the part that a document names. Working it out contacts nothing. */
 export interface Cast {

@@ -38,7 +38,7 @@ export function ago(at: number): string {
   return length ? relativeTime.format(-Math.floor(seconds / length), unit as keyof typeof UNITS) : "just now";
 }
 
-export function turnItem(turn: UserEntry): vscode.QuickPickItem {
+function turnItem(turn: UserEntry): vscode.QuickPickItem {
   const changed = turn.changes?.files.length;
   return {
     label: plain(oneLine(turn.text || (turn.attachments[0]?.label ?? ""), 120)),
