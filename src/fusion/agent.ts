@@ -1,7 +1,8 @@
 import type { Answer, Question } from "./questions.ts";
 import type { Rates, Spend } from "./usage.ts";
 
-export type Role = "lead" | "sidekick";
+export const ROLES = ["lead", "sidekick"] as const;
+export type Role = (typeof ROLES)[number];
 export type Lifetime = "durable" | "invocation";
 
 export type PromptPart = { type: "text"; text: string } | { type: "image"; mimeType: string; base64: string };

@@ -1,4 +1,4 @@
-import type { Role } from "./agent.ts";
+import { ROLES, type Role } from "./agent.ts";
 import type { ChatEvent, EventOf } from "./events.ts";
 import {
   type ChatState,
@@ -24,6 +24,9 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
   switch (event.type) {
     case "settings":
       if (state.settings?.budget !== event.settings.budget) state.budgetRaisedTo = undefined;
+      for (const role of ROLES) {
+        if (state.settings?.[`${role}.agent`] !== event.settings[`${role}.agent`]) state[role].picked = {};
+      }
       state.settings = event.settings;
       state.ephemeral = event.ephemeral;
       return [];
@@ -166,8 +169,8 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       Object.assign(state[event.role], { checkpoint: event.checkpoint, forkedFrom: undefined });
       return [];
     case "reset": {
-      const { spend, spans, since } = state[event.role];
-      state[event.role] = { ...emptyRole(), spend, spans, since: event.recap ? since : state.nextKey };
+      const { spend, spans, picked, since } = state[event.role];
+      state[event.role] = { ...emptyRole(), spend, spans, picked, since: event.recap ? since : state.nextKey };
       if (event.role === "sidekick") state.escalated = false;
       return [];
     }

@@ -92,6 +92,15 @@ describe("a chat at an awkward moment", () => {
     assert.equal(await mayCall, true);
   });
 
+  it("keeps a picked mode over a reset, but not for another agent", async () => {
+    const world = new World();
+    await world.chat.pick("sidekick", "mode", "plan");
+    await world.chat.reset();
+    assert.deepEqual(world.state.sidekick.picked, { mode: "plan" });
+    await world.chat.change("sidekick.agent", "outside");
+    assert.deepEqual(world.state.sidekick.picked, {});
+  });
+
   it("holds one version of each call while two of them print at once", async () => {
     const world = new World();
     await world.start();
