@@ -61,7 +61,14 @@ class SharedHost implements Host {
     if (known) return known;
     const opening = Promise.resolve(this.#closing.get(id))
       .then(() => this.store.open(id))
-      .then(async ({ events, journal }) => this.#register(await PairChat.open(this.#ports(id, journal), events)))
+      .then(async ({ events, journal }) => {
+        try {
+          return this.#register(await PairChat.open(this.#ports(id, journal), events));
+        } catch (error) {
+          await this.#tryAll([journal.close()]);
+          throw error;
+        }
+      })
       .finally(() => this.#opening.delete(id));
     this.#opening.set(id, opening);
     return opening;
@@ -70,7 +77,9 @@ class SharedHost implements Host {
   async forkChat(chat: Chat, userMessageId: string): Promise<Chat> {
     const origin = originAt(chat, userMessageId);
     const id = newId();
-    const stored = !chat.feed.state.ephemeral && !this.#unstored.has(chat.id);
+    // A fork at the first message is a new chat, which may yet be given a durable lead.
+    const isNew = !origin.events.some(({ type }) => type === "user");
+    const stored = !this.#unstored.has(chat.id) && (isNew || !chat.feed.state.ephemeral);
     if (stored) await this.store.copyBodies(chat.id, id, origin.events);
     else this.#unstored.add(id);
     await this.workspace.retain(id, origin.events.flatMap(snapshotsOf));
