@@ -1,7 +1,7 @@
 import { RequestError, type StopReason } from "@agentclientprotocol/sdk/unstable";
 import type { AgentSession, PromptPart, SessionSettings, SessionSpec, Steering, TurnOutcome } from "../fusion/agent.ts";
+import { cannotEnforceReadonly } from "../fusion/errors.ts";
 import { unlessAborted } from "../fusion/runtime.ts";
-import { cannotEnforceReadonly } from "../fusion/seat.ts";
 import { lacksConsent, obtainConsent } from "./consent.ts";
 import type { SessionContext } from "./context.ts";
 import type { Live } from "./dialect.ts";

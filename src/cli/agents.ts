@@ -1,4 +1,5 @@
 import type { AgentStatus } from "../acp/discover.ts";
+import { ROLES } from "../fusion/agent.ts";
 import { print, printJson, table } from "./output.ts";
 import type { Call } from "./verb.ts";
 
@@ -12,7 +13,7 @@ export async function main(call: Call): Promise<boolean> {
   }
   const config = host.options.config();
   const rolesOf = ({ name }: AgentStatus): string =>
-    (["lead", "sidekick"] as const).filter((role) => config[`${role}.agent`] === name).join(", ");
+    ROLES.filter((role) => config[`${role}.agent`] === name).join(", ");
   const rows = agents.map((agent) => [
     agent.name,
     agent.installed ? `yes ${agent.version ?? ""}` : "no",

@@ -1,3 +1,4 @@
+import { ROLES } from "../fusion/agent.ts";
 import type { Conversation } from "../fusion/conversation.ts";
 import { messageOf } from "../fusion/errors.ts";
 import type { Body } from "../fusion/events.ts";
@@ -74,9 +75,7 @@ function report(error: unknown): undefined {
 }
 
 function ledger(state: ChatState): string {
-  const roles = (["lead", "sidekick"] as const).filter(
-    (role) => tokenCount(state[role].spend) > 0 || state[role].spend.cost,
-  );
+  const roles = ROLES.filter((role) => tokenCount(state[role].spend) > 0 || state[role].spend.cost);
   const rows = roles.map((role) => [ROLE_LABELS[role], state[role].model ?? "", describeUsage(state, role)]);
   return rows.length === 0 ? "" : `\n${table(rows)}\n${roles.includes("sidekick") ? `${describeSaving(state)}\n` : ""}`;
 }

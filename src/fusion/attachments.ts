@@ -4,7 +4,7 @@ import type { Recorder } from "./recorder.ts";
 import { fenced } from "./text.ts";
 
 /** In characters, images counted in base64. It keeps a prompt well inside one protocol frame. */
-export const LONGEST_MESSAGE = 24_000_000;
+const LONGEST_MESSAGE = 24_000_000;
 
 export function checkMessage(text: string, attachments: Attachment[]): void {
   if (!text.trim() && attachments.length === 0) throw new Error("The message is empty.");

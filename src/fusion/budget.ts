@@ -1,10 +1,8 @@
-import type { Role } from "./agent.ts";
+import { ROLES, type Role } from "./agent.ts";
 import type { Inquiries } from "./inquiries.ts";
 import type { Recorder } from "./recorder.ts";
 import { unlessAborted } from "./runtime.ts";
 import { formatDollars, hasUnpricedSpend, tokenCount } from "./usage.ts";
-
-const ROLES: Role[] = ["lead", "sidekick"];
 
 /** Holds both roles back once the chat has cost its budget, until the user says what to do. */
 export class Budget {

@@ -3,6 +3,7 @@ import type { Changes } from "./change-tracker.ts";
 import { watchDeadline } from "./deadline.ts";
 import type { HandoffStatus, Report, Sender } from "./events.ts";
 import { gatherEvidence, undeliveredUpdates } from "./evidence.ts";
+import { Interjections } from "./interjections.ts";
 import { onlyAsTold } from "./report-text.ts";
 import { newId } from "./runtime.ts";
 import type { Seat } from "./seat.ts";
@@ -19,13 +20,6 @@ export interface Dispatch {
   attachments?: PromptPart[];
 }
 
-interface Update {
-  id: string;
-  parts: PromptPart[];
-  /** Set while the agent holds it. */
-  steering?: Promise<void>;
-}
-
 type Ending = Pick<Report, "status" | "reason" | "remedy">;
 
 /** One brief, the updates to it, and the report that ends it. It starts when it is made. */
@@ -37,13 +31,14 @@ export class Handoff {
   readonly #seat: Seat;
   readonly #abort = new AbortController();
   readonly #maxTurns: number;
-  #pending: Update[] = [];
+  readonly #updates: Interjections;
   #rounds = 0;
   #ending: Ending | undefined;
 
   constructor(services: Services, seat: Seat, dispatch: Dispatch) {
     this.#services = services;
     this.#seat = seat;
+    this.#updates = new Interjections(seat, { delivered: (id) => this.#delivered(id) });
     const settings = services.settings();
     const timeoutMs = settings["sidekick.timeoutMinutes"] * 60_000;
     this.#maxTurns = settings["sidekick.maxTurns"];
@@ -60,10 +55,9 @@ export class Handoff {
 
   update(dispatch: Dispatch): void {
     const { text, by } = dispatch;
-    const update = { id: newId(), parts: partsOf(`Update from the ${by}: ${text}`, dispatch) };
-    this.#services.recorder.emit({ type: "handoff-update", id: update.id, text, by });
-    this.#pending.push(update);
-    this.#steerPending();
+    const id = newId();
+    this.#services.recorder.emit({ type: "handoff-update", id, text, by });
+    this.#updates.add(id, partsOf(`Update from the ${by}: ${text}`, dispatch));
   }
 
   cancel(status: HandoffStatus, reason?: string): void {
@@ -101,21 +95,22 @@ export class Handoff {
   async #converse(brief: PromptPart[]): Promise<{ message: string; ending: Ending }> {
     const messages: string[] = [];
     let parts = brief;
-    let carried: Update[] = [];
+    let carried: string[] = [];
     for (;;) {
       const from = this.entry.entries.length;
       const outcome = await this.#seat.prompt(parts, this.#abort.signal, {
         accepted: () => {
-          for (const update of carried) this.#delivered(update);
+          for (const id of carried) this.#delivered(id);
         },
         update: (update) => this.#observe(update),
       });
-      await Promise.all(this.#pending.map(({ steering }) => steering));
+      await this.#updates.settled();
+      const rest = this.#updates.takeRest();
       messages.push(lastWords(this.entry.entries.slice(from)));
-      if (outcome.type !== "done" || this.#pending.length === 0) this.#ending ??= endingOf(outcome);
+      if (outcome.type !== "done" || rest.length === 0) this.#ending ??= endingOf(outcome);
       if (this.#ending) return { message: messages.filter(Boolean).join("\n\n"), ending: this.#ending };
-      carried = this.#pending.splice(0);
-      parts = carried.flatMap((update) => update.parts);
+      carried = rest.map(({ id }) => id);
+      parts = rest.flatMap((update) => update.parts);
     }
   }
 
@@ -124,21 +119,11 @@ export class Handoff {
       this.cancel("turn-limit", `It reached its limit of ${plural(this.#maxTurns, "turn")}.`);
     }
     // An update that came while the agent was starting can be steered now.
-    if (update.type === "tool") this.#steerPending();
+    if (update.type === "tool") this.#updates.offer();
   }
 
-  #steerPending(): void {
-    for (const update of this.#pending) {
-      update.steering ??= this.#seat.steer(update.parts).delivered.then((delivered) => {
-        update.steering = undefined;
-        if (delivered) this.#delivered(update);
-      });
-    }
-  }
-
-  #delivered(update: Update): void {
-    this.#pending = this.#pending.filter((other) => other !== update);
-    this.#services.recorder.emit({ type: "update-delivered", id: update.id });
+  #delivered(id: string): void {
+    this.#services.recorder.emit({ type: "update-delivered", id });
   }
 
   async #patch(disk: Changes): Promise<string | undefined> {

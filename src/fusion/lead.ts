@@ -1,28 +1,17 @@
-import type { AgentUpdate, LeadTools, PromptPart, ToolReply } from "./agent.ts";
-import { attachmentPart, loadAttachment, storeAttachment } from "./attachments.ts";
+import type { AgentUpdate, LeadTools, ToolReply } from "./agent.ts";
+import { attachmentPart, storeAttachment } from "./attachments.ts";
 import { writesFiles } from "./authorship.ts";
 import type { FusionController } from "./controller.ts";
 import type { Message } from "./conversation.ts";
 import { messageOf } from "./errors.ts";
-import type { EventOf } from "./events.ts";
+import { Interjections } from "./interjections.ts";
+import { routingAdvice, textPart, type Written, withoutRepeats, wordsOf } from "./lead-prompt.ts";
 import { fromFusion, type Mail } from "./mail.ts";
 import { newId, unlessAborted } from "./runtime.ts";
 import { Seat } from "./seat.ts";
 import type { Services } from "./services.ts";
 
 const GO_ON = "Go on from where you were cut off.";
-
-type Written = Pick<EventOf<"queued">, "id" | "text" | "attachments">;
-
-/** A message that should reach the lead within its running turn. */
-interface Urgent {
-  id: string;
-  parts: PromptPart[];
-  /** Set while the agent holds it. */
-  steering?: Promise<void>;
-  /** A wait has already been cut short for it. */
-  announced: boolean;
-}
 
 interface Turn {
   /** Aborted by a stop, and when the turn ends. */
@@ -45,8 +34,10 @@ export class Lead {
   readonly #mail: Mail;
   readonly #controller: FusionController;
   readonly #hooks: LeadHooks;
+  readonly #urgent: Interjections;
+  /** The urgent messages for which a wait has already been cut short. */
+  readonly #announced = new Set<string>();
   #turn: Turn | undefined;
-  #urgent: Urgent[] = [];
   /** After a stop or a failure, queued messages wait for the user to go on. */
   #halted = true;
   #hasTools = false;
@@ -59,6 +50,13 @@ export class Lead {
     this.seat = new Seat("lead", services, () => {
       this.#hasTools = this.#paired;
       return this.#hasTools ? this.#tools() : undefined;
+    });
+    this.#urgent = new Interjections(this.seat, {
+      // The wait ends only once the agent holds the message, so that both reach the same model call.
+      offered: () => {
+        if (controller.hasWaiter && this.announceUrgent()) controller.releaseWaiter("user");
+      },
+      delivered: (id) => this.#steered(id),
     });
   }
 
@@ -73,19 +71,11 @@ export class Lead {
     if (!this.#turn) return this.#begin("user", [...recorder.state.queued, written]);
     recorder.emit({ type: "queued", ...written });
     if (delivery === "queue") return;
-    this.#urgent.push({
-      id: written.id,
-      parts: [...textPart(text), ...attachments.map(attachmentPart)],
-      announced: false,
-    });
-    this.#steerUrgent();
+    this.#urgent.add(written.id, [...textPart(text), ...attachments.map(attachmentPart)]);
   }
 
   withdraw(id: string): void {
-    if (this.#urgent.some((urgent) => urgent.id === id && urgent.steering !== undefined)) {
-      throw new Error("That message is already on its way to the lead.");
-    }
-    this.#urgent = this.#urgent.filter((urgent) => urgent.id !== id);
+    if (!this.#urgent.withdraw(id)) throw new Error("That message is already on its way to the lead.");
     this.#services.recorder.emit({ type: "withdrawn", id });
   }
 
@@ -120,8 +110,8 @@ export class Lead {
 
   /** True once for each message that the lead should stop waiting for. */
   announceUrgent(): boolean {
-    const fresh = this.#urgent.filter(({ announced }) => !announced);
-    for (const urgent of fresh) urgent.announced = true;
+    const fresh = this.#urgent.ids.filter((id) => !this.#announced.has(id));
+    for (const id of fresh) this.#announced.add(id);
     return fresh.length > 0;
   }
 
@@ -147,8 +137,9 @@ export class Lead {
       .then(async (outcome) => {
         const stopped = turn.abort.signal.aborted;
         turn.abort.abort();
-        await Promise.all(this.#urgent.map(({ steering }) => steering));
-        this.#urgent = [];
+        await this.#urgent.settled();
+        this.#urgent.takeRest();
+        this.#announced.clear();
         this.#turn = undefined;
         this.#halted ||= outcome.type === "failed" && !stopped;
         const cut = turn.interrupted ? ({ type: "interrupted" } as const) : ({ type: "cancelled" } as const);
@@ -163,10 +154,7 @@ export class Lead {
     const { recorder } = this.#services;
     const { state } = recorder;
     const unheard = [...state.unheard];
-    // A message that failed and was typed again is sent once.
-    const messages = unheard.filter(
-      ({ text, attachments }, index) => attachments.length > 0 || text !== unheard[index + 1]?.text,
-    );
+    const messages = withoutRepeats(unheard);
     const request = messages.at(-1)?.text ?? "";
     // The agent knows its own commands only at the very start of a prompt.
     const isCommand =
@@ -174,7 +162,11 @@ export class Lead {
     const letter = isCommand ? undefined : this.#mail.collect();
     const [words = [], advice = []] =
       (await unlessAborted(
-        Promise.all([this.#wordsOf(messages), isCommand ? [] : this.#advice(request, signal), saved]),
+        Promise.all([
+          wordsOf(this.#services, messages),
+          isCommand ? [] : routingAdvice(this.#services, request, signal),
+          saved,
+        ]),
         signal,
       )) ?? [];
     const parts = [...textPart(letter?.text ?? ""), ...words, ...advice];
@@ -192,32 +184,9 @@ export class Lead {
     });
   }
 
-  async #wordsOf(messages: Written[]): Promise<PromptPart[]> {
-    const parts: PromptPart[] = [];
-    for (const { text, attachments } of messages) {
-      const lost = (label: string) => ({ type: "text", label, text: "This attachment could not be read." }) as const;
-      const loading = attachments.map((each) =>
-        loadAttachment(this.#services.recorder, each).catch(() => lost(each.label)),
-      );
-      parts.push(...textPart(text), ...(await Promise.all(loading)).map(attachmentPart));
-    }
-    return parts;
-  }
-
-  async #advice(request: string, signal: AbortSignal): Promise<PromptPart[]> {
-    const { enabled, routing } = this.#services.settings();
-    const advised =
-      enabled && routing === "jev" && request !== "" && (await this.#services.ports.advise(request, signal));
-    if (!advised) return [];
-    this.#services.recorder.emit({ type: "notice", level: "info", text: "Jev advises the sidekick for this request." });
-    return textPart(
-      fromFusion("Routing advice from Jev: this request looks suited to the sidekick. The choice is yours."),
-    );
-  }
-
   #observe(update: AgentUpdate): void {
     if (update.type !== "tool") return;
-    this.#steerUrgent();
+    this.#urgent.offer();
     if (!writesFiles(update.call) || !this.#services.settings().enabled || !this.#adviseOnce("reminder")) return;
     const { reminder } = this.#services.ports.prompts;
     void this.seat.steer(textPart(fromFusion(reminder))).delivered.then((delivered) => {
@@ -232,25 +201,9 @@ export class Lead {
     return true;
   }
 
-  #steerUrgent(): void {
-    for (const urgent of this.#urgent) {
-      if (urgent.steering !== undefined) continue;
-      const { queued, delivered } = this.seat.steer(urgent.parts);
-      // The wait ends only once the agent holds the message, so that both reach the same model call.
-      void queued.then(() => {
-        if (this.#controller.hasWaiter && this.announceUrgent()) this.#controller.releaseWaiter("user");
-      });
-      urgent.steering = delivered.then((arrived) => {
-        urgent.steering = undefined;
-        if (arrived) this.#steered(urgent);
-      });
-    }
-  }
-
-  #steered(urgent: Urgent): void {
+  #steered(id: string): void {
     const { recorder, tracker } = this.#services;
-    this.#urgent = this.#urgent.filter((other) => other !== urgent);
-    const message = recorder.state.queued.find(({ id }) => id === urgent.id);
+    const message = recorder.state.queued.find((queued) => queued.id === id);
     if (!message) return;
     recorder.emit({ ...message, type: "user", to: "lead" });
     recorder.emit({ type: "heard", id: message.id });
@@ -263,7 +216,7 @@ export class Lead {
       const signal = this.#turn?.abort.signal;
       if (!signal || signal.aborted) return { text: "Your turn has been stopped.", isError: true };
       this.seat.confirm();
-      this.#steerUrgent();
+      this.#urgent.offer();
       return run(AbortSignal.any([signal, gone]));
     };
     return {
@@ -277,8 +230,4 @@ export class Lead {
       stop: (gone) => during((signal) => this.#controller.stopForLead(signal), gone),
     };
   }
-}
-
-function textPart(text: string): PromptPart[] {
-  return text.trim() ? [{ type: "text", text }] : [];
 }

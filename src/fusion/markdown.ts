@@ -1,4 +1,5 @@
 import { Lexer, type Token, walkTokens } from "marked";
+import { ROLES } from "./agent.ts";
 import { evidenceLines } from "./report-text.ts";
 import type { ChatState, Entry, HandoffEntry, QuestionEntry, ToolEntry } from "./state.ts";
 import { describeSaving, describeUsage, ROLE_LABELS } from "./status.ts";
@@ -7,7 +8,7 @@ import { tokenCount } from "./usage.ts";
 
 /** The whole chat, both roles included, as a Markdown document. */
 export function toMarkdown(state: ChatState): string {
-  const usage = (["lead", "sidekick"] as const).map((role) => `- ${ROLE_LABELS[role]}: ${describeUsage(state, role)}`);
+  const usage = ROLES.map((role) => `- ${ROLE_LABELS[role]}: ${describeUsage(state, role)}`);
   const saving = tokenCount(state.sidekick.spend) > 0 ? [describeSaving(state)] : [];
   const blocks = [
     `# ${plain(state.title || "Fusion chat")}`,
@@ -19,7 +20,7 @@ export function toMarkdown(state: ChatState): string {
   return `${blocks.join("\n\n")}\n`;
 }
 
-export function transcriptBlocks({ entries }: ChatState): string[] {
+function transcriptBlocks({ entries }: ChatState): string[] {
   return entries.flatMap((entry, index) => {
     const opensAnswer = entry.type !== "user" && entries[index - 1]?.type === "user";
     return [...(opensAnswer ? ["## Fusion"] : []), ...blocksOf(entry)];

@@ -1,11 +1,9 @@
-import type { Agents, Role } from "./agent.ts";
-import { messageOf } from "./errors.ts";
+import { type Agents, ROLES, type Role } from "./agent.ts";
+import { cannotEnforceReadonly, messageOf } from "./errors.ts";
 import type { Mail } from "./mail.ts";
-import { cannotEnforceReadonly, type Seat } from "./seat.ts";
+import type { Seat } from "./seat.ts";
 import type { Services } from "./services.ts";
 import { type ChatSettings, checkSetting, SETTING_KEYS, type SettingKey } from "./settings.ts";
-
-const ROLES: Role[] = ["lead", "sidekick"];
 
 /** A chat's own copy of the settings, and what changing them takes. */
 export class Preferences {

@@ -1,3 +1,4 @@
+import { ROLES } from "./agent.ts";
 import type { Changes } from "./change-tracker.ts";
 import type { Conversation } from "./conversation.ts";
 import type { ChatEvent } from "./events.ts";
@@ -46,7 +47,7 @@ export function inherit(services: Services, mail: Mail, origin: Origin): void {
   for (const event of origin.events) recorder.emit(event, event.at);
   for (const { id } of state.queued) recorder.emit({ type: "withdrawn", id });
   // An outside agent can be forked only between prompts.
-  const midPrompt = (["lead", "sidekick"] as const).filter(
+  const midPrompt = ROLES.filter(
     (role) => state[role].running && !ports.agents.traits(settings()[`${role}.agent`]).gated,
   );
   closeOpenWork(services, { changesError: "it went on in the original chat." }, "The chat was forked while it ran.");

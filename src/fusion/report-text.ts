@@ -3,7 +3,7 @@ import type { FileChange } from "./files.ts";
 import { type HandoffEntry, lastTestFailed } from "./state.ts";
 import { fenced, head, oneLine, plural } from "./text.ts";
 
-export const LONGEST_MESSAGE = 24_000;
+const LONGEST_MESSAGE = 24_000;
 const MOST_FILES = 40;
 const MOST_ITEMS = 10;
 const ITEM_LENGTH = 200;

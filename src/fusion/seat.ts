@@ -1,9 +1,7 @@
 import type {
   AgentSession,
   AgentTraits,
-  AgentUpdate,
   LeadTools,
-  PermissionRequest,
   PromptPart,
   Role,
   SessionClient,
@@ -11,38 +9,22 @@ import type {
   Steering,
   TurnOutcome,
 } from "./agent.ts";
-import { onlyReads } from "./authorship.ts";
-import { messageOf } from "./errors.ts";
-import { permit } from "./permit.ts";
+import { cannotEnforceReadonly, messageOf } from "./errors.ts";
 import { recapFor } from "./recap.ts";
 import { unlessAborted } from "./runtime.ts";
+import { recordOfSession, SeatTurn, type TurnObserver } from "./seat-turn.ts";
 import type { Services } from "./services.ts";
 import type { ChatSettings } from "./settings.ts";
-import { ToolLog } from "./tool-log.ts";
-
-export interface TurnObserver {
-  /** Called at most once, when the prompt is known to be in the agent's context. */
-  accepted(): void;
-  /** Called after the update has been recorded. */
-  update(update: AgentUpdate): void;
-}
-
-interface Turn {
-  signal: AbortSignal;
-  observer: TurnObserver;
-  tools: ToolLog;
-  accepted: boolean;
-}
 
 const NOT_STEERED: Steering = { queued: Promise.resolve(false), delivered: Promise.resolve(false) };
 
-/** One role's place in a chat: it opens the role's session on need, and records what the session says. */
+/** One role's place in a chat: it opens the role's session on need, and runs one thing at a time in it. */
 export class Seat {
   readonly #role: Role;
   readonly #services: Services;
   readonly #tools: () => LeadTools | undefined;
   #open: { session: AgentSession; traits: AgentTraits; applied: SessionSettings } | undefined;
-  #turn: Turn | undefined;
+  #turn: SeatTurn | undefined;
   #compaction: AbortController | undefined;
   /** Closing, configuring and compacting, which a prompt must not overtake. */
   #chores: Promise<unknown> = Promise.resolve();
@@ -89,8 +71,8 @@ export class Seat {
   }
 
   async prompt(parts: PromptPart[], signal: AbortSignal, observer: TurnObserver): Promise<TurnOutcome> {
-    const { ports, recorder, tracker, budget } = this.#services;
-    const turn: Turn = { signal, observer, tools: new ToolLog(this.#role, ports, recorder), accepted: false };
+    const { tracker, budget } = this.#services;
+    const turn = new SeatTurn(this.#role, this.#services, signal, observer);
     try {
       this.check();
       const session = await unlessAborted(
@@ -103,22 +85,20 @@ export class Seat {
       const recap = this.#recapDue ? this.#recap() : "";
       this.#turn = turn;
       const outcome = await session.prompt(recap ? [{ type: "text", text: recap }, ...parts] : parts, signal);
-      if (outcome.type === "done" || outcome.accepted) this.confirm();
+      if (outcome.type === "done" || outcome.accepted) turn.confirm();
       return outcome;
     } catch (error) {
       return { type: "failed", message: messageOf(error), accepted: false, remedy: "choose-agent" };
     } finally {
       this.#turn = undefined;
-      turn.tools.close();
+      if (turn.accepted) this.#recapDue = false;
+      turn.end();
     }
   }
 
   /** The agent has shown that it has the running prompt. */
   confirm(): void {
-    if (!this.#turn || this.#turn.accepted) return;
-    this.#turn.accepted = true;
-    this.#recapDue = false;
-    this.#turn.observer.accepted();
+    this.#turn?.confirm();
   }
 
   steer(parts: PromptPart[]): Steering {
@@ -226,12 +206,16 @@ export class Seat {
   }
 
   #client(isCurrent: () => boolean): SessionClient {
-    const { budget, inquiries, recorder } = this.#services;
+    const { ports, budget, inquiries, recorder } = this.#services;
+    const isReadonly = (): boolean => ports.readonly || this.wanted().readonly;
     const workSignal = (): AbortSignal | undefined => (this.#turn ?? this.#compaction)?.signal;
     return {
-      // What a closing session still spends is real; the rest would speak for its successor.
-      update: (update) => (isCurrent() || this.#turn || update.type === "usage" ? this.#record(update) : undefined),
-      permit: (request, signal) => this.#permit(request, signal),
+      update: (update) => {
+        if (this.#turn) this.#turn.record(update);
+        // What a closing session still spends is real; the rest would speak for its successor.
+        else if (isCurrent() || update.type === "usage") recordOfSession(this.#services, this.#role, update);
+      },
+      permit: async (request, signal) => this.#turn?.permit(request, signal, isReadonly) ?? false,
       ask: (question, signal) => inquiries.ask(this.#role, question, AbortSignal.any([signal, workSignal() ?? signal])),
       mayCallModel: async () => {
         const signal = workSignal();
@@ -242,56 +226,4 @@ export class Seat {
       recap: () => this.#recap(),
     };
   }
-
-  async #permit(request: PermissionRequest, withdrawn: AbortSignal): Promise<boolean> {
-    const turn = this.#turn;
-    if (!turn) return false;
-    this.confirm();
-    const signal = AbortSignal.any([turn.signal, withdrawn]);
-    const forbidden = (): boolean => (this.#services.ports.readonly || this.wanted().readonly) && !onlyReads(request);
-    const allowed =
-      !forbidden() &&
-      (await this.#services.budget.allows(this.#role, signal)) &&
-      (await permit(this.#services, { role: this.#role, tools: turn.tools }, request, signal)) &&
-      !forbidden();
-    if (signal.aborted || this.#turn !== turn) return false;
-    if (allowed) turn.tools.allow(request);
-    else turn.tools.deny(request);
-    return allowed;
-  }
-
-  #record(update: AgentUpdate): void {
-    const { recorder } = this.#services;
-    const role = this.#role;
-    const turn = this.#turn;
-    switch (update.type) {
-      case "text":
-      case "thought":
-      case "plan":
-      case "tool":
-        if (!turn) return;
-        this.confirm();
-        if (update.type === "tool") turn.tools.update(update.call, turn.signal.aborted);
-        else recorder.emit({ ...update, role });
-        break;
-      case "checkpoint":
-        recorder.emit({ ...update, role });
-        this.confirm();
-        break;
-      case "compacted":
-        recorder.emit({ type: "notice", level: "info", role, text: `The ${role}'s context was compacted.` });
-        // The cache is cold now, so going back to the cheaper model costs nothing extra.
-        if (role === "sidekick" && recorder.state.escalated) recorder.emit({ type: "escalated", on: false });
-        break;
-      case "round":
-        break;
-      default:
-        recorder.emit({ ...update, role });
-    }
-    turn?.observer.update(update);
-  }
-}
-
-export function cannotEnforceReadonly(label: string): string {
-  return `${label} cannot be kept from writing, so it cannot work read-only. Choose another agent for that.`;
 }
