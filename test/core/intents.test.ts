@@ -31,6 +31,7 @@ const MOVES: Record<string, (world: World) => unknown> = {
   passingSidekick: (world) => world.chat.change("sidekick.agent", "passing"),
   builtinSidekick: (world) => world.chat.change("sidekick.agent", "builtin"),
   close: (world) => world.chat.close(),
+  sendAndClose: (world) => Promise.all([typed("Go")(world), world.chat.close()]),
   handOff: handOff(true),
   background: handOff(false),
   leadFinishes: (world) => world.lead.finish(),
@@ -50,15 +51,19 @@ const MOVES: Record<string, (world: World) => unknown> = {
   },
 };
 
-async function play(moves: [name: string, pause: boolean][]) {
-  const world = new World({ reminders: false });
-  const faults: unknown[] = [];
+const faults: unknown[] = [];
+const noteFault = (error: unknown) => faults.push(error);
+
+async function play(sidekick: string, moves: [name: string, pause: boolean][]) {
+  const world = new World({ reminders: false, "sidekick.agent": sidekick });
+  faults.length = 0;
   let open = 0;
   await world.start();
+  await world.dispatch("First", false);
   for (const [name, pause] of moves) {
     open++;
     void (async () => MOVES[name](world))()
-      .catch((error) => error.constructor === Error || faults.push(error))
+      .catch((error) => error.constructor === Error || noteFault(error))
       .finally(() => open--);
     if (pause) await settle();
   }
@@ -75,12 +80,18 @@ async function play(moves: [name: string, pause: boolean][]) {
 }
 
 describe("a chat under random commands, agent changes, forks and disk failures", () => {
+  before(() => process.on("unhandledRejection", noteFault));
+  after(() => process.off("unhandledRejection", noteFault));
+
   it("comes to rest, rejects nothing unheard, and stores nothing of an invocation sidekick's", async function () {
     this.timeout(0);
     const move = fc.tuple(fc.constantFrom(...Object.keys(MOVES)), fc.boolean());
-    await fc.assert(fc.asyncProperty(fc.array(move, { maxLength: 30, size: "max" }), play), {
-      numRuns: RUNS,
-      seed: SEED,
-    });
+    await fc.assert(
+      fc.asyncProperty(fc.constantFrom("builtin", "passing"), fc.array(move, { maxLength: 30, size: "max" }), play),
+      {
+        numRuns: RUNS,
+        seed: SEED,
+      },
+    );
   });
 });
