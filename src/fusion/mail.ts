@@ -13,7 +13,8 @@ export class Mail {
   readonly #recorder: Recorder;
   /** The unread reports that are owed a wake. */
   readonly #waking = new Set<string>();
-  #rest = "";
+  /** Unset in a chat that was just opened or forked, which offers all that its last report left out. */
+  #rest: string | undefined;
 
   constructor(recorder: Recorder) {
     this.#recorder = recorder;
@@ -55,6 +56,7 @@ export class Mail {
 
   /** The next page of the last report, if that was cut. */
   readOn(): string {
+    this.#rest ??= firstPage(this.#recorder.state.handoffs.at(-1)?.report?.message ?? "")[1];
     const [page, rest] = firstPage(this.#rest);
     this.#rest = rest;
     return page + moreNote(rest);

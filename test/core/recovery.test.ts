@@ -73,6 +73,20 @@ describe("a chat whose host died", () => {
     }
   });
 
+  it("keeps the rest of a long report readable", async () => {
+    const world = new World();
+    await world.start();
+    const { reply } = await world.dispatch("Work");
+    world.sidekick.finish(`${"x".repeat(24_000)}The rest`);
+    await reply;
+    world.lead.say("I see");
+    await world.reopen();
+    await world.start();
+    const read = async () => (await world.tools.read({ block: false }, new AbortController().signal)).text;
+    assert.equal(await read(), "The rest");
+    assert.match(await read(), /you have had every report/);
+  });
+
   it("still sends a message that never reached the lead, once", async () => {
     const world = new World({ reminders: false });
     world.chat.send({ text: "Important", attachments: [{ type: "text", label: "a.txt", text: "x".repeat(5000) }] });
