@@ -11,6 +11,7 @@ import {
 import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
 import type { Role } from "../fusion/agent.ts";
 import { compact, contextLimit } from "./context/compaction.ts";
+import { REPAIRS, repairFor } from "./context/repairs.ts";
 import { dropStaleSteps } from "./context/stale.ts";
 import type { ContextStore } from "./context/store.ts";
 import type { ModelRequest } from "./models/call.ts";
@@ -104,6 +105,16 @@ export class Conversation {
     if (!(await compact(job, peer, signal))) return false;
     this.refreshProject();
     this.reportSize(choice);
+    return true;
+  }
+
+  /** Returns false if nothing in the context explains the provider's refusal. */
+  repair(refusal: string): boolean {
+    const { store, peer } = this.parts;
+    const repair = repairFor(refusal, store.history.messages);
+    if (!repair) return false;
+    store.append({ type: "repaired", repair });
+    peer.tell({ type: "notice", level: "warning", text: REPAIRS[repair].notice });
     return true;
   }
 

@@ -3,7 +3,7 @@ import type { AssistantMessage, AssistantMessageEvent, UserMessage } from "@eare
 import { raceWithAbortSignal } from "@earendil-works/pi-ai/utils/abort";
 import { resultOf, toolCallsOf } from "./context/history.ts";
 import type { Conversation, Exchange, ModelChoice } from "./conversation.ts";
-import { ContextOverflow, callModel, Halted, passGate } from "./models/call.ts";
+import { ContextOverflow, callModel, Halted, passGate, RequestRefused } from "./models/call.ts";
 
 const CUT_OFF = "Not run: the answer reached the output limit, so the arguments may be cut off. Send less at a time.";
 
@@ -85,14 +85,16 @@ export class Turn {
   private async ask(choice: ModelChoice): Promise<Exchange> {
     const { conversation, signal } = this;
     const { peer } = conversation.parts;
-    for (let compacted = false; ; compacted = true) {
+    for (let compacted = false; ; ) {
       await passGate(peer, signal);
       this.deliverSteers();
       const request = conversation.request(choice);
       try {
         return { request, answer: await callModel({ ...request, onEvent: (event) => this.show(event) }, peer, signal) };
       } catch (error) {
+        if (error instanceof RequestRefused && conversation.repair(error.reason)) continue;
         if (!(error instanceof ContextOverflow) || compacted) throw error;
+        compacted = true;
         if (!(await conversation.compact(choice, "overflow", signal))) throw error;
         peer.tell({ type: "notice", level: "info", text: "The context overflowed, so it was compacted. Retrying." });
       }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { call } from "../support/model/server.ts";
 import { waitFor } from "../support/wait.ts";
-import { closeAll, start, sumTokens } from "./client.ts";
+import { closeAll, PIXEL, start, sumTokens } from "./client.ts";
 
 const status = (status, headers = {}, message = undefined) => ({ fault: { kind: "status", status, headers, message } });
 const WRONG = "dummy-wrong-key";
@@ -42,6 +42,52 @@ describe("the built-in agent, when the model service fails", () => {
       assert.equal(agent.calls.size, 1);
     });
   }
+
+  it("goes on, after a reload too, without an image that the provider refuses", async () => {
+    const refused = status(400, {}, "messages.2.content.0.image: dimensions exceed max allowed size: 8000 pixels");
+    const files = { "tall.png": Buffer.from(PIXEL, "base64") };
+    const { agent, model } = await start([call("read", { path: "tall.png" }), refused, "Done.", "Again."], { files });
+    assert.equal(await agent.prompt("Look"), "end_turn");
+    assert.match(agent.notices.join(), /refused an image/);
+    await (await agent.reload()).prompt("More");
+    assert.deepEqual(
+      model.requests.map(({ body }) => JSON.stringify(body).includes(PIXEL)),
+      [false, true, false, false],
+    );
+  });
+
+  it("gives back a prompt whose own image is refused", async () => {
+    const { agent, model } = await start([status(400, {}, "This model does not support image input")]);
+    await assert.rejects(agent.prompt("Look", { type: "image", mimeType: "image/png", data: PIXEL }), {
+      message: /does not support image input/,
+      data: { accepted: false, remedy: "choose-agent" },
+    });
+    assert.equal(model.requests.length, 1);
+  });
+
+  it("goes on without earlier reasoning whose signature is refused, and tries that only once", async () => {
+    const refused = status(400, {}, "messages.1.content.0: Invalid `signature` in `thinking` block");
+    const { agent, model } = await start([{ thinking: "Musing", text: "One." }, refused, refused, "Two."]);
+    await agent.prompt("First");
+    assert.match((await agent.failure()).message, /Invalid `signature`/);
+    await agent.prompt("Second");
+    assert.deepEqual(
+      model.requests.map(({ body }) => JSON.stringify(body).includes("Musing")),
+      [false, true, false, false],
+    );
+  });
+
+  it("fills in an answer for a server that takes no prompt straight after a tool result", async () => {
+    const refused = status(400, {}, "Unexpected role 'user' after role 'tool'");
+    const script = [call("ls"), status(400, {}, "No."), refused, "Done."];
+    const { agent, model } = await start(script, { scripted: { format: "chat" } });
+    await agent.failure();
+    assert.equal(await agent.prompt("Go on"), "end_turn");
+    assert.deepEqual(
+      model.requests[3].body.messages.slice(1).map(({ role }) => role),
+      ["user", "assistant", "tool", "assistant", "user"],
+    );
+  });
 
   it("waits as long as Retry-After asks, and counts only the call that was answered", async () => {
     const { agent, model } = await start([status(429, { "retry-after": "0.3" }, "Slow down"), "Hi."]);

@@ -1,5 +1,6 @@
 import type { AssistantMessage, Message, ToolCall, ToolResultMessage, UserMessage } from "@earendil-works/pi-ai";
 import { estimateMessageTokens } from "@earendil-works/pi-ai/utils/estimate";
+import { REPAIRS, type RepairName } from "./repairs.ts";
 
 /** `text` stands for the messages from `from` up to `to`: whole steps, or one tool result. */
 export interface Replacement {
@@ -19,6 +20,8 @@ export type Entry =
   | { type: "compacted"; text: string; kept: number }
   /** Stale passages, in order, have made way for notes. */
   | { type: "dropped"; replacements: Replacement[] }
+  /** The provider refused something in the messages so far. */
+  | { type: "repaired"; repair: RepairName }
   /** The provider's cache was refreshed. */
   | { type: "refreshed"; at: number };
 
@@ -79,6 +82,9 @@ export class History {
       case "dropped":
         this.messages = this.messages.map(withoutUsage);
         for (const replacement of entry.replacements.toReversed()) this.replace(replacement);
+        break;
+      case "repaired":
+        this.messages = REPAIRS[entry.repair].apply(this.messages);
         break;
       case "refreshed":
         if (this.cached) this.cached.at = Math.max(this.cached.at, entry.at);

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { messageOf } from "../../fusion/errors.ts";
 import { type Entry, History } from "./history.ts";
 import { Outputs } from "./outputs.ts";
+import { REPAIR_NAMES } from "./repairs.ts";
 
 const VERSION = 1;
 
@@ -19,6 +20,7 @@ const entrySchema = z.discriminatedUnion("type", [
     type: z.literal("dropped"),
     replacements: z.array(z.object({ from: z.int(), to: z.int(), text: z.string() })),
   }),
+  z.object({ type: z.literal("repaired"), repair: z.enum(REPAIR_NAMES) }),
   z.object({ type: z.literal("refreshed"), at: z.number() }),
 ]);
 

@@ -33,6 +33,17 @@ interface Attempt {
 
 export class ContextOverflow extends RemediableError {}
 
+/** The provider was reached and took the key, but not this request. */
+export class RequestRefused extends RemediableError {
+  /** In the provider's words alone. */
+  readonly reason: string;
+
+  constructor(model: string, reason: string) {
+    super(`${model} failed: ${reason}.`, "choose-agent");
+    this.reason = reason;
+  }
+}
+
 function spendOf({ usage }: AssistantMessage, { rates }: Endpoint): Spend {
   const { input, output, cacheRead, cacheWrite, cost } = usage;
   const tokens = { input, output, cacheRead, cacheWrite };
@@ -115,11 +126,12 @@ function explain(failed: Attempt, { name, model }: Endpoint): RemediableError {
     const address = model.baseUrl.replace(/\/\/[^/]*@/, "//");
     return new RemediableError(`Could not reach ${model.provider} at ${address} (${detail}).`, "set-up-provider");
   }
-  if (status === 404) {
+  // OpenRouter answers 404 to an image that no route takes, and OpenAI to reasoning that it has not stored.
+  if (status === 404 && !/\bimage input|\brs_/.test(detail)) {
     const message = `${model.provider} does not know the model "${model.id}", or its address is wrong (${detail}).`;
     return new RemediableError(message, "choose-agent");
   }
-  return new RemediableError(`${name} failed: ${detail}.`, "choose-agent");
+  return new RequestRefused(name, detail);
 }
 
 function secondsAskedFor(headers: Record<string, string> = {}): number | undefined {
