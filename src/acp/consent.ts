@@ -34,8 +34,7 @@ export async function obtainConsent(context: SessionContext, signal: AbortSignal
   );
   if (answer?.choice !== "allow") {
     throw new AgentFailure(
-      `${label} cannot be made to ask before it acts, so it needs your consent, or fusion.permissions set to "all".`,
-      "choose-agent",
+      `${label} cannot be made to ask before it acts, so it needs your consent. Run this once in a terminal or the editor and allow it, or set fusion.permissions to "all".`,
     );
   }
   await writeFile(recordOf(context), "");
