@@ -1,4 +1,5 @@
 import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { hash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -11,6 +12,8 @@ export type Settings = Record<string, unknown>;
 export interface CodeServer {
   url: string;
   pid: number;
+  /** The only way in. */
+  cookie: { name: string; value: string };
   stop(): Promise<void>;
 }
 
@@ -55,11 +58,23 @@ function addressOf(child: ChildProcess): Promise<string> {
   });
 }
 
-/** Listens on loopback, without a password. */
-export async function startCodeServer(profile: string, args: string[], env: NodeJS.ProcessEnv): Promise<CodeServer> {
+/**
+ * Listens on loopback, which other users and web pages reach too, so it wants a secret. code-server takes the hash of
+ * its password as the session's cookie: a random hash gives a cookie, and no password that could be guessed.
+ */
+export async function startCodeServer(
+  profile: string,
+  args: string[],
+  env: NodeJS.ProcessEnv,
+  port = 0,
+): Promise<CodeServer> {
+  const secret = randomBytes(32).toString("hex");
+  // Cookies ignore ports, so each profile names its own.
+  const suffix = hash("sha256", profile).slice(0, 8);
+  const access = ["--auth", "password", "--cookie-suffix", suffix, "--bind-addr", `127.0.0.1:${port}`];
   const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-getting-started-override"];
-  const child = spawn(...commandLine(profile, ["--auth", "none", "--bind-addr", "127.0.0.1:0", ...quiet, ...args]), {
-    env,
+  const child = spawn(...commandLine(profile, [...access, ...quiet, ...args]), {
+    env: { ...env, HASHED_PASSWORD: secret },
     stdio: ["ignore", "pipe", "pipe"],
     detached: true,
   });
@@ -73,6 +88,7 @@ export async function startCodeServer(profile: string, args: string[], env: Node
   return {
     url,
     pid,
+    cookie: { name: `code-server-session-${suffix}`, value: secret },
     stop() {
       endGroup();
       return exited;

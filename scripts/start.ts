@@ -5,6 +5,10 @@ import { parseArgs } from "node:util";
 import { spawnSync } from "cross-spawn";
 import { installExtension, profileArguments, startCodeServer, writeSettings } from "./code-server.ts";
 import { cacheDir, findProgram, root } from "./provision.js";
+import { signInLink } from "./sign-in-link.ts";
+
+/** The browser keeps saved keys, trust and layout by address, so the port is the same each time that it is free. */
+const USUAL_PORT = 38746;
 
 const { values, positionals } = parseArgs({ options: { demo: { type: "boolean" } }, allowPositionals: true });
 const vsix = join(root, "fusion.vsix");
@@ -26,10 +30,13 @@ function openDesktop(code: string, folder: string, args: string[]): void {
   run(code, [...args, "--new-window", folder]);
 }
 
-async function serve(profile: string, folder: string, args: string[]): Promise<void> {
+async function serve(profile: string, folder: string, args: string[], port = 0): Promise<void> {
   await installExtension(profile, vsix, process.env);
-  const server = await startCodeServer(profile, args, process.env);
-  console.log(`\nOpen ${server.url}/?${new URLSearchParams({ folder })} and click the Fusion icon.`);
+  const server = await startCodeServer(profile, args, process.env, port).catch((error) => {
+    if (port === 0) throw error;
+    return startCodeServer(profile, args, process.env);
+  });
+  console.log(`\nOpen ${await signInLink(server, folder)} and click the Fusion icon. Keep that address to yourself.`);
   await untilInterrupted();
   await server.stop();
 }
@@ -72,4 +79,4 @@ run(process.execPath, [join(root, "scripts/package.ts")]);
 const folder = resolve(process.env.INIT_CWD ?? "", positionals[0] ?? "");
 if (values.demo) await demo();
 else if (desktop) openDesktop(desktop, folder, []);
-else await serve(join(cacheDir, "profile"), folder, []);
+else await serve(join(cacheDir, "profile"), folder, [], USUAL_PORT);

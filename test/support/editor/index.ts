@@ -188,6 +188,7 @@ export async function startEditor(options: EditorOptions = {}): Promise<TestEdit
   const home = env.HOME as string;
   const editor = new TestEditor(await context.newPage(), { folder: folder ?? "", profile, home, server, context });
   try {
+    await context.addCookies([{ ...server.cookie, url: server.url }]);
     await editor.page.goto(addressOf(server, folder, options.payload));
     if (!options.payload) await editor.ready();
     return editor;
