@@ -3,7 +3,7 @@ import type { Log } from "../host/contract.ts";
 import type { WireListener } from "./wire.ts";
 
 const MAX_TEXT = 2000;
-const SECRET_FIELDS = new Set(["keys", "signIns", "env", "headers", "providers"]);
+const SECRET_FIELDS = new Set(["keys", "signIns", "env", "headers", "providers", "proxy"]);
 
 function shorten(text: string): string {
   return text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}… (${text.length} characters)` : text;

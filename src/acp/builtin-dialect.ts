@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { ClientApp, ContentBlock, NewSessionRequest, PromptResponse } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
-import type { BuiltinExtensions, BuiltinSession } from "../builtin/protocol.ts";
+import type { BuiltinExtensions, BuiltinSession, Inherited } from "../builtin/protocol.ts";
 import type { SessionSettings, Steering } from "../fusion/agent.ts";
 import { unlessAborted } from "../fusion/runtime.ts";
 import type { Connection } from "./connection.ts";
 import { reachCheckpoint, type SessionContext } from "./context.ts";
 import { type Dialect, type Live, sendSteering } from "./dialect.ts";
-import type { Program } from "./process/tree.ts";
+import { environmentOf, type Program } from "./process/tree.ts";
 import type { Turn } from "./turn.ts";
 import { workplaceFor } from "./workplace.ts";
 
@@ -104,6 +104,10 @@ export class BuiltinDialect implements Dialect {
     const contextDir = agent.lifetime === "durable" ? spec.contextDir : undefined;
     const { role, instructions } = spec;
     const fusion: BuiltinSession = { ...access, model, thinking, readonly, role, instructions, contextDir, from };
-    return { ...workplaceFor(this.#context, connection.capabilities), _meta: { fusion } };
+    const inherited: Inherited = {
+      env: environmentOf(services.env, this.program.env),
+      proxy: services.editor.proxy?.(),
+    };
+    return { ...workplaceFor(this.#context, connection.capabilities), _meta: { fusion, inherited } };
   }
 }

@@ -14,7 +14,7 @@ export async function readCatalog(
   signal: AbortSignal,
 ): Promise<Catalog> {
   signal.throwIfAborted();
-  const tree = new ProcessTree({ ...builtin, args: [...builtin.args, "--catalog"] }, services);
+  const tree = new ProcessTree({ ...builtin, args: [...builtin.args, "--catalog"], bare: false }, services);
   const end = (): void => void tree.end();
   const timer = setTimeout(end, services.deadlines.startMs);
   signal.addEventListener("abort", end);

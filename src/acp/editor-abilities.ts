@@ -1,3 +1,5 @@
+import type { ProxySettings } from "../builtin/protocol.ts";
+
 /** A program to run in a terminal that the user sees. `env` adds to the terminal's own environment. */
 export interface TerminalCommand {
   title: string;
@@ -25,6 +27,8 @@ export interface EditorAbilities {
   /** Replaces the text of such a file as one undoable edit, and saves it. */
   replaceUnsaved?(path: string, text: string): Promise<void>;
   diagnostics?(): Diagnostic[];
+  /** The editor's own proxy, if one is set. */
+  proxy?(): ProxySettings | undefined;
   /** Runs an agent's sign-in and resolves to its exit code, if it has one. Aborting `signal` closes the terminal. */
   runInTerminal?(command: TerminalCommand, signal: AbortSignal): Promise<number | undefined>;
   /** Opens an http(s) address that the user has agreed to open. */

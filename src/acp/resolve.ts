@@ -52,6 +52,7 @@ export function resolveAgent(wanted: string, config: Config, home: string): Reso
       command: command.replace(/^~(?=[\\/])/, homedir),
       args: entry.args ?? profile.args,
       env: { ...(gated && AS_NODE), ...entry.env },
+      ...(gated && { bare: true }),
     },
     label: profile.label,
     lifetime: entry.lifetime ?? profile.lifetime,

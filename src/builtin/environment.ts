@@ -1,8 +1,8 @@
 import { PI_PROVIDERS } from "./models/defaults.ts";
 import { fetchThroughProxy, findEnvKeys } from "./pi.ts";
-import type { ModelAccess } from "./protocol.ts";
+import type { Inherited, ModelAccess, ProxySettings } from "./protocol.ts";
 
-/** As the process was given it, before the agent changed anything for its own use. */
+/** As the host has it, before the agent changed anything for its own use. */
 const inherited = { ...process.env };
 
 const ALWAYS_WITHHELD = [
@@ -32,10 +32,18 @@ export function childEnvironment(access: ModelAccess): Record<string, string> {
   );
 }
 
-/** Requests follow the user's proxy variables, except to this machine, where the lead's tools and local models are. */
-export async function followProxySettings(): Promise<void> {
-  if (!Object.entries(inherited).some(([name, value]) => value && /^https?_proxy$/i.test(name))) return;
-  const direct = inherited.no_proxy ?? inherited.NO_PROXY ?? "";
-  if (direct !== "*") process.env.no_proxy = `${direct},localhost,127.0.0.1,[::1]`;
+/** Requests follow the user's proxy, except to this machine, where the lead's tools and local models are. */
+async function followProxy(proxy: ProxySettings | undefined): Promise<void> {
+  if (proxy) Object.assign(process.env, { http_proxy: proxy.url, https_proxy: proxy.url });
+  if (!Object.entries(process.env).some(([name, value]) => value && /^https?_proxy$/i.test(name))) return;
+  const direct = proxy?.except.join(",") || (inherited.no_proxy ?? inherited.NO_PROXY ?? "");
+  process.env.no_proxy = direct === "*" ? direct : `${direct},localhost,127.0.0.1,[::1]`;
   await fetchThroughProxy();
+}
+
+/** Takes on the host's environment. Unlike the one that a process starts with, it shows in no list of processes. */
+export async function inherit({ env, proxy }: Inherited): Promise<void> {
+  Object.assign(inherited, env);
+  Object.assign(process.env, env);
+  await followProxy(proxy);
 }

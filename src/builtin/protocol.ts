@@ -39,6 +39,19 @@ export interface BuiltinSession extends ModelAccess, Omit<SessionSettings, "opti
   from?: { contextDir: string; at?: string };
 }
 
+export interface ProxySettings {
+  url: string;
+  /** Hosts that are reached directly. */
+  except: string[];
+}
+
+/** `_meta.inherited` of the same requests. The process is started without the host's environment, which holds keys. */
+export interface Inherited {
+  env: Record<string, string | undefined>;
+  /** Wins over the proxy variables, for the agent's own requests. */
+  proxy?: ProxySettings | undefined;
+}
+
 /** What the built-in agent adds to ACP. Every `params` also holds `sessionId`. */
 export interface BuiltinExtensions {
   /** Agent asks client, before each model call. Between turns, the call would keep a waiting lead's cache alive. */

@@ -11,12 +11,20 @@ import {
 import { raceWithAbortSignal } from "@earendil-works/pi-ai/utils/abort";
 import { messageOf } from "../fusion/errors.ts";
 import { ContextStore } from "./context/store.ts";
-import { followProxySettings } from "./environment.ts";
+import { inherit } from "./environment.ts";
 import { RemediableError } from "./failure.ts";
 import type { Peer } from "./peer.ts";
 import type { BuiltinSession, Failure } from "./protocol.ts";
 import { Session } from "./session.ts";
-import { accessSchema, configureSchema, inSession, promptSchema, sessionSchema, steeringSchema } from "./wire.ts";
+import {
+  accessSchema,
+  configureSchema,
+  inheritedSchema,
+  inSession,
+  promptSchema,
+  sessionSchema,
+  steeringSchema,
+} from "./wire.ts";
 
 const INTERNAL_ERROR = -32603;
 /** Above the largest message that a chat takes, in base64. */
@@ -88,6 +96,7 @@ function open(
 ): Promise<{ sessionId: string }> {
   return explained(async () => {
     const settings = sessionSchema.parse(params._meta?.fusion);
+    await inherit(inheritedSchema.parse(params._meta?.inherited));
     const store = storeFor(settings);
     const { cwd, additionalDirectories = [], mcpServers = [] } = params;
     const peer = peerOf(client, store.id);
@@ -106,7 +115,6 @@ export async function serve(): Promise<void> {
   // Libraries may log, and the standard output is the protocol's alone.
   globalThis.console = new console.Console(process.stderr);
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => process.exit(1));
-  await followProxySettings();
   const input = Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>;
   await agent({ name: "fusion-builtin" })
     .onRequest("initialize", () => ({

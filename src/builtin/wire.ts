@@ -25,6 +25,13 @@ export const sessionSchema = settingsSchema.extend({
   from: z.object({ contextDir: z.string(), at: z.string().optional() }).optional(),
 });
 
+export const inheritedSchema = z
+  .object({
+    env: z.record(z.string(), z.string()),
+    proxy: z.object({ url: z.string(), except: z.array(z.string()) }).optional(),
+  })
+  .default({ env: {} });
+
 export const inSession = z.object({ sessionId: z.string() });
 
 /** Access comes whole, so keys without sign-ins mean that there are no sign-ins any more. */

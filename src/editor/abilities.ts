@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
 import * as vscode from "vscode";
 import type { Diagnostic, EditorAbilities } from "../acp/editor-abilities.ts";
+import type { ProxySettings } from "../builtin/protocol.ts";
 import { openTerminal } from "./terminal.ts";
 
 const SEVERITIES = ["error", "warning", "information", "hint"] as const;
@@ -47,11 +48,20 @@ function diagnostics(): Diagnostic[] {
     );
 }
 
+/** Only the user's own settings count: a repository must not choose where requests and their keys go. */
+function proxy(): ProxySettings | undefined {
+  const users = <Value>(key: string): Value | undefined =>
+    vscode.workspace.getConfiguration("http").inspect<Value>(key)?.globalValue;
+  const url = users<string>("proxy")?.trim();
+  return url && users("proxySupport") !== "off" ? { url, except: users<string[]>("noProxy") ?? [] } : undefined;
+}
+
 export const abilities: EditorAbilities = {
   remoteName: vscode.env.remoteName,
   unsavedText: (path) => unsavedFile(path)?.getText(),
   replaceUnsaved,
   diagnostics,
+  proxy,
   runInTerminal: openTerminal,
   openUrl: async (url) => void (await vscode.env.openExternal(vscode.Uri.parse(url, true))),
 };

@@ -4,7 +4,7 @@ import { AS_NODE, ProcessTree, type Program, type Surroundings } from "./tree.ts
 
 /** `home` is the installed package. */
 export function builtinProgram(home: string): Program {
-  return { command: process.execPath, args: [join(home, "dist", "builtin", "main.js")], env: AS_NODE };
+  return { command: process.execPath, args: [join(home, "dist", "builtin", "main.js")], env: AS_NODE, bare: true };
 }
 
 /** The built-in agent's process, started before its host has loaded so that the two load side by side. */

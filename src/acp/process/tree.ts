@@ -15,6 +15,8 @@ export interface Program {
   env: Record<string, string>;
   /** `command` is a line for the system's shell. */
   shell?: boolean;
+  /** It inherits only what Node needs to start, since other processes can read what a process was started with. */
+  bare?: boolean;
 }
 
 /** Where children start, and what they inherit. */
@@ -40,6 +42,13 @@ export function environmentOf(base: NodeJS.ProcessEnv, added: Record<string, str
   return { ...Object.fromEntries(Object.entries(base).filter(([name]) => !replaced.has(fold(name)))), ...added };
 }
 
+const NEEDED_BY_NODE =
+  /^(PATH|HOME|USERPROFILE|SYSTEMROOT|WINDIR|TMPDIR|TMP|TEMP|TZ|LANG|LC_\w+|(DY)?LD_\w+|NIX_LD\w*|SSL_CERT_\w+|OPENSSL_\w+|NODE_(?!AUTH_)\w+|FUSION_(TREE_\w+|STALL_SECONDS))$/i;
+
+function bareOf(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => NEEDED_BY_NODE.test(name)));
+}
+
 /** Windows would look in the workspace first, where a cloned repository may hold a program of the same name. */
 function locate({ command, shell }: Program, env: NodeJS.ProcessEnv, home: string): string {
   if (!WINDOWS || shell || basename(command) !== command) return command;
@@ -59,7 +68,7 @@ function startReaper({ pid, mark, startedAt }: TreeIdentity, { home, env }: Surr
     : ["/bin/sh", ["-c", 'read -r _; exec "$@"', "fusion-reaper", process.execPath, ...reaper]];
   return spawnPlain(command, args, {
     cwd: tmpdir(),
-    env: environmentOf(env, AS_NODE),
+    env: environmentOf(bareOf(env), AS_NODE),
     stdio: ["pipe", "ignore", "ignore"],
     detached: true,
     windowsHide: true,
@@ -77,7 +86,8 @@ export class ProcessTree {
   constructor(program: Program, surroundings: Surroundings) {
     const mark = `FUSION_TREE_${randomBytes(8).toString("hex").toUpperCase()}`;
     const startedAt = Date.now();
-    const env = environmentOf(surroundings.env, { ...program.env, [mark]: "1" });
+    const inherited = program.bare ? bareOf(surroundings.env) : surroundings.env;
+    const env = environmentOf(inherited, { ...program.env, [mark]: "1" });
     this.child = spawn(locate(program, env, surroundings.home), program.args, {
       cwd: surroundings.cwd,
       env,

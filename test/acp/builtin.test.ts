@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { call, scriptedConfig, startModelServer, steps } from "../support/model/server.ts";
+import { cleanEnv, processTree } from "../support/process.ts";
+import { closeFixtures, Fixture } from "./fixture.ts";
+
+const linuxOnly = process.platform === "linux" ? it : it.skip;
+
+function builtin(config, setup) {
+  const f = new Fixture({}, { config, ...setup });
+  f.open({ agent: "builtin" });
+  return f;
+}
+
+describe("what the built-in agent is given of the host's surroundings", () => {
+  afterEach(closeFixtures);
+
+  linuxOnly("is a key from the environment, which none of its processes shows", async () => {
+    const model = await startModelServer(steps({ "*": [call("bash", { command: "echo $MINE" }), "Done."] }));
+    try {
+      const env = cleanEnv({ GATEWAY: "dummy-key-of-the-gateway", MINE: "my-own-value" });
+      const f = builtin(scriptedConfig(model.url, { apiKeyEnv: "GATEWAY" }), { env });
+      assert.deepEqual(await f.prompt(), { type: "done" });
+      assert.equal(model.requests[0].headers["x-api-key"], env.GATEWAY);
+      assert.match(model.requests[1].latest, /my-own-value/);
+      const shown = processTree(process.pid).map(({ pid }) => readFileSync(`/proc/${pid}/environ`, "utf8"));
+      assert.ok(shown.length >= 2);
+      assert.doesNotMatch([...shown, ...f.log].join(), /dummy-key/);
+    } finally {
+      await model.close();
+    }
+  });
+
+  it("is the editor's proxy, whose password stays out of the log", async () => {
+    const asked = [];
+    const proxy = createServer((request, response) => {
+      asked.push(request.url);
+      response.writeHead(403).end();
+    }).on("connect", (request, socket) => {
+      asked.push(request.url);
+      socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+    });
+    await once(proxy.listen(0, "127.0.0.1"), "listening");
+    try {
+      const { port } = proxy.address();
+      const editor = { proxy: () => ({ url: `http://me:dummy-password@127.0.0.1:${port}`, except: [] }) };
+      // Still this machine and this test's port, but by a name that is not exempt from the proxy.
+      const f = builtin(scriptedConfig(`http://127.0.0.2:${port}`), { editor });
+      await f.failure();
+      assert.match(asked[0], /127\.0\.0\.2/);
+      assert.doesNotMatch(f.log.join(), /dummy-password/);
+    } finally {
+      proxy.close().closeAllConnections();
+    }
+  });
+});
