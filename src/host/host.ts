@@ -98,7 +98,9 @@ class SharedHost implements Host {
   }
 
   userSaved(path: string): void {
-    this.#touches.record(this.workspace.name(path), "user");
+    const name = this.workspace.name(path);
+    this.#touches.record(name, "user");
+    this.workspace.userSaved(name);
   }
 
   async close(): Promise<void> {

@@ -34,6 +34,9 @@ export class Workspace {
   readonly #snapshots: Snapshots;
   readonly #disk: Disk;
   #recent: SnapshotId[] = [];
+  #lastSnapshotAt = 0;
+  /** The change time of each file as the user last saved it. */
+  readonly #userSaves = new Map<string, number>();
 
   constructor({ roots, stateDir, globalDir = stateDir, limits }: WorkspaceOptions) {
     this.roots = new Roots(roots);
@@ -51,7 +54,9 @@ export class Workspace {
     return {
       prepare: () => this.#snapshots.prepare(),
       snapshot: async () => {
+        const startedAt = Date.now();
         const id = await this.#snapshots.take(chatId);
+        this.#lastSnapshotAt = Math.max(this.#lastSnapshotAt, startedAt);
         this.#recent = [...new Set([id, ...this.#recent])].slice(0, RECENT_SNAPSHOTS);
         return id;
       },
@@ -83,6 +88,11 @@ export class Workspace {
     } catch {
       return 0;
     }
+  }
+
+  /** No snapshot holds what the user has just saved, so an edit to it cannot be undone until the next one. */
+  userSaved(name: string): void {
+    this.#userSaves.set(name, this.changedAt(name));
   }
 
   absolute(name: string): string {
@@ -149,6 +159,9 @@ export class Workspace {
     if (stats && stats.nlink > 1) return "hard-linked to another file, which would change with it";
     if (this.#isIgnored(real)) return NOT_COVERED.ignored;
     if (!stats) return undefined;
+    const isUsersVersion = this.#userSaves.get(this.roots.nameOf(real)) === stats.ctimeMs;
+    if (isUsersVersion && Math.floor(stats.ctimeMs) > this.#lastSnapshotAt)
+      return "saved by you since the last snapshot";
     return NOT_COVERED[kindOf(stats, this.#limits.fileBytes)] ?? perform(this.#recentlyUncovered(real));
   }
 

@@ -5,6 +5,7 @@ import type { PermissionRequest, ToolKind } from "../../src/fusion/agent.ts";
 import { readConfig } from "../../src/fusion/settings.ts";
 import { PermissionPolicy } from "../../src/workspace/permissions.ts";
 import { readFiles, tempDir, writeFiles } from "../support/temp.ts";
+import { waitFor } from "../support/wait.ts";
 import { itOnPosix, Project } from "./project.ts";
 
 const DEFAULT_MODE = readConfig(() => undefined, assert.fail).permissions;
@@ -124,6 +125,19 @@ describe("permissions by default", () => {
     await policy.asks(/too large/, on("edit", "big"));
     await policy.asks(/hard-linked/, on("edit", "shared"));
     await policy.asks(/a folder/, on("delete", "sub"), on("delete", "."));
+  });
+
+  it("ask before an edit replaces what the user saved during the turn, until a snapshot holds it", async () => {
+    const project = new Project({ a: "old", b: "old" });
+    const files = project.workspace.filesFor("chat");
+    await files.snapshot();
+    const takenAt = Date.now();
+    await waitFor(() => (writeFiles(project.root, { a: "mine" }), project.workspace.changedAt("a") > takenAt + 1));
+    project.workspace.userSaved("a");
+    await policyOf(project).asks(/a is saved by you since the last snapshot/, on("edit", "a"));
+    await policyOf(project).allows(on("edit", "b"));
+    await files.snapshot();
+    await policyOf(project).allows(on("edit", "a"));
   });
 
   it("still ask about a file that was ignored when the turn began", async () => {
