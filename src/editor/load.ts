@@ -1,9 +1,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import * as vscode from "vscode";
 import { messageOf } from "../fusion/errors.ts";
 import type { Log } from "../host/contract.ts";
 import { createHost } from "../host/host.ts";
+import { lastChatFile } from "../store/layout.ts";
 import { abilities, saveWorkspaceFiles } from "./abilities.ts";
 import { watchBackgroundChats, watchQuestions } from "./attention.ts";
 import { type Bookmark, type ConversationListener, Conversations } from "./conversations.ts";
@@ -71,5 +72,5 @@ export function loadConversations(editor: WindowEditor, listener: ConversationLi
     watchQuestions(editor),
     watchBackgroundChats(editor),
   );
-  return new Conversations(host, fileBookmark(join(stateDir, "last-chat"), log), listener);
+  return new Conversations(host, fileBookmark(lastChatFile(stateDir), log), listener);
 }

@@ -5,8 +5,7 @@ import type { Journal } from "../fusion/conversation.ts";
 import type { ChatEvent } from "../fusion/events.ts";
 import { appendMerged } from "../fusion/feed.ts";
 import { causeOf, digest, isMissing, PRIVATE_FILE, writePrivateFile } from "./disk.ts";
-import { JOURNAL_HEADER } from "./journal-format.ts";
-import { ChatFolder } from "./layout.ts";
+import { ChatFolder, JOURNAL_HEADER } from "./layout.ts";
 import { type Lock, tryLock } from "./lock.ts";
 import { type Outline, outlineAfter, outlineOf, saveOutline } from "./summary.ts";
 

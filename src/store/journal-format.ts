@@ -6,12 +6,10 @@ import type { ChatEvent } from "../fusion/events.ts";
 import { fold } from "../fusion/fold.ts";
 import { emptyState } from "../fusion/state.ts";
 import { causeOf, isMissing } from "./disk.ts";
-import type { ChatFolder } from "./layout.ts";
+import { CHAT_VERSION, type ChatFolder, JOURNAL_HEADER } from "./layout.ts";
 import { NEWLINE, parseJsonLines } from "./lines.ts";
 import { perform, type Work } from "./work.ts";
 
-export const CHAT_VERSION = 1;
-export const JOURNAL_HEADER = `${JSON.stringify({ format: "fusion-chat", version: CHAT_VERSION })}\n`;
 const TOO_NEW = "This chat was saved by a newer version of Fusion. Update Fusion to open it.";
 
 const header = z.object({ format: z.literal("fusion-chat"), version: z.number() });

@@ -2,6 +2,14 @@ import { join } from "node:path";
 import type { Role } from "../fusion/agent.ts";
 import { checkedId } from "./disk.ts";
 
+export const CHAT_VERSION = 1;
+export const JOURNAL_HEADER = `${JSON.stringify({ format: "fusion-chat", version: CHAT_VERSION })}\n`;
+
+/** Holds the id of the chat that the editor brings back after a reload. */
+export function lastChatFile(stateDir: string): string {
+  return join(stateDir, "last-chat");
+}
+
 export function chatsDir(stateDir: string): string {
   return join(stateDir, "chats");
 }

@@ -3,8 +3,8 @@ import { z } from "zod";
 import { messageOf } from "../fusion/errors.ts";
 import type { ChatEvent } from "../fusion/events.ts";
 import { isId, namesIn, readRecord, unlessMissing, writePrivateFile } from "./disk.ts";
-import { CHAT_VERSION, readJournal } from "./journal-format.ts";
-import { ChatFolder, chatsDir } from "./layout.ts";
+import { readJournal } from "./journal-format.ts";
+import { CHAT_VERSION, ChatFolder, chatsDir } from "./layout.ts";
 import { perform, type Work } from "./work.ts";
 
 const TITLE_LENGTH = 80;

@@ -6,13 +6,16 @@ import { addToDraft, focusComposer } from "./composer/draft.ts";
 import { attachTransfer } from "./composer/files.ts";
 import { failure, post, takeReply } from "./host.ts";
 import type { HostMessage } from "./protocol.ts";
-import { show, surroundings, take } from "./store.ts";
+import { glimpse, show, surroundings, take } from "./store.ts";
 
 function receive(message: HostMessage): void {
   switch (message.type) {
     case "show":
       failure.value = undefined;
       show(message);
+      break;
+    case "glimpse":
+      glimpse(message.events);
       break;
     case "events":
       take(message.events);

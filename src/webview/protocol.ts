@@ -17,8 +17,13 @@ export interface Surroundings {
 }
 
 export type HostMessage =
-  /** `now` is the host's clock, which stamps the events and may be another machine's. */
-  | { type: "show"; isChat: boolean; now: number; events: readonly ChatEvent[] }
+  /**
+   * `now` is the host's clock, which stamps the events and may be another machine's. `history` is the events so far as
+   * JSON: VS Code hands bytes on as they are, but walks and copies objects at each of its three hops.
+   */
+  | { type: "show"; isChat: boolean; now: number; history: Uint8Array }
+  /** The last events of the chat that is about to be shown. */
+  | { type: "glimpse"; events: ChatEvent[] }
   | { type: "events"; events: ChatEvent[] }
   | { type: "surroundings"; surroundings: Surroundings }
   | { type: "insert"; draft: Draft; focus: boolean }

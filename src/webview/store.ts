@@ -60,13 +60,20 @@ export function kept<Value>(owner: object, name: string, initial: Value): Signal
   return signals.get(name) as Signal<Value>;
 }
 
-export function show({ isChat, now, events }: HostMessage & { type: "show" }): void {
-  state = foldAll(events);
+export function show({ isChat, now, history }: HostMessage & { type: "show" }): void {
+  state = foldAll(JSON.parse(new TextDecoder().decode(history)));
   clockOffset = now - Date.now();
   batch(() => {
     shown.value = { isChat };
     chatRevision.value++;
   });
+}
+
+/** Only the entries are taken, since a part of a chat would give wrong totals. */
+export function glimpse(events: ChatEvent[]): void {
+  if (shown.peek()) return;
+  state = { ...emptyState(), entries: foldAll(events).entries };
+  chatRevision.value++;
 }
 
 export function take(events: ChatEvent[]): void {

@@ -101,7 +101,7 @@ describe("The transcript", () => {
     Number((await log().textContent()).match(new RegExp(`(?<=${word} )\\d+`, "g"))?.at(-1) ?? 0);
 
   async function play(name) {
-    await editor.command("Fusion: New Chat");
+    await editor.newChat();
     await editor.see("What shall we build?");
     await editor.send(`play:${name}`);
   }
@@ -202,6 +202,22 @@ describe("The transcript", () => {
     await button(view, "Jump to the end").click();
     await editor.see("Entry 149.");
     await waitFor(async () => (await distanceFromEnd()) < 2, "the end");
+  });
+
+  it("shows the end of the chat after a reload, before all of it has been read", async () => {
+    await editor.page.addInitScript(() => {
+      const look = () => (globalThis.glimpsed ||= document.querySelector("[role=log][inert]")?.textContent);
+      // VS Code writes the page into a document that does not exist yet.
+      const { write } = Document.prototype;
+      Document.prototype.write = function (html) {
+        new MutationObserver(look).observe(this, { childList: true, subtree: true });
+        write.call(this, html);
+      };
+    });
+    await editor.reload();
+    await editor.see("Entry 149.");
+    view = await editor.view();
+    assert.match(await view.evaluate(() => globalThis.glimpsed), /Entry 149\./);
   });
 
   it("follows the end while both roles work and an earlier card grows, and holds the user's place elsewhere", async () => {

@@ -29,7 +29,7 @@ class ChatViewProvider implements ChatView, vscode.WebviewViewProvider {
     this.#view = view;
 
     // The page loads while the core does, so whatever it says meanwhile waits for the session.
-    const session = import("./session.ts").then(({ ViewSession }) => new ViewSession(this.#editor, view));
+    const session = this.#startSession(view);
     const withSession = (use: (session: ViewSession) => unknown): void =>
       void session.then(use).catch((error) => this.#editor.report(error));
     this.#session.resolve(session);
@@ -59,11 +59,28 @@ class ChatViewProvider implements ChatView, vscode.WebviewViewProvider {
     if (this.#view) this.#view.badge = badge;
     this.#badge = badge;
   }
+
+  async #startSession(view: vscode.WebviewView): Promise<ViewSession> {
+    const stateDir = this.#editor.context.storageUri?.fsPath;
+    if (stateDir && !this.#editor.current) await (await import("./glimpse.ts")).sendGlimpse(view.webview, stateDir);
+    const { ViewSession } = await import("./session.ts");
+    return new ViewSession(this.#editor, view);
+  }
+}
+
+/**
+ * The editor's own `isWorkspaceTrusted` is false until some time after each start. A view that depended on it would be
+ * restored late, and Fusion would be activated behind all other extensions.
+ */
+function noteTrust(): void {
+  void vscode.commands.executeCommand("setContext", "fusion.untrusted", !vscode.workspace.isTrusted);
 }
 
 export function createView(editor: Editor): ChatView {
   const provider = new ChatViewProvider(editor);
+  if (!vscode.workspace.isTrusted) noteTrust();
   editor.context.subscriptions.push(
+    vscode.workspace.onDidGrantWorkspaceTrust(noteTrust),
     vscode.window.registerWebviewViewProvider(VIEW_ID, provider, { webviewOptions: { retainContextWhenHidden: true } }),
   );
   return provider;

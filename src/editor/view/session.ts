@@ -20,6 +20,7 @@ export class ViewSession {
   readonly #surroundings: Surroundings = {};
   #isDisposed = false;
   #pagesLoaded = 0;
+  #readiness: Promise<void> | undefined;
   #stopRelay: (() => void) | undefined;
 
   constructor(editor: Editor, view: vscode.WebviewView) {
@@ -65,8 +66,6 @@ export class ViewSession {
     await this.#editor.conversation();
     const { roots } = (await this.#editor.host()).options;
     this.#note({ roots: roots.map((path) => ({ name: basename(path) || path, path })) });
-    const { watchReadiness } = await import("../models/readiness.ts");
-    this.#subscriptions.push(watchReadiness(this.#editor, (providerReady) => this.#note({ providerReady })));
   }
 
   #handle(intent: Intent): unknown {
@@ -85,10 +84,19 @@ export class ViewSession {
   #show(conversation: Conversation): void {
     const { feed } = conversation;
     this.#stopRelay?.();
-    this.#post({ type: "show", isChat: isChat(conversation), now: Date.now(), events: feed.events });
+    const history = new TextEncoder().encode(JSON.stringify(feed.events));
+    this.#post({ type: "show", isChat: isChat(conversation), now: Date.now(), history });
     this.#stopRelay = relay(feed, async (events) =>
       this.#webview.postMessage({ type: "events", events } satisfies HostMessage),
     );
+    // Only an empty chat asks for a provider, and finding out may start a process.
+    if (feed.state.entries.length === 0) this.#readiness ??= this.#watchReadiness().catch((error) => this.#fail(error));
+  }
+
+  async #watchReadiness(): Promise<void> {
+    const { watchReadiness } = await import("../models/readiness.ts");
+    if (this.#isDisposed) return;
+    this.#subscriptions.push(watchReadiness(this.#editor, (providerReady) => this.#note({ providerReady })));
   }
 
   #addToDraft(draft: Draft): void {

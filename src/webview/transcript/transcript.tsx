@@ -29,6 +29,7 @@ export function Transcript(): VNode {
     return undefined;
   }, []);
   const [question] = questions;
+  const isGlimpse = !shown.value;
   return (
     <Scroller
       box={scroller}
@@ -37,6 +38,8 @@ export function Transcript(): VNode {
       aria-label="Transcript"
       aria-live="off"
       aria-busy={lead.running}
+      inert={isGlimpse}
+      aria-hidden={isGlimpse}
     >
       <div ref={content} class="transcript-content">
         {ephemeral && <Banner level="info" text={MEMORY_ONLY} />}
