@@ -1,4 +1,4 @@
-// Times activation and every palette command in real VS Code: npm run bench -- commands [--quick] [activation | COMMAND_ID…]
+// Times activation and every palette command in real VS Code: npm run bench -- commands [--cold] [activation | COMMAND_ID…]
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import manifest from "../../package.json" with { type: "json" };
@@ -9,13 +9,13 @@ import { idleCpu, median, sample } from "../support/statistics.ts";
 import { formatMs, printTable, type Row } from "../support/table.ts";
 import { type Effect, watchEffect } from "./watch.ts";
 
-/** `quick` does not reload before each command, so "cold" is then only a command's first use. */
+/** `cold` reloads the window before each command's first use, which takes several minutes in all. */
 const { values: flags, positionals: asked } = parseArgs({
-  options: { quick: { type: "boolean" } },
+  options: { cold: { type: "boolean" } },
   allowPositionals: true,
 });
-const WARM_RUNS = flags.quick ? 1 : 3;
-const ACTIVATIONS = flags.quick ? 1 : 5;
+const WARM_RUNS = 3;
+const ACTIVATIONS = 3;
 
 /** These come last and in this order, since they change the chat that the others are timed on, or leave it. */
 const IN_CHAT: Record<string, Effect> = {
@@ -47,7 +47,7 @@ async function tidy(): Promise<void> {
   const item = page.locator('.statusbar-item[id$="tidied"]');
   const before = await item.innerText();
   await page.keyboard.press("Escape");
-  await editor.command("Floor: Tidy");
+  await item.click();
   await waitFor(async () => (await item.innerText()) !== before, "the window to be tidied");
 }
 
@@ -59,16 +59,19 @@ async function reload(): Promise<void> {
 
 async function timeCommand(title: string, effect: Effect): Promise<number> {
   await editor.findCommand(title);
-  if (!flags.quick) await idleCpu(1000);
+  await idleCpu(flags.cold ? 1000 : 100);
   const watching = await page.evaluateHandle(`[(${watchEffect})("${effect}")]`);
   await page.keyboard.press("Enter");
-  return (await watching.evaluate((result) => (result as Promise<number | undefined>[])[0])) ?? Number.NaN;
+  const elapsed = await watching.evaluate((result) => (result as Promise<number | undefined>[])[0]);
+  // A run's result opens later, and would take the focus from the next command.
+  if (title.startsWith("Fusion: Run")) await page.locator(".tab.dirty").waitFor();
+  return elapsed ?? Number.NaN;
 }
 
 const format = (ms: number): string => (Number.isNaN(ms) ? "shows nothing" : formatMs(ms));
 
 async function coldAndWarm(title: string, effect: Effect): Promise<Row> {
-  if (!flags.quick) await reload();
+  if (flags.cold) await reload();
   const [cold, ...warm] = await sample(1 + WARM_RUNS, () => tidy().then(() => timeCommand(title, effect)));
   const row = [title.replace("Fusion: ", ""), format(cold as number), format(median(warm))];
   console.error(row.join("  "));
@@ -119,7 +122,11 @@ try {
     rows.push(await coldAndWarm(category ? `${category}: ${title}` : title, IN_CHAT[command] ?? "workbench"));
   }
   if (wanted("fusion.stop")) rows.push(await timeStop());
-  printTable("Palette commands, from Enter to the first thing drawn", ["Command", "Cold", "Warm"], rows);
+  printTable(
+    "Palette commands, from Enter to the first thing drawn",
+    ["Command", flags.cold ? "Cold" : "First use", "Warm"],
+    rows,
+  );
 } finally {
   await editor.close();
   await model.close();

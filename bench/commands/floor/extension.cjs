@@ -5,8 +5,9 @@ async function tidy(problems) {
   const steps = ["notifications.clearAll", "workbench.action.closePanel", "workbench.view.explorer"];
   for (const step of steps) await vscode.commands.executeCommand(step);
   const uri = vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, "task.md");
-  // An export opens as an unsaved file, which would ask before it closes.
-  if (vscode.window.activeTextEditor?.document.isDirty) {
+  // Exports and results open as unsaved files, which would ask before they close.
+  for (const document of vscode.workspace.textDocuments.filter(({ isDirty }) => isDirty)) {
+    await vscode.window.showTextDocument(document);
     await vscode.commands.executeCommand("workbench.action.revertAndCloseActiveEditor");
   }
   for (const tab of vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs)) {
@@ -20,6 +21,7 @@ exports.activate = () => {
   const problems = vscode.languages.createDiagnosticCollection();
   const item = vscode.window.createStatusBarItem("tidied");
   item.text = "Floor";
+  item.command = "floor.tidy";
   item.show();
   let count = 0;
   vscode.commands.registerCommand("floor.pick", () => vscode.window.showQuickPick(["One", "Two"], { title: "Floor" }));
