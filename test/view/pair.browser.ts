@@ -80,7 +80,7 @@ describe("The view of the built-in pair", () => {
     await inspect("failed");
 
     editor.configure(scriptedSettings(model.url));
-    await editor.command("Fusion: New Chat");
+    await editor.newChat();
     await editor.see(/Works in/);
     await button(view, "Choose the lead: strong").waitFor();
     await inspect("empty");

@@ -1,11 +1,25 @@
 import { mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Frame, Locator, Page } from "playwright-core";
 import { projectRoot } from "../process.ts";
 import { waitFor } from "../wait.ts";
 
 const TIMEOUT_MS = Number(process.env.FUSION_WAIT_MS ?? 60_000);
 const ATTEMPT_MS = 5000;
+
+/**
+ * Checks and clicks in one step. A mouse click takes several, and is lost without an error when the palette closes or
+ * redraws between them.
+ */
+function accept(row: Locator, label: string): Promise<void> {
+  const click = (element: HTMLElement, label: string): void => {
+    const shown = element.checkVisibility() && element.querySelector(".label-name")?.textContent;
+    if (shown !== label) throw new Error(`The row of "${label}" has gone.`);
+    element.click();
+  };
+  return row.evaluate(click, label, { timeout: ATTEMPT_MS });
+}
 
 /** One VS Code window, driven as a user would. */
 export class EditorWindow {
@@ -41,7 +55,7 @@ export class EditorWindow {
   }
 
   async command(title: string): Promise<void> {
-    await this.#quickOpen("F1", `>${title}`, title, (row) => row.click({ timeout: ATTEMPT_MS, noWaitAfter: true }));
+    await this.#quickOpen("F1", `>${title}`, title, (row) => accept(row, title));
   }
 
   /** The palette closes when something takes the focus, as the last command may still do, so this tries again. */
@@ -96,10 +110,16 @@ export class EditorWindow {
 
   /** The webview that holds `selector`: by default the chat view, which must be open. */
   view(selector = '[aria-label="Message"]'): Promise<Frame> {
-    const find = async (): Promise<Frame | undefined> => {
-      for (const frame of this.page.frames().slice(1)) if (await frame.locator(selector).count()) return frame;
-      return undefined;
+    const holder = async (frame: Frame): Promise<Frame> => {
+      if (await frame.locator(selector).count()) return frame;
+      throw new Error(`It is not in ${frame.url()}`);
     };
+    // `count` has no time limit, so a frame that is slow, or goes away, must not hold up the search in the others.
+    const find = (): Promise<Frame | undefined> =>
+      Promise.race([
+        Promise.any(this.page.frames().slice(1).map(holder)),
+        sleep(ATTEMPT_MS, undefined, { ref: false }),
+      ]);
     return waitFor(find, `a webview with ${selector}`, TIMEOUT_MS);
   }
 
