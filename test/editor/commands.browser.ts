@@ -69,6 +69,32 @@ describe("Fusion's commands, with the installed package", function () {
     await model.close();
   });
 
+  it("renames, exports, edits and deletes the open chat from the palette", async () => {
+    model.use(({ latest }) => (latest.includes("plums") ? "Plums it is." : "Pears it is."));
+    await editor.send("Buy pears");
+    await editor.see("Pears it is.");
+    await run("Rename Chat…");
+    await editor.input("Rename Chat", "Fruit");
+    await run("Export Chat as Markdown");
+    await editor.page
+      .locator(".editor-instance .view-line")
+      .getByText(/#\sFruit/)
+      .waitFor();
+    await editor.command("View: Revert and Close Editor");
+
+    await run("Edit and Resend a Message…");
+    await editor.pick("Buy pears");
+    await editor.input("sent in a fork", "Buy plums");
+    await editor.see("Plums it is.");
+    await run("Delete Chat…");
+    await editor.confirm("Delete");
+    await editor.see("What shall we build?");
+    await run("Chat History");
+    await editor.row("Fruit");
+    assert.doesNotMatch(await editor.quickInput.innerText(), /plums/);
+    await editor.page.keyboard.press("Escape");
+  });
+
   it("brings the chat back after a reload, with the lead's context and without its old processes", async () => {
     model.use(
       steps({ strong: ["Noted: teal.", (request) => `Remembered: ${request.text.includes("colour is teal")}`] }),
@@ -249,6 +275,17 @@ describe("Fusion's commands, with the installed package", function () {
     await (await editor.notification("not installed")).getByRole("button", { name: "Copy" }).click();
     await waitFor(async () => /^npm .*qwen/.test(await editor.page.evaluate(() => navigator.clipboard.readText())));
     assert.equal(editor.settings()["fusion.sidekick.agent"], undefined);
+  });
+
+  it("starts the installed agents to check their sign-in only when asked", async () => {
+    const starts = outside.pids().length;
+    await run("Choose Lead");
+    await editor.row("OpenCode");
+    assert.equal(outside.pids().length, starts);
+    await editor.pick("Check Sign-In");
+    await (await editor.row("OpenCode")).getByText(/(?<!not )signed in/).waitFor();
+    await editor.page.keyboard.press("Escape");
+    await waitForExit(outside.pids());
   });
 
   it("chooses an outside lead and one of its own models, and lends its session to a terminal", async () => {
