@@ -10,7 +10,7 @@ import { Windowed } from "../windowed.tsx";
 import { LineCounts } from "./output.tsx";
 
 const STATUS_ICONS: Record<FileChange["status"], string> = { added: "new-file", modified: "edit", deleted: "trash" };
-const DOUBTFUL_AUTHORS: Partial<Record<Author, string>> = { unknown: "author unknown", mixed: "also edited by you" };
+const DOUBTFUL_AUTHORS: Partial<Record<Author, string>> = { unknown: "author unknown", mixed: "mixed authors" };
 
 function ChangedFile({ file, isTest }: { file: FileChange; isTest: boolean }): VNode {
   const { path, status } = file;
