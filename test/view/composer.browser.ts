@@ -242,7 +242,7 @@ describe("The composer", () => {
 
   it("says up front that a chat lives in memory, and keeps its draft off the disk", async () => {
     editor.configure({ "fusion.lead.agent": "forgetful" });
-    await editor.command("Fusion: New Chat");
+    await editor.newChat();
     await editor.see(/lives in memory only/);
     await box(view).fill("a secret");
     await waitFor(() => savedDraft() === "", "the draft to leave the disk");
