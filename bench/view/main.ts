@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { join } from "node:path";
 import { startEditor, type TestEditor } from "../../test/support/editor/index.ts";
 import { pairSettings } from "../../test/view/agents.ts";
@@ -9,6 +10,7 @@ import { installProbe } from "./probe.ts";
 import { type Streamed, Subject } from "./subject.ts";
 
 const STEADY: Stream = { shape: "prose", count: 300, everyMs: 10 };
+const WARM_UP: Stream = { ...STEADY, count: 100 };
 const BLOCKS = { fence: "One unclosed code fence", table: "One table", list: "One list", paragraph: "One paragraph" };
 
 /** With arguments, only these parts run. */
@@ -17,8 +19,21 @@ const wanted = (part: "fresh" | "blocks" | "long"): boolean => process.argv.leng
 const actions: Row[] = [];
 const streams: Row[] = [];
 
-function addAction(name: string, floor: number | undefined, fusion: number): void {
-  actions.push([name, floor ? formatMs(floor) : "", formatMs(fusion), floor ? formatRatio(fusion, floor) : ""]);
+/** A multiple of the floor, or milliseconds. */
+type Target = { times: number } | { ms: number };
+
+const NEAR_FLOOR = 1.5;
+/** Half of what the ACP Client extension takes to show again, and a quarter of what it takes after a reload. */
+const [SHOW_MS, RELOAD_MS] = [136, 825];
+
+const verdict = (isMet: boolean): string => (isMet ? "met" : "**missed**");
+
+function addAction(name: string, floor: number | undefined, fusion: number, target?: Target): void {
+  const row = [name, floor ? formatMs(floor) : "", formatMs(fusion), floor ? formatRatio(fusion, floor) : ""];
+  if (!target) row.push("");
+  else if ("ms" in target) row.push(`${formatMs(target.ms)}: ${verdict(fusion <= target.ms)}`);
+  else row.push(`${target.times} ×: ${verdict(fusion <= target.times * Number(floor))}`);
+  actions.push(row);
 }
 
 function addStream(name: string, floor: Streamed, fusion: Streamed): void {
@@ -30,6 +45,7 @@ function addStream(name: string, floor: Streamed, fusion: Streamed): void {
     own.map(formatMs).join(" / "),
     `${formatRatio(own[0], base[0])} / ${formatRatio(own[1], base[1])}`,
     [floor, fusion].map(({ busyPerChunk }) => `${busyPerChunk.toFixed(1)} ms`).join(" / "),
+    verdict(own[0] <= NEAR_FLOOR * base[0] && own[1] <= NEAR_FLOOR * base[1]),
   ]);
 }
 
@@ -50,12 +66,14 @@ async function measure(editor: TestEditor, floor: Subject, fusion: Subject): Pro
     for (let turn = 0; turn < turns; turn++) await subject.turn(`play:entries ${entries}`);
   };
 
-  await both((subject) => subject.stream({ ...STEADY, count: 100 }));
+  await both((subject) => subject.stream(WARM_UP));
   const [steadyFloor, steady] = await both((subject) => subject.stream(STEADY));
   addStream("A short chat", steadyFloor, steady);
 
   if (wanted("fresh")) {
-    addAction("Enter until the agent has the prompt", ...(await both((subject) => subject.enterToAgent())));
+    addAction("Enter until the agent has the prompt", ...(await both((subject) => subject.enterToAgent())), {
+      times: NEAR_FLOOR,
+    });
     await fusion.stream({ ...STEADY, count: 50, paired: true });
     addStream("Both roles at once", steadyFloor, await fusion.stream({ ...STEADY, paired: true }));
   }
@@ -74,25 +92,39 @@ async function measure(editor: TestEditor, floor: Subject, fusion: Subject): Pro
   if (wanted("long")) {
     await newChat();
     await both((subject) => grow(subject, 20, 100));
-    const [longFloor, long] = await both((subject) => subject.stream(STEADY));
-    addStream("2,000 entries", longFloor, long);
-    const [floorKey, key] = await both((subject) => subject.keyToPaint());
-    addAction("Key to paint, 2,000 entries", floorKey, key);
-    addAction("History back after a reload, 2,000 entries", ...(await both((subject) => subject.reload())));
-    await grow(fusion, 18, 1000);
-    addStream("20,000 entries", longFloor, await fusion.stream(STEADY));
-    addAction("Key to paint, 20,000 entries", floorKey, await fusion.keyToPaint());
-    actions.push(["Elements, 20,000 entries", "", await elementCount(fusion.view), ""]);
-    addAction("Hide, then show, 20,000 entries", ...(await both((subject) => subject.hideThenShow())));
-    addAction("History back after a reload, 20,000 entries", undefined, await fusion.reload());
+    const longFloor = await on(floor, () => floor.stream(STEADY));
+    const floorKey = await floor.keyToPaint();
+    const floorElements = await elementCount(floor.view);
+    const floorShow = await floor.hideThenShow();
+    // The floor's chat does not survive this, so it comes last.
+    const floorReload = (await floor.reload()).whole;
+
+    const measureLong = async (size: string): Promise<void> => {
+      addStream(size, longFloor, await fusion.stream(STEADY));
+      addAction(`Key to paint, ${size}`, floorKey, await fusion.keyToPaint(), { times: 1.25 });
+      const elements = await elementCount(fusion.view);
+      actions.push([`Elements, ${size}`, floorElements, elements, "", `2,000: ${verdict(elements < 2000)}`]);
+      addAction(`Hide, then show, ${size}`, floorShow, await fusion.hideThenShow(), { ms: SHOW_MS });
+      const { end, whole } = await fusion.reload();
+      addAction(`After a reload, ${size}: the end is shown`, floorReload, end, { ms: RELOAD_MS });
+      addAction(`After a reload, ${size}: all is back`, floorReload, whole, { ms: RELOAD_MS });
+      assert.ok(await fusion.continues(), "The chat went on in another session after the reload.");
+    };
+    // The reloads ended Fusion's agent, and what streams first after a start is slower.
+    await on(fusion, () => fusion.stream(WARM_UP));
+    await measureLong("2,000 entries");
+    await grow(fusion, 9, 2000);
+    await fusion.stream(WARM_UP);
+    await measureLong("20,000 entries");
   }
 
   if (wanted("fresh")) {
     await newChat();
+    await both((subject) => subject.stream(WARM_UP));
     for (const count of [2000, 20_000]) {
       const burst = async (subject: Subject): Promise<number> =>
         (await subject.stream({ ...STEADY, count, everyMs: 0 })).total;
-      addAction(`Burst of ${count.toLocaleString("en")} chunks`, ...(await both(burst)));
+      addAction(`Burst of ${count.toLocaleString("en")} chunks`, ...(await both(burst)), { times: 1 });
     }
     addAction("Stop, during 20,000 chunks a second", undefined, await fusion.stopInFlood());
     const { preview, whole } = await fusion.hugeOutput();
@@ -121,8 +153,9 @@ try {
     "Fusion, p50 / p95",
     "Against the floor",
     "Main thread per chunk, floor / Fusion",
+    `Target, ${NEAR_FLOOR} ×`,
   ];
   printTable("Chunk to paint", header, streams);
-  printTable("Actions", ["", "Floor", "Fusion", "Against the floor"], actions);
+  printTable("Actions", ["", "Floor", "Fusion", "Against the floor", "Target"], actions);
   await editor.close();
 }

@@ -6,6 +6,8 @@ export interface Probe {
   pressedAt: number;
   /** When the transcript first showed any text. */
   filledAt?: number;
+  /** When it first held the whole chat, and could be used. */
+  usableAt?: number;
   nextPaint(): Promise<number>;
 }
 
@@ -38,7 +40,8 @@ export function installProbe(): void {
     probe.pressedAt = performance.timeOrigin + timeStamp;
   };
   addEventListener("pointerdown", notePress, true);
-  if (window === top) return;
+  // Neither the workbench nor the frame around a page gets a transcript.
+  if (parent === top) return;
 
   let mark = 0;
   let isPaintDue = false;
@@ -74,6 +77,9 @@ export function installProbe(): void {
       void nextPaint().then((paintedAt) => Object.assign(key, { paintedAt }));
     });
   }, 5);
-  // The frame around the page never gets a transcript.
-  setTimeout(() => clearInterval(waiting), 30_000);
+  const waitingForAll = setInterval(() => {
+    if (!document.querySelector("[role=log]:not([inert])")?.textContent) return;
+    clearInterval(waitingForAll);
+    void nextPaint().then((at) => Object.assign(probe, { usableAt: at }));
+  }, 5);
 }

@@ -7,6 +7,8 @@ import { idleCpu, median, sample } from "../support/statistics.ts";
 import type { Stream } from "./agent.ts";
 
 const IDLE_WAIT_MS = 1000;
+/** VS Code ignores a click on a tab within 300 ms of the last on it, and a click on another lies between two of ours. */
+const TAB_PAUSE_MS = 200;
 const SLOW = { polling: 100, timeout: 120_000 };
 let nextMark = 1;
 
@@ -36,17 +38,18 @@ export class Subject {
     return this.view.locator("textarea");
   }
 
-  #tab(name: string = this.name): Locator {
-    return this.#editor.page.locator(`.activitybar a.action-label[aria-label^="${name}"]`);
+  async #clickTab(name: string = this.name): Promise<void> {
+    await sleep(TAB_PAUSE_MS);
+    await this.#editor.page.locator(`.activitybar a.action-label[aria-label^="${name}"]`).click();
   }
 
   async #findView(): Promise<void> {
     this.view = await this.#editor.view(this.name === "Floor" ? "#floor" : ".indicators");
-    await this.view.waitForFunction(() => probe.filledAt, undefined, SLOW);
+    await this.view.waitForFunction(() => probe.usableAt, undefined, SLOW);
   }
 
   async open(): Promise<void> {
-    await this.#tab().click();
+    await this.#clickTab();
     await this.#findView();
   }
 
@@ -138,32 +141,45 @@ export class Subject {
   async hideThenShow(): Promise<number> {
     const { page } = this.#editor;
     const samples = await sample(5, async () => {
-      await this.#tab("Explorer").click();
+      await this.#clickTab("Explorer");
       await idleCpu(IDLE_WAIT_MS);
       const shown = page.evaluate(async () => {
         const isShown = (frame: Element): boolean => frame.checkVisibility({ visibilityProperty: true });
-        while (![...document.querySelectorAll("iframe.webview")].some(isShown))
+        const deadline = performance.now() + 30_000;
+        while (![...document.querySelectorAll("iframe.webview")].some(isShown)) {
+          if (performance.now() > deadline) throw new Error("The view did not come back.");
           await new Promise(requestAnimationFrame);
+        }
         return (await probe.nextPaint()) - probe.pressedAt;
       });
-      await this.#tab().click();
+      await this.#clickTab();
       return shown;
     });
     return median(samples);
   }
 
-  /** From the end of the workbench's own start until the transcript is painted. */
-  async reload(): Promise<number> {
-    const samples = await sample(3, async () => {
+  /** From the end of the workbench's own start until the transcript's end is painted, and until all of it is there. */
+  async reload(): Promise<{ end: number; whole: number }> {
+    const wholes: number[] = [];
+    const ends = await sample(3, async () => {
       await this.#editor.reload();
+      // Looking for the view would take the processor from it.
+      await idleCpu(3 * IDLE_WAIT_MS);
       await this.#findView();
       const startedAt = await this.#editor.page.evaluate(
         () => performance.timeOrigin + Number(performance.getEntriesByName("code/didStartWorkbench")[0]?.startTime),
       );
-      await idleCpu(IDLE_WAIT_MS);
+      wholes.push((await this.view.evaluate(() => Number(probe.usableAt))) - startedAt);
       return (await this.view.evaluate(() => Number(probe.filledAt))) - startedAt;
     });
-    return median(samples);
+    return { end: median(ends), whole: median(wholes) };
+  }
+
+  /** Whether the next prompt reaches the agent in the session that had the last one. */
+  async continues(): Promise<boolean> {
+    await this.turn("play:ping");
+    const [last, next] = this.#agent.received("session/prompt").slice(-2);
+    return last.sessionId === next.sessionId;
   }
 
   async hugeOutput(): Promise<{ preview: number; whole: number }> {
