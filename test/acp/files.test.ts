@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { keepStyle } from "../../src/acp/client/text-style.ts";
 import { isAlive } from "../support/process.ts";
 import { tempDir } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";
@@ -28,6 +27,7 @@ function workspace(files, setup = {}) {
 }
 
 describe("the style of a file that is written", () => {
+  afterEach(closeFixtures);
   const cases = {
     "keeps a byte order mark": ["\uFEFFa\n", "b\n", "\uFEFFb\n"],
     "never doubles a mark": ["\uFEFFa\n", "\uFEFFb\n", "\uFEFFb\n"],
@@ -38,7 +38,11 @@ describe("the style of a file that is written", () => {
     "is the agent's for a new file": [undefined, "\uFEFFa\r\n", "\uFEFFa\r\n"],
   };
   for (const [name, [before, after, written]] of Object.entries(cases)) {
-    it(name, () => assert.equal(keepStyle(before, after), written));
+    it(name, async () => {
+      const f = workspace(before === undefined ? {} : { "a.txt": before });
+      await f.write("a.txt", after);
+      assert.equal(f.bytes("a.txt").toString(), written);
+    });
   }
 });
 
@@ -59,10 +63,35 @@ describe("files that an agent reads and writes through Fusion", () => {
     );
   });
 
+  it("stay UTF-16, in either byte order", async () => {
+    const little = (text) => Buffer.from(`\uFEFF${text}`, "utf16le");
+    const f = workspace({ "le.txt": little("猫\r\n"), "be.txt": little("猫\r\n").swap16() });
+    for (const name of ["le.txt", "be.txt"]) {
+      assert.deepEqual(await f.read(name), { content: "猫\r\n" });
+      await f.write(name, "猫\n犬\n");
+    }
+    assert.deepEqual([f.bytes("le.txt"), f.bytes("be.txt").swap16()], [little("猫\r\n犬\r\n"), little("猫\r\n犬\r\n")]);
+  });
+
+  it("take a change to the ASCII of a legacy encoding, and keep every other byte", async () => {
+    const latin = (text) => Buffer.from(text, "latin1");
+    const f = workspace({ "a.txt": latin("caf\xe9\r\nold\r\nna\xefve\r\n") });
+    const { content } = await f.read("a.txt");
+    await f.write("a.txt", content.replace("old", "new"));
+    assert.deepEqual(f.bytes("a.txt"), latin("caf\xe9\r\nnew\r\nna\xefve\r\n"));
+    assert.match(await f.write("a.txt", content.replace("caf", "th")), /not UTF-8/);
+  });
+
   it("are left alone in a legacy encoding, too large, or not files", async () => {
     const gbk = Buffer.from([0xd6, 0xd0, 0xce, 0xc4, 0x20, 0x61]);
-    const f = workspace({ "gbk.txt": gbk, "big.txt": Buffer.alloc(17 << 20), "dir/a": "" });
-    assert.match(await f.read("gbk.txt"), /not UTF-8/);
+    const f = workspace({
+      "gbk.txt": gbk,
+      "big.txt": Buffer.alloc(17 << 20),
+      "dir/a": "",
+      "a.bin": Buffer.from([0, 0xff, 1]),
+    });
+    assert.match(await f.read("a.bin"), /not a text file/);
+    assert.deepEqual(await f.read("gbk.txt"), { content: `${"\uFFFD".repeat(4)} a` });
     assert.match(await f.write("gbk.txt", "中文 b"), /not UTF-8/);
     assert.deepEqual(f.bytes("gbk.txt"), gbk);
     assert.match(await f.read("big.txt"), /limit of 16 MiB/);

@@ -1,27 +1,46 @@
-import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { type ReadTextFileRequest, RequestError, type WriteTextFileRequest } from "@agentclientprotocol/sdk/unstable";
+import {
+  decodeText,
+  encodeText,
+  isBinary,
+  legible,
+  type TextFile,
+  withLineEndingsOf,
+} from "../../builtin/tools/text-file.ts";
 import type { PermissionRequest } from "../../fusion/agent.ts";
 import type { SessionContext } from "../context.ts";
 import { CHANGES_FILES } from "../turn.ts";
+import { restoreLegacyLines } from "./legacy-text.ts";
 import { refusal, runningTurn } from "./refusal.ts";
-import { keepStyle, withoutMark } from "./text-style.ts";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
-/** With its byte order mark, if it has one. Text in any other encoding would be damaged on its way back. */
-async function readDisk(path: string): Promise<string | undefined> {
+async function readDisk(path: string): Promise<TextFile | undefined> {
   const info = await stat(path).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== "ENOENT") throw error;
   });
   if (!info) return undefined;
   if (!info.isFile()) throw refusal(`${path} is not a regular file.`);
   if (info.size > MAX_FILE_BYTES) throw refusal(`${path} is above the limit of ${MAX_FILE_BYTES >> 20} MiB.`);
-  const bytes = await readFile(path);
-  if (!isUtf8(bytes)) throw refusal(`${path} is not UTF-8 text, so it is left alone to keep its encoding.`);
-  return bytes.toString();
+  const file = decodeText(await readFile(path));
+  if (file.encoding === "legacy" && isBinary(file)) throw refusal(`${path} is not a text file.`);
+  return file;
+}
+
+/** Unsaved text, which the editor encodes itself. */
+const held = (text: string): TextFile => ({ text, encoding: "utf8", bom: false });
+
+/** The file with `content` in it, in its own encoding and with its own byte order mark and line endings. */
+function rewritten(path: string, before: TextFile | undefined, content: string): TextFile {
+  if (!before) return held(content);
+  const text = withLineEndingsOf(legible(before), content);
+  if (before.encoding !== "legacy") return { ...before, text };
+  const restored = restoreLegacyLines(before, text);
+  if (restored !== undefined) return { ...before, text: restored };
+  throw refusal(`${path} is not UTF-8 text, so only its lines of plain ASCII can be changed or added to.`);
 }
 
 const names = ({ locations }: Pick<PermissionRequest, "locations">, path: string): boolean =>
@@ -48,10 +67,10 @@ export class Files {
     const unsaved = services.editor.unsavedText?.(path);
     if (unsaved === undefined) this.#seen.delete(path);
     else this.#seen.set(path, unsaved);
-    const text = unsaved ?? (await readDisk(path)) ?? (agent.profile.readsMissingAsEmpty ? "" : undefined);
-    if (text === undefined) throw RequestError.resourceNotFound(path);
+    const file = unsaved === undefined ? await readDisk(path) : held(unsaved);
+    if (!file && !agent.profile.readsMissingAsEmpty) throw RequestError.resourceNotFound(path);
     const first = Math.max((params.line ?? 1) - 1, 0);
-    const lines = withoutMark(text).split(/(?<=\n)/);
+    const lines = (file ? legible(file) : "").split(/(?<=\n)/);
     return { content: lines.slice(first, first + (params.limit ?? lines.length)).join("") };
   }
 
@@ -60,40 +79,40 @@ export class Files {
     const turn = runningTurn(this.#context);
     const path = resolve(services.cwd, given);
     const before = await this.#textToReplace(path);
+    const after = rewritten(path, before, content);
     const announced = turn.calls.open.find((call) => names(call, path));
     const request: PermissionRequest = {
       id: announced?.id ?? randomUUID(),
       title: `Write ${path}`,
       kind: "edit",
       locations: [{ path }],
-      diffs: [{ path, oldText: before ?? null, newText: keepStyle(before, content) }],
+      diffs: [{ path, oldText: before ? legible(before) : null, newText: legible(after) }],
     };
     const covers = (granted: PermissionRequest): boolean => CHANGES_FILES.has(granted.kind) && names(granted, path);
     const allowed = await turn.permitUnlessGranted(request, covers, withdrawn);
-    if (allowed) await this.#replace(path, before, content);
+    if (allowed) await this.#replace(path, before, after);
     if (turn.signal.aborted && !allowed) throw refusal("The turn has been stopped.");
     if (!announced) spec.client.update({ type: "tool", call: { ...request, status: allowed ? "done" : "denied" } });
     else if (!allowed) turn.calls.amend(announced.id, { status: "denied" });
     if (!allowed) throw refusal(`Permission to write ${path} was denied.`);
   }
 
-  async #textToReplace(path: string): Promise<string | undefined> {
+  async #textToReplace(path: string): Promise<TextFile | undefined> {
     const { editor } = this.#context.services;
     const unsaved = editor.unsavedText?.(path);
     if (unsaved === undefined) return readDisk(path);
-    if (editor.replaceUnsaved && unsaved === this.#seen.get(path)) return unsaved;
+    if (editor.replaceUnsaved && unsaved === this.#seen.get(path)) return held(unsaved);
     throw refusal(`The user has unsaved changes in ${path}. Read it again, and keep them.`);
   }
 
-  async #replace(path: string, before: string | undefined, content: string): Promise<void> {
+  async #replace(path: string, before: TextFile | undefined, after: TextFile): Promise<void> {
     const { editor } = this.#context.services;
-    if ((await this.#textToReplace(path)) !== before) {
+    if ((await this.#textToReplace(path))?.text !== before?.text) {
       throw refusal(`${path} changed while this write waited for permission. Read it again.`);
     }
-    const text = keepStyle(before, content);
-    if (editor.unsavedText?.(path) !== undefined) return editor.replaceUnsaved?.(path, text);
+    if (editor.unsavedText?.(path) !== undefined) return editor.replaceUnsaved?.(path, after.text);
     await mkdir(dirname(path), { recursive: true });
     // In place, so that links, owner and mode stay as they are.
-    await writeFile(path, text);
+    await writeFile(path, encodeText(after));
   }
 }

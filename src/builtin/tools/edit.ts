@@ -101,6 +101,6 @@ export const write = defineTool({
       if (!file) return decodeText(Buffer.from(content));
       if (file.encoding === "legacy")
         throw new Error(`${path} is not UTF-8, and writing it would damage it. Use edit.`);
-      return { ...file, text: withLineEndingsOf(file.text, content.replace(/^\uFEFF+/, "")) };
+      return { ...file, text: withLineEndingsOf(file.text, content) };
     }),
 });

@@ -51,8 +51,9 @@ export function legible({ text, encoding }: TextFile): string {
   return encoding === "legacy" ? text.replace(/[\x80-\xff]/g, "\uFFFD") : text;
 }
 
-/** A line that `original` has keeps its line ending, and any other takes the ending that most lines have. */
-export function withLineEndingsOf(original: string, text: string): string {
+/** A line that `original` has keeps its line ending, and any other takes the usual one. A byte order mark is dropped. */
+export function withLineEndingsOf(original: string, content: string): string {
+  const text = content.replace(/^\uFEFF+/, "");
   const endings = new Map<string, string[]>();
   let crlfLead = 0;
   for (const whole of original.split("\n").slice(0, -1).reverse()) {
