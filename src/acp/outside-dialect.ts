@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
+  type ClientApp,
   type ClientCapabilities,
   type ContentBlock,
   type NewSessionRequest,
@@ -57,7 +58,16 @@ export class OutsideDialect implements Dialect {
     return this.#held?.stray || JSON.stringify(launchFor(this.#context)) !== JSON.stringify(this.#launch);
   }
 
-  listen(): void {}
+  listen(app: ClientApp): void {
+    const { agent, spec } = this.#context;
+    const { retries } = agent.profile;
+    if (!retries) return;
+    app.onNotification(retries.method, z.unknown(), ({ params }) => {
+      const cause = retries.describe(params);
+      const text = `${agent.label} (the ${spec.role}) could not call its model: ${cause}.`;
+      if (cause) spec.client.update({ type: "notice", level: "warning", text });
+    });
+  }
 
   async resume(connection: Connection, options: Options): Promise<string | undefined> {
     const { resume, agent } = this.#context;

@@ -36,6 +36,8 @@ export interface UsageSemantics {
   inputIncludesCache?: boolean;
   /** Thought tokens are billed as output, but not counted in it. */
   thoughtsApart?: boolean;
+  /** Neither of the two is known, so both are read from the total that it gives. */
+  followsTotal?: boolean;
   /** It leaves out a cache count of zero. From other agents, a missing count is unknown. */
   omitsZeros?: boolean;
   /** In a resumed session its running cost starts from some earlier total, and it does not say which. */
@@ -66,6 +68,8 @@ export interface Profile {
   isNoise?(update: SessionUpdate): boolean;
   /** For an agent that ends a failed turn like any other: finds the cause in the turn's last few updates. */
   failureIn?(updates: SessionUpdate[]): string | undefined;
+  /** Its notification that it will repeat a failed model call, and the cause in it. */
+  retries?: { method: string; describe(params: unknown): string | undefined };
   /** The mode in which it asks before it acts, and its plan mode. No other is offered, since the rules are ours. */
   modes?: { asking: string; planning?: string };
   /** It can be given a model even when it advertises no such option. */

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { type Profile, SERVER_NAME, TOKEN_VARIABLE } from "./profile.ts";
 import {
+  claudeRetry,
   codexFailure,
   copilotFailure,
   isCopilotRemark,
@@ -22,7 +23,7 @@ export const GENERIC: Omit<Profile, "label" | "command"> = {
   lifetime: "durable",
   support: "generic",
   blockSeconds: 50,
-  usage: { covers: "turn" },
+  usage: { covers: "turn", followsTotal: true },
   ownTool: named(`(?:mcp\\W*_*)?(?:${SERVER_NAME}[\\W_]+)?${TOOL}`),
 };
 
@@ -44,11 +45,13 @@ const claude: Profile = {
   modes: { asking: "default", planning: "plan" },
   enforcesReadonly: true,
   capabilities: { terminal_output: true },
+  retries: { method: "_claude/sdkMessage", describe: claudeRetry },
   compact: { command: "compact", takesAdvice: true },
   resumeArgs: (id) => ["--cli", "--resume", id],
   wire: ({ toolsUrl, paired, readonly }) => ({
     meta: {
       claudeCode: {
+        emitRawSDKMessages: [{ type: "system", subtype: "api_retry" }],
         options: {
           allowedTools: when(toolsUrl, `mcp__${SERVER_NAME}`),
           disallowedTools: [
@@ -75,6 +78,7 @@ const codex: Profile = {
   install: "npm install -g @agentclientprotocol/codex-acp",
   node: 22,
   blockSeconds: PAST_DEFAULT_DEADLINE,
+  usage: { covers: "turn" },
   modes: { asking: "read-only" },
   enforcesReadonly: true,
   failureIn: codexFailure,
@@ -268,7 +272,7 @@ const devin: Profile = {
   args: ["acp"],
   lifetime: "invocation",
   support: "unverified",
-  usage: { covers: "last-request" },
+  usage: { covers: "last-request", followsTotal: true },
   needsConsent: true,
   diagnostics: { method: "_cognition.ai/request_diagnostics", capability: "cognition.ai/requestDiagnostics" },
   refusedHandshake: "Early builds of Devin serve only Windsurf: update Devin.",

@@ -35,6 +35,18 @@ export function codexFailure(updates: SessionUpdate[]): string | undefined {
   return broke === -1 ? undefined : updates.slice(broke).map(textOf).join("").trim() || "no cause given";
 }
 
+const claudeRetrying = z.object({
+  message: z.object({ attempt: z.int(), max_retries: z.int(), error_status: z.int().nullable(), error: z.string() }),
+});
+
+/** It retries even a refused key for minutes, and tells of that only in its own raw messages. */
+export function claudeRetry(params: unknown): string | undefined {
+  const retry = claudeRetrying.safeParse(params).data?.message;
+  if (!retry) return undefined;
+  const cause = retry.error_status ? `${retry.error_status} ${retry.error.replaceAll("_", " ")}` : "no connection";
+  return `${cause}; retry ${retry.attempt} of ${retry.max_retries}`;
+}
+
 function textOf(update: SessionUpdate | undefined): string {
   return update?.sessionUpdate === "agent_message_chunk" && update.content.type === "text" ? update.content.text : "";
 }

@@ -6,6 +6,7 @@ const count = z.number().nonnegative();
 const countsSchema = z.object({
   inputTokens: count,
   outputTokens: count,
+  totalTokens: count.nullish(),
   thoughtTokens: count.nullish(),
   cachedReadTokens: count.nullish(),
   cachedWriteTokens: count.nullish(),
@@ -27,7 +28,19 @@ const reportSchema = z.union([
     .transform(({ _meta }) => _meta.quota.token_count),
 ]);
 
-function tokensOf(counts: Counts, { inputIncludesCache, thoughtsApart }: UsageSemantics): Tokens {
+/** Agents differ on what their input and output include. The reading under which the parts add up to the total tells. */
+function readingOfTotal(counts: Counts): Partial<UsageSemantics> {
+  const cached = (counts.cachedReadTokens ?? 0) + (counts.cachedWriteTokens ?? 0);
+  const thoughts = counts.thoughtTokens ?? 0;
+  const rest = (counts.totalTokens ?? 0) - counts.inputTokens - counts.outputTokens;
+  return {
+    inputIncludesCache: cached <= counts.inputTokens && (rest === 0 || (rest === thoughts && rest !== cached)),
+    thoughtsApart: rest === thoughts + cached || (rest === thoughts && rest !== cached),
+  };
+}
+
+function tokensOf(counts: Counts, semantics: UsageSemantics): Tokens {
+  const { inputIncludesCache, thoughtsApart } = semantics.followsTotal ? readingOfTotal(counts) : semantics;
   const cacheRead = counts.cachedReadTokens ?? 0;
   const cacheWrite = counts.cachedWriteTokens ?? 0;
   return {

@@ -44,6 +44,20 @@ describe("an outside agent's usage", () => {
     assert.deepEqual(spend, { input: 100, cacheRead: 900, cacheWrite: 0, output: 12, cost: null, basis: "unknown" });
   });
 
+  it("follows an unknown agent's own total on whether cached tokens and thoughts are counted apart", async () => {
+    const counts = { inputTokens: 1000, cachedReadTokens: 900, outputTokens: 50, thoughtTokens: 7 };
+    for (const [totalTokens, input, output] of [
+      [1050, 100, 50],
+      [1057, 100, 57],
+      [1950, 1000, 50],
+      [1957, 1000, 57],
+      [0, 1000, 50],
+    ]) {
+      const { spend } = await report("custom", [{ usage: { ...counts, totalTokens } }]);
+      assert.deepEqual([spend.input, spend.cacheRead, spend.output], [input, 900, output]);
+    }
+  });
+
   it("is a lower bound, with no saving from it, when it describes one request of several", async () => {
     const f = await report("opencode", [input(100)], { configOptions });
     assert.ok(!f.spend.partial);
