@@ -32,6 +32,7 @@ export class BuiltinDialect implements Dialect {
     const { client } = context.spec;
     app
       .onRequest("_fusion/may_call_model", z.unknown(), async () => ({ proceed: await client.mayCallModel() }))
+      .onRequest("_fusion/caught_up", z.unknown(), () => ({}))
       .onRequest("_fusion/access", z.unknown(), () => context.services.modelAccess())
       .onNotification("_fusion/steered", paramsOf("_fusion/steered"), ({ params }) =>
         this.#steered.get(params.id)?.(true),

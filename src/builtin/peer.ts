@@ -9,5 +9,7 @@ export interface Peer {
   steered(id: string): void;
   permit(call: ToolCallUpdate, signal: AbortSignal): Promise<boolean>;
   mayCallModel(signal: AbortSignal): Promise<boolean>;
+  /** Resolves once the client has taken in all that it was shown so far. */
+  caughtUp(signal: AbortSignal): Promise<void>;
   freshAccess(): Promise<ModelAccess>;
 }

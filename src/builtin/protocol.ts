@@ -56,6 +56,8 @@ export interface Inherited {
 export interface BuiltinExtensions {
   /** Agent asks client, before each model call. Between turns, the call would keep a waiting lead's cache alive. */
   "_fusion/may_call_model": { params: object; result: { proceed: boolean } };
+  /** Agent asks client before it calls one of the lead's tools, which travel apart and could overtake its text. */
+  "_fusion/caught_up": { params: object; result: object };
   /** Agent asks client for fresh access, when a sign-in is about to expire in the middle of a turn. */
   "_fusion/access": { params: object; result: ModelAccess };
   /** Agent notifies client of what ACP has no word for: usage, context, model, round, checkpoint, compacted, notice. */

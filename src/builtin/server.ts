@@ -64,6 +64,9 @@ function peerOf(client: AgentContext, sessionId: string): Peer {
       const asked = client.request<{ proceed: boolean }>("_fusion/may_call_model", { sessionId });
       return (await raceWithAbortSignal(asked, signal)).proceed;
     },
+    async caughtUp(signal) {
+      await raceWithAbortSignal(client.request("_fusion/caught_up", { sessionId }), signal);
+    },
     freshAccess: async () => accessSchema.parse(await client.request("_fusion/access", { sessionId })),
   };
 }

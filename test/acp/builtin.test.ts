@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { call, scriptedConfig, startModelServer, steps } from "../support/model/server.ts";
 import { cleanEnv, processTree } from "../support/process.ts";
-import { closeFixtures, Fixture } from "./fixture.ts";
+import { closeFixtures, Fixture, TOOLS } from "./fixture.ts";
 
 const linuxOnly = process.platform === "linux" ? it : it.skip;
 
@@ -53,6 +53,27 @@ describe("what the built-in agent is given of the host's surroundings", () => {
       assert.doesNotMatch(f.log.join(), /dummy-password/);
     } finally {
       proxy.close().closeAllConnections();
+    }
+  });
+});
+
+describe("a built-in lead's call of its sidekick", () => {
+  afterEach(closeFixtures);
+
+  it("comes after all the text before it", async () => {
+    const text = "A long thought. ".repeat(20_000);
+    const model = await startModelServer(steps({ "*": [{ ...call("sidekick", { message: "Go." }), text }, "Done."] }));
+    try {
+      let shown = "";
+      const sidekick = async () => {
+        shown = f.text;
+        return { text: "Did it." };
+      };
+      const f = builtin(scriptedConfig(model.url), { spec: { tools: { ...TOOLS, sidekick } } });
+      await f.prompt();
+      assert.equal(shown.length, text.length);
+    } finally {
+      await model.close();
     }
   });
 });

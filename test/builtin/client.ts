@@ -51,6 +51,7 @@ export class Agent {
       .onNotification("_fusion/update", any, ({ params }) => void this.updates.push(params.update))
       .onNotification("_fusion/steered", any, ({ params }) => void this.steered.push(params.id))
       .onRequest("_fusion/may_call_model", any, async () => ({ proceed: await this.mayCallModel() }))
+      .onRequest("_fusion/caught_up", any, () => ({}))
       .onRequest("_fusion/access", any, () => this.freshAccess())
       .onRequest("session/request_permission", async ({ params }) => {
         this.permissions.push(params.toolCall);

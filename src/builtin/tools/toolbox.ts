@@ -101,7 +101,8 @@ export class Toolbox {
 
     let outcome: Outcome;
     try {
-      if (!hidden && !action.free && !(await this.peer.permit(described, signal))) {
+      if (hidden) await this.peer.caughtUp(signal);
+      else if (!action.free && !(await this.peer.permit(described, signal))) {
         throw new Error("Permission for this call was denied.");
       }
       signal.throwIfAborted();
