@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { serveTools } from "../../src/mcp/server.ts";
@@ -79,7 +80,7 @@ describe("the built-in agent's MCP servers", () => {
     let waiting = undefined as AbortSignal | undefined;
     const wait = (_, signal) => {
       waiting = signal;
-      return new Promise(() => {});
+      return once(signal, "abort").then(() => ({ text: "Gone." }));
     };
     const { agent } = await start([call("sidekick", { message: "Brief" })], { mcpServers: [await pairServer(wait)] });
     const turn = agent.prompt("Go");
