@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { z } from "zod";
 import { loadConfig } from "../../src/cli/config-file.ts";
-import { defaultConfigPath } from "../../src/cli/places.ts";
+import { configFileOf } from "../../src/cli/places.ts";
 import { messageOf } from "../../src/fusion/errors.ts";
 import { addSpend, formatCost, formatDollars, noSpend } from "../../src/fusion/usage.ts";
 import { formatMs, printTable, type Row } from "../support/table.ts";
@@ -50,7 +50,7 @@ async function runAll(
   { cap, config: path, task: names }: z.output<typeof optionsSchema>,
   results: Result[],
 ): Promise<void> {
-  const config = loadConfig({ path: path ?? defaultConfigPath(), required: path !== undefined }, console.error);
+  const config = loadConfig(configFileOf({ config: path }), console.error);
   console.error(`This calls your own provider, and stops once it has spent ${formatDollars(cap)}.`);
   let left = cap;
   for (const task of TASKS.filter(({ name }) => names.includes(name))) {

@@ -6,6 +6,7 @@ import { CliUser } from "../../test/support/cli.ts";
 import { scriptedSettings, startModelServer, steps } from "../../test/support/model/server.ts";
 import type { ToolCall } from "../../test/support/model/types.ts";
 import { cleanEnv, processTree } from "../../test/support/process.ts";
+import { waitFor } from "../../test/support/wait.ts";
 import { claudeEntry, PEER, SUBAGENT, startSubagent } from "../cost/claude.ts";
 import { briefSidekick, FUSION } from "../cost/fusion.ts";
 import { type Arm, MODELS } from "../cost/harness.ts";
@@ -84,16 +85,20 @@ function childMemory(): Omit<Start, "ms"> {
 /** The time to the first model request, and the memory in use once both roles are at work. */
 export async function measureStart({ name, handOff, run }: Launch, root: string): Promise<Start> {
   let memory: Omit<Start, "ms"> | undefined;
-  const report = (): string => {
-    memory = childMemory();
+  const measured = Promise.withResolvers<void>();
+  const report = async (): Promise<string> => {
+    // A short-lived child can end while the tree is being read.
+    memory = await waitFor(childMemory, "a reading of the memory").finally(measured.resolve);
     return "Report.";
   };
+  // A subagent may run in the background, and the program must not end before it has.
+  const done = { text: "Done.", hold: measured.promise };
   const server = await startModelServer(
-    steps({ [MODELS.lead]: [{ calls: [handOff("Brief.")] }, "Done."], [MODELS.sidekick]: [report] }),
+    steps({ [MODELS.lead]: [{ calls: [handOff("Brief.")] }, done, done], [MODELS.sidekick]: [report] }),
   );
   const startedAt = performance.now();
   await run(server.url, root).finally(() => server.close());
   const [first] = server.turns();
-  if (!first || !memory) throw new Error(`${name} made no handoff.`);
+  if (!first || !memory) throw new Error(`${name} made no handoff.`, { cause: server.errors[0] });
   return { ms: first.receivedAt - startedAt, ...memory };
 }

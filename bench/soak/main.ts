@@ -9,13 +9,15 @@ import { median, time } from "../support/statistics.ts";
 import { formatBytes, formatMs, printTable, type Row } from "../support/table.ts";
 
 const HANDOFFS = Number(process.env.FUSION_HANDOFFS ?? 1000);
+/** Every request carries its whole context. A small window keeps that bounded, so any growth left is the host's. */
+const CONTEXT_WINDOW = Number(process.env.FUSION_WINDOW ?? 24_000);
 const STAGE = HANDOFFS / 5;
 
 setFlagsFromString("--expose-gc");
 const collectGarbage: () => void = runInNewContext("gc");
 
 const random = new Random("soak");
-const { handOff, state } = await startSoak();
+const { handOff, state } = await startSoak(CONTEXT_WINDOW);
 const rows: Row[] = [];
 for (let done = STAGE; done <= HANDOFFS; done += STAGE) {
   const times: Record<Fate, number[]> = { completed: [], stopped: [], failed: [] };

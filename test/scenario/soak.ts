@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { converse } from "../support/host.ts";
-import { call } from "../support/model/server.ts";
+import { call, scriptedConfig } from "../support/model/server.ts";
 import { startPair } from "./pair.ts";
 
 export type Fate = "completed" | "stopped" | "failed";
 
 /** One chat of the built-in pair, in which each message is one handoff that ends as it is told to. */
-export async function startSoak() {
+export async function startSoak(contextWindow = 200_000) {
   const pair = await startPair({
     files: { "count.txt": "0\n" },
     lead: ({ latest }) => {
@@ -22,6 +22,10 @@ export async function startSoak() {
       return { hold: new Promise(() => {}) };
     },
   });
+  pair.host.config.providers = scriptedConfig(pair.model.url, {
+    strong: { contextWindow },
+    cheap: { contextWindow },
+  }).providers;
   async function handOff(fate: Fate) {
     const { chat, state, model } = pair;
     const count = state.handoffs.length;
