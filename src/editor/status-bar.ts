@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { ROLES } from "../fusion/agent.ts";
 import { activityOf, type ChatState } from "../fusion/state.ts";
 import { formatCost, formatTokens, tokenCount } from "../fusion/usage.ts";
 import { obstacle } from "./availability.ts";
@@ -31,7 +32,7 @@ function labelOf(status: Status): [icon: string, words: string] {
 }
 
 function describeRoles(state: ChatState): string[] {
-  return (["lead", "sidekick"] as const).map((role) => {
+  return ROLES.map((role) => {
     const { model, spend } = state[role];
     const agent = [state.settings?.[`${role}.agent`], model ?? state.settings?.[`${role}.model`]].filter(Boolean);
     const off = role === "sidekick" && state.settings?.enabled === false;

@@ -2,8 +2,6 @@ import type { Role } from "../fusion/agent.ts";
 import type { ChatState } from "../fusion/state.ts";
 import { ROLE_LABELS } from "../fusion/status.ts";
 
-export const ROLES: Role[] = ["lead", "sidekick"];
-
 export function classes(...names: (string | false | undefined)[]): string {
   return names.filter(Boolean).join(" ");
 }

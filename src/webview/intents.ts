@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { ROLES } from "../fusion/agent.ts";
 
 // The host checks every message against these schemas. The page imports only their types, so zod stays out of it.
 
-const role = z.enum(["lead", "sidekick"]);
+const role = z.enum(ROLES);
 
 const draftItem = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), label: z.string(), text: z.string() }),

@@ -1,13 +1,12 @@
 import * as vscode from "vscode";
 import type { Role } from "../../fusion/agent.ts";
+import { ROLES } from "../../fusion/agent.ts";
 import type { Chat } from "../../fusion/conversation.ts";
 import { messageOf } from "../../fusion/errors.ts";
 import { ROLE_LABELS } from "../../fusion/status.ts";
 import type { Host } from "../../host/contract.ts";
 import { openInTerminal } from "../../host/open-in-terminal.ts";
 import type { WindowEditor } from "../editor.ts";
-
-const ROLES: Role[] = ["lead", "sidekick"];
 
 function refusal(host: Host, chat: Chat, role: Role): string | undefined {
   try {
@@ -19,7 +18,7 @@ function refusal(host: Host, chat: Chat, role: Role): string | undefined {
 }
 
 /** Asks only when both roles' agents have a terminal UI, and refuses when neither has. */
-async function pickRole(host: Host, chat: Chat, roles: Role[]): Promise<Role | undefined> {
+async function pickRole(host: Host, chat: Chat, roles: readonly Role[]): Promise<Role | undefined> {
   const possible = roles.filter((role) => !refusal(host, chat, role));
   if (possible.length === 0) throw new Error([...new Set(roles.map((role) => refusal(host, chat, role)))].join(" "));
   if (possible.length === 1) return possible[0];

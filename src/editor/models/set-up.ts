@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { type Catalog, type CatalogProvider, EDITOR_PROVIDER } from "../../builtin/protocol.ts";
 import type { Role } from "../../fusion/agent.ts";
+import { ROLES } from "../../fusion/agent.ts";
 import type { ProviderConfig } from "../../fusion/settings.ts";
 import type { Editor } from "../context.ts";
 import { plain } from "../text.ts";
@@ -10,7 +11,6 @@ import { signIn } from "./sign-in.ts";
 import { SUBSCRIPTIONS } from "./subscriptions.ts";
 
 const TITLE = "Set Up Provider";
-const ROLES: Role[] = ["lead", "sidekick"];
 
 interface Step extends vscode.QuickPickItem {
   run?(): Promise<void>;

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import { ROLES, workerOf } from "../format.ts";
+import { ROLES } from "../../fusion/agent.ts";
+import { workerOf } from "../format.ts";
 import { post, runCommand } from "../host.ts";
 import { watchChat } from "../store.ts";
 

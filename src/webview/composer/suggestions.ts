@@ -1,6 +1,6 @@
 import type { AgentCommand } from "../../fusion/agent.ts";
+import { ROLES } from "../../fusion/agent.ts";
 import { COMMANDS } from "../../fusion/command-list.ts";
-import { ROLES } from "../format.ts";
 import type { DraftItem } from "../intents.ts";
 
 export interface Suggestion {
@@ -43,7 +43,7 @@ export function commandSuggestions(typed: string, agentCommands: AgentCommand[])
       .map(({ name, description }) => ({ label: `/${name}`, detail: description, text: `/${name}` }));
   }
   const spec = COMMANDS.find((command) => command.name === name);
-  const roles: string[] = spec?.takesRole ? ROLES : [];
+  const roles: readonly string[] = spec?.takesRole ? ROLES : [];
   const values = spec?.argument?.choices ?? [];
   const afterRole = words.length === 1 && roles.includes(words[0] ?? "");
   const choices = words.length === 0 ? [...roles, ...values] : afterRole ? values : [];

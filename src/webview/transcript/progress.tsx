@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
+import { ROLES } from "../../fusion/agent.ts";
 import { activityOf } from "../../fusion/state.ts";
 import { Banner, Button, Icon } from "../controls.tsx";
-import { formatClock, ROLES } from "../format.ts";
+import { formatClock } from "../format.ts";
 import { post, runCommand } from "../host.ts";
 import { watchChat, watchTime } from "../store.ts";
 

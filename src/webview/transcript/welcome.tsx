@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
+import { ROLES } from "../../fusion/agent.ts";
 import { Button, Icon } from "../controls.tsx";
-import { ROLES } from "../format.ts";
 import { runCommand } from "../host.ts";
 import { isChat, surroundings, watchChat } from "../store.ts";
 

@@ -1,11 +1,12 @@
 import { signal } from "@preact/signals";
 import type { VNode } from "preact";
 import type { Role } from "../../fusion/agent.ts";
+import { ROLES } from "../../fusion/agent.ts";
 import { type Activity, activityOf } from "../../fusion/state.ts";
 import { ROLE_LABELS } from "../../fusion/status.ts";
 import { formatCost, formatTokens, hasUnpricedSpend, tokenCount } from "../../fusion/usage.ts";
 import { IconButton } from "../controls.tsx";
-import { classes, ROLES } from "../format.ts";
+import { classes } from "../format.ts";
 import { surroundings, watchChat } from "../store.ts";
 import { UsagePanel } from "./panel.tsx";
 

@@ -1,4 +1,5 @@
 import type { Role } from "../../fusion/agent.ts";
+import { ROLES } from "../../fusion/agent.ts";
 import type { RoleState } from "../../fusion/state.ts";
 
 export interface Lanes {
@@ -10,9 +11,9 @@ export interface Lanes {
 
 /** Lays both roles' work on one axis, without the pauses in which neither worked: a night would dwarf the rest. */
 export function layOut(spans: Record<Role, RoleState["spans"]>, now: number): Lanes {
-  const all = (["lead", "sidekick"] as const)
-    .flatMap((role) => spans[role].map(({ start, end = now }) => ({ role, start, end: Math.max(start, end) })))
-    .sort((a, b) => a.start - b.start);
+  const all = ROLES.flatMap((role) =>
+    spans[role].map(({ start, end = now }) => ({ role, start, end: Math.max(start, end) })),
+  ).sort((a, b) => a.start - b.start);
   const bars: Lanes["bars"] = { lead: [], sidekick: [] };
   let skipped = 0;
   let reached = 0;

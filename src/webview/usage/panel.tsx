@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Role } from "../../fusion/agent.ts";
+import { ROLES } from "../../fusion/agent.ts";
 import type { HandoffEntry } from "../../fusion/state.ts";
 import { ROLE_LABELS } from "../../fusion/status.ts";
 import {
@@ -15,7 +16,7 @@ import {
   tokenCount,
 } from "../../fusion/usage.ts";
 import { Meter, Scroller } from "../controls.tsx";
-import { formatClock, ROLES, workerOf } from "../format.ts";
+import { formatClock, workerOf } from "../format.ts";
 import { surroundings, watchChat, watchTime } from "../store.ts";
 import { layOut } from "./lanes.ts";
 
