@@ -75,6 +75,8 @@ describe("Fusion's commands, with the installed package", function () {
     await editor.see("Pears it is.");
     await run("Rename Chat…");
     await editor.input("Rename Chat", "Fruit");
+    // The box accepts only once the extension has checked the name, and opening the palette before that cancels it.
+    await editor.quickInput.waitFor({ state: "hidden" });
     await run("Export Chat as Markdown");
     await editor.page
       .locator(".editor-instance .view-line")
