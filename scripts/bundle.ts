@@ -23,7 +23,7 @@ const esm: BuildOptions = {
 const targets: Record<string, BuildOptions> = {
   builtin: { ...esm, entryPoints: { "builtin/main": "src/builtin/main.ts" }, chunkNames: "builtin/[name]-[hash]" },
   bridge: { ...esm, entryPoints: { bridge: "src/mcp/bridge.ts" } },
-  reaper: { ...esm, entryPoints: { reaper: "src/acp/reaper.ts" } },
+  reaper: { ...esm, entryPoints: { reaper: "src/system/process/reaper.ts" } },
   cli: { ...esm, entryPoints: { cli: "src/cli/main.ts" }, chunkNames: "cli/[name]-[hash]" },
   extension: {
     ...node,

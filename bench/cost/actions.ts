@@ -1,4 +1,4 @@
-import type { Role } from "../../src/fusion/agent.ts";
+import type { Role } from "../../src/fusion/model/roles.ts";
 import type { Quantiles, Random } from "./random.ts";
 import { FILES, isTelling, newCode, prose, SLOW_COMMAND } from "./repository.ts";
 import { tokensIn } from "./tokens.ts";

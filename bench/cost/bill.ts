@@ -1,5 +1,5 @@
-import type { Role } from "../../src/fusion/agent.ts";
-import { priceOf } from "../../src/fusion/usage.ts";
+import type { Role } from "../../src/fusion/model/roles.ts";
+import { priceOf } from "../../src/fusion/model/usage.ts";
 import { PRICES } from "../../test/support/model/server.ts";
 import type { RequestKind } from "../../test/support/model/types.ts";
 import { PromptCache } from "./cache.ts";

@@ -1,6 +1,6 @@
 import { Readable, Writable } from "node:stream";
 import { client, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
-import { ProcessTree } from "../../src/acp/process/tree.ts";
+import { ProcessTree } from "../../src/system/process/tree.ts";
 import { type RealAgent, realAgent } from "../../test/support/agents/index.ts";
 import type { ToolCall } from "../../test/support/model/types.ts";
 import { projectRoot } from "../../test/support/process.ts";

@@ -1,4 +1,4 @@
-import type { Role } from "../../src/fusion/agent.ts";
+import type { Role } from "../../src/fusion/model/roles.ts";
 import type { Action } from "./actions.ts";
 import { type Bill, emptyBill, RATES, type RoleBill } from "./bill.ts";
 import { tokensIn } from "./tokens.ts";

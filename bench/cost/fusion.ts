@@ -1,5 +1,5 @@
-import { PROFILES } from "../../src/acp/profiles.ts";
-import type { Config } from "../../src/fusion/settings.ts";
+import { PROFILES } from "../../src/acp/outside/profiles.ts";
+import type { Config } from "../../src/fusion/model/settings.ts";
 import { TestHost } from "../../test/support/host.ts";
 import { scriptedConfig } from "../../test/support/model/server.ts";
 import type { ToolCall } from "../../test/support/model/types.ts";

@@ -1,4 +1,4 @@
-import type { Role } from "../../src/fusion/agent.ts";
+import type { Role } from "../../src/fusion/model/roles.ts";
 import type { ModelRequest } from "../../test/support/model/server.ts";
 import type { ToolCall } from "../../test/support/model/types.ts";
 import type { Tool } from "./actions.ts";

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Role } from "../../src/fusion/agent.ts";
+import type { Role } from "../../src/fusion/model/roles.ts";
 import type { ModelRequest, Reply } from "../../test/support/model/server.ts";
 import type { ToolCall } from "../../test/support/model/types.ts";
 import type { Action, Need } from "./actions.ts";

@@ -1,4 +1,4 @@
-import type { Role } from "../../src/fusion/agent.ts";
+import type { Role } from "../../src/fusion/model/roles.ts";
 import { type Bill, billOf, dollars, type Item } from "./bill.ts";
 import { floorOf } from "./floor.ts";
 import type { Arm } from "./harness.ts";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Role } from "../../src/fusion/agent.ts";
+import type { Role } from "../../src/fusion/model/roles.ts";
 import type { Meter } from "../../test/support/model/respond.ts";
 import { type ModelRequest, startModelServer } from "../../test/support/model/server.ts";
 import type { AnthropicBody } from "../../test/support/model/wire/anthropic.ts";

@@ -1,5 +1,5 @@
-import type { Config } from "../../src/fusion/settings.ts";
-import { addSpend, hasUnpricedSpend, type Totals } from "../../src/fusion/usage.ts";
+import type { Config } from "../../src/fusion/model/settings.ts";
+import { addSpend, hasUnpricedSpend, type Totals } from "../../src/fusion/model/usage.ts";
 import { converse, TestHost } from "../../test/support/host.ts";
 import { isSolved, setUp, type Task } from "./tasks.ts";
 

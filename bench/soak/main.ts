@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { closePairs } from "../../test/scenario/pair.ts";
-import { type Fate, startSoak } from "../../test/scenario/soak.ts";
+import { closePairs } from "../../test/host/pair.ts";
+import { type Fate, startSoak } from "../../test/host/soak.ts";
 import { processTree } from "../../test/support/process.ts";
 import { Random } from "../cost/random.ts";
 import { median, time } from "../support/statistics.ts";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import type { ChatEvent } from "../../src/fusion/events.ts";
-import { Feed } from "../../src/fusion/feed.ts";
+import type { ChatEvent } from "../../src/fusion/model/events.ts";
+import { Feed } from "../../src/fusion/model/feed.ts";
 import { chunk, said, TestStore } from "../../test/store/chats.ts";
 import { median, sample, time } from "../support/statistics.ts";
 import { formatBytes, formatMs, printTable } from "../support/table.ts";

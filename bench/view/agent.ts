@@ -1,5 +1,5 @@
 import type { ScriptedAgent } from "../../test/support/agent/index.ts";
-import { playing } from "../../test/view/agents.ts";
+import { playing } from "../../test/webview/agents.ts";
 
 /** Each chunk holds a mark such as `q123q`, by which the page tells when it has been painted. */
 export interface Stream {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { startEditor, type TestEditor } from "../../test/support/editor/index.ts";
-import { pairSettings } from "../../test/view/agents.ts";
-import { elementCount } from "../../test/view/support.ts";
+import { pairSettings } from "../../test/webview/agents.ts";
+import { elementCount } from "../../test/webview/support.ts";
 import { percentile } from "../support/statistics.ts";
 import { formatMs, formatRatio, printTable, type Row } from "../support/table.ts";
 import { benchAgent, type Stream } from "./agent.ts";

@@ -1,13 +1,14 @@
-import type { Checkpoint, SessionSettings, SessionSpec } from "../fusion/agent.ts";
+import type { Checkpoint } from "../fusion/model/agent-state.ts";
+import type { SessionSettings, SessionSpec } from "../fusion/ports/agent.ts";
 import type { ToolServer } from "../mcp/server.ts";
 import type { ResolvedAgent } from "./resolve.ts";
-import type { Services } from "./services.ts";
 import type { Turn } from "./turn.ts";
+import type { Workbench } from "./workbench.ts";
 
 /** What outlives each of a session's processes. */
 export interface SessionContext {
   readonly spec: SessionSpec;
-  readonly services: Services;
+  readonly workbench: Workbench;
   agent: ResolvedAgent;
   settings: SessionSettings;
   /** Where the next process continues. */

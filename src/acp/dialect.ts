@@ -6,10 +6,10 @@ import type {
   SessionUpdate,
 } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
-import type { SessionSettings, Steering } from "../fusion/agent.ts";
-import type { Connection } from "./connection.ts";
-import type { Options } from "./options.ts";
-import type { Program } from "./process/tree.ts";
+import type { SessionSettings, Steering } from "../fusion/ports/agent.ts";
+import type { Program } from "../system/process/tree.ts";
+import type { Connection } from "./connection/connection.ts";
+import type { Options } from "./outside/options.ts";
 import type { Turn } from "./turn.ts";
 
 const injected = z.object({ outcome: z.literal("injected") });

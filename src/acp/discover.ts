@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import { client } from "@agentclientprotocol/sdk/unstable";
 import which from "which";
-import type { Lifetime } from "../fusion/agent.ts";
-import { messageOf } from "../fusion/errors.ts";
-import { AgentLog } from "./agent-log.ts";
-import { Connection } from "./connection.ts";
-import { causeOf, needsSignIn } from "./failure.ts";
-import type { Profile } from "./profile.ts";
+import type { Lifetime } from "../fusion/model/roles.ts";
+import { messageOf } from "../fusion/util/errors.ts";
+import { AgentLog } from "./connection/agent-log.ts";
+import { Connection } from "./connection/connection.ts";
+import { causeOf, needsSignIn } from "./connection/failure.ts";
+import type { Profile } from "./outside/profile.ts";
 import { commandLineOf, type ResolvedAgent, resolveAgent } from "./resolve.ts";
-import type { Services } from "./services.ts";
+import type { Workbench } from "./workbench.ts";
 
 export interface AgentStatus {
   name: string;
@@ -34,7 +34,7 @@ const AUTH_STATES: Record<string, AgentStatus["signedIn"]> = {
   unauthenticated: "no",
 };
 
-async function isInstalled({ program }: ResolvedAgent, { env, cwd }: Services): Promise<boolean> {
+async function isInstalled({ program }: ResolvedAgent, { env, cwd }: Workbench): Promise<boolean> {
   const command = /[\\/]/.test(program.command) ? resolve(cwd, program.command) : program.command;
   return (await which(command, { path: program.env.PATH ?? env.PATH, nothrow: true })) !== null;
 }
@@ -50,17 +50,17 @@ async function signInState(connection: Connection, cwd: string): Promise<AgentSt
 }
 
 /** Shakes hands and leaves. No prompt is sent. */
-async function probe(agent: ResolvedAgent, services: Services, signal: AbortSignal): Promise<Findings> {
-  if (agent.gated) return { signedIn: (await services.catalog()).defaults ? "yes" : "no" };
+async function probe(agent: ResolvedAgent, workbench: Workbench, signal: AbortSignal): Promise<Findings> {
+  if (agent.gated) return { signedIn: (await workbench.catalog()).defaults ? "yes" : "no" };
   signal.throwIfAborted();
-  const log = new AgentLog(services.log, agent.name, false);
-  const connection = new Connection(agent, agent.program, client({ name: "fusion" }), services, log);
+  const log = new AgentLog(workbench.log, agent.name, false);
+  const connection = new Connection(agent, agent.program, client({ name: "fusion" }), workbench, log);
   const end = (): void => void connection.end();
   signal.addEventListener("abort", end);
   try {
     await connection.initialize({ auth: { terminal: true } });
     const version = connection.hello?.agentInfo?.version;
-    return { ...(version && { version }), signedIn: await signInState(connection, services.cwd) };
+    return { ...(version && { version }), signedIn: await signInState(connection, workbench.cwd) };
   } finally {
     signal.removeEventListener("abort", end);
     await connection.end();
@@ -68,19 +68,19 @@ async function probe(agent: ResolvedAgent, services: Services, signal: AbortSign
 }
 
 /** With `probing`, an installed durable agent is started for a handshake, until that signal aborts. */
-export async function statusOf(name: string, services: Services, probing?: AbortSignal): Promise<AgentStatus> {
+export async function statusOf(name: string, workbench: Workbench, probing?: AbortSignal): Promise<AgentStatus> {
   let agent: ResolvedAgent;
   try {
-    agent = resolveAgent(name, services.config(), services.home);
+    agent = resolveAgent(name, workbench.config(), workbench.home);
   } catch (error) {
     const unusable = { installed: false, signedIn: "unknown", support: "generic", enforcesReadonly: false } as const;
     return { name, label: name, lifetime: "durable", commandLine: "", ...unusable, problem: messageOf(error) };
   }
   const { label, lifetime, enforcesReadonly, profile } = agent;
-  const installed = await isInstalled(agent, services);
+  const installed = await isInstalled(agent, workbench);
   const findings =
     probing && installed && lifetime === "durable"
-      ? await probe(agent, services, probing).catch((error: unknown): Findings => ({ problem: causeOf(error) }))
+      ? await probe(agent, workbench, probing).catch((error: unknown): Findings => ({ problem: causeOf(error) }))
       : {};
   return {
     name,

@@ -4,19 +4,19 @@ import {
   RequestError,
   type SessionUpdate,
 } from "@agentclientprotocol/sdk/unstable";
-import type { PromptPart, SessionSettings, Steering } from "../fusion/agent.ts";
-import { AgentLog } from "./agent-log.ts";
-import { BuiltinDialect } from "./builtin-dialect.ts";
-import { clientApp } from "./client/app.ts";
-import { Terminals } from "./client/terminals.ts";
-import { Connection } from "./connection.ts";
+import type { PromptPart, SessionSettings, Steering } from "../fusion/ports/agent.ts";
+import { BuiltinDialect } from "./builtin/agent.ts";
+import { AgentLog } from "./connection/agent-log.ts";
+import { Connection } from "./connection/connection.ts";
+import { AgentFailure, causeOf, needsSignIn, verdictOf } from "./connection/failure.ts";
 import type { SessionContext } from "./context.ts";
 import type { Dialect, Live } from "./dialect.ts";
-import { AgentFailure, causeOf, needsSignIn, verdictOf } from "./failure.ts";
-import { Options } from "./options.ts";
-import { OutsideDialect } from "./outside-dialect.ts";
+import { OutsideDialect } from "./outside/agent.ts";
+import { clientApp } from "./outside/client.ts";
+import { Options } from "./outside/options.ts";
+import { Terminals } from "./outside/terminals.ts";
+import { translate } from "./outside/updates.ts";
 import type { Turn } from "./turn.ts";
-import { translate } from "./updates.ts";
 
 /** A session in one process, from that process's start until its end. */
 export class Link {
@@ -35,7 +35,7 @@ export class Link {
   #applied: SessionSettings;
 
   constructor(context: SessionContext) {
-    const { agent, spec, services, toolServer } = context;
+    const { agent, spec, workbench, toolServer } = context;
     this.#context = context;
     this.#applied = context.settings;
     this.#dialect = agent.gated ? new BuiltinDialect(context) : new OutsideDialect(context);
@@ -46,9 +46,9 @@ export class Link {
     });
     this.#dialect.listen(app);
     const isPrivate = agent.lifetime === "invocation" || spec.contextDir === undefined;
-    const log = new AgentLog(services.log, `${agent.name} (${spec.role})`, isPrivate);
+    const log = new AgentLog(workbench.log, `${agent.name} (${spec.role})`, isPrivate);
     if (toolServer) log.hide(toolServer.token);
-    this.connection = new Connection(agent, this.#dialect.program, app, services, log);
+    this.connection = new Connection(agent, this.#dialect.program, app, workbench, log);
     this.#options = new Options(context, this.connection);
     this.ended = this.connection.ended.then(() => this.#terminals.killAll());
   }
@@ -131,7 +131,7 @@ export class Link {
       timer = setTimeout(() => {
         this.connection.log.info("ignored a cancel, and is being ended");
         void this.connection.end();
-      }, this.#context.services.deadlines.cancelMs);
+      }, this.#context.workbench.deadlines.cancelMs);
     };
     turn.signal.throwIfAborted();
     turn.signal.addEventListener("abort", cancel);

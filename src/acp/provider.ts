@@ -1,13 +1,14 @@
 import { setMaxListeners } from "node:events";
 import type { Catalog, ModelAccess } from "../builtin/protocol.ts";
-import type { AgentSession, Agents, AgentTraits, Checkpoint, SessionSpec } from "../fusion/agent.ts";
+import type { Checkpoint } from "../fusion/model/agent-state.ts";
+import type { AgentSession, Agents, AgentTraits, SessionSpec } from "../fusion/ports/agent.ts";
 import type { HostOptions } from "../host/contract.ts";
-import { readCatalog } from "./catalog.ts";
+import { readCatalog } from "./builtin/catalog.ts";
 import { type AgentStatus, statusOf } from "./discover.ts";
 import type { TerminalCommand } from "./editor-abilities.ts";
 import { agentNames, BUILTIN, identityOf, type ResolvedAgent, resolveAgent } from "./resolve.ts";
-import type { Deadlines, Services } from "./services.ts";
 import { AcpSession } from "./session.ts";
+import type { Deadlines, Workbench } from "./workbench.ts";
 
 export interface ProviderOptions
   extends Pick<
@@ -19,7 +20,7 @@ export interface ProviderOptions
 
 /** Starts, speaks to and ends agents. Making one starts nothing. */
 export class AcpProvider implements Agents {
-  readonly #services: Services;
+  readonly #workbench: Workbench;
   readonly #sessions = new Set<AgentSession>();
   readonly #closing = new AbortController();
   /** Short-lived processes: the catalog's and the probes'. */
@@ -29,7 +30,7 @@ export class AcpProvider implements Agents {
   constructor(options: ProviderOptions) {
     const [cwd, ...otherRoots] = options.roots;
     setMaxListeners(0, this.#closing.signal);
-    this.#services = {
+    this.#workbench = {
       home: options.home,
       cwd,
       otherRoots,
@@ -49,7 +50,7 @@ export class AcpProvider implements Agents {
   }
 
   names(): string[] {
-    return agentNames(this.#services.config());
+    return agentNames(this.#workbench.config());
   }
 
   traits(agent: string): AgentTraits {
@@ -63,7 +64,7 @@ export class AcpProvider implements Agents {
   }
 
   open(spec: SessionSpec): AgentSession {
-    const session = new AcpSession(this.#resolve(spec.agent), spec, this.#services, () =>
+    const session = new AcpSession(this.#resolve(spec.agent), spec, this.#workbench, () =>
       this.#sessions.delete(session),
     );
     this.#sessions.add(session);
@@ -73,10 +74,10 @@ export class AcpProvider implements Agents {
 
   /** The built-in agent's providers and models. It is read again once keys or providers have changed, or if `fresh`. */
   async catalog({ fresh = false } = {}): Promise<Catalog> {
-    const access = await this.#services.modelAccess();
+    const access = await this.#workbench.modelAccess();
     if (fresh || this.#catalog?.access !== JSON.stringify(access)) {
       const { program } = this.#resolve(BUILTIN);
-      const read = this.#errand(readCatalog(program, access, this.#services, this.#closing.signal));
+      const read = this.#errand(readCatalog(program, access, this.#workbench, this.#closing.signal));
       this.#catalog = { access: JSON.stringify(access), read };
       read.catch(() => {
         if (this.#catalog?.read === read) this.#catalog = undefined;
@@ -88,7 +89,7 @@ export class AcpProvider implements Agents {
   /** Looks at the PATH. With `probe` it also shakes hands with each installed agent, but never an invocation agent. */
   discover({ probe = false } = {}): Promise<AgentStatus[]> {
     const probing = probe ? this.#closing.signal : undefined;
-    return this.#errand(Promise.all(this.names().map((name) => statusOf(name, this.#services, probing))));
+    return this.#errand(Promise.all(this.names().map((name) => statusOf(name, this.#workbench, probing))));
   }
 
   /** Throws unless this agent's sessions can be opened in a terminal. Nothing is started. */
@@ -104,7 +105,7 @@ export class AcpProvider implements Agents {
     }
     if (!profile.resumeArgs) throw new Error(`${label} has no terminal interface that Fusion can open.`);
     const args = [...program.args.filter((arg) => !profile.args.includes(arg)), ...profile.resumeArgs(sessionId)];
-    return { title: label, command: program.command, args, env: program.env, cwd: this.#services.cwd };
+    return { title: label, command: program.command, args, env: program.env, cwd: this.#workbench.cwd };
   }
 
   /** Tries every close, whichever fail. */
@@ -117,7 +118,7 @@ export class AcpProvider implements Agents {
   }
 
   #resolve(agent: string): ResolvedAgent {
-    return resolveAgent(agent, this.#services.config(), this.#services.home);
+    return resolveAgent(agent, this.#workbench.config(), this.#workbench.home);
   }
 
   #errand<Result>(errand: Promise<Result>): Promise<Result> {

@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
-import type { AgentTraits } from "../fusion/agent.ts";
-import type { Config } from "../fusion/settings.ts";
-import { builtinProgram } from "./process/head-start.ts";
-import { AS_NODE, type Program } from "./process/tree.ts";
-import type { Profile } from "./profile.ts";
-import { GENERIC, PROFILES } from "./profiles.ts";
+import type { Config } from "../fusion/model/settings.ts";
+import type { AgentTraits } from "../fusion/ports/agent.ts";
+import { AS_NODE, type Program } from "../system/process/tree.ts";
+import { builtinProgram } from "./builtin/head-start.ts";
+import type { Profile } from "./outside/profile.ts";
+import { GENERIC, PROFILES } from "./outside/profiles.ts";
 
 export const BUILTIN = "builtin";
 

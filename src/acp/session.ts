@@ -1,16 +1,17 @@
 import { RequestError, type StopReason } from "@agentclientprotocol/sdk/unstable";
-import type { AgentSession, PromptPart, SessionSettings, SessionSpec, Steering, TurnOutcome } from "../fusion/agent.ts";
-import { cannotEnforceReadonly } from "../fusion/errors.ts";
-import { unlessAborted } from "../fusion/runtime.ts";
-import { lacksConsent, obtainConsent } from "./consent.ts";
+import type { TurnOutcome } from "../fusion/model/agent-state.ts";
+import type { AgentSession, PromptPart, SessionSettings, SessionSpec, Steering } from "../fusion/ports/agent.ts";
+import { cannotEnforceReadonly } from "../fusion/util/errors.ts";
+import { unlessAborted } from "../fusion/util/promises.ts";
+import { AgentFailure, causeOf, needsSignIn, verdictOf } from "./connection/failure.ts";
 import type { SessionContext } from "./context.ts";
 import type { Live } from "./dialect.ts";
-import { AgentFailure, causeOf, needsSignIn, verdictOf } from "./failure.ts";
 import { Link } from "./link.ts";
+import { lacksConsent, obtainConsent } from "./outside/consent.ts";
+import { signIn } from "./outside/sign-in.ts";
 import { identityOf, type ResolvedAgent, resolveAgent } from "./resolve.ts";
-import type { Services } from "./services.ts";
-import { signIn } from "./sign-in.ts";
 import { Turn } from "./turn.ts";
+import type { Workbench } from "./workbench.ts";
 
 const CUT_SHORT: Partial<Record<StopReason, string>> = {
   max_tokens: "reached its model's limit on output",
@@ -34,13 +35,13 @@ export class AcpSession implements AgentSession {
   #hasHistory: boolean;
   #closed: Promise<void> | undefined;
 
-  constructor(agent: ResolvedAgent, spec: SessionSpec, services: Services, onClosed: () => void) {
+  constructor(agent: ResolvedAgent, spec: SessionSpec, workbench: Workbench, onClosed: () => void) {
     const { model, thinking, readonly, options, resume } = spec;
     const settings = { model, thinking, readonly, options };
     this.#context = {
       agent,
       spec,
-      services,
+      workbench,
       settings,
       resume,
       planning: false,
@@ -217,9 +218,9 @@ export class AcpSession implements AgentSession {
   /** The user may have mended the command since the last start. A session never passes from one lifetime to the other. */
   #resolveAgain(): void {
     const context = this.#context;
-    const { services, spec, resume } = context;
-    const agent = resolveAgent(spec.agent, services.config(), services.home);
-    const owner = resume && resolveAgent(resume.checkpoint.agent, services.config(), services.home);
+    const { workbench, spec, resume } = context;
+    const agent = resolveAgent(spec.agent, workbench.config(), workbench.home);
+    const owner = resume && resolveAgent(resume.checkpoint.agent, workbench.config(), workbench.home);
     if (
       agent.lifetime !== context.agent.lifetime ||
       (owner && [owner, agent].some(({ lifetime }) => lifetime !== "durable"))

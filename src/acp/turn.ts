@@ -1,7 +1,7 @@
 import { isAbsolute, relative, sep } from "node:path";
-import type { PermissionRequest, ToolKind } from "../fusion/agent.ts";
+import type { PermissionRequest, ToolKind } from "../fusion/model/tool-call.ts";
 import type { SessionContext } from "./context.ts";
-import { ToolCalls } from "./tool-calls.ts";
+import { ToolCalls } from "./outside/tool-calls.ts";
 
 const HARMLESS: ReadonlySet<ToolKind> = new Set(["read", "search", "think", "fetch"]);
 export const CHANGES_FILES: ReadonlySet<ToolKind> = new Set(["edit", "delete", "move"]);
@@ -68,7 +68,7 @@ export class Turn {
   }
 
   #inWorkspace(path: string): boolean {
-    const { cwd, otherRoots } = this.#context.services;
+    const { cwd, otherRoots } = this.#context.workbench;
     return [cwd, ...otherRoots]
       .map((root) => relative(root, path))
       .some((inner) => inner.split(sep)[0] !== ".." && !isAbsolute(inner));

@@ -7,9 +7,9 @@ import type {
 } from "@agentclientprotocol/sdk/unstable";
 import which from "which";
 import type { ToolServer } from "../mcp/server.ts";
+import { AS_NODE } from "../system/process/tree.ts";
 import type { SessionContext } from "./context.ts";
-import { AS_NODE } from "./process/tree.ts";
-import { SERVER_NAME, TOKEN_VARIABLE } from "./profile.ts";
+import { SERVER_NAME, TOKEN_VARIABLE } from "./outside/profile.ts";
 
 const pairs = (table: Record<string, string> = {}): { name: string; value: string }[] =>
   Object.entries(table).map(([name, value]) => ({ name, value }));
@@ -26,7 +26,7 @@ function ownServer({ url, token }: ToolServer, home: string, http: boolean | und
 
 /** Fusion's server and the user's. A sidekick has only its selected tools, so it gets none. */
 function mcpServersFor(context: SessionContext, takes: McpCapabilities = {}): McpServer[] {
-  const { agent, spec, services, toolServer } = context;
+  const { agent, spec, workbench, toolServer } = context;
   if (spec.role === "sidekick") return [];
   const leaveOut = (name: string, reason: string): [] => {
     spec.client.update({
@@ -36,11 +36,11 @@ function mcpServersFor(context: SessionContext, takes: McpCapabilities = {}): Mc
     });
     return [];
   };
-  const users = Object.entries(services.config().mcpServers).flatMap(([name, server]): McpServer[] => {
+  const users = Object.entries(workbench.config().mcpServers).flatMap(([name, server]): McpServer[] => {
     if (name === SERVER_NAME) return leaveOut(name, "the name is Fusion's own");
     if ("command" in server) {
       // ACP wants an absolute path.
-      const command = which.sync(server.command, { path: services.env.PATH, nothrow: true }) ?? server.command;
+      const command = which.sync(server.command, { path: workbench.env.PATH, nothrow: true }) ?? server.command;
       return [{ name, command, args: server.args ?? [], env: pairs(server.env) }];
     }
     const type = server.type ?? "http";
@@ -48,7 +48,7 @@ function mcpServersFor(context: SessionContext, takes: McpCapabilities = {}): Mc
     return [{ type, name, url: server.url, headers: pairs(server.headers) }];
   });
   const inSession = toolServer && !agent.profile.wired?.includes("tools");
-  return inSession ? [ownServer(toolServer, services.home, takes.http), ...users] : users;
+  return inSession ? [ownServer(toolServer, workbench.home, takes.http), ...users] : users;
 }
 
 /** What every request that opens a session holds. */
@@ -56,7 +56,7 @@ export function workplaceFor(
   context: SessionContext,
   { mcpCapabilities, sessionCapabilities }: AgentCapabilities,
 ): Pick<NewSessionRequest, "cwd" | "additionalDirectories" | "mcpServers"> {
-  const { cwd, otherRoots } = context.services;
+  const { cwd, otherRoots } = context.workbench;
   return {
     cwd,
     mcpServers: mcpServersFor(context, mcpCapabilities),

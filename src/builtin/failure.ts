@@ -1,4 +1,4 @@
-import type { Remedy } from "../fusion/agent.ts";
+import type { Remedy } from "../fusion/model/agent-state.ts";
 
 /** A failure whose message is written for the user, and that the user can do something about. */
 export class RemediableError extends Error {

@@ -1,5 +1,5 @@
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
-import type { AgentUpdate } from "../fusion/agent.ts";
+import type { AgentUpdate } from "../fusion/ports/agent.ts";
 import type { ModelAccess } from "./protocol.ts";
 
 /** The client, as one session sees it. The methods that take a signal reject when it aborts. */

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { decodeText } from "./tools/text-file.ts";
+import { decodeText } from "../system/files/text-file.ts";
 
 const PROJECT_FILES = ["AGENTS.md", "agents.md", "AGENTS.MD", "Agents.md", "CLAUDE.md"];
 const PROJECT_LIMIT = 100_000;

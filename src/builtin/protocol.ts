@@ -1,6 +1,8 @@
-import type { AgentUpdate, Remedy, Role, SessionSettings } from "../fusion/agent.ts";
-import type { ProviderConfig } from "../fusion/settings.ts";
-import type { Rates } from "../fusion/usage.ts";
+import type { Remedy } from "../fusion/model/agent-state.ts";
+import type { Role } from "../fusion/model/roles.ts";
+import type { ProviderConfig } from "../fusion/model/settings.ts";
+import type { Rates } from "../fusion/model/usage.ts";
+import type { AgentUpdate, SessionSettings } from "../fusion/ports/agent.ts";
 
 /** How the built-in agent reaches models. It travels over stdin, never in arguments or the environment. */
 export interface ModelAccess {

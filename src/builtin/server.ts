@@ -9,13 +9,13 @@ import {
   type RequestPermissionResponse,
 } from "@agentclientprotocol/sdk/unstable";
 import { raceWithAbortSignal } from "@earendil-works/pi-ai/utils/abort";
-import { messageOf } from "../fusion/errors.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import { ContextStore } from "./context/store.ts";
 import { inherit } from "./environment.ts";
 import { RemediableError } from "./failure.ts";
 import type { Peer } from "./peer.ts";
 import type { BuiltinSession, Failure } from "./protocol.ts";
-import { Session } from "./session.ts";
+import { HostedSession } from "./session.ts";
 import {
   accessSchema,
   configureSchema,
@@ -30,9 +30,9 @@ const INTERNAL_ERROR = -32603;
 /** Above the largest message that a chat takes, in base64. */
 const LARGEST_FRAME = 64 * 2 ** 20;
 
-const sessions = new Map<string, Session>();
+const sessions = new Map<string, HostedSession>();
 
-function sessionOf({ sessionId }: { sessionId: string }): Session {
+function sessionOf({ sessionId }: { sessionId: string }): HostedSession {
   const session = sessions.get(sessionId);
   if (!session) throw RequestError.invalidParams({ sessionId }, "there is no such session");
   return session;
@@ -103,7 +103,10 @@ function open(
     const store = storeFor(settings);
     const { cwd, additionalDirectories = [], mcpServers = [] } = params;
     const peer = peerOf(client, store.id);
-    sessions.set(store.id, new Session(settings, { roots: [cwd, ...additionalDirectories], mcpServers }, store, peer));
+    sessions.set(
+      store.id,
+      new HostedSession(settings, { roots: [cwd, ...additionalDirectories], mcpServers }, store, peer),
+    );
     return { sessionId: store.id };
   });
 }

@@ -1,7 +1,7 @@
 import type { McpServer, StopReason } from "@agentclientprotocol/sdk/unstable";
 import type { ModelThinkingLevel, UserMessage } from "@earendil-works/pi-ai";
+import { type ModelChoice, RequestBuilder } from "./context/requests.ts";
 import type { ContextStore } from "./context/store.ts";
-import { Conversation, type ModelChoice } from "./conversation.ts";
 import { childEnvironment } from "./environment.ts";
 import { type Endpoint, ModelDirectory } from "./models/directory.ts";
 import { preloadApi } from "./models/providers.ts";
@@ -16,9 +16,9 @@ export interface SessionPlace {
 }
 
 /** One ACP session: its settings, and the one piece of work that may be running in it. */
-export class Session {
+export class HostedSession {
   private settings: BuiltinSession;
-  private readonly conversation: Conversation;
+  private readonly requests: RequestBuilder;
   private endpoint: Promise<Endpoint>;
   private announced: Endpoint | undefined;
   private work: AbortController | undefined;
@@ -30,7 +30,7 @@ export class Session {
     const workplace = { cwd: roots[0], outputs: store.outputs, environment: () => childEnvironment(this.settings) };
     const toolbox = new Toolbox(workplace, mcpServers, peer);
     toolbox.readonly = settings.readonly;
-    this.conversation = new Conversation({ ...settings, roots, store, toolbox, peer });
+    this.requests = new RequestBuilder({ ...settings, roots, store, toolbox, peer });
     this.endpoint = this.findModel(settings);
     // A head start for the first prompt, which meets any failure again and reports it.
     toolbox.connect().catch(() => undefined);
@@ -47,19 +47,19 @@ export class Session {
     if (named) await this.findModel({ ...this.settings, ...change });
     if (named || change.keys) this.rest?.abort();
     this.settings = { ...this.settings, ...change };
-    this.conversation.parts.toolbox.readonly = this.settings.readonly;
+    this.requests.parts.toolbox.readonly = this.settings.readonly;
     this.endpoint = this.findModel(this.settings);
     await this.choose().catch(() => undefined);
   }
 
   prompt(content: UserMessage["content"]): Promise<StopReason> {
     return this.exclusively(async (signal) => {
-      this.turn = new Turn(this.conversation, () => this.choose(), signal);
+      this.turn = new Turn(this.requests, () => this.choose(), signal);
       const reason = await this.turn.run(content);
-      if (reason === "end_turn" && this.turn.latest && this.conversation.hasSidekick) {
+      if (reason === "end_turn" && this.turn.latest && this.requests.hasSidekick) {
         // The lead may be waiting to be woken. Between turns, the client allows a call only while a handoff runs.
         this.rest = new AbortController();
-        void this.conversation.keepAlive(this.turn.latest, this.rest.signal, signal);
+        void this.requests.keepAlive(this.turn.latest, this.rest.signal, signal);
       }
       return reason;
     });
@@ -71,8 +71,8 @@ export class Session {
 
   compact(): Promise<void> {
     return this.exclusively(async (signal) => {
-      await this.conversation.parts.toolbox.connect();
-      if (await this.conversation.compact(await this.choose(), "asked", signal)) this.conversation.checkpoint();
+      await this.requests.parts.toolbox.connect();
+      if (await this.requests.compact(await this.choose(), "asked", signal)) this.requests.checkpoint();
     });
   }
 
@@ -92,7 +92,7 @@ export class Session {
   }
 
   private findModel(settings: BuiltinSession): Promise<Endpoint> {
-    const directory = new ModelDirectory(settings, () => this.conversation.parts.peer.freshAccess());
+    const directory = new ModelDirectory(settings, () => this.requests.parts.peer.freshAccess());
     const endpoint = directory.find(settings.model, settings.role);
     endpoint.then(({ model }) => preloadApi(model)).catch(() => undefined);
     return endpoint;
@@ -102,7 +102,7 @@ export class Session {
     const endpoint = await this.endpoint;
     const { name, rates } = endpoint;
     if (JSON.stringify([name, rates]) !== JSON.stringify([this.announced?.name, this.announced?.rates])) {
-      this.conversation.parts.peer.tell({ type: "model", model: name, ...(rates && { rates }) });
+      this.requests.parts.peer.tell({ type: "model", model: name, ...(rates && { rates }) });
     }
     this.announced = endpoint;
     return { endpoint, thinking: this.settings.thinking as ModelThinkingLevel };

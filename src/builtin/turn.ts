@@ -2,7 +2,7 @@ import type { StopReason } from "@agentclientprotocol/sdk/unstable";
 import type { AssistantMessage, AssistantMessageEvent, UserMessage } from "@earendil-works/pi-ai";
 import { raceWithAbortSignal } from "@earendil-works/pi-ai/utils/abort";
 import { resultOf, toolCallsOf } from "./context/history.ts";
-import type { Conversation, Exchange, ModelChoice } from "./conversation.ts";
+import type { Exchange, ModelChoice, RequestBuilder } from "./context/requests.ts";
 import { ContextOverflow, callModel, Halted, passGate, RequestRefused } from "./models/call.ts";
 
 const CUT_OFF = "Not run: the answer reached the output limit, so the arguments may be cut off. Send less at a time.";
@@ -17,15 +17,15 @@ export class Turn {
   /** False until the model has begun to answer; a prompt that fails before that is taken back. */
   accepted = false;
   latest: Exchange | undefined;
-  private readonly conversation: Conversation;
+  private readonly requests: RequestBuilder;
   private readonly choose: () => Promise<ModelChoice>;
   private readonly signal: AbortSignal;
   /** Absent once the turn takes no more. What is left in it is never delivered. */
   private steers: Steer[] | undefined = [];
   private keepAlive: Promise<unknown> = Promise.resolve();
 
-  constructor(conversation: Conversation, choose: () => Promise<ModelChoice>, signal: AbortSignal) {
-    this.conversation = conversation;
+  constructor(requests: RequestBuilder, choose: () => Promise<ModelChoice>, signal: AbortSignal) {
+    this.requests = requests;
     this.choose = choose;
     this.signal = signal;
   }
@@ -36,17 +36,17 @@ export class Turn {
   }
 
   async run(prompt: UserMessage["content"]): Promise<StopReason> {
-    const { conversation } = this;
-    conversation.addPrompt(prompt);
+    const { requests } = this;
+    requests.addPrompt(prompt);
     try {
       return await this.loop();
     } catch (error) {
       if (this.signal.aborted || error instanceof Halted) {
-        conversation.checkpoint();
+        requests.checkpoint();
         return "cancelled";
       }
-      if (this.accepted) conversation.checkpoint();
-      else conversation.parts.store.append({ type: "retracted" });
+      if (this.accepted) requests.checkpoint();
+      else requests.parts.store.append({ type: "retracted" });
       throw error;
     } finally {
       this.steers = undefined;
@@ -55,24 +55,24 @@ export class Turn {
   }
 
   private async loop(): Promise<StopReason> {
-    const { conversation, signal } = this;
-    const { peer, toolbox } = conversation.parts;
+    const { requests, signal } = this;
+    const { peer, toolbox } = requests.parts;
     for (;;) {
       await raceWithAbortSignal(toolbox.connect(), signal);
       await toolbox.reportProblems();
       const choice = await this.choose();
-      await conversation.tidy(choice, signal);
+      await requests.tidy(choice, signal);
       this.latest = await this.ask(choice);
       const { answer } = this.latest;
       if (signal.aborted) this.keepText(answer);
       signal.throwIfAborted();
       this.accepted = true;
-      conversation.add(answer);
-      conversation.reportSize(choice);
+      requests.add(answer);
+      requests.reportSize(choice);
       const usedTools = toolCallsOf(answer).length > 0;
       if (usedTools) await this.runTools(this.latest);
       signal.throwIfAborted();
-      conversation.checkpoint();
+      requests.checkpoint();
       if (usedTools) peer.tell({ type: "round" });
       if (usedTools || this.steers?.length) continue;
       this.steers = undefined;
@@ -83,19 +83,19 @@ export class Turn {
   }
 
   private async ask(choice: ModelChoice): Promise<Exchange> {
-    const { conversation, signal } = this;
-    const { peer } = conversation.parts;
+    const { requests, signal } = this;
+    const { peer } = requests.parts;
     for (let compacted = false; ; ) {
       await passGate(peer, signal);
       this.deliverSteers();
-      const request = conversation.request(choice);
+      const request = requests.request(choice);
       try {
         return { request, answer: await callModel({ ...request, onEvent: (event) => this.show(event) }, peer, signal) };
       } catch (error) {
-        if (error instanceof RequestRefused && conversation.repair(error.reason)) continue;
+        if (error instanceof RequestRefused && requests.repair(error.reason)) continue;
         if (!(error instanceof ContextOverflow) || compacted) throw error;
         compacted = true;
-        if (!(await conversation.compact(choice, "overflow", signal))) throw error;
+        if (!(await requests.compact(choice, "overflow", signal))) throw error;
         peer.tell({ type: "notice", level: "info", text: "The context overflowed, so it was compacted. Retrying." });
       }
     }
@@ -103,17 +103,17 @@ export class Turn {
 
   private deliverSteers(): void {
     for (const { id, content } of this.steers?.splice(0) ?? []) {
-      this.conversation.addPrompt(content);
+      this.requests.addPrompt(content);
       this.accepted = true;
-      this.conversation.parts.peer.steered(id);
+      this.requests.parts.peer.steered(id);
     }
   }
 
   private show(event: AssistantMessageEvent): void {
     if (!event.type.endsWith("_delta") && event.type !== "toolcall_end") return;
-    const { peer, store } = this.conversation.parts;
+    const { peer, store } = this.requests.parts;
     // From its first output on, a new session can be found again after a crash.
-    if (!this.accepted && store.history.prompts.length === 1) this.conversation.checkpoint();
+    if (!this.accepted && store.history.prompts.length === 1) this.requests.checkpoint();
     this.accepted = true;
     if (event.type !== "text_delta" && event.type !== "thinking_delta") return;
     const sessionUpdate = event.type === "text_delta" ? "agent_message_chunk" : "agent_thought_chunk";
@@ -125,24 +125,24 @@ export class Turn {
     const content = answer.content.flatMap((block) =>
       block.type === "text" && block.text.trim() ? [{ type: "text" as const, text: block.text }] : [],
     );
-    if (content.length > 0) this.conversation.add({ ...answer, content, stopReason: "stop" });
+    if (content.length > 0) this.requests.add({ ...answer, content, stopReason: "stop" });
   }
 
   /** In order, since a call may rely on what the one before it changed. */
   private async runTools(exchange: Exchange): Promise<void> {
-    const { conversation, signal } = this;
+    const { requests, signal } = this;
     const { answer } = exchange;
     for (const call of toolCallsOf(answer)) {
       if (answer.stopReason === "length") {
-        conversation.add(resultOf(call, [{ type: "text", text: CUT_OFF }], true));
+        requests.add(resultOf(call, [{ type: "text", text: CUT_OFF }], true));
         continue;
       }
       const done = new AbortController();
-      const result = await conversation.parts.toolbox.call(call, signal, () => {
-        this.keepAlive = this.keepAlive.then(() => conversation.keepAlive(exchange, done.signal, signal));
+      const result = await requests.parts.toolbox.call(call, signal, () => {
+        this.keepAlive = this.keepAlive.then(() => requests.keepAlive(exchange, done.signal, signal));
       });
       done.abort();
-      conversation.add(result);
+      requests.add(result);
     }
   }
 }

@@ -1,6 +1,6 @@
 import type { UserMessage } from "@earendil-works/pi-ai";
 import { z } from "zod";
-import type { ProviderConfig } from "../fusion/settings.ts";
+import type { ProviderConfig } from "../fusion/model/settings.ts";
 
 /** The host has checked each provider's settings already. */
 const provider = z.custom<ProviderConfig>((value) => typeof value === "object" && value !== null);

@@ -1,5 +1,5 @@
 import type { AgentStatus } from "../acp/discover.ts";
-import { ROLES } from "../fusion/agent.ts";
+import { ROLES } from "../fusion/model/roles.ts";
 import { print, printJson, table } from "./output.ts";
 import type { Call } from "./verb.ts";
 

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import type { Body } from "../fusion/events.ts";
-import type { Answer, FieldValue, FormField } from "../fusion/questions.ts";
-import type { QuestionEntry } from "../fusion/state.ts";
+import type { Body } from "../fusion/model/body.ts";
+import type { Answer, FieldValue, FormField } from "../fusion/model/questions.ts";
+import type { QuestionEntry } from "../fusion/model/state.ts";
 import { styled, visible } from "./output.ts";
 
 type ReadLine = (prompt: string) => Promise<string>;

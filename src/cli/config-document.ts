@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { messageOf } from "../fusion/errors.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import { UsageError } from "./verb.ts";
 
 const BOM = "\uFEFF";

@@ -1,5 +1,5 @@
 import { applyEdits, getNodeValue, modify } from "jsonc-parser";
-import { CONFIG_KEYS, type Config, readConfig, type SettingKey } from "../fusion/settings.ts";
+import { CONFIG_KEYS, type Config, readConfig, type SettingKey } from "../fusion/model/settings.ts";
 import { type ConfigFile, readDocument } from "./config-document.ts";
 
 const KEYS = new Map(CONFIG_KEYS.map((key) => [`fusion.${key}`.toLowerCase(), key]));

@@ -1,6 +1,6 @@
-import type { Chat } from "../fusion/conversation.ts";
-import { messageOf } from "../fusion/errors.ts";
-import type { ChatEvent } from "../fusion/events.ts";
+import type { ChatEvent } from "../fusion/model/events.ts";
+import type { Chat } from "../fusion/pair/chat.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 
 export type Ending = { type: "done" | "stopped" } | { type: "failed" | "refused"; message: string };
 

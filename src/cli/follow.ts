@@ -1,12 +1,12 @@
-import { ROLES } from "../fusion/agent.ts";
-import type { Conversation } from "../fusion/conversation.ts";
-import { messageOf } from "../fusion/errors.ts";
-import type { Body } from "../fusion/events.ts";
-import type { ChatState } from "../fusion/state.ts";
-import { describeSaving, describeUsage, ROLE_LABELS } from "../fusion/status.ts";
-import { tokenCount } from "../fusion/usage.ts";
+import type { Body } from "../fusion/model/body.ts";
+import { ROLES } from "../fusion/model/roles.ts";
+import type { ChatState } from "../fusion/model/state.ts";
+import { tokenCount } from "../fusion/model/usage.ts";
+import type { Conversation } from "../fusion/pair/chat.ts";
+import { describeSaving, describeUsage, ROLE_LABELS } from "../fusion/text/status.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import { askOnTerminal } from "./ask.ts";
-import { hasTerminal, plain, styled, table, warn } from "./output.ts";
+import { hasTerminal, styled, table, warn, withoutControlCodes } from "./output.ts";
 import { Progress } from "./progress.ts";
 
 /**
@@ -66,7 +66,7 @@ export function follow(conversation: Conversation, signal: AbortSignal): () => v
       warn(
         'To allow such requests without a terminal, store a rule with "Always allow", or set fusion.permissions to "all".',
       );
-    process.stderr.write(styled("dim", plain(ledger(feed.state))));
+    process.stderr.write(styled("dim", withoutControlCodes(ledger(feed.state))));
   };
 }
 

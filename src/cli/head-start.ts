@@ -1,4 +1,4 @@
-import { HeadStart } from "../acp/process/head-start.ts";
+import { HeadStart } from "../acp/builtin/head-start.ts";
 import { readDocument } from "./config-document.ts";
 import type { CommonOptions } from "./open-host.ts";
 import { configFileOf } from "./places.ts";

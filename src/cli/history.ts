@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { foldAll } from "../fusion/fold.ts";
-import { oneLine, plural } from "../fusion/text.ts";
+import { foldAll } from "../fusion/model/fold.ts";
+import { oneLine, plural } from "../fusion/text/strings.ts";
 import { bringOverFolder } from "../host/bring-over.ts";
 import type { Host } from "../host/contract.ts";
 import type { ChatSummary } from "../store/chat-store.ts";
@@ -34,7 +34,7 @@ export async function list({ operands, flags, signal, host }: Call): Promise<boo
 
 export async function exportChat({ operands: [prefix], host }: Call): Promise<boolean> {
   const opened = await host();
-  const { toMarkdown } = await import("../fusion/markdown.ts");
+  const { toMarkdown } = await import("../fusion/text/export.ts");
   print(toMarkdown(foldAll(await opened.store.read(await findChat(opened, prefix)))));
   return true;
 }

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import module from "node:module";
 import { join } from "node:path";
-import { messageOf } from "../fusion/errors.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import type { Host } from "../host/contract.ts";
 import { type Request, readArguments } from "./arguments.ts";
 import { hasTerminal, print, warn } from "./output.ts";

@@ -7,7 +7,7 @@ export type Style = Parameters<typeof util.styleText>[0];
 const CONTROLS = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Text that cannot move the cursor, recolour the screen or reach the clipboard. */
-export function plain(text: string): string {
+export function withoutControlCodes(text: string): string {
   return util.stripVTControlCharacters(text).replace(CONTROLS, "");
 }
 
@@ -18,7 +18,7 @@ export function visible(text: string): string {
 
 /** Writes a result to stdout, ending it with one line feed. */
 export function print(text: string): void {
-  const result = plain(text);
+  const result = withoutControlCodes(text);
   if (result) process.stdout.write(result.endsWith("\n") ? result : `${result}\n`);
 }
 
@@ -34,7 +34,7 @@ export function styled(style: Style, text: string): string {
 
 /** Writes one of Fusion's own messages to stderr. */
 export function warn(message: string): void {
-  process.stderr.write(`fusion: ${plain(message)}\n`);
+  process.stderr.write(`fusion: ${withoutControlCodes(message)}\n`);
 }
 
 /** Aligns the columns; the last one may be of any length. */

@@ -1,8 +1,10 @@
-import type { Remedy, Role } from "../fusion/agent.ts";
-import type { ChatEvent, EventOf, ShownCall } from "../fusion/events.ts";
-import { type ChatState, isOpenCall, lastTestFailed } from "../fusion/state.ts";
-import { oneLine } from "../fusion/text.ts";
-import { plain, type Style, styled } from "./output.ts";
+import type { Remedy } from "../fusion/model/agent-state.ts";
+import type { ChatEvent, EventOf, ShownCall } from "../fusion/model/events.ts";
+import type { Role } from "../fusion/model/roles.ts";
+import { type ChatState, lastTestFailed } from "../fusion/model/state.ts";
+import { isOpenCall } from "../fusion/model/tool-call.ts";
+import { oneLine } from "../fusion/text/strings.ts";
+import { type Style, styled, withoutControlCodes } from "./output.ts";
 
 export const REMEDIES: Record<Remedy, string> = {
   "set-up-provider":
@@ -29,7 +31,7 @@ export class Progress {
 
   show(event: ChatEvent, state: ChatState): void {
     if (event.type === "text") {
-      if (event.role === "lead") this.#leadText(plain(event.text));
+      if (event.role === "lead") this.#leadText(withoutControlCodes(event.text));
       else this.#sidekickText(event.text);
     } else if (event.type === "tool") {
       this.#tool(event.role, event.call);
@@ -123,7 +125,7 @@ export class Progress {
   }
 
   #print(who: Role | "fusion", text: string, style: Style): void {
-    const lines = plain(text)
+    const lines = withoutControlCodes(text)
       .split("\n")
       .filter((line) => line.trim());
     if (lines.length === 0) return;

@@ -1,8 +1,8 @@
-import { commandIn, submit } from "../fusion/commands.ts";
-import type { Chat } from "../fusion/conversation.ts";
-import { isInvocation } from "../fusion/preferences.ts";
-import { reportText } from "../fusion/report-text.ts";
-import { type Entry, type HandoffEntry, lastAnswer } from "../fusion/state.ts";
+import { type Entry, type HandoffEntry, lastAnswer } from "../fusion/model/state.ts";
+import type { Chat } from "../fusion/pair/chat.ts";
+import { commandIn, submit } from "../fusion/pair/commands.ts";
+import { isInvocation } from "../fusion/pair/preferences.ts";
+import { reportText } from "../fusion/text/report.ts";
 import type { Host } from "../host/contract.ts";
 import { exchange } from "./exchange.ts";
 import { follow } from "./follow.ts";

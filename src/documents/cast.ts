@@ -1,5 +1,5 @@
-import type { Lifetime } from "../fusion/agent.ts";
-import type { ChatSettings } from "../fusion/settings.ts";
+import type { Lifetime } from "../fusion/model/roles.ts";
+import type { ChatSettings } from "../fusion/model/settings.ts";
 import type { Host } from "../host/contract.ts";
 
 /** The name of the lead and its sidekick together. */

@@ -1,4 +1,4 @@
-import { messageOf } from "../fusion/errors.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import type { Host } from "../host/contract.ts";
 import { NO_TERMINAL } from "../host/open-in-terminal.ts";
 import { agentNames, type Cast, castOf, knownAs, refusalOf } from "./cast.ts";

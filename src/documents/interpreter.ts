@@ -1,15 +1,15 @@
-import { messageOf } from "../fusion/errors.ts";
-import { fenced } from "../fusion/text.ts";
+import { fenced } from "../fusion/text/strings.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import { openInTerminal } from "../host/open-in-terminal.ts";
 import { readPrompt } from "../host/prompts.ts";
-import { digest } from "../store/disk.ts";
+import { digest } from "../system/digest.ts";
 import { castOf } from "./cast.ts";
 import { StaleWorkflowError, type StepKey, type WorkflowJournal } from "./journal.ts";
 import { type Document, parse, type Step } from "./parse.ts";
 import { checkDraft, draftPlan } from "./plan.ts";
 import { errorAt, listProblems, type Place, type Problem } from "./problems.ts";
 import type { Run } from "./run.ts";
-import { type Session, Sessions } from "./sessions.ts";
+import { type NamedSession, Sessions } from "./sessions.ts";
 import { fill, Output } from "./template.ts";
 import { type Reply, replyIn, takeTurn } from "./turn.ts";
 
@@ -143,7 +143,7 @@ export class Interpreter {
     return reply;
   }
 
-  async #prompt({ step, heading, text }: Task, session: Session, key: StepKey): Promise<Reply> {
+  async #prompt({ step, heading, text }: Task, session: NamedSession, key: StepKey): Promise<Reply> {
     const chat = await this.#sessions.open(session);
     this.#run.introduce(chat, [heading, session.cast.name, session.name].filter(Boolean).join(" · "));
     // A crash may have come between the end of the turn and its entry in the journal.
@@ -160,7 +160,7 @@ export class Interpreter {
     });
   }
 
-  async #launch(task: Task, session: Session, key: StepKey): Promise<Reply> {
+  async #launch(task: Task, session: NamedSession, key: StepKey): Promise<Reply> {
     const { host, signal } = this.#run;
     const chat = await this.#sessions.open(session);
     // An agent stores a session only once it has had a turn.

@@ -2,9 +2,10 @@ import { appendFileSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { z } from "zod";
-import { causeOf, digest, isMissing, namesIn, writePrivateFile } from "../store/disk.ts";
+import { causeOf, isMissing, namesIn, writePrivateFile } from "../store/disk.ts";
 import { readJsonLines } from "../store/lines.ts";
 import { acquireLock, type Lock } from "../store/lock.ts";
+import { digest } from "../system/digest.ts";
 
 const FORMAT = "fusion-workflow";
 const VERSION = 1;

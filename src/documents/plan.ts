@@ -1,5 +1,5 @@
-import type { Chat } from "../fusion/conversation.ts";
-import { oneLine } from "../fusion/text.ts";
+import type { Chat } from "../fusion/pair/chat.ts";
+import { oneLine } from "../fusion/text/strings.ts";
 import type { Host } from "../host/contract.ts";
 import { readPrompt } from "../host/prompts.ts";
 import { agentNames, type Cast } from "./cast.ts";

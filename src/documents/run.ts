@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import type { Chat, Conversation } from "../fusion/conversation.ts";
-import { messageOf } from "../fusion/errors.ts";
-import type { ChatEvent, ChatEventBody } from "../fusion/events.ts";
-import { Feed } from "../fusion/feed.ts";
-import type { ChangeSet } from "../fusion/files.ts";
-import type { Answer, Question } from "../fusion/questions.ts";
+import type { ChangeSet } from "../fusion/model/changes.ts";
+import type { ChatEvent, ChatEventBody } from "../fusion/model/events.ts";
+import { Feed } from "../fusion/model/feed.ts";
+import type { Answer, Question } from "../fusion/model/questions.ts";
+import type { Chat, Conversation } from "../fusion/pair/chat.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import type { Host, NewChat } from "../host/contract.ts";
 
 /** These describe one chat, and would be wrong of the run. */

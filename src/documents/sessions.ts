@@ -1,5 +1,5 @@
-import type { Chat } from "../fusion/conversation.ts";
-import { messageOf } from "../fusion/errors.ts";
+import type { Chat } from "../fusion/pair/chat.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import { agentNames, type Cast, castOf, knownAs, membersOf, refusalOf } from "./cast.ts";
 import { StaleWorkflowError, type WorkflowJournal } from "./journal.ts";
 import type { Step } from "./parse.ts";
@@ -9,7 +9,7 @@ import type { Run } from "./run.ts";
 const MOST_LIVE = 8;
 
 /** One conversation of a run. Its chat is opened only when a step has to be asked. */
-export interface Session {
+export interface NamedSession {
   /** Empty for the prompts outside any `<Session>`. */
   name: string;
   cast: Cast;
@@ -25,8 +25,8 @@ export interface Session {
 export class Sessions {
   readonly #run: Run;
   readonly #journal: WorkflowJournal | undefined;
-  readonly #sessions = new Map<string, Session>();
-  readonly #live = new Map<Session, Chat>();
+  readonly #sessions = new Map<string, NamedSession>();
+  readonly #live = new Map<NamedSession, Chat>();
 
   constructor(run: Run, journal: WorkflowJournal | undefined) {
     this.#run = run;
@@ -41,18 +41,18 @@ export class Sessions {
     for (const step of steps) if (step.tag !== "Plan") this.of(step).awaited++;
   }
 
-  of(step: Step): Session {
+  of(step: Step): NamedSession {
     return this.#find(step.session ?? "", castOf(this.#run.host, step.agent));
   }
 
-  #find(name: string, cast: Cast): Session {
+  #find(name: string, cast: Cast): NamedSession {
     const key = JSON.stringify([name, cast.identity, cast.lifetime]);
     const session = this.#sessions.get(key) ?? { name, cast, history: "", awaited: 0 };
     this.#sessions.set(key, session);
     return session;
   }
 
-  async open(session: Session): Promise<Chat> {
+  async open(session: NamedSession): Promise<Chat> {
     const live = this.#live.get(session);
     if (live) return live;
     for (const [other, chat] of this.#live) {
@@ -68,7 +68,7 @@ export class Sessions {
   }
 
   /** Called once the chat holds a message, since a chat is not stored before that. */
-  record(session: Session, chat: Chat): void {
+  record(session: NamedSession, chat: Chat): void {
     if (!this.#journal || session.storedId) return;
     session.storedId = chat.id;
     chat.rename([this.#run.feed.state.title, session.name].filter(Boolean).join(" · "));

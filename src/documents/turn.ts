@@ -1,8 +1,8 @@
-import type { Chat } from "../fusion/conversation.ts";
-import { watchDeadline } from "../fusion/deadline.ts";
-import { messageOf } from "../fusion/errors.ts";
-import { systemClock } from "../fusion/runtime.ts";
-import { type ChatState, type Entry, lastAnswer } from "../fusion/state.ts";
+import { type ChatState, type Entry, lastAnswer } from "../fusion/model/state.ts";
+import type { Chat } from "../fusion/pair/chat.ts";
+import { watchDeadline } from "../fusion/pair/deadline.ts";
+import { systemClock } from "../fusion/ports/clock.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 
 export interface Reply {
   /** After a failure, whatever was said before it. */

@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
-import type { Conversation } from "../fusion/conversation.ts";
-import type { Question } from "../fusion/questions.ts";
-import { isBusy, type QuestionEntry } from "../fusion/state.ts";
+import type { Question } from "../fusion/model/questions.ts";
+import { isBusy, type QuestionEntry } from "../fusion/model/state.ts";
+import type { Conversation } from "../fusion/pair/chat.ts";
 import { isChat } from "./context.ts";
 import type { WindowEditor } from "./editor.ts";
-import { plain } from "./text.ts";
+import { withoutMarkup } from "./text.ts";
 
 /** What a notification shows without being unfolded. */
 const LONGEST_SHOWN = 240;
@@ -29,7 +29,7 @@ async function notify(editor: WindowEditor, conversation: Conversation, entry: Q
   // A stored rule outlasts the request, so that choice is left to the view.
   const offered = question.choices.filter((c) => c.declines || (fitsNotification(question) && c.id !== "always"));
   const picked = await vscode.window.showWarningMessage<vscode.MessageItem & { choice?: string }>(
-    plain(place + asker + summaryOf(question)),
+    withoutMarkup(place + asker + summaryOf(question)),
     { title: "Show" },
     ...offered.map(({ id, label }) => ({ title: label, choice: id })),
   );
@@ -62,7 +62,7 @@ export function watchQuestions(editor: WindowEditor): vscode.Disposable {
 async function announceEnd(editor: WindowEditor, conversation: Conversation): Promise<void> {
   const { title, outcome } = conversation.feed.state;
   if (conversation === editor.current || (outcome?.type !== "done" && outcome?.type !== "failed")) return;
-  const message = plain(`“${title}” has ${outcome.type === "done" ? "finished" : "failed"}.`);
+  const message = withoutMarkup(`“${title}” has ${outcome.type === "done" ? "finished" : "failed"}.`);
   if (await vscode.window.showInformationMessage(message, "Show")) {
     await vscode.commands.executeCommand("fusion.openChat", conversation.id);
   }

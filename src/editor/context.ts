@@ -1,5 +1,5 @@
 import type * as vscode from "vscode";
-import type { Chat, Conversation } from "../fusion/conversation.ts";
+import type { Chat, Conversation } from "../fusion/pair/chat.ts";
 import type { Host, Log } from "../host/contract.ts";
 import type { DraftItem } from "../webview/intents.ts";
 

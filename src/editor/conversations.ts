@@ -1,6 +1,6 @@
-import type { Chat, Conversation } from "../fusion/conversation.ts";
-import { messageOf } from "../fusion/errors.ts";
-import { isBusy } from "../fusion/state.ts";
+import { isBusy } from "../fusion/model/state.ts";
+import type { Chat, Conversation } from "../fusion/pair/chat.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import type { Host } from "../host/contract.ts";
 import { isChat } from "./context.ts";
 

@@ -1,12 +1,12 @@
 import * as vscode from "vscode";
-import type { Chat, Conversation } from "../fusion/conversation.ts";
-import { messageOf } from "../fusion/errors.ts";
+import type { Chat, Conversation } from "../fusion/pair/chat.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import type { Host } from "../host/contract.ts";
 import { ActionableError, obstacle } from "./availability.ts";
 import type { ChatView, Editor } from "./context.ts";
 import type { Conversations } from "./conversations.ts";
 import { createLog } from "./log.ts";
-import { plain } from "./text.ts";
+import { withoutMarkup } from "./text.ts";
 import { createView } from "./view/index.ts";
 
 /** One window's Fusion. Until something asks for the host, it is only this shell. */
@@ -87,7 +87,7 @@ export class WindowEditor implements Editor {
     if (error instanceof vscode.CancellationError) return;
     this.log.info(messageOf(error));
     const actions = error instanceof ActionableError ? [error.action] : [];
-    void vscode.window.showErrorMessage(plain(messageOf(error)), ...actions).then((action) => {
+    void vscode.window.showErrorMessage(withoutMarkup(messageOf(error)), ...actions).then((action) => {
       if (action) void vscode.commands.executeCommand(action.command, ...(action.arguments ?? []));
     });
   }

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import * as vscode from "vscode";
-import { messageOf } from "../fusion/errors.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import type { Log } from "../host/contract.ts";
 import { createHost } from "../host/host.ts";
 import { lastChatFile } from "../store/layout.ts";

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { type Config, readConfig, type SettingKey } from "../fusion/settings.ts";
+import { type Config, readConfig, type SettingKey } from "../fusion/model/settings.ts";
 import type { Editor } from "./context.ts";
-import { plain } from "./text.ts";
+import { withoutMarkup } from "./text.ts";
 
 /** Returns the reader of the live settings. Each invalid value is warned of once. */
 export function watchConfig({ context, log }: Editor): () => Config {
@@ -10,7 +10,7 @@ export function watchConfig({ context, log }: Editor): () => Config {
     if (warned.has(message)) return;
     warned.add(message);
     log.info(message);
-    if (await vscode.window.showWarningMessage(plain(message), "Open Settings")) await openSettings(context);
+    if (await vscode.window.showWarningMessage(withoutMarkup(message), "Open Settings")) await openSettings(context);
   };
 
   let config: Config | undefined;

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { ROLES } from "../fusion/agent.ts";
-import { activityOf, type ChatState } from "../fusion/state.ts";
-import { formatCost, formatTokens, tokenCount } from "../fusion/usage.ts";
+import { ROLES } from "../fusion/model/roles.ts";
+import { activityOf, type ChatState } from "../fusion/model/state.ts";
+import { formatCost, formatTokens, tokenCount } from "../fusion/model/usage.ts";
 import { obstacle } from "./availability.ts";
 import type { WindowEditor } from "./editor.ts";
 import { type Status, statusOf } from "./status.ts";

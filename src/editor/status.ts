@@ -1,6 +1,6 @@
-import type { Role } from "../fusion/agent.ts";
-import type { Conversation } from "../fusion/conversation.ts";
-import { type ChatState, isBusy } from "../fusion/state.ts";
+import type { Role } from "../fusion/model/roles.ts";
+import { type ChatState, isBusy } from "../fusion/model/state.ts";
+import type { Conversation } from "../fusion/pair/chat.ts";
 
 export type Status =
   | { type: "asking"; role: Role; conversationId: string }

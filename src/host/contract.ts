@@ -1,9 +1,9 @@
+import type { HeadStart } from "../acp/builtin/head-start.ts";
 import type { EditorAbilities } from "../acp/editor-abilities.ts";
-import type { HeadStart } from "../acp/process/head-start.ts";
 import type { AcpProvider } from "../acp/provider.ts";
 import type { ModelAccess } from "../builtin/protocol.ts";
-import type { Chat } from "../fusion/conversation.ts";
-import type { ChatSettings, Config, SettingKey } from "../fusion/settings.ts";
+import type { ChatSettings, Config, SettingKey } from "../fusion/model/settings.ts";
+import type { Chat } from "../fusion/pair/chat.ts";
 import type { ChatStore } from "../store/chat-store.ts";
 import type { PermissionPolicy } from "../workspace/permissions.ts";
 import type { Workspace } from "../workspace/workspace.ts";

@@ -1,5 +1,5 @@
-import type { Role } from "../fusion/agent.ts";
-import type { Chat } from "../fusion/conversation.ts";
+import type { Role } from "../fusion/model/roles.ts";
+import type { Chat } from "../fusion/pair/chat.ts";
 import type { Host } from "./contract.ts";
 
 export const NO_TERMINAL = "There is no terminal here to open the agent's own UI in.";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { PROMPT_NAMES, type Prompts } from "../fusion/ports.ts";
+import { PROMPT_NAMES, type Prompts } from "../fusion/ports/chat-ports.ts";
 
 /** `home` is the installed package. */
 export function readPrompt(home: string, name: string): string {

@@ -1,6 +1,6 @@
 /** A stdio MCP server that relays to Fusion's HTTP one, for a lead that takes no HTTP servers. */
 import { createInterface } from "node:readline";
-import { messageOf } from "../fusion/errors.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import { postMessage } from "./post.ts";
 
 const { FUSION_MCP_URL: url, FUSION_MCP_TOKEN: token } = process.env;

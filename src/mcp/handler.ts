@@ -8,7 +8,7 @@ import {
   toNodeHandler,
 } from "@modelcontextprotocol/node";
 import { createMcpHandler, type RequestId, Server, type ServerContext } from "@modelcontextprotocol/server";
-import type { LeadTools } from "../fusion/agent.ts";
+import type { LeadTools } from "../fusion/ports/agent.ts";
 import { callTool, listTools } from "./tools.ts";
 
 export interface Handler {

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
-import type { LeadTools } from "../fusion/agent.ts";
-import { messageOf } from "../fusion/errors.ts";
+import type { LeadTools } from "../fusion/ports/agent.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import type { Handler } from "./handler.ts";
 
 // Importing `node:http` would also load all of `fetch`, before the lead can start.

@@ -1,7 +1,7 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import type { LeadTools, ToolReply } from "../fusion/agent.ts";
-import { messageOf } from "../fusion/errors.ts";
+import type { LeadTools, ToolReply } from "../fusion/ports/agent.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 
 type ToolName = keyof LeadTools["descriptions"];
 

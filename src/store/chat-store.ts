@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { copyFile, link, readFile, rename, rm, stat, truncate, utimes } from "node:fs/promises";
-import type { Journal } from "../fusion/conversation.ts";
-import type { ChatEvent } from "../fusion/events.ts";
+import type { ChatEvent } from "../fusion/model/events.ts";
+import type { Journal } from "../fusion/ports/journal.ts";
 import { causeOf, isMissing, makePrivateDir } from "./disk.ts";
 import { FileJournal } from "./file-journal.ts";
 import { checkJournal, readJournal, type StoredJournal } from "./journal-format.ts";

@@ -1,8 +1,8 @@
-import { hash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { z } from "zod";
-import { messageOf } from "../fusion/errors.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 
 export const PRIVATE_FILE = 0o600;
 
@@ -55,11 +55,6 @@ export function makePrivateDir(dir: string): void {
   } catch (error) {
     if (codeOf(error) !== "EEXIST") throw error;
   }
-}
-
-/** The first 160 bits of SHA-256. In hex, because it names files on disks that ignore letter case. */
-export function digest(data: string | Buffer): string {
-  return hash("sha256", data).slice(0, 40);
 }
 
 /** Ids become file names, so they must not be able to name anything else. */

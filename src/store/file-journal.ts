@@ -1,10 +1,11 @@
 import { closeSync, existsSync, fdatasync, openSync, writeSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import type { Role } from "../fusion/agent.ts";
-import type { Journal } from "../fusion/conversation.ts";
-import type { ChatEvent } from "../fusion/events.ts";
-import { appendMerged } from "../fusion/feed.ts";
-import { causeOf, digest, isMissing, PRIVATE_FILE, writePrivateFile } from "./disk.ts";
+import type { ChatEvent } from "../fusion/model/events.ts";
+import { appendMerged } from "../fusion/model/feed.ts";
+import type { Role } from "../fusion/model/roles.ts";
+import type { Journal } from "../fusion/ports/journal.ts";
+import { digest } from "../system/digest.ts";
+import { causeOf, isMissing, PRIVATE_FILE, writePrivateFile } from "./disk.ts";
 import { ChatFolder, JOURNAL_HEADER } from "./layout.ts";
 import { type Lock, tryLock } from "./lock.ts";
 import { type Outline, outlineAfter, outlineOf, saveOutline } from "./summary.ts";

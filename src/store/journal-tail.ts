@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import type { ChatEvent } from "../fusion/events.ts";
+import type { ChatEvent } from "../fusion/model/events.ts";
 import { type ChatFolder, JOURNAL_HEADER } from "./layout.ts";
 import { parseJsonLines } from "./lines.ts";
 import { perform } from "./work.ts";

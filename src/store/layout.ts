@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Role } from "../fusion/agent.ts";
+import type { Role } from "../fusion/model/roles.ts";
 import { checkedId } from "./disk.ts";
 
 export const CHAT_VERSION = 1;

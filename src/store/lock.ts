@@ -4,7 +4,8 @@ import { utimes } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { ageOf, codeOf, digest, makePrivateDir, namesIn, PRIVATE_FILE } from "./disk.ts";
+import { digest } from "../system/digest.ts";
+import { ageOf, codeOf, makePrivateDir, namesIn, PRIVATE_FILE } from "./disk.ts";
 
 export interface Lock {
   release(): void;

@@ -1,5 +1,5 @@
-import type { Journal } from "../fusion/conversation.ts";
-import { digest } from "./disk.ts";
+import type { Journal } from "../fusion/ports/journal.ts";
+import { digest } from "../system/digest.ts";
 
 /** A journal that never touches the disk. The chat's feed already holds its events, so only bodies are kept. */
 export function memoryJournal(): Journal {

@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { cp, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { digest, makePrivateDir, namesIn, readRecord, writePrivateFile } from "./disk.ts";
+import { digest } from "../system/digest.ts";
+import { makePrivateDir, namesIn, readRecord, writePrivateFile } from "./disk.ts";
 import { type ChatFolder, chatsDir } from "./layout.ts";
 import { type ChatSummary, listChats } from "./summary.ts";
 

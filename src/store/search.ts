@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import type { ChatEvent } from "../fusion/events.ts";
-import { appendMerged } from "../fusion/feed.ts";
+import type { ChatEvent } from "../fusion/model/events.ts";
+import { appendMerged } from "../fusion/model/feed.ts";
 import { unlessMissing } from "./disk.ts";
 import { ChatFolder } from "./layout.ts";
 import { parseJsonLines } from "./lines.ts";

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { z } from "zod";
-import { messageOf } from "../fusion/errors.ts";
-import type { ChatEvent } from "../fusion/events.ts";
+import type { ChatEvent } from "../fusion/model/events.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import { isId, namesIn, readRecord, unlessMissing, writePrivateFile } from "./disk.ts";
 import { readJournal } from "./journal-format.ts";
 import { CHAT_VERSION, ChatFolder, chatsDir } from "./layout.ts";

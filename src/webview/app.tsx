@@ -1,6 +1,6 @@
 import { computed } from "@preact/signals";
 import type { VNode } from "preact";
-import { ROLE_LABELS } from "../fusion/status.ts";
+import { ROLE_LABELS } from "../fusion/text/status.ts";
 import { Composer } from "./composer/composer.tsx";
 import { Banner, IconButton } from "./controls.tsx";
 import { failure } from "./host.ts";

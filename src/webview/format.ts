@@ -1,6 +1,6 @@
-import type { Role } from "../fusion/agent.ts";
-import type { ChatState } from "../fusion/state.ts";
-import { ROLE_LABELS } from "../fusion/status.ts";
+import type { Role } from "../fusion/model/roles.ts";
+import type { ChatState } from "../fusion/model/state.ts";
+import { ROLE_LABELS } from "../fusion/text/status.ts";
 
 export function classes(...names: (string | false | undefined)[]): string {
   return names.filter(Boolean).join(" ");

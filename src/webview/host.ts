@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { messageOf } from "../fusion/errors.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import type { CommandIntent, Envelope, Intent } from "./intents.ts";
 import type { HostMessage, ReplyTo } from "./protocol.ts";
 

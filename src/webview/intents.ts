@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ROLES } from "../fusion/agent.ts";
+import { ROLES } from "../fusion/model/roles.ts";
 
 // The host checks every message against these schemas. The page imports only their types, so zod stays out of it.
 

@@ -1,4 +1,4 @@
-import type { ChatEvent } from "../fusion/events.ts";
+import type { ChatEvent } from "../fusion/model/events.ts";
 import type { DraftItem, Intent } from "./intents.ts";
 
 export interface Draft {

@@ -1,7 +1,7 @@
 import { batch, computed, type Signal, signal } from "@preact/signals";
-import type { ChatEvent } from "../fusion/events.ts";
-import { fold, foldAll } from "../fusion/fold.ts";
-import { type ChatState, type Entry, emptyState, isBusy, type TextEntry } from "../fusion/state.ts";
+import type { ChatEvent } from "../fusion/model/events.ts";
+import { fold, foldAll } from "../fusion/model/fold.ts";
+import { type ChatState, type Entry, emptyState, isBusy, type TextEntry } from "../fusion/model/state.ts";
 import { MarkdownStream } from "./markdown/stream.ts";
 import type { HostMessage, Surroundings } from "./protocol.ts";
 

@@ -1,7 +1,7 @@
 import { diffArrays, structuredPatch } from "diff";
-import type { DiskChange } from "../fusion/files.ts";
+import type { DiskChange } from "../fusion/model/changes.ts";
 import type { Work } from "../store/work.ts";
-import { type Entry, hasBytes } from "./snapshots/entry.ts";
+import { hasBytes, type PathState } from "./snapshots/entry.ts";
 import { MB } from "./snapshots/limits.ts";
 import type { ObjectStore } from "./snapshots/objects.ts";
 import type { Difference } from "./snapshots/reader.ts";
@@ -54,7 +54,7 @@ function* countLines(objects: ObjectStore, { before, after }: Difference): Work<
 /** One file's part of a unified diff, or `undefined` if it has too many changes to fit `maxLength`. */
 function* patchOf(objects: ObjectStore, difference: Difference, maxLength: number): Work<string | undefined> {
   const { path, before, after } = difference;
-  const name = (entry: Entry): string => (entry.kind === "absent" ? "/dev/null" : path);
+  const name = (entry: PathState): string => (entry.kind === "absent" ? "/dev/null" : path);
   const lines = [`--- ${name(before)}`, `+++ ${name(after)}`];
   if (hasBytes(before) && hasBytes(after) && before.mode !== after.mode)
     lines.push(`${describe(before)} -> ${describe(after)}`);
@@ -72,11 +72,11 @@ function range(start: number, count: number): string {
   return `${count === 0 ? start - 1 : start},${count}`;
 }
 
-function describe({ kind, mode }: Entry): string {
+function describe({ kind, mode }: PathState): string {
   return kind === "link" ? "link" : `mode ${mode.toString(8)}`;
 }
 
-function* readText(objects: ObjectStore, entry: Entry): Work<Buffer | undefined> {
+function* readText(objects: ObjectStore, entry: PathState): Work<Buffer | undefined> {
   if (entry.kind === "absent") return Buffer.alloc(0);
   if (!hasBytes(entry) || (objects.sizeOf(entry.id) ?? 0) > MAX_TEXT_BYTES) return undefined;
   const bytes = yield* objects.read(entry.id);

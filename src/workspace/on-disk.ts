@@ -2,10 +2,10 @@ import { lstatSync, readdirSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
 import { unlessMissing } from "../store/disk.ts";
 import type { Work } from "../store/work.ts";
+import { isVersionControl } from "../system/files/ignore-rules.ts";
 import { type Roots, realPath } from "./roots.ts";
 import { capture, kindAfter, kindOf } from "./snapshots/content.ts";
-import { ABSENT, type Entry } from "./snapshots/entry.ts";
-import { isVersionControl } from "./snapshots/ignore-rules.ts";
+import { ABSENT, type PathState } from "./snapshots/entry.ts";
 import type { Put } from "./snapshots/objects.ts";
 
 export function statOf(path: string): Stats | undefined {
@@ -35,7 +35,7 @@ export class Disk {
   }
 
   /** With `put`, the content is stored as well. A folder counts as no file. */
-  *entry(name: string, put?: Put): Work<Entry> {
+  *entry(name: string, put?: Put): Work<PathState> {
     const path = this.roots.absolute(name);
     let stats: Stats | undefined;
     try {

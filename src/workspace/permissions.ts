@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import type { PermissionRequest, ToolKind } from "../fusion/agent.ts";
-import type { Permissions, Verdict } from "../fusion/files.ts";
-import type { Config } from "../fusion/settings.ts";
+import type { Config } from "../fusion/model/settings.ts";
+import type { PermissionRequest, ToolKind } from "../fusion/model/tool-call.ts";
+import type { Permissions, Verdict } from "../fusion/ports/permissions.ts";
 import { causeOf } from "../store/disk.ts";
 import { statOf } from "./on-disk.ts";
 import { PermissionRules } from "./permission-rules.ts";

@@ -1,7 +1,7 @@
-import type { ChangeSet, SnapshotId } from "../fusion/files.ts";
+import type { ChangeSet, SnapshotId } from "../fusion/model/changes.ts";
 import type { Work } from "../store/work.ts";
 import type { Disk } from "./on-disk.ts";
-import { asFile, type Entry, hasBytes, isSame, NOT_COVERED } from "./snapshots/entry.ts";
+import { asFile, hasBytes, isSame, NOT_COVERED, type PathState } from "./snapshots/entry.ts";
 import { MissingSnapshot, type ObjectStore } from "./snapshots/objects.ts";
 import { SnapshotReader } from "./snapshots/reader.ts";
 
@@ -15,8 +15,8 @@ export interface RestoreItem {
   /** Why it is not safe, as a sentence for the user. */
   reason?: string;
   /** The file as it was at the preview, and as it will be. */
-  current: Entry;
-  target: Entry;
+  current: PathState;
+  target: PathState;
 }
 
 /** Files that are already as they should be are left out. */
@@ -26,9 +26,9 @@ export interface RestorePlan {
 
 interface History {
   snapshot: SnapshotId;
-  target: Entry;
+  target: PathState;
   /** As the last change left it. */
-  latest: Entry;
+  latest: PathState;
   doubt?: string;
 }
 
@@ -85,7 +85,7 @@ function* trace(
   return histories;
 }
 
-function assess({ target, latest, doubt }: History, current: Entry): Pick<RestoreItem, "status" | "reason"> {
+function assess({ target, latest, doubt }: History, current: PathState): Pick<RestoreItem, "status" | "reason"> {
   if (NOT_COVERED[target.kind])
     return { status: "impossible", reason: `Its earlier content was not kept: it was ${NOT_COVERED[target.kind]}.` };
   if (NOT_COVERED[current.kind])

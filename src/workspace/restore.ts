@@ -13,7 +13,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import type { ChangeSet, SnapshotId } from "../fusion/files.ts";
+import type { ChangeSet, SnapshotId } from "../fusion/model/changes.ts";
 import { causeOf, PRIVATE_FILE } from "../store/disk.ts";
 import { perform, type Work } from "../store/work.ts";
 import { describeChanges } from "./changes.ts";

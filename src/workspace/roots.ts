@@ -30,10 +30,6 @@ export function within(dir: string, path: string): string | undefined {
   return steps === ".." || steps.startsWith("../") || isAbsolute(steps) ? undefined : steps;
 }
 
-export function childName(parent: string, name: string): string {
-  return parent ? `${parent}/${name}` : name;
-}
-
 /** The workspace's folders, and the names that files in them go by. */
 export class Roots {
   readonly working: string;

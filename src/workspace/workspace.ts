@@ -1,14 +1,15 @@
 import { join, resolve } from "node:path";
-import type { ChangeSet, Files, SnapshotId } from "../fusion/files.ts";
+import type { ChangeSet, SnapshotId } from "../fusion/model/changes.ts";
+import type { Files } from "../fusion/ports/files.ts";
 import { perform, type Work } from "../store/work.ts";
+import { IgnoreRules } from "../system/files/ignore-rules.ts";
 import { describeChanges, unifiedDiff } from "./changes.ts";
 import { Disk, statOf } from "./on-disk.ts";
 import { type RecordRestore, restore } from "./restore.ts";
 import { planRestore, type RestorePlan } from "./restore-plan.ts";
 import { Roots, realPath, under, within } from "./roots.ts";
 import { kindOf } from "./snapshots/content.ts";
-import { type Entry, hasBytes, NOT_COVERED } from "./snapshots/entry.ts";
-import { IgnoreRules } from "./snapshots/ignore-rules.ts";
+import { hasBytes, NOT_COVERED, type PathState } from "./snapshots/entry.ts";
 import { LIMITS, type Limits } from "./snapshots/limits.ts";
 import { MissingSnapshot } from "./snapshots/objects.ts";
 import { SnapshotReader, type Uncovered } from "./snapshots/reader.ts";
@@ -188,7 +189,7 @@ export class Workspace {
   *#recentlyUncovered(real: string): Work<string | undefined> {
     const reader = this.#reader();
     for (const snapshot of this.#recent) {
-      let entry: Entry;
+      let entry: PathState;
       try {
         entry = yield* reader.entry(snapshot, this.roots.nameOf(real));
       } catch (error) {

@@ -1,15 +1,10 @@
 import { AcpProvider, type ProviderOptions } from "../../src/acp/provider.ts";
-import type {
-  AgentSession,
-  AgentUpdate,
-  LeadTools,
-  PermissionRequest,
-  SessionSpec,
-  TurnOutcome,
-} from "../../src/fusion/agent.ts";
-import type { Answer, Question } from "../../src/fusion/questions.ts";
-import { readConfig } from "../../src/fusion/settings.ts";
-import { addSpend, noSpend, type Totals } from "../../src/fusion/usage.ts";
+import type { TurnOutcome } from "../../src/fusion/model/agent-state.ts";
+import type { Answer, Question } from "../../src/fusion/model/questions.ts";
+import { readConfig } from "../../src/fusion/model/settings.ts";
+import type { PermissionRequest } from "../../src/fusion/model/tool-call.ts";
+import { addSpend, noSpend, type Totals } from "../../src/fusion/model/usage.ts";
+import type { AgentSession, AgentUpdate, LeadTools, SessionSpec } from "../../src/fusion/ports/agent.ts";
 import { type Script, type ScriptedAgent, scriptedAgent } from "../support/agent/index.ts";
 import { cleanEnv, projectRoot } from "../support/process.ts";
 import { tempDir } from "../support/temp.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { allowOnceOption } from "../../src/acp/client/permissions.ts";
+import { allowOnceOption } from "../../src/acp/outside/permissions.ts";
 import { waitFor } from "../support/wait.ts";
 import { closeFixtures, Fixture, TOOLS } from "./fixture.ts";
 

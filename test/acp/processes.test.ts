@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { chmodSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { membersOf } from "../../src/acp/process/table.ts";
+import { membersOf } from "../../src/system/process/table.ts";
 import { cleanEnv, isAlive, processTree, projectRoot, waitForExit } from "../support/process.ts";
 import { tempDir } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";
@@ -137,7 +137,7 @@ describe("other systems, as far as Linux shows them", () => {
     const bin = tempDir({ "agent.cmd": "", "cmd.exe": '#!/bin/sh\nprintf "%s\\n" "$@" "Path=$Path"\n' });
     for (const file of ["agent.cmd", "cmd.exe"]) chmodSync(join(bin, file), 0o755);
     const source = `Object.defineProperty(process, "platform", { value: "win32" });
-      const { ProcessTree } = await import(${urlOf("src/acp/process/tree.ts")});
+      const { ProcessTree } = await import(${urlOf("src/system/process/tree.ts")});
       const program = { command: "agent", args: ["c d", "a&b"], env: { PATH: ${JSON.stringify(bin)} } };
       const surroundings = { home: ${JSON.stringify(tempDir())}, cwd: ${JSON.stringify(tempDir({ "agent.cmd": "" }))}, env: { Path: "old", PATHEXT: ".exe:.cmd" } };
       new ProcessTree(program, surroundings).child.stdout.on("end", () => process.exit()).pipe(process.stdout);`;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { estimateSaving } from "../../src/fusion/usage.ts";
+import { estimateSaving } from "../../src/fusion/model/usage.ts";
 import { closeFixtures, Fixture } from "./fixture.ts";
 
 const RATES = { input: 1, output: 10, cacheRead: 0.1, cacheWrite: 2 };

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { HeadStart } from "../../src/acp/process/head-start.ts";
+import { HeadStart } from "../../src/acp/builtin/head-start.ts";
 import { resolveAgent } from "../../src/acp/resolve.ts";
-import { readConfig } from "../../src/fusion/settings.ts";
+import { readConfig } from "../../src/fusion/model/settings.ts";
 import { scriptedAgent } from "../support/agent/index.ts";
 import { CliUser, pairOf } from "../support/cli.ts";
 import { cleanEnv, isAlive, processTree, projectRoot, waitForExit } from "../support/process.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Conversations } from "../../src/editor/conversations.ts";
 import { statusOf } from "../../src/editor/status.ts";
-import { lastAnswer } from "../../src/fusion/state.ts";
+import { lastAnswer } from "../../src/fusion/model/state.ts";
 import { type Script, scriptedAgent } from "../support/agent/index.ts";
 import { converse, nextQuestion, noticesOf, TestHost } from "../support/host.ts";
 import { isAlive, waitForExit } from "../support/process.ts";

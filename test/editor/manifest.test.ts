@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
-import { COMMANDS } from "../../src/fusion/command-list.ts";
-import { CONFIG_KEYS, readConfig } from "../../src/fusion/settings.ts";
+import { COMMANDS } from "../../src/fusion/model/command-list.ts";
+import { CONFIG_KEYS, readConfig } from "../../src/fusion/model/settings.ts";
 import { projectRoot } from "../support/process.ts";
 
 const { commands, configuration } = manifest.contributes;

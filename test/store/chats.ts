@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { ChatEvent } from "../../src/fusion/events.ts";
+import type { ChatEvent } from "../../src/fusion/model/events.ts";
 import { ChatStore, type ChatStoreOptions } from "../../src/store/chat-store.ts";
 import { tempDir } from "../support/temp.ts";
 

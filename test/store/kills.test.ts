@@ -3,7 +3,7 @@ import { globSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import * as fc from "fast-check";
-import { foldAll } from "../../src/fusion/fold.ts";
+import { foldAll } from "../../src/fusion/model/fold.ts";
 import { CliUser } from "../support/cli.ts";
 import { call, scriptedSettings, startModelServer } from "../support/model/server.ts";
 import { processTree, waitForExit } from "../support/process.ts";

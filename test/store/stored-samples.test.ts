@@ -3,7 +3,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { KeptFiles } from "../../src/editor/review/kept.ts";
 import { SavedDraft } from "../../src/editor/view/saved-draft.ts";
-import { digest } from "../../src/store/disk.ts";
+import { digest } from "../../src/system/digest.ts";
 import { standInDevin } from "../support/agent/devin.ts";
 import { converse, noticesOf, TestHost } from "../support/host.ts";
 import { call, scriptedConfig, startModelServer, steps } from "../support/model/server.ts";

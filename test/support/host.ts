@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { Chat } from "../../src/fusion/conversation.ts";
-import { readConfig } from "../../src/fusion/settings.ts";
-import { lastAnswer, type QuestionEntry } from "../../src/fusion/state.ts";
+import { readConfig } from "../../src/fusion/model/settings.ts";
+import { lastAnswer, type QuestionEntry } from "../../src/fusion/model/state.ts";
+import type { Chat } from "../../src/fusion/pair/chat.ts";
 import type { Host, HostOptions } from "../../src/host/contract.ts";
 import { createHost } from "../../src/host/host.ts";
 import { cleanEnv, projectRoot } from "./process.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { linkSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import type { PermissionRequest, ToolKind } from "../../src/fusion/agent.ts";
-import { readConfig } from "../../src/fusion/settings.ts";
+import { readConfig } from "../../src/fusion/model/settings.ts";
+import type { PermissionRequest, ToolKind } from "../../src/fusion/model/tool-call.ts";
 import { PermissionPolicy } from "../../src/workspace/permissions.ts";
 import { readFiles, tempDir, writeFiles } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";

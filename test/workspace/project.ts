@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { lstatSync, readdirSync, readFileSync, readlinkSync, rmSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import type { Author, ChangeSet, Files } from "../../src/fusion/files.ts";
+import type { Author, ChangeSet } from "../../src/fusion/model/changes.ts";
+import type { Files } from "../../src/fusion/ports/files.ts";
 import { Workspace, type WorkspaceOptions } from "../../src/workspace/workspace.ts";
 import { cleanEnv } from "../support/process.ts";
 import { type FileTable, tempDir, writeFiles } from "../support/temp.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { appendFileSync, chmodSync, lstatSync, rmSync } from "node:fs";
 import * as fc from "fast-check";
-import { Touches } from "../../src/fusion/authorship.ts";
-import type { ChangeSet } from "../../src/fusion/files.ts";
+import { Touches } from "../../src/fusion/changes/authorship.ts";
+import type { ChangeSet } from "../../src/fusion/model/changes.ts";
 import { Project, picture } from "./project.ts";
 
 // `a` and `d/e` are sometimes files and sometimes folders.

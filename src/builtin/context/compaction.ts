@@ -1,5 +1,5 @@
 import { type Context, contentText, type Message, type UserMessage } from "@earendil-works/pi-ai";
-import type { Role } from "../../fusion/agent.ts";
+import type { Role } from "../../fusion/model/roles.ts";
 import { RemediableError } from "../failure.ts";
 import { ContextOverflow, callModel, type ModelRequest, passGate } from "../models/call.ts";
 import type { Peer } from "../peer.ts";

@@ -10,7 +10,7 @@ export interface Replacement {
 }
 
 /** A context is an append-only list of these. */
-export type Entry =
+export type ContextRecord =
   | { type: "message"; message: Message }
   /** The last message, a prompt that no model answered, is taken back. */
   | { type: "retracted" }
@@ -60,34 +60,34 @@ export class History {
   cached: { at: number; model: string } | undefined;
   private openCalls: ToolCall[] = [];
 
-  apply(entry: Entry): void {
-    switch (entry.type) {
+  apply(record: ContextRecord): void {
+    switch (record.type) {
       case "message":
-        this.add(entry.message);
+        this.add(record.message);
         break;
       case "retracted":
         if (this.messages.at(-1) === this.prompts.at(-1)) this.messages.pop();
         this.prompts.pop();
         break;
       case "project":
-        this.project = entry.text;
+        this.project = record.text;
         break;
       case "compacted": {
         this.interruptOpenCalls();
-        const kept = this.messages.slice(this.messages.length - entry.kept).map(withoutUsage);
-        this.messages = [{ role: "user", content: entry.text, timestamp: 0 }, ...kept];
+        const kept = this.messages.slice(this.messages.length - record.kept).map(withoutUsage);
+        this.messages = [{ role: "user", content: record.text, timestamp: 0 }, ...kept];
         this.cached = undefined;
         break;
       }
       case "dropped":
         this.messages = this.messages.map(withoutUsage);
-        for (const replacement of entry.replacements.toReversed()) this.replace(replacement);
+        for (const replacement of record.replacements.toReversed()) this.replace(replacement);
         break;
       case "repaired":
-        this.messages = REPAIRS[entry.repair].apply(this.messages);
+        this.messages = REPAIRS[record.repair].apply(this.messages);
         break;
       case "refreshed":
-        if (this.cached) this.cached.at = Math.max(this.cached.at, entry.at);
+        if (this.cached) this.cached.at = Math.max(this.cached.at, record.at);
         break;
     }
   }

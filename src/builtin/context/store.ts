@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { messageOf } from "../../fusion/errors.ts";
-import { type Entry, History } from "./history.ts";
+import { messageOf } from "../../fusion/util/errors.ts";
+import { type ContextRecord, History } from "./history.ts";
 import { Outputs } from "./outputs.ts";
 import { REPAIR_NAMES } from "./repairs.ts";
 
@@ -11,7 +11,7 @@ const VERSION = 1;
 
 const headerSchema = z.object({ version: z.int(), cacheKey: z.string() });
 const content = z.array(z.looseObject({ type: z.string() }));
-const entrySchema = z.discriminatedUnion("type", [
+const recordSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("message"), message: z.looseObject({ role: z.string(), content }) }),
   z.object({ type: z.literal("retracted") }),
   z.object({ type: z.literal("project"), text: z.string() }),
@@ -36,7 +36,7 @@ function fileOf(folder: string, id: string): string {
   return join(folder, `${z.uuid().parse(id)}.jsonl`);
 }
 
-/** One conversation's context: a header line and then one entry a line, or nothing on disk when it has no folder. */
+/** One conversation's context: a header line and then one record a line, or nothing on disk when it has no folder. */
 export class ContextStore {
   readonly id: string;
   readonly history = new History();
@@ -77,11 +77,11 @@ export class ContextStore {
     return this.folder && String(statSync(fileOf(this.folder, this.id)).size);
   }
 
-  /** If the entry cannot be stored, this throws and the history is as it was. */
-  append(entry: Entry): void {
-    if (this.folder) this.write(`${this.lead}${JSON.stringify(entry)}\n`);
+  /** If the record cannot be stored, this throws and the history is as it was. */
+  append(record: ContextRecord): void {
+    if (this.folder) this.write(`${this.lead}${JSON.stringify(record)}\n`);
     this.lead = "";
-    this.history.apply(entry);
+    this.history.apply(record);
   }
 
   private write(text: string): void {
@@ -108,8 +108,8 @@ export class ContextStore {
     this.cacheKey = header.cacheKey;
     this.lead = text.endsWith("\n") ? "" : "\n";
     for (const line of lines) {
-      const entry = parseLine(line, entrySchema);
-      if (entry) this.history.apply(entry as Entry);
+      const record = parseLine(line, recordSchema);
+      if (record) this.history.apply(record as ContextRecord);
     }
     this.history.interruptOpenCalls();
   }

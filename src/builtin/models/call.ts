@@ -8,7 +8,7 @@ import {
   type ProviderResponse,
   type SimpleStreamOptions,
 } from "@earendil-works/pi-ai";
-import type { Spend } from "../../fusion/usage.ts";
+import type { Spend } from "../../fusion/model/usage.ts";
 import { SHORTEST_SECRET } from "../environment.ts";
 import { RemediableError } from "../failure.ts";
 import type { Peer } from "../peer.ts";

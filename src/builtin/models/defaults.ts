@@ -1,5 +1,5 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
-import type { Role } from "../../fusion/agent.ts";
+import type { Role } from "../../fusion/model/roles.ts";
 
 type Pair = readonly [strong: string, cheap: string];
 

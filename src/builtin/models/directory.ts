@@ -6,9 +6,9 @@ import {
   type Model,
   type Models,
 } from "@earendil-works/pi-ai";
-import type { Role } from "../../fusion/agent.ts";
-import type { ProviderConfig } from "../../fusion/settings.ts";
-import type { Rates } from "../../fusion/usage.ts";
+import type { Role } from "../../fusion/model/roles.ts";
+import type { ProviderConfig } from "../../fusion/model/settings.ts";
+import type { Rates } from "../../fusion/model/usage.ts";
 import { RemediableError } from "../failure.ts";
 import { type Catalog, type CatalogProvider, EDITOR_PROVIDER, type ModelAccess } from "../protocol.ts";
 import { defaultModel, PI_PROVIDERS } from "./defaults.ts";

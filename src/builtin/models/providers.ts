@@ -10,7 +10,7 @@ import {
 import { bedrockConverseStreamApi } from "@earendil-works/pi-ai/api/bedrock-converse-stream.lazy";
 import { registerLazyBedrockProvider } from "@earendil-works/pi-ai/lazy-bedrock-provider";
 import { registerLazyOAuthFlows } from "@earendil-works/pi-ai/lazy-oauth";
-import type { ProviderConfig } from "../../fusion/settings.ts";
+import type { ProviderConfig } from "../../fusion/model/settings.ts";
 import { RemediableError } from "../failure.ts";
 import { PI_PROVIDERS } from "./defaults.ts";
 

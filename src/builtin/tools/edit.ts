@@ -2,8 +2,15 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { ToolCall } from "@earendil-works/pi-ai";
 import { z } from "zod";
+import {
+  decodeText,
+  encodeText,
+  legible,
+  readBytes,
+  type TextFile,
+  withLineEndingsOf,
+} from "../../system/files/text-file.ts";
 import { applyEditsToNormalizedContent, applyReplacementsToOriginal, normalizeToLF, resolveToCwd } from "../pi.ts";
-import { decodeText, encodeText, legible, readBytes, type TextFile, withLineEndingsOf } from "./text-file.ts";
 import { type Action, defineTool } from "./tool.ts";
 
 const LARGEST_DIFF = 2_000_000;

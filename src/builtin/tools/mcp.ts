@@ -10,7 +10,7 @@ import {
   StreamableHttpTransport,
   toLlmContent,
 } from "@earendil-works/pi-mcp";
-import { messageOf } from "../../fusion/errors.ts";
+import { messageOf } from "../../fusion/util/errors.ts";
 import { adopt } from "../children.ts";
 import { shorten } from "./shorten.ts";
 import { type AgentTool, PAIR_SERVER, type Workplace } from "./tool.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { decodeText, isBinary, legible, readBytes } from "../../system/files/text-file.ts";
 import { Outputs } from "../context/outputs.ts";
 import { detectSupportedImageMimeType, resolveToCwd, sliceHead } from "../pi.ts";
-import { decodeText, isBinary, legible, readBytes } from "./text-file.ts";
 import { defineTool, type Outcome } from "./tool.ts";
 
 const MOST_LINES = 2000;

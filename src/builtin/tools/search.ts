@@ -1,9 +1,9 @@
 import { readdirSync, statSync } from "node:fs";
 import { z } from "zod";
+import { decodeText, isBinary, legible, readBytes } from "../../system/files/text-file.ts";
 import { Outputs } from "../context/outputs.ts";
 import { resolveToCwd, sliceHead } from "../pi.ts";
 import { matcherFor } from "./match.ts";
-import { decodeText, isBinary, legible, readBytes } from "./text-file.ts";
 import { type Action, defineTool, type Workplace } from "./tool.ts";
 
 const MOST_CHARACTERS = 16_000;

@@ -1,7 +1,7 @@
 import type { ToolKind } from "@agentclientprotocol/sdk/unstable";
 import { type ImageContent, type Tool, type ToolCall, validateToolArguments } from "@earendil-works/pi-ai";
 import { z } from "zod";
-import type { FileDiff, FileLocation } from "../../fusion/agent.ts";
+import type { FileDiff, FileLocation } from "../../fusion/model/tool-call.ts";
 import type { Outputs } from "../context/outputs.ts";
 
 /** The MCP server that holds the lead's tools. */

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { McpServer, ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import type { Tool, ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
-import { messageOf } from "../../fusion/errors.ts";
+import { messageOf } from "../../fusion/util/errors.ts";
 import { resultOf } from "../context/history.ts";
 import type { Peer } from "../peer.ts";
 import { bash } from "./bash.ts";

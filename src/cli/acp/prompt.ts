@@ -1,8 +1,8 @@
 import { fileURLToPath } from "node:url";
 import { type ContentBlock, type McpServer, RequestError } from "@agentclientprotocol/sdk/unstable";
-import type { Message } from "../../fusion/conversation.ts";
-import type { Attachment } from "../../fusion/events.ts";
-import type { McpServerConfig } from "../../fusion/settings.ts";
+import type { Attachment } from "../../fusion/model/events.ts";
+import type { McpServerConfig } from "../../fusion/model/settings.ts";
+import type { Message } from "../../fusion/pair/chat.ts";
 
 /** A mention stays in the sentence, as its path; content that came with it becomes an attachment. */
 export function messageFrom(prompt: ContentBlock[]): Message {

@@ -6,7 +6,7 @@ import type {
   RequestPermissionRequest,
   ToolCall,
 } from "@agentclientprotocol/sdk/unstable";
-import type { Answer, Choice, FormField, Question } from "../../fusion/questions.ts";
+import type { Answer, Choice, FormField, Question } from "../../fusion/model/questions.ts";
 
 export interface Asker {
   client: AgentContext;

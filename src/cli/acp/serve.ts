@@ -11,13 +11,13 @@ import {
   PROTOCOL_VERSION,
   RequestError,
 } from "@agentclientprotocol/sdk/unstable";
-import type { Chat } from "../../fusion/conversation.ts";
-import { messageOf } from "../../fusion/errors.ts";
-import { unlessAborted } from "../../fusion/runtime.ts";
+import type { Chat } from "../../fusion/pair/chat.ts";
+import { messageOf } from "../../fusion/util/errors.ts";
+import { unlessAborted } from "../../fusion/util/promises.ts";
 import type { Host } from "../../host/contract.ts";
 import type { Call } from "../verb.ts";
 import { messageFrom, serversFrom } from "./prompt.ts";
-import { Session } from "./session.ts";
+import { ServedChat } from "./served-chat.ts";
 
 type Setting = Pick<NewSessionRequest, "cwd" | "additionalDirectories"> &
   Partial<Pick<NewSessionRequest, "mcpServers">>;
@@ -76,7 +76,7 @@ function explain(error: unknown): never {
 class Sessions {
   takesForms = false;
   readonly #call: Call;
-  readonly #open = new Map<string, Session>();
+  readonly #open = new Map<string, ServedChat>();
 
   constructor(call: Call) {
     this.#call = call;
@@ -93,13 +93,13 @@ class Sessions {
   async open(setting: Setting, client: AgentContext, chatOf: (host: Host) => Promise<Chat>): Promise<string> {
     const host = await this.hostFor(setting).catch(explain);
     const chat = await chatOf(host).catch((error) => host.close().then(() => explain(error)));
-    const session = new Session(host, chat, { client, sessionId: chat.id, takesForms: this.takesForms });
+    const session = new ServedChat(host, chat, { client, sessionId: chat.id, takesForms: this.takesForms });
     this.#open.set(chat.id, session);
     setImmediate(() => session.begin());
     return chat.id;
   }
 
-  get(id: string): Session {
+  get(id: string): ServedChat {
     const session = this.#open.get(id);
     if (!session) throw RequestError.resourceNotFound(id);
     return session;

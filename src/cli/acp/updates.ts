@@ -1,11 +1,18 @@
 import type { SessionUpdate, ToolCall, ToolCallContent, ToolCallStatus } from "@agentclientprotocol/sdk/unstable";
-import type { ToolStatus } from "../../fusion/agent.ts";
-import type { ChatEvent, ShownDiff } from "../../fusion/events.ts";
-import { fold } from "../../fusion/fold.ts";
-import { reportText } from "../../fusion/report-text.ts";
-import { type Entry, emptyState, type HandoffEntry, type QuestionEntry, type ToolEntry } from "../../fusion/state.ts";
-import { fenced, oneLine } from "../../fusion/text.ts";
-import { addSpend, hasUnpricedSpend } from "../../fusion/usage.ts";
+import type { ShownDiff } from "../../fusion/model/body.ts";
+import type { ChatEvent } from "../../fusion/model/events.ts";
+import { fold } from "../../fusion/model/fold.ts";
+import {
+  type Entry,
+  emptyState,
+  type HandoffEntry,
+  type QuestionEntry,
+  type ToolEntry,
+} from "../../fusion/model/state.ts";
+import type { ToolStatus } from "../../fusion/model/tool-call.ts";
+import { addSpend, hasUnpricedSpend } from "../../fusion/model/usage.ts";
+import { reportText } from "../../fusion/text/report.ts";
+import { fenced, oneLine } from "../../fusion/text/strings.ts";
 import { REMEDIES } from "../progress.ts";
 
 const STATUSES: Record<ToolStatus, ToolCallStatus> = {

@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
 import type { AgentStatus } from "../../acp/discover.ts";
 import type { Catalog } from "../../builtin/protocol.ts";
-import type { Role } from "../../fusion/agent.ts";
-import type { Chat } from "../../fusion/conversation.ts";
+import type { Role } from "../../fusion/model/roles.ts";
+import type { Chat } from "../../fusion/pair/chat.ts";
 import { ActionableError } from "../availability.ts";
 import type { Editor } from "../context.ts";
-import { plain } from "../text.ts";
+import { withoutMarkup } from "../text.ts";
 
 const SUPPORT: Record<AgentStatus["support"], string | undefined> = {
   "built-in": "needs nothing installed",
@@ -36,9 +36,9 @@ function agentItem(agent: AgentStatus, current: string): AgentItem {
   ];
   const detail = agent.install ?? agent.problem;
   return {
-    label: plain(agent.label),
+    label: withoutMarkup(agent.label),
     description: facts.filter(Boolean).join(" · "),
-    detail: detail && plain(detail),
+    detail: detail && withoutMarkup(detail),
     agent,
   };
 }
@@ -50,7 +50,7 @@ async function offerInstall({ label, install, problem, commandLine }: AgentStatu
       problem ?? `${label} was not found (${commandLine}). Install it, or give its path in fusion.agents.`;
     throw new ActionableError(message, { title: "Open Settings", command: "fusion.openSettings" });
   }
-  const message = plain(`${label} is not installed. This installs it: ${install}`);
+  const message = withoutMarkup(`${label} is not installed. This installs it: ${install}`);
   const action = await vscode.window.showInformationMessage(message, "Type in Terminal", "Copy");
   if (action === "Copy") await vscode.env.clipboard.writeText(install);
   if (action !== "Type in Terminal") return;
@@ -93,7 +93,7 @@ function catalogItems({ providers, defaults }: Catalog, role: Role): ModelItem[]
     .flatMap((provider) => [
       separator(provider.name),
       ...provider.models.map(({ id, name, rates }) => ({
-        label: plain(name),
+        label: withoutMarkup(name),
         description: `${provider.id}/${id}${rates ? ` · $${rates.input} in, $${rates.output} out per million tokens` : ""}`,
         model: `${provider.id}/${id}`,
       })),
@@ -111,8 +111,8 @@ function advertisedItems(chat: Chat, role: Role): ModelItem[] {
   return [
     { label: "Default", description: "the agent's own choice", model: null },
     ...choices.map(({ value, name, description = value }) => ({
-      label: plain(name),
-      description: plain(description),
+      label: withoutMarkup(name),
+      description: withoutMarkup(description),
       model: value,
     })),
   ];

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { COMMANDS } from "../../fusion/command-list.ts";
+import { COMMANDS } from "../../fusion/model/command-list.ts";
 import { obstacle } from "../availability.ts";
 import type { WindowEditor } from "../editor.ts";
 import { offerQuickFix } from "./quick-fix.ts";

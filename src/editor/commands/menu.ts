@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { isBusy } from "../../fusion/state.ts";
+import { isBusy } from "../../fusion/model/state.ts";
 import type { WindowEditor } from "../editor.ts";
-import { plain } from "../text.ts";
+import { withoutMarkup } from "../text.ts";
 
 interface MenuItem extends vscode.QuickPickItem {
   run?: [command: string, ...args: unknown[]];
@@ -21,7 +21,7 @@ export async function showMenu(editor: WindowEditor): Promise<void> {
   const settings: Record<string, unknown> | undefined = state?.settings;
   const setting = (key: string): unknown => (settings ? settings[key] : defaults.get(key));
   const describe = (role: string): string =>
-    plain([setting(`${role}.agent`), setting(`${role}.model`)].filter(Boolean).join(", "));
+    withoutMarkup([setting(`${role}.agent`), setting(`${role}.model`)].filter(Boolean).join(", "));
   const others = editor.open.filter((other) => other !== editor.current);
 
   const items: MenuItem[] = [
@@ -33,7 +33,7 @@ export async function showMenu(editor: WindowEditor): Promise<void> {
     separator("Also open"),
     ...others.map(
       ({ id, feed }): MenuItem => ({
-        label: `$(${isBusy(feed.state) ? "loading~spin" : "comment"}) ${plain(feed.state.title || "New chat")}`,
+        label: `$(${isBusy(feed.state) ? "loading~spin" : "comment"}) ${withoutMarkup(feed.state.title || "New chat")}`,
         run: ["fusion.openChat", id],
       }),
     ),

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import type { Role } from "../../fusion/agent.ts";
-import { ROLES } from "../../fusion/agent.ts";
-import type { Chat } from "../../fusion/conversation.ts";
-import { messageOf } from "../../fusion/errors.ts";
-import { ROLE_LABELS } from "../../fusion/status.ts";
+import type { Role } from "../../fusion/model/roles.ts";
+import { ROLES } from "../../fusion/model/roles.ts";
+import type { Chat } from "../../fusion/pair/chat.ts";
+import { ROLE_LABELS } from "../../fusion/text/status.ts";
+import { messageOf } from "../../fusion/util/errors.ts";
 import type { Host } from "../../host/contract.ts";
 import { openInTerminal } from "../../host/open-in-terminal.ts";
 import type { WindowEditor } from "../editor.ts";

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Editor } from "../context.ts";
-import { plain } from "../text.ts";
+import { withoutMarkup } from "../text.ts";
 
 /** Lists what "Always allow" has stored for this workspace, and removes the rules that the user ticks. */
 export async function managePermissionRules(editor: Editor): Promise<void> {
@@ -11,7 +11,7 @@ export async function managePermissionRules(editor: Editor): Promise<void> {
     return;
   }
   const picked = await vscode.window.showQuickPick(
-    rules.map((rule) => ({ label: plain(rule), rule })),
+    rules.map((rule) => ({ label: withoutMarkup(rule), rule })),
     { title: "Always allowed in this workspace", placeHolder: "Tick the rules to remove", canPickMany: true },
   );
   if (!picked?.length) return;

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import type { Role } from "../../fusion/agent.ts";
-import type { CommandSpec } from "../../fusion/command-list.ts";
-import { settingOf, submit } from "../../fusion/commands.ts";
-import type { Chat } from "../../fusion/conversation.ts";
-import { ROLE_LABELS } from "../../fusion/status.ts";
+import type { CommandSpec } from "../../fusion/model/command-list.ts";
+import type { Role } from "../../fusion/model/roles.ts";
+import type { Chat } from "../../fusion/pair/chat.ts";
+import { settingOf, submit } from "../../fusion/pair/commands.ts";
+import { ROLE_LABELS } from "../../fusion/text/status.ts";
 import type { Editor } from "../context.ts";
 import { chooseModel } from "./choose.ts";
 

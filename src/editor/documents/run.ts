@@ -4,10 +4,10 @@ import type { RunResult } from "../../documents/interpreter.ts";
 import { StaleWorkflowError } from "../../documents/journal.ts";
 import { DocumentError, listProblems, type Place } from "../../documents/problems.ts";
 import { type Prepared, prepareRun } from "../../documents/start.ts";
-import { plural } from "../../fusion/text.ts";
+import { plural } from "../../fusion/text/strings.ts";
 import { ActionableError } from "../availability.ts";
 import type { Editor } from "../context.ts";
-import { plain } from "../text.ts";
+import { withoutMarkup } from "../text.ts";
 import { rangeOf } from "./diagnostics.ts";
 import { showMarkdown } from "./result.ts";
 
@@ -18,7 +18,7 @@ const MOST_OFFERED = 2000;
 async function pickDocument(): Promise<vscode.Uri | undefined> {
   const files = await vscode.workspace.findFiles("**/*.{md,markdown}", "**/node_modules/**", MOST_OFFERED);
   if (files.length === 0) throw new Error("Open a Markdown file with a <Prompt> in it, or have Fusion plan one.");
-  const items = files.map((uri) => ({ label: plain(vscode.workspace.asRelativePath(uri)), uri }));
+  const items = files.map((uri) => ({ label: withoutMarkup(vscode.workspace.asRelativePath(uri)), uri }));
   items.sort((a, b) => a.label.localeCompare(b.label));
   return (await vscode.window.showQuickPick(items, { title: "Which document?" }))?.uri;
 }
@@ -53,7 +53,7 @@ function summaryOf({ status, failures, replayed }: RunResult): string {
 
 /** A failure may quote an agent, so it is shown and not logged. */
 async function offer(message: string, action: vscode.Command, show = vscode.window.showErrorMessage): Promise<void> {
-  if (await show(plain(message), action.title))
+  if (await show(withoutMarkup(message), action.title))
     await vscode.commands.executeCommand(action.command, ...(action.arguments ?? []));
 }
 

@@ -1,16 +1,16 @@
 import * as vscode from "vscode";
 import { Run } from "../../documents/run.ts";
-import type { Conversation } from "../../fusion/conversation.ts";
-import { foldAll } from "../../fusion/fold.ts";
-import { toMarkdown } from "../../fusion/markdown.ts";
-import type { ChatState } from "../../fusion/state.ts";
-import { oneLine, plural } from "../../fusion/text.ts";
+import { foldAll } from "../../fusion/model/fold.ts";
+import type { ChatState } from "../../fusion/model/state.ts";
+import type { Conversation } from "../../fusion/pair/chat.ts";
+import { toMarkdown } from "../../fusion/text/export.ts";
+import { oneLine, plural } from "../../fusion/text/strings.ts";
 import { bringOverFolder } from "../../host/bring-over.ts";
 import type { MovedFolder } from "../../store/chat-store.ts";
 import { isChat } from "../context.ts";
 import { showMarkdown } from "../documents/result.ts";
 import type { WindowEditor } from "../editor.ts";
-import { plain } from "../text.ts";
+import { withoutMarkup } from "../text.ts";
 import { isRunning, quoted } from "./target.ts";
 
 /** The open conversation of this id, or the running workflow that has this chat as one of its sessions. */
@@ -76,5 +76,7 @@ export async function bringOver(editor: WindowEditor, folder: MovedFolder): Prom
   );
   const left = folder.chats.length - arrived.length;
   if (left > 0)
-    void vscode.window.showWarningMessage(plain(`${plural(left, "chat")} could not be moved from ${folder.stateDir}.`));
+    void vscode.window.showWarningMessage(
+      withoutMarkup(`${plural(left, "chat")} could not be moved from ${folder.stateDir}.`),
+    );
 }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { loadAttachment } from "../../fusion/attachments.ts";
-import type { Chat } from "../../fusion/conversation.ts";
-import type { UserEntry } from "../../fusion/state.ts";
+import type { UserEntry } from "../../fusion/model/state.ts";
+import { loadAttachment } from "../../fusion/pair/attachments.ts";
+import type { Chat } from "../../fusion/pair/chat.ts";
 import { type Editor, isChat } from "../context.ts";
 import { type Target, targetOf, turnOf } from "./target.ts";
 

@@ -1,12 +1,12 @@
 import * as vscode from "vscode";
-import type { Conversation } from "../../fusion/conversation.ts";
-import { toMarkdown } from "../../fusion/markdown.ts";
-import { oneLine, plural } from "../../fusion/text.ts";
+import type { Conversation } from "../../fusion/pair/chat.ts";
+import { toMarkdown } from "../../fusion/text/export.ts";
+import { oneLine, plural } from "../../fusion/text/strings.ts";
 import type { ChatSummary, MovedFolder } from "../../store/chat-store.ts";
 import { wordsOf } from "../../store/search.ts";
 import { isChat } from "../context.ts";
 import type { WindowEditor } from "../editor.ts";
-import { plain } from "../text.ts";
+import { withoutMarkup } from "../text.ts";
 import { bringOver, deleteChat, exportChat, openConversation, renameChat } from "./actions.ts";
 import { ago, isRunning } from "./target.ts";
 
@@ -41,9 +41,9 @@ function chatItem(editor: WindowEditor, chat: Listed): Item {
   const detail = chat.problem ?? chat.excerpt;
   return {
     chat,
-    label: `$(${chat.problem ? "warning" : icon}) ${plain(chat.title || "Untitled chat")}`,
+    label: `$(${chat.problem ? "warning" : icon}) ${withoutMarkup(chat.title || "Untitled chat")}`,
     description: notes.filter(Boolean).join(" · "),
-    detail: detail ? plain(oneLine(detail, 200)) : undefined,
+    detail: detail ? withoutMarkup(oneLine(detail, 200)) : undefined,
     buttons: chat.problem ? [] : open && !isChat(open) ? [EXPORT] : [RENAME, EXPORT, DELETE],
     // The store has matched the text of the whole chat, which the picker's own filter does not see.
     alwaysShow: true,
@@ -54,7 +54,7 @@ function folderItems(folders: MovedFolder[]): Item[] {
   const items = folders.map((folder) => ({
     folder,
     label: `$(folder) Bring over ${plural(folder.chats.length, "chat")}`,
-    description: plain(folder.root),
+    description: withoutMarkup(folder.root),
   }));
   return [{ label: "From folders that were moved", kind: vscode.QuickPickItemKind.Separator }, ...items];
 }

@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
 import { z } from "zod";
 import { Run } from "../../documents/run.ts";
-import type { Conversation } from "../../fusion/conversation.ts";
-import { isBusy, type UserEntry } from "../../fusion/state.ts";
-import { oneLine, plural } from "../../fusion/text.ts";
+import { isBusy, type UserEntry } from "../../fusion/model/state.ts";
+import type { Conversation } from "../../fusion/pair/chat.ts";
+import { oneLine, plural } from "../../fusion/text/strings.ts";
 import type { Editor } from "../context.ts";
-import { plain } from "../text.ts";
+import { withoutMarkup } from "../text.ts";
 
 const id = z.string().optional();
 const targetSchema = z.object({ conversationId: id, turnId: id, handoffId: id, id, text: z.string().optional() });
@@ -41,7 +41,7 @@ export function ago(at: number): string {
 function turnItem(turn: UserEntry): vscode.QuickPickItem {
   const changed = turn.changes?.files.length;
   return {
-    label: plain(oneLine(turn.text || (turn.attachments[0]?.label ?? ""), 120)),
+    label: withoutMarkup(oneLine(turn.text || (turn.attachments[0]?.label ?? ""), 120)),
     description: changed ? `${ago(turn.at)} · ${plural(changed, "file")} changed` : ago(turn.at),
   };
 }

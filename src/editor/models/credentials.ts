@@ -1,7 +1,7 @@
 import type { SecretStorage } from "vscode";
 import { z } from "zod";
 import type { ModelAccess } from "../../builtin/protocol.ts";
-import { messageOf } from "../../fusion/errors.ts";
+import { messageOf } from "../../fusion/util/errors.ts";
 import { SUBSCRIPTIONS } from "./subscriptions.ts";
 
 const PREFIX = "provider:";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import type { ProviderConfig } from "../../fusion/settings.ts";
+import type { ProviderConfig } from "../../fusion/model/settings.ts";
 import type { ModelEndpoint } from "./endpoint.ts";
 
 /** Listing models may activate the extensions that have them, and a prompt for another provider must not wait long. */

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import * as vscode from "vscode";
-import { messageOf } from "../../fusion/errors.ts";
+import { messageOf } from "../../fusion/util/errors.ts";
 import { readChatRequest } from "./chat-request.ts";
 import { idOf } from "./editor-models.ts";
 

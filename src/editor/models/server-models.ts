@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { messageOf } from "../../fusion/errors.ts";
-import type { ProviderConfig } from "../../fusion/settings.ts";
+import type { ProviderConfig } from "../../fusion/model/settings.ts";
+import { messageOf } from "../../fusion/util/errors.ts";
 
 const TIMEOUT_MS = 10_000;
 

@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
 import { type Catalog, type CatalogProvider, EDITOR_PROVIDER } from "../../builtin/protocol.ts";
-import type { Role } from "../../fusion/agent.ts";
-import { ROLES } from "../../fusion/agent.ts";
-import type { ProviderConfig } from "../../fusion/settings.ts";
+import type { Role } from "../../fusion/model/roles.ts";
+import { ROLES } from "../../fusion/model/roles.ts";
+import type { ProviderConfig } from "../../fusion/model/settings.ts";
 import type { Editor } from "../context.ts";
-import { plain } from "../text.ts";
+import { withoutMarkup } from "../text.ts";
 import { sourcesOf } from "./access.ts";
 import { listServerModels, toBaseUrl } from "./server-models.ts";
 import { signIn } from "./sign-in.ts";
@@ -23,7 +23,7 @@ function section(label: string, steps: Step[]): Step[] {
 async function askForKey(name: string): Promise<string | undefined> {
   const key = await vscode.window.showInputBox({
     title: TITLE,
-    prompt: `API key for ${plain(name)}. It is kept in the editor's secret storage.`,
+    prompt: `API key for ${withoutMarkup(name)}. It is kept in the editor's secret storage.`,
     password: true,
     ignoreFocusOut: true,
     validateInput: (typed) =>
@@ -45,9 +45,10 @@ async function finish(editor: Editor, id: string): Promise<void> {
   const modelOf = (role: Role): string => chat.settings[`${role}.model`] ?? defaults?.[role] ?? "no model";
   const elsewhere = builtin.filter((role) => !modelOf(role).startsWith(`${id}/`));
   const uses = builtin.map((role) => ` The ${role} uses ${modelOf(role)}.`).join("");
-  const actions = elsewhere.length > 0 ? [`Use ${plain(provider.name)}`] : [];
+  const actions = elsewhere.length > 0 ? [`Use ${withoutMarkup(provider.name)}`] : [];
   const offer = async (): Promise<void> => {
-    if (!(await vscode.window.showInformationMessage(plain(`${provider.name} is set up.${uses}`), ...actions))) return;
+    if (!(await vscode.window.showInformationMessage(withoutMarkup(`${provider.name} is set up.${uses}`), ...actions)))
+      return;
     for (const role of elsewhere) await (await editor.chat()).change(`${role}.model`, pair[role]);
   };
   // The command is over once the provider is stored, whether or not the message is ever answered.
@@ -87,7 +88,7 @@ async function addServer(editor: Editor): Promise<void> {
     models = await listServerModels(baseUrl, key);
     if (models === "needs-key") throw new Error(`${baseUrl} refused that key.`);
   }
-  const items = models.map((model) => ({ label: plain(model.id), model }));
+  const items = models.map((model) => ({ label: withoutMarkup(model.id), model }));
   const pick = async (role: Role): Promise<(typeof items)[number] | undefined> =>
     items.length === 1
       ? items[0]
@@ -121,7 +122,7 @@ async function stepsFor(editor: Editor, { providers }: Catalog): Promise<Step[]>
   const keys = providers
     .filter(({ takesKey }) => takesKey)
     .map((provider) => ({
-      label: plain(provider.name),
+      label: withoutMarkup(provider.name),
       description: stored.has(provider.id) ? "stored" : provider.ready ? "ready" : undefined,
       run: () => addKey(editor, provider),
     }));
@@ -136,7 +137,7 @@ async function stepsFor(editor: Editor, { providers }: Catalog): Promise<Step[]>
     },
   }));
   const removals = [...stored].map(([id, { type }]) => {
-    const name = plain(providers.find((provider) => provider.id === id)?.name ?? id);
+    const name = withoutMarkup(providers.find((provider) => provider.id === id)?.name ?? id);
     const label = type === "oauth" ? `$(sign-out) Sign out of ${name}` : `$(trash) Remove the key for ${name}`;
     const run = async (): Promise<void> => {
       await credentials.set(id, undefined);

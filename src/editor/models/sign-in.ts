@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { AuthEvent, AuthPrompt } from "@earendil-works/pi-ai";
 import * as vscode from "vscode";
 import type { Editor } from "../context.ts";
-import { plain } from "../text.ts";
+import { withoutMarkup } from "../text.ts";
 import type { Credential } from "./credentials.ts";
 import type { Subscription } from "./subscriptions.ts";
 
@@ -23,7 +23,7 @@ async function ask(prompt: AuthPrompt, title: string, signIn: AbortController): 
       : await vscode.window.showInputBox(
           {
             ...options,
-            prompt: plain(prompt.message),
+            prompt: withoutMarkup(prompt.message),
             placeHolder: prompt.placeholder,
             password: prompt.type === "secret",
           },
@@ -61,7 +61,7 @@ export async function signIn(editor: Editor, { label, flow }: Subscription): Pro
     cancellation.onCancellationRequested(() => attempt.abort());
     const notify = (event: AuthEvent): void => {
       const { message, url } = describe(event);
-      progress.report({ message: plain(message) });
+      progress.report({ message: withoutMarkup(message) });
       // A string is opened as it is, where a Uri would have its query encoded a second time.
       if (url?.startsWith("https://")) void vscode.commands.executeCommand("vscode.open", url);
     };

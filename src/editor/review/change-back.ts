@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
-import type { Conversation } from "../../fusion/conversation.ts";
-import type { ChangeSet } from "../../fusion/files.ts";
-import { oneLine, plural } from "../../fusion/text.ts";
+import type { ChangeSet } from "../../fusion/model/changes.ts";
+import type { Conversation } from "../../fusion/pair/chat.ts";
+import { oneLine, plural } from "../../fusion/text/strings.ts";
 import type { RestoreItem } from "../../workspace/restore-plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { WindowEditor } from "../editor.ts";
 import { isRunning } from "../history/target.ts";
-import { plain } from "../text.ts";
+import { withoutMarkup } from "../text.ts";
 import { confirmPaths } from "./preview.ts";
 import { snapshotUri } from "./snapshots.ts";
 
@@ -114,7 +114,7 @@ export async function changeBack(editor: WindowEditor, request: Request): Promis
     .finally(() => changedBack.fire());
 
   const record = writer.feed.state.entries.findLast((entry) => entry.type === "restored");
-  const message = plain(`${label}: ${plural(changes.files.length, "file")} changed.`);
+  const message = withoutMarkup(`${label}: ${plural(changes.files.length, "file")} changed.`);
   void vscode.window.showInformationMessage(message, "Undo").then(async (undo) => {
     if (undo) await vscode.commands.executeCommand("fusion.undoRestore", { conversationId, id: record?.id });
   });

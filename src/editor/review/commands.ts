@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import type { ChatState } from "../../fusion/state.ts";
-import { plural } from "../../fusion/text.ts";
+import type { ChatState } from "../../fusion/model/state.ts";
+import { plural } from "../../fusion/text/strings.ts";
 import type { WindowEditor } from "../editor.ts";
 import { quoted, type Target, targetOf, turnOf } from "../history/target.ts";
-import { plain } from "../text.ts";
+import { withoutMarkup } from "../text.ts";
 import { changeBack } from "./change-back.ts";
 import { ReviewPanel } from "./panel.ts";
 import { notesOf, type ReviewedFile, type Scope } from "./review.ts";
@@ -45,7 +45,7 @@ async function fileOf(open: ReviewPanel, argument: unknown, title: string): Prom
   if (file) return file;
   const items = open.files
     .filter(({ state }) => state !== "reverted")
-    .map((file) => ({ label: plain(file.path), description: plain(notesOf(file).join(" · ")), file }));
+    .map((file) => ({ label: withoutMarkup(file.path), description: withoutMarkup(notesOf(file).join(" · ")), file }));
   return (await vscode.window.showQuickPick(items, { title }))?.file;
 }
 

@@ -1,6 +1,6 @@
 import type { Memento } from "vscode";
 import { z } from "zod";
-import { digest } from "../../store/disk.ts";
+import { digest } from "../../system/digest.ts";
 import type { ChangedFile } from "./scope.ts";
 
 const KEY = "kept.v1";

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import { plural } from "../../fusion/text.ts";
+import { plural } from "../../fusion/text/strings.ts";
 import type { Editor } from "../context.ts";
 import { onDidChangeBack } from "./change-back.ts";
 import { KeptFiles } from "./kept.ts";

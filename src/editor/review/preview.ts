@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { plural } from "../../fusion/text.ts";
+import { plural } from "../../fusion/text/strings.ts";
 import type { RestoreItem } from "../../workspace/restore-plan.ts";
-import { plain } from "../text.ts";
+import { withoutMarkup } from "../text.ts";
 
 export interface Preview {
   title: string;
@@ -27,9 +27,9 @@ function rowOf(item: RestoreItem): Row {
   const { icon, words } = ACTIONS[item.action];
   return {
     item,
-    label: `$(${item.status === "ask" ? "warning" : icon}) ${plain(item.path)}`,
+    label: `$(${item.status === "ask" ? "warning" : icon}) ${withoutMarkup(item.path)}`,
     description: item.status === "ask" ? `${words} if you tick it` : words,
-    detail: item.reason && plain(item.reason),
+    detail: item.reason && withoutMarkup(item.reason),
     buttons: [COMPARE],
   };
 }
@@ -46,14 +46,14 @@ export function confirmPaths({ title, items, uncovered, compare }: Preview): Pro
   const named = new Set(impossible.map(({ path }) => path));
   const left = [...impossible, ...uncovered.filter(({ path }) => !named.has(path))];
   const leftRows = left.slice(0, MOST_UNCOVERED).map(({ path, reason = "" }) => ({
-    label: `$(circle-slash) ${plain(path)}`,
-    description: plain(reason),
+    label: `$(circle-slash) ${withoutMarkup(path)}`,
+    description: withoutMarkup(reason),
   }));
   if (left.length > MOST_UNCOVERED)
     leftRows.push({ label: `…and ${left.length - MOST_UNCOVERED} more`, description: "" });
 
   const picker = vscode.window.createQuickPick<Row>();
-  Object.assign(picker, { title: plain(title), canSelectMany: true, ignoreFocusOut: true });
+  Object.assign(picker, { title: withoutMarkup(title), canSelectMany: true, ignoreFocusOut: true });
   picker.items = [
     ...section("Only agents changed these", safe),
     ...section("You decide", rows("ask")),

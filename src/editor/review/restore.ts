@@ -1,4 +1,4 @@
-import { oneLine } from "../../fusion/text.ts";
+import { oneLine } from "../../fusion/text/strings.ts";
 import type { WindowEditor } from "../editor.ts";
 import { quoted, targetOf, turnOf } from "../history/target.ts";
 import { changeBack } from "./change-back.ts";

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
-import type { ChangeSet } from "../../fusion/files.ts";
-import type { ChatState } from "../../fusion/state.ts";
+import type { ChangeSet } from "../../fusion/model/changes.ts";
+import type { ChatState } from "../../fusion/model/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { KeptFiles } from "./kept.ts";
 import { type ChangedFile, changedFiles, doubtOf } from "./scope.ts";

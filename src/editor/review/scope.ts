@@ -1,5 +1,5 @@
-import type { ChangeSet, FileChange, SnapshotId } from "../../fusion/files.ts";
-import type { ChatState, Entry, UserEntry } from "../../fusion/state.ts";
+import type { ChangeSet, FileChange, SnapshotId } from "../../fusion/model/changes.ts";
+import type { ChatState, Entry, UserEntry } from "../../fusion/model/state.ts";
 
 /** One file over several sets of changes. */
 export interface ChangedFile {

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { SnapshotId } from "../../fusion/files.ts";
+import type { SnapshotId } from "../../fusion/model/changes.ts";
 import type { Editor } from "../context.ts";
 
 const SCHEME = "fusion-snapshot";

@@ -1,6 +1,6 @@
 import { extname } from "node:path";
 import * as vscode from "vscode";
-import type { Attachment } from "../../fusion/events.ts";
+import type { Attachment } from "../../fusion/model/events.ts";
 import type { DraftItem } from "../../webview/intents.ts";
 import { LIMITS, refuseIfLarger } from "../../webview/protocol.ts";
 

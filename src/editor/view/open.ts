@@ -1,12 +1,12 @@
 import { realpath, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import * as vscode from "vscode";
-import type { FileLocation } from "../../fusion/agent.ts";
-import type { Conversation } from "../../fusion/conversation.ts";
+import type { FileLocation } from "../../fusion/model/tool-call.ts";
+import type { Conversation } from "../../fusion/pair/chat.ts";
 import { withoutColours } from "../../webview/format.ts";
 import { within } from "../../workspace/roots.ts";
 import type { Editor } from "../context.ts";
-import { plain } from "../text.ts";
+import { withoutMarkup } from "../text.ts";
 import { filesNamed } from "./mentions.ts";
 
 const BODY_SCHEME = "fusion-output";
@@ -16,7 +16,7 @@ async function pickNamed(name: string): Promise<string | undefined> {
   const paths = await filesNamed(name);
   if (paths.length === 0) throw new Error(`There is no ${name} in this workspace.`);
   if (paths.length === 1) return paths[0];
-  const choices = paths.map((path) => ({ label: plain(vscode.workspace.asRelativePath(path)), path }));
+  const choices = paths.map((path) => ({ label: withoutMarkup(vscode.workspace.asRelativePath(path)), path }));
   return (await vscode.window.showQuickPick(choices, { placeHolder: `Which ${name}?` }))?.path;
 }
 

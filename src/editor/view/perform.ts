@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { loadAttachment } from "../../fusion/attachments.ts";
-import { submit } from "../../fusion/commands.ts";
-import type { Chat } from "../../fusion/conversation.ts";
+import { loadAttachment } from "../../fusion/pair/attachments.ts";
+import type { Chat } from "../../fusion/pair/chat.ts";
+import { submit } from "../../fusion/pair/commands.ts";
 import type { Intent } from "../../webview/intents.ts";
 import type { Draft } from "../../webview/protocol.ts";
 import { type Editor, isChat } from "../context.ts";

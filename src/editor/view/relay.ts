@@ -1,5 +1,5 @@
-import type { ChatEvent } from "../../fusion/events.ts";
-import { appendMerged, type ReadonlyFeed } from "../../fusion/feed.ts";
+import type { ChatEvent } from "../../fusion/model/events.ts";
+import { appendMerged, type ReadonlyFeed } from "../../fusion/model/feed.ts";
 
 /** Half a frame: sending more often than this could not be seen. */
 const PAUSE_MS = 8;

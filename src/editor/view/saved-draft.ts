@@ -2,7 +2,7 @@ import { readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { writeFile } from "atomically";
 import { z } from "zod";
-import { messageOf } from "../../fusion/errors.ts";
+import { messageOf } from "../../fusion/util/errors.ts";
 import type { Log } from "../../host/contract.ts";
 import { draftItemsSchema } from "../../webview/intents.ts";
 import type { Draft } from "../../webview/protocol.ts";

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import type { Conversation } from "../../fusion/conversation.ts";
-import { messageOf } from "../../fusion/errors.ts";
+import type { Conversation } from "../../fusion/pair/chat.ts";
+import { messageOf } from "../../fusion/util/errors.ts";
 import { envelopeSchema, type Intent } from "../../webview/intents.ts";
 import type { Draft, HostMessage, Surroundings } from "../../webview/protocol.ts";
 import { type Editor, type Insertion, isChat } from "../context.ts";

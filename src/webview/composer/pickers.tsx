@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { ROLES } from "../../fusion/agent.ts";
+import { ROLES } from "../../fusion/model/roles.ts";
 import { workerOf } from "../format.ts";
 import { post, runCommand } from "../host.ts";
 import { watchChat } from "../store.ts";

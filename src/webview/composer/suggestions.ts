@@ -1,6 +1,6 @@
-import type { AgentCommand } from "../../fusion/agent.ts";
-import { ROLES } from "../../fusion/agent.ts";
-import { COMMANDS } from "../../fusion/command-list.ts";
+import type { AgentCommand } from "../../fusion/model/agent-state.ts";
+import { COMMANDS } from "../../fusion/model/command-list.ts";
+import { ROLES } from "../../fusion/model/roles.ts";
 import type { DraftItem } from "../intents.ts";
 
 export interface Suggestion {

@@ -1,6 +1,6 @@
 import type { MarkedToken, Token } from "marked";
 import type { ComponentChild, ComponentChildren, VNode } from "preact";
-import type { FileLocation } from "../../fusion/agent.ts";
+import type { FileLocation } from "../../fusion/model/tool-call.ts";
 import { post } from "../host.ts";
 import { fileOfCode, fileOfLink, isWebAddress } from "./links.ts";
 

@@ -1,4 +1,4 @@
-import type { FileLocation } from "../../fusion/agent.ts";
+import type { FileLocation } from "../../fusion/model/tool-call.ts";
 
 const LINE_SUFFIX = /(?::(\d{1,9})(?:[:-]\d+)*|#L(\d{1,9})[\w-]*|#[\w-]*)$/;
 const PATH_IN_CODE = /^(?:[A-Za-z]:)?[\p{L}\p{N}_@./\\-]*[\p{L}\p{N}_]\.[A-Za-z]\w{0,7}$/u;

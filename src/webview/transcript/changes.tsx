@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import type { Author, FileChange } from "../../fusion/files.ts";
-import type { ChangesEntry, RestoredEntry } from "../../fusion/state.ts";
-import { plural } from "../../fusion/text.ts";
+import type { Author, FileChange } from "../../fusion/model/changes.ts";
+import type { ChangesEntry, RestoredEntry } from "../../fusion/model/state.ts";
+import { plural } from "../../fusion/text/strings.ts";
 import { Button, Fold, Icon } from "../controls.tsx";
 import { runCommand } from "../host.ts";
 import { FileLink } from "../markdown/inline.tsx";

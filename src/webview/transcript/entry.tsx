@@ -1,6 +1,7 @@
 import type { ComponentChild, VNode } from "preact";
-import type { PlanStep, Remedy, Role } from "../../fusion/agent.ts";
-import type { Entry, NoticeEntry, PlanEntry, TextEntry, UpdateEntry } from "../../fusion/state.ts";
+import type { PlanStep, Remedy } from "../../fusion/model/agent-state.ts";
+import type { Role } from "../../fusion/model/roles.ts";
+import type { Entry, NoticeEntry, PlanEntry, TextEntry, UpdateEntry } from "../../fusion/model/state.ts";
 import { Banner, Button, Clamp, CopyButton, Fold, Icon } from "../controls.tsx";
 import { post, runCommand } from "../host.ts";
 import { StreamedMarkdown } from "../markdown/markdown.tsx";

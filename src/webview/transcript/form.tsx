@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { FieldValue, FormField } from "../../fusion/questions.ts";
+import type { FieldValue, FormField } from "../../fusion/model/questions.ts";
 
 function Control({ field: { id, type, required, choices = [], initial } }: { field: FormField }): VNode {
   if (type === "boolean") return <input type="checkbox" name={id} defaultChecked={initial === true} />;

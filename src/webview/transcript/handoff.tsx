@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import type { HandoffStatus } from "../../fusion/events.ts";
-import { activityOf, type Entry, elapsedMs, type HandoffEntry, lastTestFailed } from "../../fusion/state.ts";
-import { plural } from "../../fusion/text.ts";
-import { formatCost, formatTokens, hasUnpricedSpend } from "../../fusion/usage.ts";
+import type { HandoffStatus } from "../../fusion/model/events.ts";
+import { activityOf, type Entry, elapsedMs, type HandoffEntry, lastTestFailed } from "../../fusion/model/state.ts";
+import { formatCost, formatTokens, hasUnpricedSpend } from "../../fusion/model/usage.ts";
+import { plural } from "../../fusion/text/strings.ts";
 import { Button, Clamp, Fold, Icon, InlineEditor, Meter } from "../controls.tsx";
 import { classes, formatClock } from "../format.ts";
 import { post, request, runCommand, showFailure } from "../host.ts";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Body, ShownDiff } from "../../fusion/events.ts";
-import { formatCount } from "../../fusion/usage.ts";
+import type { Body, ShownDiff } from "../../fusion/model/body.ts";
+import { formatCount } from "../../fusion/model/usage.ts";
 import { Button, Scroller } from "../controls.tsx";
 import { withoutColours } from "../format.ts";
 import { post } from "../host.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { ROLES } from "../../fusion/agent.ts";
-import { activityOf } from "../../fusion/state.ts";
+import { ROLES } from "../../fusion/model/roles.ts";
+import { activityOf } from "../../fusion/model/state.ts";
 import { Banner, Button, Icon } from "../controls.tsx";
 import { formatClock } from "../format.ts";
 import { post, runCommand } from "../host.ts";

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Choice, Question } from "../../fusion/questions.ts";
-import type { QuestionEntry } from "../../fusion/state.ts";
-import { ROLE_LABELS } from "../../fusion/status.ts";
+import type { Choice, Question } from "../../fusion/model/questions.ts";
+import type { QuestionEntry } from "../../fusion/model/state.ts";
+import { ROLE_LABELS } from "../../fusion/text/status.ts";
 import { focusComposer } from "../composer/draft.ts";
 import { Button, Fold, Icon, isComposing, Scroller } from "../controls.tsx";
 import { revealHidden } from "../format.ts";

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import type { CommandRun, Evidence, Report } from "../../fusion/events.ts";
-import { resultText } from "../../fusion/report-text.ts";
-import { lastTestFailed } from "../../fusion/state.ts";
-import { plural } from "../../fusion/text.ts";
+import type { CommandRun, Evidence, Report } from "../../fusion/model/events.ts";
+import { lastTestFailed } from "../../fusion/model/state.ts";
+import { resultText } from "../../fusion/text/report.ts";
+import { plural } from "../../fusion/text/strings.ts";
 import { Banner, Clamp, Fold, Icon } from "../controls.tsx";
 import { Markdown } from "../markdown/markdown.tsx";
 import { kept } from "../store.ts";

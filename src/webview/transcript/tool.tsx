@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
-import type { ToolKind, ToolStatus } from "../../fusion/agent.ts";
-import type { ShownCall } from "../../fusion/events.ts";
-import { isOpenCall, type ToolEntry } from "../../fusion/state.ts";
+import type { ShownCall } from "../../fusion/model/events.ts";
+import type { ToolEntry } from "../../fusion/model/state.ts";
+import type { ToolKind, ToolStatus } from "../../fusion/model/tool-call.ts";
+import { isOpenCall } from "../../fusion/model/tool-call.ts";
 import { Icon, Toggle } from "../controls.tsx";
 import { FileLink } from "../markdown/inline.tsx";
 import { kept, watchEntry } from "../store.ts";

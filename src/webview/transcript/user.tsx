@@ -1,8 +1,8 @@
 import { useSignal } from "@preact/signals";
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import type { ShownAttachment } from "../../fusion/events.ts";
-import type { UserEntry } from "../../fusion/state.ts";
+import type { ShownAttachment } from "../../fusion/model/events.ts";
+import type { UserEntry } from "../../fusion/model/state.ts";
 import { Clamp, Icon, IconButton, InlineEditor } from "../controls.tsx";
 import { post, request, runCommand, showFailure } from "../host.ts";
 import { isChat, kept, watchEntry } from "../store.ts";

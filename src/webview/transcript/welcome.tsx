@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { ROLES } from "../../fusion/agent.ts";
+import { ROLES } from "../../fusion/model/roles.ts";
 import { Button, Icon } from "../controls.tsx";
 import { runCommand } from "../host.ts";
 import { isChat, surroundings, watchChat } from "../store.ts";

@@ -1,10 +1,10 @@
 import { signal } from "@preact/signals";
 import type { VNode } from "preact";
-import type { Role } from "../../fusion/agent.ts";
-import { ROLES } from "../../fusion/agent.ts";
-import { type Activity, activityOf } from "../../fusion/state.ts";
-import { ROLE_LABELS } from "../../fusion/status.ts";
-import { formatCost, formatTokens, hasUnpricedSpend, tokenCount } from "../../fusion/usage.ts";
+import type { Role } from "../../fusion/model/roles.ts";
+import { ROLES } from "../../fusion/model/roles.ts";
+import { type Activity, activityOf } from "../../fusion/model/state.ts";
+import { formatCost, formatTokens, hasUnpricedSpend, tokenCount } from "../../fusion/model/usage.ts";
+import { ROLE_LABELS } from "../../fusion/text/status.ts";
 import { IconButton } from "../controls.tsx";
 import { classes } from "../format.ts";
 import { surroundings, watchChat } from "../store.ts";

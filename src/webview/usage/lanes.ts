@@ -1,6 +1,6 @@
-import type { Role } from "../../fusion/agent.ts";
-import { ROLES } from "../../fusion/agent.ts";
-import type { RoleState } from "../../fusion/state.ts";
+import type { Role } from "../../fusion/model/roles.ts";
+import { ROLES } from "../../fusion/model/roles.ts";
+import type { RoleState } from "../../fusion/model/state.ts";
 
 export interface Lanes {
   /** The time in which at least one role worked. */

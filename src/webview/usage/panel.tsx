@@ -1,8 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Role } from "../../fusion/agent.ts";
-import { ROLES } from "../../fusion/agent.ts";
-import type { HandoffEntry } from "../../fusion/state.ts";
-import { ROLE_LABELS } from "../../fusion/status.ts";
+import type { Role } from "../../fusion/model/roles.ts";
+import { ROLES } from "../../fusion/model/roles.ts";
+import type { HandoffEntry } from "../../fusion/model/state.ts";
 import {
   addSpend,
   cacheHitRate,
@@ -14,7 +13,8 @@ import {
   hasUnpricedSpend,
   type Totals,
   tokenCount,
-} from "../../fusion/usage.ts";
+} from "../../fusion/model/usage.ts";
+import { ROLE_LABELS } from "../../fusion/text/status.ts";
 import { Meter, Scroller } from "../controls.tsx";
 import { formatClock, workerOf } from "../format.ts";
 import { surroundings, watchChat, watchTime } from "../store.ts";

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { closeSync, constants, fstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
-import { codeOf, digest, isMissing } from "../../store/disk.ts";
+import { codeOf, isMissing } from "../../store/disk.ts";
 import type { Work } from "../../store/work.ts";
-import type { Entry } from "./entry.ts";
+import { digest } from "../../system/digest.ts";
+import type { PathState } from "./entry.ts";
 import { MB } from "./limits.ts";
 
 export interface Content {
@@ -34,7 +35,7 @@ export function* readContent(fd: number, offset: number, length: number): Work<C
   return hash ? { id: hash.digest("hex").slice(0, 40), bytes: read } : contentOf(read);
 }
 
-export function kindOf(stats: Stats, fileBytes: number): Entry["kind"] {
+export function kindOf(stats: Stats, fileBytes: number): PathState["kind"] {
   const type = stats.mode & constants.S_IFMT;
   if (type === constants.S_IFREG) return stats.size > fileBytes ? "large" : "file";
   if (type === constants.S_IFDIR) return "folder";

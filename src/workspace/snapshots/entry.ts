@@ -3,7 +3,7 @@ import { z } from "zod";
 const kind = z.enum(["file", "link", "folder", "absent", "large", "unreadable", "special", "ignored"]);
 
 /** What a snapshot knows of one path. */
-export interface Entry {
+export interface PathState {
   kind: z.output<typeof kind>;
   /** The permission bits of a file or folder. */
   mode: number;
@@ -11,33 +11,33 @@ export interface Entry {
   id: string;
 }
 
-export const ABSENT: Entry = { kind: "absent", mode: 0, id: "" };
+export const ABSENT: PathState = { kind: "absent", mode: 0, id: "" };
 
 /** The kinds whose content a snapshot does not hold, and why. */
-export const NOT_COVERED: Partial<Record<Entry["kind"], string>> = {
+export const NOT_COVERED: Partial<Record<PathState["kind"], string>> = {
   large: "too large for snapshots",
   unreadable: "not readable",
   special: "not a regular file",
   ignored: "ignored",
 };
 
-export function hasBytes(entry: Entry): boolean {
+export function hasBytes(entry: PathState): boolean {
   return entry.kind === "file" || entry.kind === "link";
 }
 
 /** Only files are compared and restored; a folder is just the place where they are. */
-export function asFile(entry: Entry): Entry {
+export function asFile(entry: PathState): PathState {
   return entry.kind === "folder" ? ABSENT : entry;
 }
 
-export function isSame(a: Entry, b: Entry): boolean {
+export function isSame(a: PathState, b: PathState): boolean {
   return a.id === b.id && a.kind === b.kind && a.mode === b.mode;
 }
 
 const rows = z.array(z.tuple([z.string(), kind, z.int(), z.string()]));
 const manifest = z.object({ roots: rows, pinned: rows });
 
-export type Entries = Map<string, Entry>;
+export type Entries = Map<string, PathState>;
 
 /** A snapshot: each root by its name, and the paths of a restore, which hold whatever the ignore rules say. */
 export interface Manifest {
@@ -45,7 +45,7 @@ export interface Manifest {
   pinned: Entries;
 }
 
-function toRows(entries: Iterable<[string, Entry]>): z.output<typeof rows> {
+function toRows(entries: Iterable<[string, PathState]>): z.output<typeof rows> {
   return Array.from(entries, ([name, { kind, mode, id }]) => [name, kind, mode, id]);
 }
 
@@ -53,7 +53,7 @@ function fromRows(list: z.output<typeof rows>): Entries {
   return new Map(list.map(([name, kind, mode, id]) => [name, { kind, mode, id }]));
 }
 
-export function encodeFolder(entries: Iterable<[string, Entry]>): Buffer {
+export function encodeFolder(entries: Iterable<[string, PathState]>): Buffer {
   return Buffer.from(JSON.stringify(toRows(entries)));
 }
 

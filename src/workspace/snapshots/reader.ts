@@ -1,24 +1,24 @@
-import type { SnapshotId } from "../../fusion/files.ts";
+import type { SnapshotId } from "../../fusion/model/changes.ts";
 import type { Work } from "../../store/work.ts";
-import { childName } from "../roots.ts";
+import { childName } from "../../system/files/names.ts";
 import {
   ABSENT,
   asFile,
   decodeFolder,
   decodeManifest,
   type Entries,
-  type Entry,
   hasBytes,
   isSame,
   type Manifest,
   NOT_COVERED,
+  type PathState,
 } from "./entry.ts";
 import type { ObjectStore } from "./objects.ts";
 
 export interface Difference {
   path: string;
-  before: Entry;
-  after: Entry;
+  before: PathState;
+  after: PathState;
 }
 
 export interface Uncovered {
@@ -26,7 +26,7 @@ export interface Uncovered {
   reason: string;
 }
 
-const OUTSIDE: Entry = { kind: "ignored", mode: 0, id: "" };
+const OUTSIDE: PathState = { kind: "ignored", mode: 0, id: "" };
 
 /** Looks into snapshots. It remembers the folders that it has opened, so make one for each job. */
 export class SnapshotReader {
@@ -45,7 +45,7 @@ export class SnapshotReader {
   }
 
   /** What lies in a folder that is not covered shares that folder's kind. */
-  *entry(snapshot: SnapshotId, path: string): Work<Entry> {
+  *entry(snapshot: SnapshotId, path: string): Work<PathState> {
     const { roots, pinned } = yield* this.manifest(snapshot);
     const exact = pinned.get(path) ?? roots.get(path);
     if (exact) return exact;
@@ -64,7 +64,7 @@ export class SnapshotReader {
    * The files that differ, by path. A path that either snapshot could not see into is not known to differ,
    * unless it became ignored between the two and `onDisk` can tell.
    */
-  *differences(before: SnapshotId, after: SnapshotId, onDisk?: (path: string) => Work<Entry>): Work<Difference[]> {
+  *differences(before: SnapshotId, after: SnapshotId, onDisk?: (path: string) => Work<PathState>): Work<Difference[]> {
     const [a, b] = [yield* this.manifest(before), yield* this.manifest(after)];
     const found = new Map<string, Difference>();
     const hidden: Difference[] = [];
@@ -93,7 +93,13 @@ export class SnapshotReader {
     return found.sort((x, y) => (x.path < y.path ? -1 : 1));
   }
 
-  *#compare(path: string, before: Entry, after: Entry, found: Map<string, Difference>, hidden: Difference[]): Work {
+  *#compare(
+    path: string,
+    before: PathState,
+    after: PathState,
+    found: Map<string, Difference>,
+    hidden: Difference[],
+  ): Work {
     if (after.kind === "ignored") hidden.push({ path, before, after });
     if (isSame(before, after) || isOpaque(before) || isOpaque(after)) return;
     if (!isSame(asFile(before), asFile(after))) found.set(path, { path, before: asFile(before), after: asFile(after) });
@@ -105,7 +111,11 @@ export class SnapshotReader {
   }
 
   /** Without this, an edit followed by a new ignore rule could be neither seen nor restored. */
-  *#compareHidden(hidden: Difference[], onDisk: (path: string) => Work<Entry>, found: Map<string, Difference>): Work {
+  *#compareHidden(
+    hidden: Difference[],
+    onDisk: (path: string) => Work<PathState>,
+    found: Map<string, Difference>,
+  ): Work {
     for (const { path, before, after } of hidden) {
       for (const [name, child] of yield* this.#children(before))
         hidden.push({ path: childName(path, name), before: child, after });
@@ -115,7 +125,7 @@ export class SnapshotReader {
     }
   }
 
-  *#children({ kind, id }: Entry): Work<Entries> {
+  *#children({ kind, id }: PathState): Work<Entries> {
     if (kind !== "folder") return new Map();
     const entries = this.#folders.get(id) ?? decodeFolder(yield* this.#objects.read(id));
     this.#folders.set(id, entries);
@@ -123,6 +133,6 @@ export class SnapshotReader {
   }
 }
 
-function isOpaque({ kind }: Entry): boolean {
+function isOpaque({ kind }: PathState): boolean {
   return kind === "ignored" || kind === "unreadable";
 }

@@ -1,6 +1,6 @@
 import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { SnapshotId } from "../../fusion/files.ts";
+import type { SnapshotId } from "../../fusion/model/changes.ts";
 import { ageOf, checkedId, isId, makePrivateDir, namesIn, PRIVATE_FILE, unlessMissing } from "../../store/disk.ts";
 import { isRunning, newClaim } from "../../store/lock.ts";
 

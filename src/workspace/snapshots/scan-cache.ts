@@ -3,12 +3,12 @@ import { crc32 } from "node:zlib";
 import { writePrivateFile } from "../../store/disk.ts";
 import { parseJsonLines } from "../../store/lines.ts";
 import type { Work } from "../../store/work.ts";
-import type { Entry } from "./entry.ts";
+import type { PathState } from "./entry.ts";
 import { type Seen, unseen } from "./scanner.ts";
 
 // What the last scan saw, so that a new process need not read every file again. It may be out of date or missing:
 // each row is checked against the disk. A checksum, then a line of rows for each folder, parents first.
-type Row = [string, Entry["kind"], number, string, number, number, number, number, number, 0 | 1, string];
+type Row = [string, PathState["kind"], number, string, number, number, number, number, number, 0 | 1, string];
 
 const CHECKSUM_BYTES = 4;
 

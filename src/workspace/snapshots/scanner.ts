@@ -1,15 +1,15 @@
 import { lstatSync, readdirSync, type Stats } from "node:fs";
 import { sep } from "node:path";
-import { digest } from "../../store/disk.ts";
 import type { Work } from "../../store/work.ts";
+import { digest } from "../../system/digest.ts";
+import { IgnoreRules, isVersionControl } from "../../system/files/ignore-rules.ts";
 import { capture, contentOf, kindAfter, kindOf } from "./content.ts";
-import { type Entry, encodeFolder, hasBytes } from "./entry.ts";
-import { IgnoreRules, isVersionControl } from "./ignore-rules.ts";
+import { encodeFolder, hasBytes, type PathState } from "./entry.ts";
 import { type Limits, megabytes, Refusal } from "./limits.ts";
 import type { Put } from "./objects.ts";
 
 /** One path as it was last seen. An empty `id` means that its content has yet to be stored. */
-export interface Seen extends Entry {
+export interface Seen extends PathState {
   name: string;
   /** The whole `st_mode`. With the next four, it changes whenever the content does. */
   type: number;
@@ -181,7 +181,7 @@ function reconcile(folder: Seen, names: string[]): Seen[] {
 }
 
 /** Says whether the kind changed. Without `stats`, the path is judged afresh by the next scan. */
-function become(seen: Seen, kind: Entry["kind"], stats?: Stats): boolean {
+function become(seen: Seen, kind: PathState["kind"], stats?: Stats): boolean {
   const changed = seen.kind !== kind;
   seen.kind = kind;
   seen.id = "";

@@ -1,4 +1,4 @@
-import type { ProviderConfig } from "../../../src/fusion/settings.ts";
+import type { ProviderConfig } from "../../../src/fusion/model/settings.ts";
 import type { WireFormat } from "./types.ts";
 
 type ModelConfig = NonNullable<ProviderConfig["models"]>[number];

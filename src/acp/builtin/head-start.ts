@@ -1,0 +1,41 @@
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { AS_NODE, ProcessTree, type Program, type Surroundings } from "../../system/process/tree.ts";
+
+/** The agent mostly waits, and searches with native code. These save a sixth of its memory at no cost in time. */
+const SMALL_V8 = ["--optimize-for-size", "--no-opt"];
+
+/** `home` is the installed package. */
+export function builtinProgram(home: string): Program {
+  return {
+    command: process.execPath,
+    args: [...SMALL_V8, join(home, "dist", "builtin", "main.js")],
+    env: AS_NODE,
+    bare: true,
+  };
+}
+
+/** The built-in agent's process, started before its host has loaded so that the two load side by side. */
+export class HeadStart {
+  readonly #program: Program;
+  #tree: ProcessTree | undefined;
+
+  constructor(surroundings: Surroundings) {
+    this.#program = builtinProgram(surroundings.home);
+    this.#tree = new ProcessTree(this.#program, surroundings);
+  }
+
+  /** Hands the process over, once. One that has already ended is not, since its last words are lost. */
+  take(program: Program): ProcessTree | undefined {
+    const tree = this.#tree;
+    const alive = tree?.child.exitCode === null && tree.child.signalCode === null;
+    if (!alive || !isDeepStrictEqual(program, this.#program)) return undefined;
+    this.#tree = undefined;
+    return tree;
+  }
+
+  /** Ends the process if nobody took it. */
+  async end(): Promise<void> {
+    await this.#tree?.end(false);
+  }
+}

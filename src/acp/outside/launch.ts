@@ -1,0 +1,70 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { writeFileSync } from "atomically";
+import { type ParseError, parse } from "jsonc-parser";
+import type { Program } from "../../system/process/tree.ts";
+import { AgentFailure } from "../connection/failure.ts";
+import type { SessionContext } from "../context.ts";
+import { TOKEN_VARIABLE } from "./profile.ts";
+
+export interface Launch {
+  program: Program;
+  meta: Record<string, unknown> | undefined;
+}
+
+function isTable(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function merge(theirs: unknown, ours: unknown): unknown {
+  if (Array.isArray(theirs) && Array.isArray(ours)) return [...theirs, ...ours];
+  if (!isTable(theirs) || !isTable(ours)) return ours;
+  return {
+    ...theirs,
+    ...Object.fromEntries(Object.entries(ours).map(([key, value]) => [key, merge(theirs[key], value)])),
+  };
+}
+
+function mergeJson(name: string, theirs: string | undefined, ours: object): string {
+  const errors: ParseError[] = [];
+  const given = parse(theirs || "{}", errors, { allowTrailingComma: true });
+  if (errors.length > 0) throw new AgentFailure(`The environment variable ${name} does not hold valid JSON.`);
+  return JSON.stringify(merge(given, ours));
+}
+
+/** Named by their content, these files serve every chat and window. They hold no secret and nothing of a session. */
+function keepFile(globalDir: string, name: string, content: string): string {
+  const path = join(globalDir, "agents", createHash("sha256").update(content).digest("hex").slice(0, 16), name);
+  if (!existsSync(path)) writeFileSync(path, content, { fsync: false });
+  return path;
+}
+
+/** The agent's command, with all that its profile adds for this session. */
+export function launchFor({ agent, spec, settings, workbench, toolServer }: SessionContext): Launch {
+  const inherited = { ...workbench.env, ...agent.program.env };
+  const {
+    args = [],
+    env = {},
+    jsonEnv = {},
+    meta,
+  } = agent.profile.wire?.({
+    toolsUrl: toolServer?.url,
+    paired: spec.role === "sidekick" || spec.tools !== undefined,
+    readonly: settings.readonly,
+    instructions: spec.instructions,
+    otherRoots: workbench.otherRoots,
+    env: inherited,
+    file: (name, content) => keepFile(workbench.globalDir, name, content),
+  }) ?? {};
+  const merged = Object.entries(jsonEnv).map(([name, ours]) => [name, mergeJson(name, inherited[name], ours)]);
+  const token = toolServer && agent.profile.wired?.includes("tools") && { [TOKEN_VARIABLE]: toolServer.token };
+  return {
+    program: {
+      command: agent.program.command,
+      args: [...agent.program.args, ...args],
+      env: { ...agent.program.env, ...env, ...Object.fromEntries(merged), ...token },
+    },
+    meta,
+  };
+}

@@ -1,0 +1,95 @@
+import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
+import type { Lifetime } from "../../fusion/model/roles.ts";
+
+export const SERVER_NAME = "fusion";
+export const TOKEN_VARIABLE = "FUSION_MCP_TOKEN";
+
+/** What one session needs of an agent's program. */
+export interface Needs {
+  /** Where the lead's tools are served. */
+  toolsUrl: string | undefined;
+  /** It is one of a pair, and so gets no subagents of its own. */
+  paired: boolean;
+  readonly: boolean;
+  instructions: string;
+  /** The workspace's other folders, for an agent that takes them only as arguments. */
+  otherRoots: string[];
+  /** What its environment would be without `Wiring`. */
+  env: NodeJS.ProcessEnv;
+  /** Keeps a file in Fusion's own storage and returns its path. */
+  file(name: string, content: string): string;
+}
+
+/** How needs reach the program. Its own configuration files are never touched. */
+export interface Wiring {
+  args?: string[];
+  env?: Record<string, string>;
+  /** Variables that hold JSON. Ours is merged over what the user has put there. */
+  jsonEnv?: Record<string, object>;
+  /** `_meta` of the request that opens the session. */
+  meta?: Record<string, unknown>;
+}
+
+export interface UsageSemantics {
+  /** What a prompt's response counts. With `requests` it counts nothing, and each model call has a message chunk. */
+  covers: "turn" | "session" | "last-request" | "requests";
+  inputIncludesCache?: boolean;
+  /** Thought tokens are billed as output, but not counted in it. */
+  thoughtsApart?: boolean;
+  /** Neither of the two is known, so both are read from the total that it gives. */
+  followsTotal?: boolean;
+  /** It leaves out a cache count of zero. From other agents, a missing count is unknown. */
+  omitsZeros?: boolean;
+  /** In a resumed session its running cost starts from some earlier total, and it does not say which. */
+  resumesCostAnywhere?: boolean;
+}
+
+/** All that sets one agent apart from another. */
+export interface Profile {
+  label: string;
+  command: string;
+  args: string[];
+  lifetime: Lifetime;
+  support: "built-in" | "tested" | "unverified" | "generic";
+  install?: string;
+  /** The oldest major version of Node that its program runs on. */
+  node?: number;
+  blockSeconds: number;
+  usage: UsageSemantics;
+  wire?(needs: Needs): Wiring;
+  /** What `wire` delivers, so that the session need not. */
+  wired?: ("tools" | "instructions")[];
+  /** Matches its name or title for a call of one of Fusion's tools. */
+  ownTool: RegExp;
+  readCall?(call: ToolCallUpdate): ToolCallUpdate;
+  /** It names a command in the title alone. That is shown, but no rule ever matches it. */
+  commandInTitle?: boolean;
+  /** True of an update that is not worth showing. */
+  isNoise?(update: SessionUpdate): boolean;
+  /** For an agent that ends a failed turn like any other: finds the cause in the turn's last few updates. */
+  failureIn?(updates: SessionUpdate[]): string | undefined;
+  /** Its notification that it will repeat a failed model call, and the cause in it. */
+  retries?: { method: string; describe(params: unknown): string | undefined };
+  /** The mode in which it asks before it acts, and its plan mode. No other is offered, since the rules are ours. */
+  modes?: { asking: string; planning?: string };
+  /** It can be given a model even when it advertises no such option. */
+  takesUnlistedModel?: boolean;
+  /** Options that would stop it from asking. */
+  hiddenOptions?: string[];
+  /** It is not known to ask in any mode, so using it takes the user's consent. */
+  needsConsent?: boolean;
+  enforcesReadonly?: boolean;
+  /** Its slash command that shortens the context, and whether that takes words on what to keep. */
+  compact?: { command: string; takesAdvice?: boolean };
+  /** It replays a loaded session after answering the load, not before. */
+  replaysLate?: boolean;
+  /** It cannot create a file whose read has failed. */
+  readsMissingAsEmpty?: boolean;
+  /** Added to what the client declares. */
+  capabilities?: Record<string, unknown>;
+  /** Its request for the editor's diagnostics. */
+  diagnostics?: { method: string; capability: string };
+  refusedHandshake?: string;
+  /** The arguments with which its program opens a session in its own terminal interface. */
+  resumeArgs?(sessionId: string): string[];
+}

@@ -1,0 +1,93 @@
+import { type PromptResponse, RequestError, type SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import { COMMANDS } from "../../fusion/model/command-list.ts";
+import type { QuestionEntry } from "../../fusion/model/state.ts";
+import { addSpend, type Tokens, tokenCount } from "../../fusion/model/usage.ts";
+import type { Chat, Message } from "../../fusion/pair/chat.ts";
+import { submit } from "../../fusion/pair/commands.ts";
+import { unlessAborted } from "../../fusion/util/promises.ts";
+import type { Host } from "../../host/contract.ts";
+import { exchange } from "../exchange.ts";
+import { type Asker, askClient } from "./questions.ts";
+import { Updates } from "./updates.ts";
+
+/** One chat, as the client sees it. It has a host of its own, since each session brings its folder and MCP servers. */
+export class ServedChat {
+  readonly host: Host;
+  readonly #chat: Chat;
+  readonly #asker: Asker;
+  readonly #updates: Updates;
+  readonly #asked = new Map<string, AbortController>();
+  #cancels = 0;
+
+  /** Replays what the chat already holds, and then follows it. */
+  constructor(host: Host, chat: Chat, asker: Asker) {
+    this.host = host;
+    this.#chat = chat;
+    this.#asker = asker;
+    this.#updates = new Updates((name) => host.workspace.absolute(name));
+    for (const event of chat.feed.events) for (const update of this.#updates.of(event)) this.#send(update);
+    chat.feed.subscribe((event) => {
+      for (const update of this.#updates.of(event)) {
+        // The client has already drawn what the user just wrote.
+        if (update.sessionUpdate !== "user_message_chunk") this.#send(update);
+      }
+      if (event.type === "answer") this.#asked.get(event.id)?.abort();
+      const entry = event.type === "question" && chat.feed.state.questions.find(({ id }) => id === event.id);
+      if (entry) void this.#ask(entry);
+    });
+  }
+
+  /** The client must know the session's id by now. Agents start while the user writes. */
+  begin(): void {
+    const availableCommands = COMMANDS.map(({ name, description, takesRole, argument }) => {
+      const hint = [takesRole && "[lead|sidekick]", argument?.hint].filter(Boolean).join(" ");
+      return { name, description, input: hint ? { hint } : undefined };
+    });
+    this.#send({ sessionUpdate: "available_commands_update", availableCommands });
+    this.#chat.prepare();
+  }
+
+  /** A prompt that comes while another runs steers it, and both end together. */
+  async prompt(message: Message): Promise<PromptResponse> {
+    const cancels = this.#cancels;
+    const before = this.#spent();
+    const ending = await exchange(this.#chat, () => submit(this.#chat, message));
+    const cancelled = this.#cancels > cancels || ending.type === "stopped";
+    if (!cancelled && "message" in ending) throw new RequestError(-32603, ending.message);
+    const after = this.#spent();
+    const usage = {
+      inputTokens: after.input - before.input,
+      outputTokens: after.output - before.output,
+      cachedReadTokens: after.cacheRead - before.cacheRead,
+      cachedWriteTokens: after.cacheWrite - before.cacheWrite,
+      totalTokens: tokenCount(after) - tokenCount(before),
+    };
+    return { stopReason: cancelled ? "cancelled" : "end_turn", ...(usage.totalTokens > 0 && { usage }) };
+  }
+
+  cancel(): Promise<void> {
+    this.#cancels++;
+    return this.#chat.stop();
+  }
+
+  #spent(): Tokens {
+    const { lead, sidekick } = this.#chat.feed.state;
+    return addSpend(lead.spend, sidekick.spend);
+  }
+
+  async #ask(entry: QuestionEntry): Promise<void> {
+    const withdrawal = new AbortController();
+    this.#asked.set(entry.id, withdrawal);
+    const asking = askClient(this.#asker, entry.question, this.#updates.questionCall(entry), withdrawal.signal);
+    // A client that cannot ask has not agreed.
+    const answer = await unlessAborted(asking, withdrawal.signal).catch(() => undefined);
+    this.#asked.delete(entry.id);
+    this.#chat.answer(entry.id, answer);
+  }
+
+  #send(update: SessionUpdate): void {
+    const { client, sessionId } = this.#asker;
+    // This fails only when the connection has closed, which ends the program.
+    client.notify("session/update", { sessionId, update }).catch(() => {});
+  }
+}

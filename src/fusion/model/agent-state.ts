@@ -1,0 +1,38 @@
+export interface PlanStep {
+  text: string;
+  status: "pending" | "in_progress" | "completed";
+}
+
+/** A mode, model or other choice that an agent advertises. */
+export interface AgentOption {
+  id: string;
+  name: string;
+  category: "mode" | "model" | "thinking" | "other";
+  value: string;
+  choices: { value: string; name: string; description?: string }[];
+}
+
+export interface AgentCommand {
+  name: string;
+  description: string;
+  hint?: string;
+}
+
+/** Names a point in a durable session. It holds no path, so a chat's folder can move. */
+export interface Checkpoint {
+  agent: string;
+  sessionId: string;
+  /** The place within the session, for agents that can fork at an earlier message. */
+  at?: string;
+  /** The running cost that the agent had reported by then, so that a resumed session counts nothing twice. */
+  cost?: number;
+}
+
+/** Something the user can do about a failure; hosts offer it as a button. */
+export type Remedy = "set-up-provider" | "choose-agent" | "show-log";
+
+export type TurnOutcome =
+  | { type: "done" }
+  /** `accepted`: the prompt reached the agent's context before the cancel or the failure. */
+  | { type: "cancelled"; accepted?: boolean }
+  | { type: "failed"; message: string; accepted: boolean; remedy?: Remedy };

@@ -1,0 +1,132 @@
+import type { AgentCommand, AgentOption, Checkpoint, PlanStep, Remedy, TurnOutcome } from "./agent-state.ts";
+import type { Body, ShownDiff } from "./body.ts";
+import type { ChangeSet, SnapshotId } from "./changes.ts";
+import type { Answer, Question } from "./questions.ts";
+import type { Role } from "./roles.ts";
+import type { ChatSettings } from "./settings.ts";
+import type { ToolCall } from "./tool-call.ts";
+import type { Rates, Spend } from "./usage.ts";
+
+/** A tool call as it is stored and shown: paths named as in `DiskChange`, and long text moved to bodies. */
+export interface ShownCall extends Omit<ToolCall, "output" | "diffs"> {
+  output?: Body;
+  diffs?: ShownDiff[];
+}
+
+/** Context sent with a message: a file, a selection, a problem or an image. */
+export type Attachment =
+  { type: "text"; label: string; text: string } | { type: "image"; label: string; mimeType: string; base64: string };
+
+/** `body` holds the text, or the image in base64. */
+export interface ShownAttachment {
+  label: string;
+  mimeType?: string;
+  body: Body;
+}
+
+export type HandoffStatus = "completed" | "failed" | "stopped" | "deadline" | "turn-limit" | "interrupted";
+
+export interface CommandRun {
+  command: string;
+  exitCode: number | null;
+  failed: boolean;
+  isTest: boolean;
+  /** It was stopped before it had a result. */
+  cutOff?: boolean;
+  /** A test run that a pipe or another command follows, so the exit code is not the tests'. */
+  masked?: boolean;
+}
+
+/** What the host saw for itself, whatever the sidekick claims. */
+export interface Evidence {
+  toolCalls: number;
+  /** Absent when the disk could not be read; `changesError` then says why. */
+  changes?: ChangeSet;
+  changesError?: string;
+  /** Written by a tool call, yet not among `changes`: ignored, outside the workspace, or the same as before. */
+  otherWrites?: string[];
+  testFiles: string[];
+  commands: CommandRun[];
+  /** The exit codes are an outside agent's word. */
+  secondHand: boolean;
+  failedTools: string[];
+  denied: string[];
+}
+
+export interface Report {
+  status: HandoffStatus;
+  /** Why the handoff did not complete. */
+  reason?: string;
+  remedy?: Remedy;
+  /** The sidekick's whole final message. */
+  message: string;
+  undelivered: string[];
+  evidence: Evidence;
+  /** A compact diff of the changes, when it is short enough to save the lead a read. */
+  patch?: string;
+}
+
+export type Sender = "lead" | "user";
+
+/** Ids are unique across chats, so the events of several chats can share one feed. */
+export type ChatEventBody =
+  | { type: "settings"; settings: ChatSettings; ephemeral: boolean }
+  | { type: "title"; title: string }
+  /** A message waiting for the lead. It enters the transcript with its `user` event. */
+  | { type: "queued"; id: string; text: string; attachments: ShownAttachment[] }
+  | { type: "withdrawn"; id: string }
+  /** Begins a turn in the user's sense: forks, reviews and restores refer to this id. */
+  | { type: "user"; id: string; text: string; attachments: ShownAttachment[]; to: Role }
+  /** The user message has reached the lead's context. Until then it goes with every prompt. */
+  | { type: "heard"; id: string }
+  | { type: "lead-start"; cause: "user" | "wake"; paired: boolean }
+  | { type: "lead-end"; outcome: TurnOutcome | { type: "interrupted" } }
+  /** The lead is, or is no longer, blocked in a call that waits for the sidekick. */
+  | { type: "lead-waiting"; waiting: boolean }
+  | { type: "stopping"; role: Role }
+  | { type: "text" | "thought"; role: Role; text: string }
+  | { type: "tool"; role: Role; call: ShownCall }
+  | { type: "plan"; role: Role; steps: PlanStep[] }
+  | { type: "handoff-start"; id: string; brief: string; by: Sender; timeoutMs: number }
+  | { type: "handoff-update"; id: string; text: string; by: Sender }
+  | { type: "update-delivered"; id: string }
+  | { type: "handoff-end"; id: string; report: Report }
+  /** `inReply`: it went out in a tool's reply, whose arrival is not confirmed as a prompt's is. */
+  | { type: "report-read"; id: string; inReply?: boolean }
+  /** Something the lead must hear with its next prompt or tool result; `told` clears the oldest `count`. */
+  | { type: "note"; text: string }
+  | { type: "told"; count: number }
+  | { type: "advised"; topic: "guidance" | "reminder" }
+  /** The sidekick moved to its stronger model, or back. */
+  | { type: "escalated"; on: boolean }
+  | { type: "usage"; role: Role; spend: Spend }
+  | { type: "context"; role: Role; used: number; size: number }
+  | { type: "model"; role: Role; model: string; rates?: Rates }
+  | { type: "options"; role: Role; options: AgentOption[]; commands: AgentCommand[]; planning: boolean }
+  | { type: "option-picked"; role: Role; id: string; value: string }
+  | { type: "checkpoint"; role: Role; checkpoint: Checkpoint }
+  /** The role starts a new session: empty, or with `recap` from the transcript. */
+  | { type: "reset"; role: Role; recap?: boolean }
+  /** Everything before this event was copied from another chat, whose ledger keeps that spend. */
+  | { type: "forked"; from: string }
+  | { type: "budget-raised"; limit: number }
+  | { type: "question"; id: string; role: Role; question: Question }
+  | { type: "answer"; id: string; answer: Answer | null }
+  | { type: "notice"; level: "info" | "warning" | "error"; text: string; role?: Role; remedy?: Remedy }
+  /** The files as they were before a turn (`of` is its user message) or a handoff. */
+  | { type: "snapshot"; of: string; snapshot: SnapshotId }
+  | { type: "changes"; turn: string; changes: ChangeSet }
+  /** A restore, revert or undo. Restoring its `changes` undoes it. */
+  | { type: "restored"; id: string; label: string; changes: ChangeSet };
+
+/** `at` is in milliseconds since the epoch. A `secret` event is an invocation sidekick's, and is never stored. */
+export type ChatEvent = ChatEventBody & { at: number; secret?: true };
+
+export type EventOf<Type extends ChatEvent["type"]> = ChatEvent & { type: Type };
+
+/** The snapshots that an event needs for review and restore. */
+export function snapshotsOf(event: ChatEvent): SnapshotId[] {
+  if (event.type === "snapshot") return [event.snapshot];
+  const changes = event.type === "handoff-end" ? event.report.evidence.changes : "changes" in event && event.changes;
+  return changes ? [changes.before, changes.after] : [];
+}

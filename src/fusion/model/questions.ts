@@ -1,0 +1,40 @@
+import type { ShownDiff } from "./body.ts";
+
+export interface Choice {
+  id: string;
+  label: string;
+  /** A choice that refuses. Escape picks it. */
+  declines?: boolean;
+}
+
+export interface FormField {
+  id: string;
+  label: string;
+  description?: string;
+  type: "text" | "number" | "boolean" | "choice" | "choices";
+  required: boolean;
+  choices?: { value: string; label: string }[];
+  initial?: FieldValue;
+}
+
+export type FieldValue = string | number | boolean | string[];
+
+/** Anything that waits for the user. Every kind is drawn from the same fields. */
+export interface Question {
+  kind: "permission" | "budget" | "sign-in" | "consent" | "form";
+  title: string;
+  /** Why it is asked, as plain text. */
+  detail?: string;
+  command?: string;
+  paths?: string[];
+  diffs?: ShownDiff[];
+  url?: string;
+  fields?: FormField[];
+  /** The first is the primary one. A permission's ids are `allow`, `always` (when a rule can be stored) and `deny`. */
+  choices: Choice[];
+}
+
+export interface Answer {
+  choice: string;
+  values?: Record<string, FieldValue>;
+}

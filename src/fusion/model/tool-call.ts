@@ -1,0 +1,47 @@
+export type ToolKind = "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "other";
+
+export type ToolStatus = "pending" | "running" | "done" | "failed" | "denied" | "cancelled";
+
+export interface FileLocation {
+  /** Absolute when it comes from an agent. */
+  path: string;
+  line?: number;
+}
+
+export interface FileDiff {
+  path: string;
+  /** `null` for a new file. */
+  oldText: string | null;
+  newText: string;
+}
+
+/** The whole current state of one call: each version replaces the last. */
+export interface ToolCall {
+  id: string;
+  title: string;
+  kind: ToolKind;
+  status: ToolStatus;
+  locations: FileLocation[];
+  command?: string;
+  exitCode?: number;
+  output?: string;
+  diffs?: FileDiff[];
+}
+
+export type PermissionRequest = Pick<ToolCall, "id" | "title" | "kind" | "locations" | "command" | "diffs">;
+
+export function writesFiles({ kind }: Pick<ToolCall, "kind">): boolean {
+  return kind === "edit" || kind === "delete" || kind === "move";
+}
+
+export function onlyReads({ kind }: Pick<ToolCall, "kind">): boolean {
+  return kind === "read" || kind === "search" || kind === "think" || kind === "fetch";
+}
+
+export function pathsOf(call: { locations: { path: string }[]; diffs?: { path: string }[] }): string[] {
+  return [...new Set([...call.locations, ...(call.diffs ?? [])].map(({ path }) => path))];
+}
+
+export function isOpenCall(call: Pick<ToolCall, "status">): boolean {
+  return call.status === "pending" || call.status === "running";
+}

@@ -1,0 +1,60 @@
+import type { ChangeSet } from "../model/changes.ts";
+import type { Attachment } from "../model/events.ts";
+import type { ReadonlyFeed } from "../model/feed.ts";
+import type { Answer } from "../model/questions.ts";
+import type { Role } from "../model/roles.ts";
+import type { ChatSettings, SettingKey } from "../model/settings.ts";
+
+/** What a view can show and answer: a chat, or the run of a document. */
+export interface Conversation {
+  readonly id: string;
+  readonly feed: ReadonlyFeed;
+  /** `undefined` declines. An id that is not open is ignored. */
+  answer(questionId: string, answer: Answer | undefined): void;
+  /** Stops both roles, wakes nobody, and resolves when they have stopped. Queued messages stay queued. */
+  stop(): Promise<void>;
+  /** Resolves when the lead is idle, no handoff runs, no wake is due, and the turn's changes are recorded. */
+  idle(): Promise<void>;
+  /** Works after `close` too. */
+  readBody(ref: string): Promise<string>;
+  /** Records a restore, revert or undo, and tells the lead that the files changed. */
+  restored(label: string, changes: ChangeSet): void;
+  /** Stops, ends both agents and lets go of the journal. */
+  close(): Promise<void>;
+}
+
+export interface Message {
+  text: string;
+  attachments?: Attachment[];
+  /** While the lead works: `steer` (the default) reaches it at its next tool boundary, `queue` after its turn. */
+  delivery?: "steer" | "queue";
+}
+
+/** A method that refuses throws or rejects with a message for the user, and changes nothing. */
+export interface Chat extends Conversation {
+  readonly settings: ChatSettings;
+  /** Until its first message, a chat takes up the defaults that have changed since it was made. */
+  followDefaults(): void;
+  /** The user is typing: gets the lead and the file snapshot ready. Cheap to call on every keystroke. */
+  prepare(): void;
+  /** Sends the text as it is. What the user types goes through `submit` in `commands.ts`, for slash commands. */
+  send(message: Message): void;
+  /** Takes back a message that has not reached the lead. */
+  withdraw(id: string): void;
+  /** Takes up a turn that failed or was interrupted. */
+  retry(): void;
+  /** The user's own brief: starts a handoff, or steers the running one. The lead is told. */
+  assign(text: string, attachments?: Attachment[]): void;
+  stopSidekick(): Promise<void>;
+  /** Gives the sidekick a fresh context. */
+  reset(): Promise<void>;
+  compact(role: Role): Promise<void>;
+  /** Changes this chat and then, unless `only` is set, the default for new chats. */
+  change(key: SettingKey, value: unknown, scope?: { only: true }): Promise<void>;
+  /** Picks a value of one of the agent's own options, such as its mode. */
+  pick(role: Role, optionId: string, value: string): Promise<void>;
+  rename(title: string): void;
+  notify(level: "info" | "warning" | "error", text: string): void;
+  /** Ends the role's process and keeps it from starting until `release` is called, so another program can write. */
+  lend(role: Role): Promise<{ release(): void }>;
+}

@@ -1,0 +1,64 @@
+import { COMMANDS, type CommandName, type CommandSpec } from "../model/command-list.ts";
+import type { Role } from "../model/roles.ts";
+import type { SettingKey } from "../model/settings.ts";
+import { describeStatus } from "../text/status.ts";
+import type { Chat, Message } from "./chat.ts";
+
+const actions: Partial<Record<CommandName, (chat: Chat, role: Role, argument: Message) => Promise<void> | void>> = {
+  on: (chat) => change(chat, "enabled", true),
+  off: (chat) => change(chat, "enabled", false),
+  status: (chat) => chat.notify("info", describeStatus(chat.feed.state, chat.settings)),
+  stop: (chat) => chat.stop(),
+  reset: (chat) => chat.reset(),
+  compact: (chat, role) => chat.compact(role),
+  assign: (chat, _role, task) => chat.assign(task.text, task.attachments),
+};
+
+/** The command that `text` calls, if it is one of Fusion's. Any other text, `/usr/bin` say, is a message. */
+export function commandIn(text: string): { spec: (typeof COMMANDS)[number]; rest: string } | undefined {
+  const [, name = "", rest = ""] = /^\/(\w+)(?:\s+(.*))?$/s.exec(text.trim()) ?? [];
+  const spec = COMMANDS.find((command) => command.name === name.toLowerCase());
+  return spec && { spec, rest };
+}
+
+/** Takes what the user typed: runs a slash command, or sends a message. Rejects with the reason if it is refused. */
+export async function submit(chat: Chat, message: Message): Promise<void> {
+  const command = commandIn(message.text);
+  if (!command) return chat.send(message);
+  const { spec, rest } = command;
+  const named = spec.takesRole ? /^(lead|sidekick)(?:\s+|$)/i.exec(rest) : null;
+  const role = named?.[1]?.toLowerCase() === "lead" ? "lead" : "sidekick";
+  const argument = rest.slice(named?.[0].length ?? 0);
+  const key = settingOf(spec, role);
+  if (key && !argument) return chat.notify("info", `fusion.${key} is ${show(chat.settings[key])}. ${usageOf(spec)}`);
+  if (Boolean(argument) !== Boolean(spec.argument)) throw new Error(usageOf(spec));
+  return key
+    ? change(chat, key, settingValue(key, argument))
+    : actions[spec.name]?.(chat, role, { ...message, text: argument });
+}
+
+export function settingOf(spec: CommandSpec, role: Role): SettingKey | undefined {
+  return spec.setting?.replace("ROLE", role) as SettingKey | undefined;
+}
+
+function usageOf({ name, takesRole, argument }: CommandSpec): string {
+  return `Usage: /${name}${takesRole ? " [lead|sidekick]" : ""}${argument ? ` <${argument.hint}>` : ""}`;
+}
+
+function settingValue(key: SettingKey, argument: string): unknown {
+  const word = argument.toLowerCase();
+  if (word === "default" || word === "none") return undefined;
+  if (key === "reminders") return word === "on" ? true : word === "off" ? false : argument;
+  return /^\$?(\d+\.?\d*|\.\d+)$/.test(argument) && !key.endsWith(".model")
+    ? Number(argument.replace("$", ""))
+    : argument;
+}
+
+function show(value: unknown): string {
+  return typeof value === "boolean" ? (value ? "on" : "off") : String(value ?? "not set");
+}
+
+async function change(chat: Chat, key: SettingKey, value: unknown): Promise<void> {
+  await chat.change(key, value);
+  chat.notify("info", `fusion.${key} is now ${show(chat.settings[key])}.`);
+}

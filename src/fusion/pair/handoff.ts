@@ -1,0 +1,147 @@
+import { gatherEvidence, undeliveredUpdates } from "../changes/evidence.ts";
+import type { Changes } from "../changes/tracker.ts";
+import type { TurnOutcome } from "../model/agent-state.ts";
+import type { HandoffStatus, Report, Sender } from "../model/events.ts";
+import { type HandoffEntry, lastWords } from "../model/state.ts";
+import type { AgentUpdate, PromptPart } from "../ports/agent.ts";
+import type { ChatScope } from "../role/chat-scope.ts";
+import { Interjections } from "../role/interjections.ts";
+import type { RoleSession } from "../role/role-session.ts";
+import { onlyAsTold } from "../text/report.ts";
+import { plural } from "../text/strings.ts";
+import { newId } from "../util/ids.ts";
+import { watchDeadline } from "./deadline.ts";
+
+/** A diff up to this long goes into the report, since a lead that had to ask for it would pay a whole request more. */
+const LONGEST_PATCH = 16_000;
+
+export interface Dispatch {
+  text: string;
+  by: Sender;
+  attachments?: PromptPart[];
+}
+
+type Ending = Pick<Report, "status" | "reason" | "remedy">;
+
+/** One brief, the updates to it, and the report that ends it. It starts when it is made. */
+export class Handoff {
+  readonly entry: HandoffEntry;
+  /** Never rejects. */
+  readonly report: Promise<Report>;
+  readonly #scope: ChatScope;
+  readonly #session: RoleSession;
+  readonly #abort = new AbortController();
+  readonly #maxTurns: number;
+  readonly #updates: Interjections;
+  #rounds = 0;
+  #ending: Ending | undefined;
+
+  constructor(scope: ChatScope, session: RoleSession, dispatch: Dispatch) {
+    this.#scope = scope;
+    this.#session = session;
+    this.#updates = new Interjections(session, { delivered: (id) => this.#delivered(id) });
+    const settings = scope.settings();
+    const timeoutMs = settings["sidekick.timeoutMinutes"] * 60_000;
+    this.#maxTurns = settings["sidekick.maxTurns"];
+    const secondHand = !session.traits.gated;
+    scope.recorder.emit({ type: "handoff-start", id: newId(), brief: dispatch.text, by: dispatch.by, timeoutMs });
+    this.entry = scope.recorder.state.handoff as HandoffEntry;
+    this.report = this.#run(partsOf(dispatch.text, dispatch), secondHand);
+  }
+
+  /** False once its end is decided: a dispatch must then wait, and start the next handoff. */
+  get takesUpdates(): boolean {
+    return this.#ending === undefined;
+  }
+
+  update(dispatch: Dispatch): void {
+    const { text, by } = dispatch;
+    const id = newId();
+    this.#scope.recorder.emit({ type: "handoff-update", id, text, by });
+    this.#updates.add(id, partsOf(`Update from the ${by}: ${text}`, dispatch));
+  }
+
+  cancel(status: HandoffStatus, reason?: string): void {
+    if (this.#ending) return;
+    this.#ending = { status, reason };
+    this.#scope.recorder.emit({ type: "stopping", role: "sidekick" });
+    this.#abort.abort();
+  }
+
+  async #run(brief: PromptPart[], secondHand: boolean): Promise<Report> {
+    const { ports, recorder, tracker } = this.#scope;
+    const span = tracker.beginHandoff(this.entry.id);
+    const stopWatching = watchDeadline(ports.clock, recorder.feed, {
+      ms: this.entry.timeoutMs,
+      paused: () => this.entry.pausedSince !== undefined,
+      reached: () =>
+        this.cancel("deadline", `It reached its deadline of ${plural(this.entry.timeoutMs / 60_000, "minute")}.`),
+    });
+    const { message, ending } = await this.#converse(brief);
+    stopWatching();
+    const disk = await span.end(
+      (writer) => writer !== "user" && writer.chat === ports.id && writer.role === "sidekick",
+    );
+    const evidence = gatherEvidence(this.entry, disk, secondHand);
+    return {
+      ...ending,
+      message,
+      undelivered: undeliveredUpdates(this.entry),
+      evidence: recorder.sidekickIsSecret ? onlyAsTold(evidence) : evidence,
+      patch: await this.#patch(disk),
+    };
+  }
+
+  /** Prompts the sidekick until it has finished with no update left over. */
+  async #converse(brief: PromptPart[]): Promise<{ message: string; ending: Ending }> {
+    const messages: string[] = [];
+    let parts = brief;
+    let carried: string[] = [];
+    for (;;) {
+      const from = this.entry.entries.length;
+      const outcome = await this.#session.prompt(parts, this.#abort.signal, {
+        accepted: () => {
+          for (const id of carried) this.#delivered(id);
+        },
+        update: (update) => this.#observe(update),
+      });
+      await this.#updates.settled();
+      const rest = this.#updates.takeRest();
+      messages.push(lastWords(this.entry.entries.slice(from)));
+      if (outcome.type !== "done" || rest.length === 0) this.#ending ??= endingOf(outcome);
+      if (this.#ending) return { message: messages.filter(Boolean).join("\n\n"), ending: this.#ending };
+      carried = rest.map(({ id }) => id);
+      parts = rest.flatMap((update) => update.parts);
+    }
+  }
+
+  #observe(update: AgentUpdate): void {
+    if (update.type === "round" && ++this.#rounds >= this.#maxTurns) {
+      this.cancel("turn-limit", `It reached its limit of ${plural(this.#maxTurns, "turn")}.`);
+    }
+    // An update that came while the agent was starting can be steered now.
+    if (update.type === "tool") this.#updates.offer();
+  }
+
+  #delivered(id: string): void {
+    this.#scope.recorder.emit({ type: "update-delivered", id });
+  }
+
+  async #patch(disk: Changes): Promise<string | undefined> {
+    if (!("changes" in disk) || disk.changes.files.length === 0) return undefined;
+    const { before, after, files } = disk.changes;
+    const paths = files.map(({ path }) => path);
+    return this.#scope.ports.files.patch(before, after, paths, LONGEST_PATCH).catch(() => undefined);
+  }
+}
+
+function partsOf(text: string, { attachments = [] }: Dispatch): PromptPart[] {
+  return [{ type: "text", text }, ...attachments];
+}
+
+function endingOf(outcome: TurnOutcome): Ending {
+  if (outcome.type === "failed") return { status: "failed", reason: outcome.message, remedy: outcome.remedy };
+  return outcome.type === "done"
+    ? { status: "completed" }
+    : { status: "failed", reason: "The sidekick's agent cancelled the work." };
+}

@@ -1,0 +1,43 @@
+import type { EventOf } from "../model/events.ts";
+import type { PromptPart } from "../ports/agent.ts";
+import type { ChatScope } from "../role/chat-scope.ts";
+import { attachmentPart, loadAttachment } from "./attachments.ts";
+import { fromFusion } from "./mail.ts";
+
+/** A message of the user's, as it is stored. */
+export type Written = Pick<EventOf<"queued">, "id" | "text" | "attachments">;
+
+export function textPart(text: string): PromptPart[] {
+  return text.trim() ? [{ type: "text", text }] : [];
+}
+
+/** A message that failed and was typed again is sent once. */
+export function withoutRepeats(messages: Written[]): Written[] {
+  return messages.filter(
+    ({ text, attachments }, index) => attachments.length > 0 || text !== messages[index + 1]?.text,
+  );
+}
+
+export async function wordsOf({ recorder }: ChatScope, messages: Written[]): Promise<PromptPart[]> {
+  const lost = (label: string) => ({ type: "text", label, text: "This attachment could not be read." }) as const;
+  const parts: PromptPart[] = [];
+  for (const { text, attachments } of messages) {
+    const loading = attachments.map((each) => loadAttachment(recorder, each).catch(() => lost(each.label)));
+    parts.push(...textPart(text), ...(await Promise.all(loading)).map(attachmentPart));
+  }
+  return parts;
+}
+
+export async function routingAdvice(
+  { ports, recorder, settings }: ChatScope,
+  request: string,
+  signal: AbortSignal,
+): Promise<PromptPart[]> {
+  const { enabled, routing } = settings();
+  const advised = enabled && routing === "jev" && request !== "" && (await ports.advise(request, signal));
+  if (!advised) return [];
+  recorder.emit({ type: "notice", level: "info", text: "Jev advises the sidekick for this request." });
+  return textPart(
+    fromFusion("Routing advice from Jev: this request looks suited to the sidekick. The choice is yours."),
+  );
+}

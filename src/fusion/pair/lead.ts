@@ -1,0 +1,238 @@
+import { writesFiles } from "../model/tool-call.ts";
+import type { AgentUpdate, LeadTools, ToolReply } from "../ports/agent.ts";
+import type { ChatScope } from "../role/chat-scope.ts";
+import { Interjections } from "../role/interjections.ts";
+import { RoleSession } from "../role/role-session.ts";
+import { messageOf } from "../util/errors.ts";
+import { newId } from "../util/ids.ts";
+import { unlessAborted } from "../util/promises.ts";
+import { attachmentPart, storeAttachment } from "./attachments.ts";
+import type { Message } from "./chat.ts";
+import type { FusionController } from "./controller.ts";
+import { routingAdvice, textPart, type Written, withoutRepeats, wordsOf } from "./lead-prompt.ts";
+import { fromFusion, type Mail } from "./mail.ts";
+
+const GO_ON = "Go on from where you were cut off.";
+
+interface Turn {
+  /** Aborted by a stop, and when the turn ends. */
+  abort: AbortController;
+  interrupted: boolean;
+  ended: Promise<void>;
+}
+
+export interface LeadHooks {
+  /** The lead's agent is up and thinking. */
+  thinking(): void;
+  /** A turn has ended. */
+  settled(): void;
+}
+
+/** Runs the lead's turns, one at a time: for the user's messages, and to wake it with a report. */
+export class Lead {
+  readonly session: RoleSession;
+  readonly #scope: ChatScope;
+  readonly #mail: Mail;
+  readonly #controller: FusionController;
+  readonly #hooks: LeadHooks;
+  readonly #urgent: Interjections;
+  /** The urgent messages for which a wait has already been cut short. */
+  readonly #announced = new Set<string>();
+  #turn: Turn | undefined;
+  /** After a stop or a failure, queued messages wait for the user to go on. */
+  #halted = true;
+  #hasTools = false;
+
+  constructor(scope: ChatScope, mail: Mail, controller: FusionController, hooks: LeadHooks) {
+    this.#scope = scope;
+    this.#mail = mail;
+    this.#controller = controller;
+    this.#hooks = hooks;
+    this.session = new RoleSession("lead", scope, () => {
+      this.#hasTools = this.#paired;
+      return this.#hasTools ? this.#tools() : undefined;
+    });
+    this.#urgent = new Interjections(this.session, {
+      // The wait ends only once the agent holds the message, so that both reach the same model call.
+      offered: () => {
+        if (controller.hasWaiter && this.announceUrgent()) controller.releaseWaiter("user");
+      },
+      delivered: (id) => this.#steered(id),
+    });
+  }
+
+  get busy(): boolean {
+    return this.#turn !== undefined;
+  }
+
+  send({ text, attachments = [], delivery = "steer" }: Message): void {
+    const { recorder } = this.#scope;
+    const written = { id: newId(), text, attachments: attachments.map((each) => storeAttachment(recorder, each)) };
+    this.#halted = false;
+    if (!this.#turn) return this.#begin("user", [...recorder.state.queued, written]);
+    recorder.emit({ type: "queued", ...written });
+    if (delivery === "queue") return;
+    this.#urgent.add(written.id, [...textPart(text), ...attachments.map(attachmentPart)]);
+  }
+
+  withdraw(id: string): void {
+    if (!this.#urgent.withdraw(id)) throw new Error("That message is already on its way to the lead.");
+    this.#scope.recorder.emit({ type: "withdrawn", id });
+  }
+
+  retry(): void {
+    if (this.#turn) throw new Error("The lead is already working.");
+    const { state } = this.#scope.recorder;
+    const last = state.turns.at(-1);
+    if (!last) throw new Error("There is nothing to retry.");
+    // A turn has one set of changes, so more work after it has changed files is a turn of its own.
+    if (!last.changes || last.changes.files.length > 0) return this.send({ text: GO_ON });
+    this.#halted = false;
+    this.#begin("user", state.queued, last.id);
+  }
+
+  /** Starts a turn if one is due and none runs. */
+  resume(): void {
+    if (this.#turn) return;
+    const { queued } = this.#scope.recorder.state;
+    if (queued.length > 0 && !this.#halted) this.#begin("user", queued);
+    else if (this.#mail.wakeDue) this.#begin("wake", []);
+  }
+
+  async stop(interrupted: boolean): Promise<void> {
+    this.#halted = true;
+    const turn = this.#turn;
+    if (!turn) return;
+    turn.interrupted ||= interrupted;
+    this.#scope.recorder.emit({ type: "stopping", role: "lead" });
+    turn.abort.abort();
+    await turn.ended;
+  }
+
+  /** True once for each message that the lead should stop waiting for. */
+  announceUrgent(): boolean {
+    const fresh = this.#urgent.ids.filter((id) => !this.#announced.has(id));
+    for (const id of fresh) this.#announced.add(id);
+    return fresh.length > 0;
+  }
+
+  /** Once the lead has its tools it keeps them, because another list would void its cache. */
+  get #paired(): boolean {
+    return this.#scope.recorder.state.paired || this.#scope.settings().enabled;
+  }
+
+  #begin(cause: "user" | "wake", messages: Written[], retried?: string): void {
+    const { recorder, tracker, settings } = this.#scope;
+    const ended = Promise.withResolvers<void>();
+    const turn: Turn = { abort: new AbortController(), interrupted: false, ended: ended.promise };
+    this.#turn = turn;
+    for (const { id, text, attachments } of messages)
+      recorder.emit({ type: "user", id, text, attachments, to: "lead" });
+    const turnId = messages.at(-1)?.id ?? retried;
+    const saved = turnId === undefined ? Promise.resolve() : tracker.beginTurn(turnId);
+    if (this.#hasTools !== this.#paired) this.session.vacate().catch(() => undefined);
+    if (settings().enabled && this.#adviseOnce("guidance")) this.#mail.note(this.#scope.ports.prompts.guidance);
+    recorder.emit({ type: "lead-start", cause, paired: this.#paired });
+    void this.#run(turn, cause, saved)
+      .catch((error) => ({ type: "failed", message: messageOf(error), accepted: false }) as const)
+      .then(async (outcome) => {
+        const stopped = turn.abort.signal.aborted;
+        turn.abort.abort();
+        await this.#urgent.settled();
+        this.#urgent.takeRest();
+        this.#announced.clear();
+        this.#turn = undefined;
+        this.#halted ||= outcome.type === "failed" && !stopped;
+        const cut = turn.interrupted ? ({ type: "interrupted" } as const) : ({ type: "cancelled" } as const);
+        recorder.emit({ type: "lead-end", outcome: stopped ? cut : outcome });
+        if (outcome.type === "done") this.#scope.budget.warnIfBlind("lead");
+        ended.resolve();
+        this.#hooks.settled();
+      });
+  }
+
+  async #run(
+    { abort: { signal } }: Turn,
+    cause: "user" | "wake",
+    saved: Promise<void>,
+  ): ReturnType<RoleSession["prompt"]> {
+    const { recorder } = this.#scope;
+    const { state } = recorder;
+    const unheard = [...state.unheard];
+    const messages = withoutRepeats(unheard);
+    const request = messages.at(-1)?.text ?? "";
+    // The agent knows its own commands only at the very start of a prompt.
+    const isCommand =
+      cause === "user" && state.lead.commands.some(({ name }) => request.split(/\s/, 1)[0] === `/${name}`);
+    const letter = isCommand ? undefined : this.#mail.collect();
+    const [words = [], advice = []] =
+      (await unlessAborted(
+        Promise.all([
+          wordsOf(this.#scope, messages),
+          isCommand ? [] : routingAdvice(this.#scope, request, signal),
+          saved,
+        ]),
+        signal,
+      )) ?? [];
+    const parts = [...textPart(letter?.text ?? ""), ...words, ...advice];
+    let thinking = false;
+    return this.session.prompt(parts.length > 0 ? parts : textPart(fromFusion(GO_ON)), signal, {
+      accepted: () => {
+        letter?.delivered();
+        for (const { id } of unheard) recorder.emit({ type: "heard", id });
+      },
+      update: (update) => {
+        if (!thinking) this.#hooks.thinking();
+        thinking = true;
+        this.#observe(update);
+      },
+    });
+  }
+
+  #observe(update: AgentUpdate): void {
+    if (update.type !== "tool") return;
+    this.#urgent.offer();
+    if (!writesFiles(update.call) || !this.#scope.settings().enabled || !this.#adviseOnce("reminder")) return;
+    const { reminder } = this.#scope.ports.prompts;
+    void this.session.steer(textPart(fromFusion(reminder))).delivered.then((delivered) => {
+      if (!delivered) this.#mail.note(reminder);
+    });
+  }
+
+  #adviseOnce(topic: "guidance" | "reminder"): boolean {
+    const { recorder, settings } = this.#scope;
+    if (!settings().reminders || recorder.state.advised[topic]) return false;
+    recorder.emit({ type: "advised", topic });
+    return true;
+  }
+
+  #steered(id: string): void {
+    const { recorder, tracker } = this.#scope;
+    const message = recorder.state.queued.find((queued) => queued.id === id);
+    if (!message) return;
+    recorder.emit({ ...message, type: "user", to: "lead" });
+    recorder.emit({ type: "heard", id: message.id });
+    void tracker.beginTurn(message.id);
+  }
+
+  #tools(): LeadTools {
+    const { prompts } = this.#scope.ports;
+    const during = async (run: (signal: AbortSignal) => Promise<ToolReply>, gone: AbortSignal): Promise<ToolReply> => {
+      const signal = this.#turn?.abort.signal;
+      if (!signal || signal.aborted) return { text: "Your turn has been stopped.", isError: true };
+      this.session.confirm();
+      this.#urgent.offer();
+      return run(AbortSignal.any([signal, gone]));
+    };
+    return {
+      descriptions: {
+        sidekick: prompts["tool-sidekick"],
+        read_sidekick: prompts["tool-read"],
+        stop_sidekick: prompts["tool-stop"],
+      },
+      sidekick: (input, gone) => during((signal) => this.#controller.sidekick(input, signal), gone),
+      read: (input, gone) => during((signal) => this.#controller.read(input, signal), gone),
+      stop: (gone) => during((signal) => this.#controller.stopForLead(signal), gone),
+    };
+  }
+}

@@ -1,0 +1,68 @@
+import type { Recorder } from "../role/recorder.ts";
+import { firstPage, moreNote, reportText } from "../text/report.ts";
+
+export interface Letter {
+  /** Empty when there is nothing to tell. */
+  text: string;
+  /** Call once the lead has the text. */
+  delivered(): void;
+}
+
+/** What the lead has yet to hear: notes from the host, and unread reports. Every prompt and tool reply carries it. */
+export class Mail {
+  readonly #recorder: Recorder;
+  /** The unread reports that are owed a wake. */
+  readonly #waking = new Set<string>();
+  /** Unset in a chat that was just opened or forked, which offers all that its last report left out. */
+  #rest: string | undefined;
+
+  constructor(recorder: Recorder) {
+    this.#recorder = recorder;
+  }
+
+  note(text: string): void {
+    this.#recorder.emit({ type: "note", text });
+  }
+
+  get wakeDue(): boolean {
+    return this.#waking.size > 0;
+  }
+
+  wakeFor(handoffId: string): void {
+    this.#waking.add(handoffId);
+  }
+
+  cancelWakes(): void {
+    this.#waking.clear();
+  }
+
+  /** If the letter never arrives, its contents stay for the next one but cause no second wake. */
+  collect({ inReply = false } = {}): Letter {
+    const { state } = this.#recorder;
+    const { length: count } = state.notes;
+    const reports = state.unread.flatMap((handoff) => (handoff.report ? [{ handoff, report: handoff.report }] : []));
+    this.cancelWakes();
+    return {
+      text: [...state.notes.map(fromFusion), ...reports.map(({ handoff, report }) => reportText(handoff, report))].join(
+        "\n\n",
+      ),
+      delivered: () => {
+        if (count > 0) this.#recorder.emit({ type: "told", count });
+        for (const { handoff } of reports) this.#recorder.emit({ type: "report-read", id: handoff.id, inReply });
+        if (reports.length > 0) this.#rest = reports.map(({ report }) => firstPage(report.message)[1]).join("");
+      },
+    };
+  }
+
+  /** The next page of the last report, if that was cut. */
+  readOn(): string {
+    this.#rest ??= firstPage(this.#recorder.state.handoffs.at(-1)?.report?.message ?? "")[1];
+    const [page, rest] = firstPage(this.#rest);
+    this.#rest = rest;
+    return page + moreNote(rest);
+  }
+}
+
+export function fromFusion(text: string): string {
+  return `[Fusion] ${text}`;
+}

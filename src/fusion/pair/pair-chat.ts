@@ -1,0 +1,274 @@
+import { ChangeTracker } from "../changes/tracker.ts";
+import type { ChangeSet } from "../model/changes.ts";
+import type { Attachment, ChatEvent } from "../model/events.ts";
+import type { ReadonlyFeed } from "../model/feed.ts";
+import type { Answer } from "../model/questions.ts";
+import type { Role } from "../model/roles.ts";
+import type { ChatSettings, SettingKey } from "../model/settings.ts";
+import type { ChatPorts } from "../ports/chat-ports.ts";
+import { Budget } from "../role/budget.ts";
+import type { ChatScope } from "../role/chat-scope.ts";
+import { Inquiries } from "../role/inquiries.ts";
+import { Recorder } from "../role/recorder.ts";
+import { RoleSession } from "../role/role-session.ts";
+import { oneLine } from "../text/strings.ts";
+import { messageOf } from "../util/errors.ts";
+import { newId } from "../util/ids.ts";
+import { attachmentPart, checkMessage, storeAttachment } from "./attachments.ts";
+import type { Chat, Message } from "./chat.ts";
+import { FusionController } from "./controller.ts";
+import { Lead } from "./lead.ts";
+import { Mail } from "./mail.ts";
+import { Preferences } from "./preferences.ts";
+import { inherit, type Origin, recover, startSidekickFresh } from "./recovery.ts";
+
+const CLOSED = "This chat is closed.";
+const TITLE_LENGTH = 80;
+/** Lets the lead's request leave before the sidekick's start competes with it for the processor. */
+const SIDEKICK_WARM_DELAY_MS = 20;
+
+/** One chat: it puts the lead, the controller and the sidekick together, and takes the user's intents. */
+export class PairChat implements Chat {
+  readonly id: string;
+  readonly feed: ReadonlyFeed;
+  readonly #scope: ChatScope;
+  readonly #mail: Mail;
+  readonly #controller: FusionController;
+  readonly #lead: Lead;
+  readonly #sessions: Record<Role, RoleSession>;
+  readonly #preferences: Preferences;
+  #idleWaiters: (() => void)[] = [];
+  #cancelWarming: (() => void) | undefined;
+  #closed: Promise<void> | undefined;
+
+  static create(ports: ChatPorts, settings: Partial<ChatSettings> = {}): PairChat {
+    return new PairChat(ports, [], settings);
+  }
+
+  static async open(ports: ChatPorts, past: ChatEvent[]): Promise<PairChat> {
+    const chat = new PairChat(ports, past, {});
+    await recover(chat.#scope, chat.#mail);
+    return chat;
+  }
+
+  static fork(ports: ChatPorts, origin: Origin): PairChat {
+    const settings = origin.events.findLast((event) => event.type === "settings")?.settings;
+    const chat = new PairChat(ports, [], settings ?? {});
+    inherit(chat.#scope, chat.#mail, origin);
+    return chat;
+  }
+
+  private constructor(ports: ChatPorts, past: ChatEvent[], overrides: Partial<ChatSettings>) {
+    const recorder = new Recorder(ports.journal, ports.clock, past);
+    const inquiries = new Inquiries(recorder, ports.attended);
+    const scope: ChatScope = {
+      ports,
+      recorder,
+      inquiries,
+      budget: new Budget(recorder, inquiries, () => void this.stop()),
+      tracker: new ChangeTracker(ports, recorder),
+      settings: () => this.settings,
+    };
+    const sidekick = new RoleSession("sidekick", scope);
+    const settled = (): void => this.#settle();
+    this.id = ports.id;
+    this.feed = recorder.feed;
+    this.#scope = scope;
+    this.#mail = new Mail(recorder);
+    this.#controller = new FusionController(scope, sidekick, this.#mail, {
+      blockSeconds: () => this.#lead.session.traits.blockSeconds,
+      userHasWritten: () => this.#lead.announceUrgent(),
+      settled,
+    });
+    this.#lead = new Lead(scope, this.#mail, this.#controller, { thinking: () => this.#warmSidekick(), settled });
+    this.#sessions = { lead: this.#lead.session, sidekick };
+    this.#preferences = new Preferences(scope, this.#sessions, this.#mail, overrides);
+  }
+
+  get settings(): ChatSettings {
+    return this.feed.state.settings as ChatSettings;
+  }
+
+  followDefaults(): void {
+    this.#preferences.followDefaults();
+  }
+
+  prepare(): void {
+    if (this.#closed !== undefined) return;
+    this.followDefaults();
+    this.#scope.ports.files.prepare();
+    this.#lead.session.warm();
+  }
+
+  send(message: Message): void {
+    this.#admit(message.text, message.attachments ?? []);
+    this.#lead.send(message);
+  }
+
+  withdraw(id: string): void {
+    this.#lead.withdraw(id);
+  }
+
+  retry(): void {
+    this.#refuseIfClosed();
+    this.#lead.retry();
+  }
+
+  assign(text: string, attachments: Attachment[] = []): void {
+    const { recorder, tracker } = this.#scope;
+    this.followDefaults();
+    this.#controller.check();
+    this.#admit(text, attachments);
+    if (!this.#controller.busy) {
+      const id = newId();
+      const stored = attachments.map((attachment) => storeAttachment(recorder, attachment));
+      recorder.emit({ type: "user", id, text, attachments: stored, to: "sidekick" });
+      void tracker.beginTurn(id);
+    }
+    this.#controller.dispatch({ text, by: "user", attachments: attachments.map(attachmentPart) }).then(
+      (did) =>
+        this.#mail.note(
+          `The user ${did === "started" ? "gave the sidekick this task" : "sent the sidekick this update"}: ${text}`,
+        ),
+      (error) => this.notify("warning", `${messageOf(error)} Your message was: ${text}`),
+    );
+  }
+
+  answer(questionId: string, answer: Answer | undefined): void {
+    this.#scope.inquiries.answer(questionId, answer);
+  }
+
+  stop(): Promise<void> {
+    return this.#stop("stopped", "The user stopped it.");
+  }
+
+  stopSidekick(): Promise<void> {
+    this.#sessions.sidekick.stopCompacting();
+    return this.#controller.stop("stopped", "The user stopped it.");
+  }
+
+  async reset(): Promise<void> {
+    this.#refuseIfBusy("sidekick");
+    const closing = this.#sessions.sidekick.vacate();
+    startSidekickFresh(this.#scope, this.#mail);
+    await closing;
+  }
+
+  async compact(role: Role): Promise<void> {
+    this.#refuseIfBusy(role);
+    const { state } = this.feed;
+    const last = (role === "lead" ? state.turns : state.handoffs).at(-1);
+    if (!last || last.key < state[role].since) throw new Error(`The ${role} has no context to compact yet.`);
+    this.notify("info", `Compacting the ${role}'s context…`);
+    if (!(await this.#sessions[role].compact())) this.notify("info", "Stopped.");
+  }
+
+  async change(key: SettingKey, value: unknown, scope?: { only: true }): Promise<void> {
+    await this.#preferences.change(key, value, scope !== undefined);
+    if (!this.settings.enabled) await this.#controller.stop("stopped", "The user switched the sidekick off.");
+  }
+
+  async pick(role: Role, id: string, value: string): Promise<void> {
+    const wanted = this.#sessions[role].wanted();
+    await this.#sessions[role].configure({ ...wanted, options: { ...wanted.options, [id]: value } });
+    this.#scope.recorder.emit({ type: "option-picked", role, id, value });
+  }
+
+  rename(title: string): void {
+    this.#scope.recorder.emit({ type: "title", title: oneLine(title, TITLE_LENGTH) });
+  }
+
+  notify(level: "info" | "warning" | "error", text: string): void {
+    this.#scope.recorder.emit({ type: "notice", level, text });
+  }
+
+  restored(label: string, changes: ChangeSet): void {
+    const paths = changes.files.map(({ path }) => path);
+    for (const path of paths) this.#scope.ports.touches.record(path, "user");
+    this.#scope.recorder.emit({ type: "restored", id: newId(), label, changes });
+    this.#mail.note(
+      `The user changed files back (${label}), which the sidekick does not know: ${oneLine(paths.join(", "), 2000)}`,
+    );
+  }
+
+  readBody(ref: string): Promise<string> {
+    return this.#scope.recorder.readBody(ref);
+  }
+
+  async lend(role: Role): Promise<{ release(): void }> {
+    this.#refuseIfBusy(role);
+    const session = this.#sessions[role];
+    if (session.barred) throw new Error(session.barred);
+    if (this.feed.state[role].forkedFrom) throw new Error(`The ${role} of this fork has no session of its own yet.`);
+    session.bar(`The ${role}'s session is open in a terminal. Close that terminal to go on here.`);
+    await session.vacate();
+    return { release: () => session.bar(this.#closed && CLOSED) };
+  }
+
+  async idle(): Promise<void> {
+    do {
+      if (this.#busy) await new Promise<void>((resolve) => this.#idleWaiters.push(resolve));
+      await this.#scope.tracker.recorded();
+    } while (this.#busy);
+  }
+
+  close(): Promise<void> {
+    if (this.#closed === undefined) {
+      this.#closed = this.#close();
+      this.#scope.ports.onClosing(this.#closed);
+    }
+    return this.#closed;
+  }
+
+  get #busy(): boolean {
+    return this.#lead.busy || this.#controller.busy;
+  }
+
+  async #close(): Promise<void> {
+    const { ports, tracker } = this.#scope;
+    const sessions = Object.values(this.#sessions);
+    for (const session of sessions) session.bar(CLOSED);
+    const stopping = this.#stop("interrupted", "The chat was closed while it ran.");
+    await Promise.allSettled([stopping, ...sessions.map((session) => session.vacate())]);
+    await tracker.recorded();
+    await ports.journal.close();
+  }
+
+  async #stop(status: "stopped" | "interrupted", reason: string): Promise<void> {
+    this.#cancelWarming?.();
+    this.#mail.cancelWakes();
+    for (const session of Object.values(this.#sessions)) session.stopCompacting();
+    await Promise.all([this.#lead.stop(status === "interrupted"), this.#controller.stop(status, reason)]);
+  }
+
+  #settle(): void {
+    this.#lead.resume();
+    if (this.#busy) return;
+    this.#scope.tracker.endTurn();
+    for (const resolve of this.#idleWaiters.splice(0)) resolve();
+  }
+
+  #warmSidekick(): void {
+    this.#cancelWarming?.();
+    if (!this.settings.enabled) return;
+    this.#cancelWarming = this.#scope.ports.clock.after(SIDEKICK_WARM_DELAY_MS, () => this.#sessions.sidekick.warm());
+  }
+
+  #admit(text: string, attachments: Attachment[]): void {
+    this.#refuseIfClosed();
+    checkMessage(text, attachments);
+    this.followDefaults();
+    this.#preferences.checkPair();
+    if (!this.feed.state.title) this.rename(text.trim() || (attachments[0]?.label ?? ""));
+  }
+
+  #refuseIfClosed(): void {
+    if (this.#closed !== undefined) throw new Error(CLOSED);
+  }
+
+  #refuseIfBusy(role: Role): void {
+    this.#refuseIfClosed();
+    const busy = this.#sessions[role].busy || (role === "sidekick" && this.#controller.busy);
+    if (busy) throw new Error(`The ${role} is working. Stop it first, or wait until it is done.`);
+  }
+}

@@ -1,0 +1,45 @@
+import type { Touches } from "../changes/authorship.ts";
+import type { ChatSettings, SettingKey } from "../model/settings.ts";
+import type { Agents } from "./agent.ts";
+import type { Clock } from "./clock.ts";
+import type { Files } from "./files.ts";
+import type { Journal } from "./journal.ts";
+import type { Permissions } from "./permissions.ts";
+
+export const PROMPT_NAMES = [
+  "lead",
+  "sidekick",
+  "guidance",
+  "reminder",
+  "tool-sidekick",
+  "tool-read",
+  "tool-stop",
+] as const;
+
+/** The files of `resources/prompts/`, by name. */
+export type Prompts = Record<(typeof PROMPT_NAMES)[number], string>;
+
+/** All that a chat needs from the world. */
+export interface ChatPorts {
+  id: string;
+  clock: Clock;
+  agents: Agents;
+  journal: Journal;
+  files: Files;
+  permissions: Permissions;
+  touches: Touches;
+  prompts: Prompts;
+  /** False when nobody can be asked. */
+  attended: boolean;
+  /** Neither role may change anything. */
+  readonly: boolean;
+  /** The settings for a new chat. A chat follows them until its first message. */
+  defaults(): ChatSettings;
+  saveDefault(key: SettingKey, value: unknown): Promise<void>;
+  /** Rejects if the agent is known not to have this model. */
+  checkModel(agent: string, model: string): Promise<void>;
+  /** True advises the sidekick for this request. Never rejects. */
+  advise(request: string, signal: AbortSignal): Promise<boolean>;
+  beforeTurn(): Promise<void>;
+  onClosing(closed: Promise<void>): void;
+}

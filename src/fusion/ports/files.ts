@@ -1,0 +1,14 @@
+import type { DiskChange, SnapshotId } from "../model/changes.ts";
+
+/** One chat's view of the workspace's files. */
+export interface Files {
+  /** Does the slow part of the next snapshot ahead of time. Cheap to call on every keystroke. */
+  prepare(): void;
+  /** The state of the disk no earlier than this call, kept for as long as the chat is. */
+  snapshot(): Promise<SnapshotId>;
+  compare(before: SnapshotId, after: SnapshotId): Promise<DiskChange[]>;
+  /** A compact unified diff of these paths, or `undefined` if it would be longer than `maxLength`. */
+  patch(before: SnapshotId, after: SnapshotId, paths: string[], maxLength: number): Promise<string | undefined>;
+  /** The `DiskChange.path` of an absolute or root-relative path, with links resolved. */
+  name(path: string): string;
+}

@@ -1,0 +1,16 @@
+import type { ChangeTracker } from "../changes/tracker.ts";
+import type { ChatSettings } from "../model/settings.ts";
+import type { ChatPorts } from "../ports/chat-ports.ts";
+import type { Budget } from "./budget.ts";
+import type { Inquiries } from "./inquiries.ts";
+import type { Recorder } from "./recorder.ts";
+
+/** What the parts of one chat share. */
+export interface ChatScope {
+  ports: ChatPorts;
+  recorder: Recorder;
+  inquiries: Inquiries;
+  budget: Budget;
+  tracker: ChangeTracker;
+  settings(): ChatSettings;
+}

@@ -1,0 +1,56 @@
+import type { Choice } from "../model/questions.ts";
+import type { Role } from "../model/roles.ts";
+import type { PermissionRequest, ToolKind } from "../model/tool-call.ts";
+import { onlyReads, pathsOf } from "../model/tool-call.ts";
+import type { Verdict } from "../ports/permissions.ts";
+import { messageOf } from "../util/errors.ts";
+import { unlessAborted } from "../util/promises.ts";
+import type { ChatScope } from "./chat-scope.ts";
+import type { ToolLog } from "./tool-log.ts";
+
+const WISHES: Partial<Record<ToolKind, string>> = {
+  execute: "run a command",
+  edit: "edit a file",
+  delete: "delete a file",
+  move: "move a file",
+  read: "read a file",
+  search: "search",
+};
+
+/** Decides one tool call by the policy and, where that says so, by the user. A write also waits for the snapshot. */
+export async function permit(
+  { ports, recorder, inquiries, tracker }: ChatScope,
+  asker: { role: Role; tools: ToolLog },
+  request: PermissionRequest,
+  signal: AbortSignal,
+): Promise<boolean> {
+  if (!onlyReads(request)) await unlessAborted(tracker.ready(), signal);
+  const verdict = await ports.permissions
+    .judge(request)
+    .catch((error): Verdict => ({ type: "ask", reason: `The request could not be checked: ${messageOf(error)}` }));
+  if (verdict.type === "allow") return true;
+  const always: Choice[] = verdict.rule ? [{ id: "always", label: "Always allow this" }] : [];
+  const paths = pathsOf(request).map((path) => ports.files.name(path));
+  const answer = await inquiries.ask(
+    asker.role,
+    {
+      kind: "permission",
+      title: `The ${asker.role} wants to ${WISHES[request.kind] ?? "use a tool"}`,
+      detail: verdict.reason,
+      // Some agents name what they want only in the title.
+      command:
+        request.command ??
+        (paths.length === 0 || request.kind === "execute" || request.kind === "other" ? request.title : undefined),
+      paths,
+      diffs: request.diffs?.map((diff) => asker.tools.showDiff(diff)),
+      choices: [{ id: "allow", label: "Allow" }, ...always, { id: "deny", label: "Deny", declines: true }],
+    },
+    signal,
+  );
+  if (answer?.choice === "always") {
+    await ports.permissions.remember(request).catch((error) => {
+      recorder.emit({ type: "notice", level: "warning", text: `The rule was not stored: ${messageOf(error)}` });
+    });
+  }
+  return answer !== undefined;
+}

@@ -1,0 +1,39 @@
+import type { Role } from "../model/roles.ts";
+import type { ChatState, Entry, UserEntry } from "../model/state.ts";
+import { reportText } from "./report.ts";
+import { tail } from "./strings.ts";
+
+const LONGEST_RECAP = 200_000;
+
+/** The transcript so far, for a role whose session starts fresh. Empty when there is nothing to tell. */
+export function recapFor(state: ChatState, role: Role): string {
+  if (role === "lead" && !state.turns.some((turn) => wasHeard(state, turn))) return "";
+  const entries = state.entries.filter(({ key }) => key >= state[role].since);
+  const transcript = entries
+    .flatMap((entry) => (role === "lead" ? forLead(state, entry) : forSidekick(entry)))
+    .join("\n\n");
+  if (!transcript) return "";
+  const kept = tail(transcript, LONGEST_RECAP);
+  const cut = kept.length < transcript.length ? " Its start is cut off." : "";
+  return `[Fusion] Your earlier session is not available. This is its transcript, without tool output.${cut}\n\n${kept}\n\n[Fusion] End of the transcript.`;
+}
+
+function wasHeard(state: ChatState, message: UserEntry): boolean {
+  return message.to === "lead" && !state.unheard.includes(message);
+}
+
+function forLead(state: ChatState, entry: Entry): string[] {
+  if (entry.type === "user") return wasHeard(state, entry) ? [`User: ${entry.text}`] : [];
+  if (entry.type === "text") return [`You: ${entry.text}`];
+  if (entry.type !== "handoff") return [];
+  const brief = `Brief of handoff ${entry.number}, from ${entry.by === "lead" ? "you" : "the user"}: ${entry.brief}`;
+  return entry.report && !state.unread.includes(entry) ? [brief, reportText(entry, entry.report)] : [brief];
+}
+
+function forSidekick(entry: Entry): string[] {
+  if (entry.type !== "handoff" || !entry.report) return [];
+  const updates = entry.entries.flatMap((inner) =>
+    inner.type === "update" && inner.delivered ? [`Update: ${inner.text}`] : [],
+  );
+  return [`Brief: ${entry.brief}`, ...updates, `You (${entry.report.status}): ${entry.report.message}`];
+}

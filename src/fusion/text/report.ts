@@ -1,0 +1,114 @@
+import type { FileChange } from "../model/changes.ts";
+import type { CommandRun, Evidence, Report } from "../model/events.ts";
+import { type HandoffEntry, lastTestFailed } from "../model/state.ts";
+import { fenced, head, oneLine, plural } from "./strings.ts";
+
+const LONGEST_MESSAGE = 24_000;
+const MOST_FILES = 40;
+const MOST_ITEMS = 10;
+const ITEM_LENGTH = 200;
+const COMMAND_LENGTH = 120;
+const UNTOLD = "(not kept)";
+
+/** A report as the lead reads it. The host's part comes first, so that no words of the sidekick's can pass for it. */
+export function reportText(handoff: Pick<HandoffEntry, "number">, report: Report): string {
+  const [message, rest] = firstPage(report.message);
+  return [
+    `Handoff ${handoff.number} ${report.status === "completed" ? "completed." : `ended: ${report.status}.`}${report.reason ? ` ${report.reason}` : ""}`,
+    ...evidenceLines(report),
+    ...report.undelivered.map((update) => `Undelivered update: ${update}`),
+    ...(report.patch ? [fenced(report.patch, "diff")] : []),
+    message ? `Sidekick says:\n${message}${moreNote(rest)}` : "The sidekick left no message.",
+  ].join("\n");
+}
+
+export function firstPage(message: string): [page: string, rest: string] {
+  const page = message.length > LONGEST_MESSAGE ? head(message, LONGEST_MESSAGE) : message;
+  return [page, message.slice(page.length)];
+}
+
+export function moreNote(rest: string): string {
+  return rest ? `\n[${rest.length} more characters: call read_sidekick to read on.]` : "";
+}
+
+export function evidenceLines(report: Report): string[] {
+  const { evidence } = report;
+  const line = (label: string, items: string[], most = MOST_ITEMS): string[] =>
+    items.length > 0 ? [`${label}: ${list(items, most)}`] : [];
+  return [
+    `Fusion saw ${plural(evidence.toolCalls, "tool call")}; ${filesText(evidence)}`,
+    ...line("Written, but unchanged or outside the snapshot", evidence.otherWrites ?? []),
+    ...line("Test files changed", evidence.testFiles),
+    ...commandLines(evidence),
+    ...(lastTestFailed(report) ? ["The last test run FAILED."] : []),
+    ...line("Failed tools", evidence.failedTools),
+    ...line("Denied", evidence.denied),
+  ];
+}
+
+function list(items: string[], most: number): string {
+  const shown = items.slice(0, most).map((item) => oneLine(item, ITEM_LENGTH));
+  return `${shown.join(", ")}${items.length > most ? ` and ${items.length - most} more` : ""}`;
+}
+
+function filesText({ changes, changesError }: Evidence): string {
+  if (!changes) return `file changes are unknown: ${changesError}`;
+  return changes.files.length > 0 ? `changed ${list(changes.files.map(fileText), MOST_FILES)}` : "no file changed.";
+}
+
+function fileText({ path, status, added, removed, author }: FileChange): string {
+  const notes = [
+    ...(status === "modified" ? [] : [status]),
+    ...(added === undefined ? [] : [`+${added} -${removed ?? 0}`]),
+    ...(author === "unknown" ? ["author unknown"] : author === "mixed" ? ["also changed by someone else"] : []),
+  ];
+  return notes.length > 0 ? `${path} (${notes.join(", ")})` : path;
+}
+
+/** Blanks whatever of the calls a report leaves out, and keeps their count. */
+export function onlyAsTold(evidence: Evidence): Evidence {
+  const told = (items: string[]): string[] =>
+    items.map((item, index) => (index < MOST_ITEMS ? oneLine(item, ITEM_LENGTH) : UNTOLD));
+  const { runs, kept } = chooseRuns(evidence.commands);
+  return {
+    ...evidence,
+    commands: runs.map((run, index) => ({
+      ...run,
+      command: kept.has(run) ? oneLine(run.command, COMMAND_LENGTH) : `${UNTOLD} ${index + 1}`,
+    })),
+    otherWrites: told(evidence.otherWrites ?? []),
+    failedTools: told(evidence.failedTools),
+    denied: told(evidence.denied),
+  };
+}
+
+/** Each command once, with its last result. When there are many: the last test run, then failures, then the latest. */
+function chooseRuns(commands: CommandRun[]): { runs: CommandRun[]; kept: Set<CommandRun> } {
+  const latest = new Map<string, CommandRun>();
+  for (const run of commands) {
+    const key = `${run.cutOff} ${run.command}`;
+    latest.delete(key);
+    latest.set(key, run);
+  }
+  const runs = [...latest.values()];
+  const lastTest = runs.findLast(({ isTest, cutOff }) => isTest && !cutOff);
+  const weight = (run: CommandRun): number => (run === lastTest ? 2 : Number(run.failed));
+  return { runs, kept: new Set(runs.toSorted((a, b) => weight(a) - weight(b)).slice(-MOST_ITEMS)) };
+}
+
+function commandLines({ commands, secondHand }: Evidence): string[] {
+  const { runs, kept } = chooseRuns(commands);
+  return [
+    ...runs
+      .filter((run) => kept.has(run))
+      .map((run) => `$ ${oneLine(run.command, COMMAND_LENGTH)} → ${resultText(run)}`),
+    ...(runs.length > kept.size ? [`(and ${plural(runs.length - kept.size, "other command")})`] : []),
+    ...(secondHand && runs.length > 0 ? ["(Exit codes are as the sidekick's program reported them.)"] : []),
+  ];
+}
+
+export function resultText({ exitCode, failed, cutOff, masked }: CommandRun): string {
+  if (cutOff) return "cut off";
+  if (exitCode === null) return `${failed ? "failed, " : ""}exit code unknown`;
+  return `exit ${exitCode}${masked ? " (of its last part, not of the tests)" : ""}`;
+}

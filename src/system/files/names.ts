@@ -1,0 +1,3 @@
+export function childName(parent: string, name: string): string {
+  return parent ? `${parent}/${name}` : name;
+}

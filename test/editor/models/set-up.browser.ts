@@ -1,0 +1,125 @@
+import assert from "node:assert/strict";
+import { startEditor } from "../../support/editor/index.ts";
+import { startModelServer } from "../../support/model/server.ts";
+import { readFiles, tempDir } from "../../support/temp.ts";
+import { waitFor } from "../../support/wait.ts";
+
+const KEY = "dummy-key-that-must-stay-secret";
+
+/** Another extension's models, which appear once its command has run. The big one hands over, the small one reads. */
+const modelExtension = () =>
+  tempDir({
+    "package.json": JSON.stringify({
+      name: "models",
+      publisher: "test",
+      version: "1.0.0",
+      engines: { vscode: "^1.106.0" },
+      main: "main.js",
+      contributes: {
+        languageModelChatProviders: [{ vendor: "test", displayName: "Test" }],
+        commands: [{ command: "test.addModels", title: "Add Test Models" }],
+      },
+    }),
+    "main.js": `
+      const vscode = require("vscode");
+      const changed = new vscode.EventEmitter();
+      let ids = [];
+      const describe = (id) => ({ id, name: id, family: id, version: "1", maxInputTokens: 100000, maxOutputTokens: 4000, capabilities: { toolCalling: true } });
+      exports.activate = () => {
+        vscode.commands.registerCommand("test.addModels", async () => {
+          ids = ["a-mini", "b-pro"];
+          changed.fire();
+          await vscode.lm.selectChatModels({ vendor: "test" });
+          vscode.window.showInformationMessage("Models added");
+        });
+        vscode.lm.registerLanguageModelChatProvider("test", {
+          onDidChangeLanguageModelChatInformation: changed.event,
+          provideLanguageModelChatInformation: () => ids.map(describe),
+          provideTokenCount: async () => 1,
+          async provideLanguageModelChatResponse(model, messages, { tools }, progress, token) {
+            const [last] = messages.at(-1).content;
+            const say = (text) => progress.report(new vscode.LanguageModelTextPart(text));
+            const call = (name, input) => progress.report(new vscode.LanguageModelToolCallPart("c1", tools.find((tool) => tool.name.endsWith(name)).name, input));
+            if (last.callId) return say(model.id + " got " + /the secret word/.exec(last.content[0].value));
+            if (last.value.includes("Refuse")) throw new Error("The quota is used up");
+            if (model.id === "b-pro") call("__sidekick", { message: "Read word.txt" });
+            else call("read", { path: "word.txt" });
+          },
+        });
+      };`,
+  });
+
+describe("Set Up Provider", function () {
+  this.timeout(180_000);
+  let editor = undefined as Awaited<ReturnType<typeof startEditor>>;
+  let model = undefined as Awaited<ReturnType<typeof startModelServer>>;
+
+  async function choose(label) {
+    await editor.command("Fusion: Set Up Provider");
+    await editor.row("Local server");
+    await editor.quickInput.locator("input[type=text]").fill(label);
+    await editor.pick(label);
+  }
+
+  before(async () => {
+    model = await startModelServer((request) => `${request.model} answers`);
+    const settings = { "fusion.providers": { anthropic: { baseUrl: model.url } } };
+    editor = await startEditor({ files: { "word.txt": "the secret word" }, settings, extensions: [modelExtension()] });
+    await editor.openChat();
+  });
+
+  after(async () => {
+    await editor?.close();
+    await model?.close();
+  });
+
+  afterEach(async function () {
+    if (this.currentTest.state === "failed") await editor.screenshot("failed-set-up");
+  });
+
+  it("stores a key that outlasts a reload and is in no file, and removes it again", async () => {
+    await choose("Anthropic");
+    await editor.input("API key for Anthropic", ` ${KEY} `);
+    await editor.notification("Anthropic is set up. The lead uses anthropic/claude-opus-5-5.");
+    await editor.reload();
+    await editor.openChat();
+    await editor.send("Hello");
+    await editor.see("claude-opus-5-5 answers");
+    assert.equal(model.requests[0].headers["x-api-key"], KEY);
+    const files = { ...readFiles(`${editor.profile}/data`), ...readFiles(editor.home) };
+    assert.deepEqual(
+      Object.keys(files).filter((name) => files[name].includes(KEY)),
+      [],
+    );
+
+    await choose("Remove the key for Anthropic");
+    await editor.notification("was removed");
+    await editor.send("Hello again");
+    await editor.see(/"anthropic" has no API key/);
+  });
+
+  it("lists a local server's models, and runs on those that were picked", async () => {
+    await choose("Local server");
+    await editor.input("The address of a server", model.url.replace("http://", ""));
+    await editor.quickInput.getByPlaceholder("The lead's model").waitFor();
+    await editor.pick("strong");
+    await editor.quickInput.getByPlaceholder("The sidekick's model").waitFor();
+    await editor.pick("cheap");
+    await editor.notification("The lead uses local/strong. The sidekick uses local/cheap.");
+    assert.equal((await waitFor(() => editor.settings()["fusion.providers"].local)).baseUrl, `${model.url}/v1`);
+    await editor.send("Hello");
+    await editor.see("strong answers");
+  });
+
+  it("runs both roles on the models that another extension gives the editor", async () => {
+    await editor.command("Add Test Models");
+    await editor.notification("Models added");
+    await choose("The editor's own models");
+    await (await editor.notification("VS Code is set up")).getByRole("button", { name: /^Use / }).click();
+    await waitFor(() => editor.settings()["fusion.sidekick.model"] === "vscode/test/a-mini");
+    await editor.send("What is the word?");
+    await editor.see("b-pro got the secret word");
+    await editor.send("Refuse");
+    await editor.see(/The quota is used up/);
+  });
+});

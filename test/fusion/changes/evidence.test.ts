@@ -1,0 +1,158 @@
+import assert from "node:assert/strict";
+import { Touches } from "../../../src/fusion/changes/authorship.ts";
+import { isTestCommand, isTestFile } from "../../../src/fusion/changes/evidence.ts";
+import { toMarkdown } from "../../../src/fusion/text/export.ts";
+import { World } from "../world.ts";
+
+describe("evidence", () => {
+  it("knows a test run by its program", () => {
+    const runs = [
+      "npm test",
+      "npm t",
+      "npm run test:unit",
+      "cd a && CI=1 npx vitest run",
+      "node --test",
+      "node test.js",
+      "node test/index.js",
+      "python3 -m pytest -q",
+      "cargo test",
+      "go test ./...",
+      "./gradlew test",
+      "./node_modules/.bin/mocha",
+      "make test 2>&1",
+      "bash -lc 'npm test'",
+      "./run-tests.sh",
+    ];
+    const others = [
+      "grep -r test src",
+      "cat a.test.ts",
+      "ls test/",
+      "test -f a",
+      "npm install jest",
+      "git commit -m test",
+      "npm run build",
+      "echo npm test",
+      "node latest.js",
+    ];
+    assert.deepEqual([...runs, ...others].filter(isTestCommand), runs);
+  });
+
+  it("knows a test file by its path", () => {
+    const tests = [
+      "test/a.js",
+      "src/a.test.ts",
+      "a_test.go",
+      "test_a.py",
+      "test.js",
+      "src/__tests__/a.js",
+      "src/FooTest.java",
+      "spec/a_spec.rb",
+    ];
+    assert.deepEqual([...tests, "src/latest.ts", "contest/a.js", "src/inspect.ts"].filter(isTestFile), tests);
+  });
+
+  it("leaves out what others explain, and marks what nobody does", () => {
+    const touches = new Touches();
+    const ours = { chat: "a", role: "sidekick" } as const;
+    touches.record("before", ours);
+    const watch = touches.watch();
+    for (const path of ["ours", "shared"]) touches.record(path, ours);
+    for (const path of ["saved", "shared"]) touches.record(path, "user");
+    touches.record("theirs", { chat: "b", role: "sidekick" });
+    const changes = ["before", "ours", "shared", "saved", "theirs"].map(
+      (path) => ({ path, status: "modified" }) as const,
+    );
+    assert.deepEqual(
+      watch.attribute(changes, (writer) => writer === ours).map(({ path, author }) => `${path}: ${author}`),
+      ["before: unknown", "ours: sidekick", "shared: mixed"],
+    );
+  });
+
+  it("keeps a red test run in the report however many commands follow it", async () => {
+    const world = new World();
+    await world.start();
+    const { reply } = await world.dispatch("Work");
+    world.sidekick.work({ kind: "execute", command: "npm test", exitCode: 1 });
+    for (let index = 0; index < 30; index++)
+      world.sidekick.work({ kind: "execute", command: `false ${index}`, exitCode: 1 });
+    world.sidekick.finish("All tests pass.");
+    assert.match(
+      await reply,
+      /\$ npm test → exit 1\n.*\(and 21 other commands\)\nThe last test run FAILED\.\nSidekick says:\nAll tests pass\.$/s,
+    );
+  });
+
+  const hidden: [string, object, boolean][] = [
+    ["through a pipe", { command: "npm test 2>&1 | tail -5", exitCode: 0, output: "3 passing\n2 failing" }, true],
+    ["behind || true", { command: "node --test || true", exitCode: 0, output: "# pass 3\n# fail 1" }, true],
+    ["when a later one was cut off", { command: "npm test", status: "cancelled" }, true],
+    ["when it passes through a pipe", { command: "pytest | tail", exitCode: 0, output: "3 passed, 0 failed" }, false],
+  ];
+  for (const [name, last, red] of hidden) {
+    it(`judges the last test run rightly ${name}`, async () => {
+      const world = new World();
+      await world.start();
+      const { reply } = await world.dispatch("Work");
+      world.sidekick.work({ kind: "execute", command: "npm test", exitCode: 1 });
+      world.sidekick.work({ kind: "execute", ...last });
+      world.sidekick.finish();
+      assert.equal((await reply).includes("The last test run FAILED."), red);
+    });
+  }
+
+  it("reports the answer of a retried model call, without the part that was cut", async () => {
+    const world = new World();
+    await world.start();
+    const { reply } = await world.dispatch("Work");
+    world.sidekick.say("The whole");
+    world.sidekick.spec.client.update({ type: "notice", level: "warning", text: "Retrying." });
+    world.sidekick.finish("The whole answer.");
+    assert.match(await reply, /says:\nThe whole answer\.$/);
+  });
+
+  it("stores a few versions of a call whose output keeps growing", async () => {
+    const world = new World();
+    await world.start();
+    const call = { id: "big", title: "Build", kind: "execute", locations: [] } as const;
+    const update = (status: "running" | "done", size: number) =>
+      world.lead.spec.client.update({
+        type: "tool",
+        call: { ...call, locations: [], status, output: "x".repeat(size) },
+      });
+    for (let index = 1; index <= 2000; index++) {
+      update("running", index * 1000);
+      if (index % 100 === 0) await world.clock.advance(100);
+    }
+    update("done", 2_000_000);
+    const stored = world.stored.filter((event) => event.type === "tool");
+    assert.equal(stored.length, 2);
+    assert.ok(JSON.stringify(world.stored).length < 10_000);
+    assert.equal((await world.chat.readBody(stored[1].call.output?.ref ?? "")).length, 2_000_000);
+  });
+});
+
+describe("the Markdown export", () => {
+  it("reads like the chat, and keeps tags and images as text", async () => {
+    const world = new World();
+    await world.start("Fix <b>it</b>");
+    const { reply } = await world.dispatch("Mend `Array<string>`");
+    world.sidekick.work({ kind: "execute", command: "npm test", exitCode: 0 });
+    world.sidekick.finish("Mended.");
+    await reply;
+    world.lead.finish("<script>x</script>\n\n![a](http://a.test/a.png)\n\n```html\n<p>\n```");
+    await world.chat.idle();
+    const expected = [
+      "# Fix \\<b>it\\</b>",
+      "## You",
+      "> Fix \\<b>it\\</b>",
+      "## Fusion",
+      "> **Handoff 1: completed**\n>\n> Brief: Mend `Array<string>`\n>\n> - `npm test`: exit 0\n>\n> Mended.\n>\n> ```\n> Fusion saw 1 tool call; no file changed.\n> $ npm test → exit 0\n> ```",
+      "\\<script>x\\</script>",
+      "\\![a](http://a.test/a.png)",
+      "```html\n<p>\n```",
+      "## Usage",
+      "- Lead: no usage recorded\n- Sidekick: no usage recorded\n",
+    ];
+    assert.equal(toMarkdown(world.state), expected.join("\n\n"));
+  });
+});
