@@ -1,0 +1,50 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+
+/** Folders and files where programs keep keys, tokens and passwords, by their path from a home folder. */
+const CREDENTIALS = [
+  // Keys and password stores
+  [".ssh", ".gnupg", ".password-store", ".pki", ".local/share/keyrings", ".local/share/kwalletd", ".config/sops/age"],
+  [".config/op", ".vault-token", "Library/Keychains", "AppData/Roaming/gnupg"],
+  ["AppData/Roaming/Microsoft/Credentials", "AppData/Local/Microsoft/Credentials", "AppData/Roaming/Microsoft/Protect"],
+  // Clouds and containers
+  [".aws", ".azure", ".kube", ".oci", ".config/gcloud", "AppData/Roaming/gcloud", ".config/doctl", ".config/rclone"],
+  [".docker/config.json", ".config/containers/auth.json", ".terraform.d/credentials.tfrc.json", ".s3cfg", ".boto"],
+  // Code hosts, databases and package registries
+  [".netrc", "_netrc", ".git-credentials", ".config/git/credentials", ".config/gh", "AppData/Roaming/GitHub CLI"],
+  [".config/hub", ".config/glab-cli", ".pgpass", ".my.cnf", ".mylogin.cnf", ".pypirc", ".gem/credentials"],
+  [".cargo/credentials", ".cargo/credentials.toml", ".config/composer/auth.json", ".cache/huggingface/token"],
+  // Agents
+  [".claude/.credentials.json", ".claude.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".pi/agent/auth.json"],
+  [".qwen/oauth_creds.json", ".local/share/opencode/auth.json", ".config/github-copilot", ".copilot/config.json"],
+  // Browsers
+  [".mozilla", ".config/google-chrome", ".config/chromium", ".config/microsoft-edge", ".config/BraveSoftware"],
+  ["Library/Cookies", "Library/Application Support/Google/Chrome", "Library/Application Support/Firefox"],
+  ["AppData/Local/Google/Chrome", "AppData/Local/Microsoft/Edge", "AppData/Roaming/Mozilla"],
+].flat();
+
+/** These hold tokens in a home folder, but a project's files of the same name are ordinary settings. */
+const ONLY_AT_HOME = [".npmrc", ".yarnrc.yml", ".m2/settings.xml", ".gradle/gradle.properties"];
+
+/** By last step, so that nearly every path is cleared with one look-up. */
+const BY_NAME = Map.groupBy(
+  CREDENTIALS.map((path) => `/${path.toLowerCase()}`),
+  (path) => path.slice(path.lastIndexOf("/") + 1),
+);
+
+/** The absolute paths of the user's credential folders and files, whether or not they exist. */
+export function credentialPaths(home: string = homedir()): string[] {
+  return [...CREDENTIALS, ...ONLY_AT_HOME].map((path) => join(home, path));
+}
+
+/** True if this path ends in a credential folder or file. Any folder counts as a home: it may be a copy or a mount. */
+export function isCredential(path: string): boolean {
+  const name = path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1).toLowerCase();
+  return BY_NAME.get(name)?.some((end) => `/${path.replaceAll("\\", "/").toLowerCase()}`.endsWith(end)) ?? false;
+}
+
+/** True if this path is a credential folder or file, or lies in one. */
+export function isWithinCredentials(path: string): boolean {
+  const steps = path.split(/[\\/]/);
+  return steps.some((_, index) => isCredential(steps.slice(0, index + 1).join("/")));
+}
