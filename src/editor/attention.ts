@@ -2,8 +2,7 @@ import * as vscode from "vscode";
 import type { Question } from "../fusion/model/questions.ts";
 import { isBusy, type QuestionEntry } from "../fusion/model/state.ts";
 import type { Conversation } from "../fusion/pair/chat.ts";
-import { isChat } from "./context.ts";
-import type { WindowEditor } from "./editor.ts";
+import { type Editor, isChat } from "./context.ts";
 import { withoutMarkup } from "./text.ts";
 
 /** What a notification shows without being unfolded. */
@@ -22,7 +21,7 @@ function fitsNotification(question: Question): boolean {
   return simple && summary.length <= LONGEST_SHOWN && !/\p{C}/u.test(summary);
 }
 
-async function notify(editor: WindowEditor, conversation: Conversation, entry: QuestionEntry): Promise<void> {
+async function notify(editor: Editor, conversation: Conversation, entry: QuestionEntry): Promise<void> {
   const { question, role, id } = entry;
   const place = conversation === editor.current ? "" : `In “${conversation.feed.state.title}”: `;
   const asker = question.title.includes(role) ? "" : `The ${role} asks: `;
@@ -38,7 +37,7 @@ async function notify(editor: WindowEditor, conversation: Conversation, entry: Q
 }
 
 /** Brings each open question that is out of sight, in whichever chat, to the user: once by notification, and by badge. */
-export function watchQuestions(editor: WindowEditor): vscode.Disposable {
+export function watchQuestions(editor: Editor): vscode.Disposable {
   const notified = new WeakSet<QuestionEntry>();
   let badge = 0;
   const check = (): void => {
@@ -59,7 +58,7 @@ export function watchQuestions(editor: WindowEditor): vscode.Disposable {
   return vscode.Disposable.from(editor.onActivity(check), editor.view.onDidChangeVisibility(check));
 }
 
-async function announceEnd(editor: WindowEditor, conversation: Conversation): Promise<void> {
+async function announceEnd(editor: Editor, conversation: Conversation): Promise<void> {
   const { title, outcome } = conversation.feed.state;
   if (conversation === editor.current || (outcome?.type !== "done" && outcome?.type !== "failed")) return;
   const message = withoutMarkup(`“${title}” has ${outcome.type === "done" ? "finished" : "failed"}.`);
@@ -69,7 +68,7 @@ async function announceEnd(editor: WindowEditor, conversation: Conversation): Pr
 }
 
 /** Says when a chat that the user left at work has ended. */
-export function watchBackgroundChats(editor: WindowEditor): vscode.Disposable {
+export function watchBackgroundChats(editor: Editor): vscode.Disposable {
   const awaited = new Set<Conversation>();
   return editor.onDidChangeCurrent((current) => {
     for (const chat of editor.open.filter(isChat)) {

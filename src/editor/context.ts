@@ -36,6 +36,10 @@ export interface Editor {
   /** What the view shows; `undefined` until it is first needed. */
   readonly current: Conversation | undefined;
   readonly onDidChangeCurrent: vscode.Event<Conversation>;
+  /** The current conversation, and those that go on behind it. */
+  readonly open: Conversation[];
+  /** Something happened in one of the open conversations. Streamed text does not count. */
+  readonly onActivity: vscode.Event<void>;
   /** `current`, which on first use is the chat that this workspace showed last, or else a new one. */
   conversation(): Promise<Conversation>;
   /** As `conversation`, but while a document's run is shown it goes back to the last chat. */

@@ -17,7 +17,6 @@ export class WindowEditor implements Editor {
   readonly #currentChanged = new vscode.EventEmitter<Conversation>();
   readonly #activity = new vscode.EventEmitter<void>();
   readonly onDidChangeCurrent = this.#currentChanged.event;
-  /** Something happened in one of the open conversations. Streamed text does not count. */
   readonly onActivity = this.#activity.event;
   #loading: Promise<Conversations> | undefined;
   #loaded: Conversations | undefined;
@@ -32,7 +31,6 @@ export class WindowEditor implements Editor {
     return this.#loaded?.current;
   }
 
-  /** The current conversation, and those that go on behind it. */
   get open(): Conversation[] {
     return this.#loaded?.open ?? [];
   }

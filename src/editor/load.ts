@@ -7,8 +7,8 @@ import { createHost } from "../host/host.ts";
 import { lastChatFile } from "../store/layout.ts";
 import { abilities, saveWorkspaceFiles } from "./abilities.ts";
 import { watchBackgroundChats, watchQuestions } from "./attention.ts";
+import type { Editor } from "./context.ts";
 import { type Bookmark, type ConversationListener, Conversations } from "./conversations.ts";
-import type { WindowEditor } from "./editor.ts";
 import { saveDefault, watchConfig } from "./settings.ts";
 
 /** A file, since the editor writes its own workspace state only now and then, and a crash would lose it. */
@@ -42,7 +42,7 @@ async function offerReload(): Promise<void> {
 }
 
 /** Wires the core to this window, which must be trusted and have a folder. */
-export function loadConversations(editor: WindowEditor, listener: ConversationListener): Conversations {
+export function loadConversations(editor: Editor, listener: ConversationListener): Conversations {
   const { context, log } = editor;
   const folders = (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file");
   const [root, ...otherRoots] = folders.map(({ uri }) => uri.fsPath);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { ProviderConfig } from "../../fusion/model/settings.ts";
 import type { ModelEndpoint } from "./endpoint.ts";
+import { idOf } from "./model-id.ts";
 
 /** Listing models may activate the extensions that have them, and a prompt for another provider must not wait long. */
 const LISTING_MS = 1500;
@@ -10,10 +11,6 @@ const STRONG = /opus|sonnet|\b(?:pro|sol)\b/i;
 const CHEAP = /haiku|\b(?:mini|nano|flash|lite|luna|small)\b/i;
 
 type Listing = vscode.LanguageModelChat[] | "slow";
-
-export function idOf({ vendor, id }: vscode.LanguageModelChat): string {
-  return `${vendor}/${id}`;
-}
 
 /** The editor states no prices, so the names decide which model leads by default (the first) and which helps. */
 function rankOf({ id, name }: vscode.LanguageModelChat): number {

@@ -6,7 +6,7 @@ import { json } from "node:stream/consumers";
 import * as vscode from "vscode";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { readChatRequest } from "./chat-request.ts";
-import { idOf } from "./editor-models.ts";
+import { idOf } from "./model-id.ts";
 
 const JUSTIFICATION = "Fusion's built-in agent runs on this model.";
 const STATUS_OF_CODE: Record<string, number> = { NoPermissions: 403, NotFound: 404 };

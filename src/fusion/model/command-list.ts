@@ -1,6 +1,5 @@
+import { THINKING_LEVELS } from "./roles.ts";
 import type { SettingKey } from "./settings.ts";
-
-export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
 
 export interface CommandSpec {
   /** Typed as `/name`. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { THINKING_LEVELS } from "./command-list.ts";
+import { THINKING_LEVELS } from "./roles.ts";
 
 const oneOf = <const Value extends string>(...values: [Value, ...Value[]]) =>
   z.string().trim().toLowerCase().pipe(z.enum(values));

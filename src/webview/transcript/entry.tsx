@@ -1,15 +1,15 @@
 import type { ComponentChild, VNode } from "preact";
-import type { PlanStep, Remedy } from "../../fusion/model/agent-state.ts";
-import type { Role } from "../../fusion/model/roles.ts";
+import type { PlanStep } from "../../fusion/model/agent-state.ts";
 import type { Entry, NoticeEntry, PlanEntry, TextEntry, UpdateEntry } from "../../fusion/model/state.ts";
 import { Banner, Button, Clamp, CopyButton, Fold, Icon } from "../controls.tsx";
-import { post, runCommand } from "../host.ts";
+import { post } from "../host.ts";
 import { StreamedMarkdown } from "../markdown/markdown.tsx";
 import { isChat, kept, streamOf, watchChat, watchEntry } from "../store.ts";
-import { Windowed } from "../windowed.tsx";
 import { Restored, TurnChanges } from "./changes.tsx";
+import { EntryList } from "./entry-list.tsx";
 import { Handoff } from "./handoff.tsx";
 import { AnsweredQuestion } from "./question.tsx";
+import { RemedyButton } from "./remedy.tsx";
 import { ToolCall } from "./tool.tsx";
 import { UserMessage } from "./user.tsx";
 
@@ -63,17 +63,6 @@ function Update({ entry }: { entry: UpdateEntry }): VNode {
   );
 }
 
-export function RemedyButton({ remedy, about: role }: { remedy: Remedy; about: Role | undefined }): VNode {
-  const chooser = role === "sidekick" ? "chooseSidekick" : "chooseLead";
-  const remedies = {
-    "set-up-provider": ["Set Up Provider", "setUpProvider"],
-    "choose-agent": [role === "sidekick" ? "Choose Sidekick" : "Choose Lead", chooser],
-    "show-log": ["Show Log", "showLog"],
-  } as const;
-  const [label, command] = remedies[remedy];
-  return <Button label={label} look="secondary" onClick={() => runCommand(command)} />;
-}
-
 function Notice({ entry }: { entry: NoticeEntry }): VNode {
   const { lead, entries } = watchChat();
   const isLatest = (): boolean =>
@@ -124,7 +113,7 @@ function drawEntry(entry: Entry): ComponentChild {
     case "question":
       return entry.answer !== undefined && <AnsweredQuestion entry={entry} />;
     case "handoff":
-      return <Handoff entry={entry} />;
+      return <Handoff entry={entry} Step={EntryView} />;
     case "changes":
       return <TurnChanges entry={entry} />;
     case "restored":
@@ -133,15 +122,11 @@ function drawEntry(entry: Entry): ComponentChild {
 }
 
 /** Entries change in place. A component below this one that reads a signal must therefore watch its entry too. */
-export function EntryView({ entry }: { entry: Entry }): VNode {
+function EntryView({ entry }: { entry: Entry }): VNode {
   watchEntry(entry);
   return <div class={`entry is-${entry.type}`}>{drawEntry(entry)}</div>;
 }
 
 export function Entries({ entries, count }: { entries: Entry[]; count: number }): VNode {
-  return (
-    <Windowed count={count} estimate={60} eager={8}>
-      {(index) => <EntryView entry={entries[index] as Entry} />}
-    </Windowed>
-  );
+  return <EntryList entries={entries} count={count} Item={EntryView} />;
 }

@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ComponentType, VNode } from "preact";
 import type { HandoffStatus } from "../../fusion/model/events.ts";
 import { activityOf, type Entry, elapsedMs, type HandoffEntry, lastTestFailed } from "../../fusion/model/state.ts";
 import { formatCost, formatTokens, hasUnpricedSpend } from "../../fusion/model/usage.ts";
@@ -8,9 +8,15 @@ import { classes, formatClock } from "../format.ts";
 import { post, request, runCommand, showFailure } from "../host.ts";
 import { Markdown } from "../markdown/markdown.tsx";
 import { isChat, kept, streamOf, watchChat, watchEntry, watchTime } from "../store.ts";
-import { Entries, EntryView } from "./entry.tsx";
+import { EntryList } from "./entry-list.tsx";
 import { ReportView } from "./report.tsx";
 import { CallSummary } from "./tool.tsx";
+
+interface HandoffProps {
+  entry: HandoffEntry;
+  /** Draws one entry of the sidekick's work. */
+  Step: ComponentType<{ entry: Entry }>;
+}
 
 interface Status {
   icon: string;
@@ -81,7 +87,7 @@ function Glimpse({ entry }: { entry: Entry }): VNode | null {
   );
 }
 
-function Activity({ entry }: { entry: HandoffEntry }): VNode | null {
+function Activity({ entry, Step }: HandoffProps): VNode | null {
   watchEntry(entry);
   const { entries, report } = entry;
   if (report && entries.length === 0) return null;
@@ -98,7 +104,7 @@ function Activity({ entry }: { entry: HandoffEntry }): VNode | null {
   return (
     <div>
       <Fold open={open} summary={summary}>
-        {() => <Entries entries={entries} count={entries.length} />}
+        {() => <EntryList entries={entries} count={entries.length} Item={Step} />}
       </Fold>
       {!open.value && !report && (
         <div class="unfolded">
@@ -108,7 +114,7 @@ function Activity({ entry }: { entry: HandoffEntry }): VNode | null {
         </div>
       )}
       {alwaysShown.map((step) => (
-        <EntryView key={step.key} entry={step} />
+        <Step key={step.key} entry={step} />
       ))}
     </div>
   );
@@ -158,7 +164,7 @@ function Actions({ entry }: { entry: HandoffEntry }): VNode {
   );
 }
 
-export function Handoff({ entry }: { entry: HandoffEntry }): VNode {
+export function Handoff({ entry, Step }: HandoffProps): VNode {
   const { report } = entry;
   return (
     <article class={classes("card handoff sidekick", !report && "running")} aria-label={`Handoff ${entry.number}`}>
@@ -170,7 +176,7 @@ export function Handoff({ entry }: { entry: HandoffEntry }): VNode {
             <Markdown text={entry.brief} />
           </Clamp>
         </div>
-        <Activity entry={entry} />
+        <Activity entry={entry} Step={Step} />
         {report && <ReportView report={report} />}
         <Actions entry={entry} />
       </div>

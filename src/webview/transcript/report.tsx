@@ -7,7 +7,7 @@ import { Banner, Clamp, Fold, Icon } from "../controls.tsx";
 import { Markdown } from "../markdown/markdown.tsx";
 import { kept } from "../store.ts";
 import { ChangedFiles } from "./changes.tsx";
-import { RemedyButton } from "./entry.tsx";
+import { RemedyButton } from "./remedy.tsx";
 
 /** More files or commands than this are folded. */
 const FEW = 4;

@@ -5,7 +5,8 @@ import { Script as Compiled } from "node:vm";
 import { projectRoot } from "../process.ts";
 import { tempDir } from "../temp.ts";
 import { waitFor } from "../wait.ts";
-import { type Json, type Recorded, type Script, textOf } from "./script.ts";
+import { type Json, textOf } from "./messages.ts";
+import type { Recorded, Script } from "./script.ts";
 
 export type { Script } from "./script.ts";
 export type { Turn } from "./turn.ts";

@@ -3,7 +3,8 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { type Json, type Script, textOf } from "./script.ts";
+import { type Json, textOf } from "./messages.ts";
+import type { Script } from "./script.ts";
 import { type Session, Turn } from "./turn.ts";
 import { Wire } from "./wire.ts";
 

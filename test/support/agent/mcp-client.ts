@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { postMessage } from "../../../src/mcp/post.ts";
-import type { Json } from "./script.ts";
+import type { Json } from "./messages.ts";
 
 /** Resolves with the response, or with nothing for a notification. */
 type Exchange = (message: Json, signal?: AbortSignal) => Promise<Json>;

@@ -1,15 +1,12 @@
 import type {
   AuthMethod,
   AvailableCommand,
-  PermissionOption,
   SessionConfigOption,
   SessionModeState,
 } from "@agentclientprotocol/sdk/unstable";
-import type { Turn } from "./turn.ts";
+import type { Json } from "./messages.ts";
+import type { Turn, TurnOptions } from "./turn.ts";
 import type { Wire } from "./wire.ts";
-
-// biome-ignore lint/suspicious/noExplicitAny: scripts read and write raw protocol messages
-export type Json = any;
 
 /** A string is said. So is a string that a function returns; an object that it returns is merged into the response. */
 export type TurnScript = string | ((turn: Turn) => unknown);
@@ -18,17 +15,14 @@ export type TurnScript = string | ((turn: Turn) => unknown);
  * What a scripted agent does. Its functions are copied as source text into the agent's own process, so they see none
  * of the test's variables or imports: pass values in `data`, and load modules with `require`.
  */
-export interface Script {
+export interface Script extends TurnOptions {
   /** One entry for each prompt, counted over all of this agent's processes and sessions; the last one repeats. */
   turns?: TurnScript | TurnScript[];
-  data?: Json;
   /** Runs when the process starts, before it reads its input. */
   start?: (wire: Wire) => unknown;
   /** Handles any method, known or not. `usual()` runs the standard handler; throw `{ code, message }` for an error. */
   on?: Record<string, (params: Json, context: { wire: Wire; data: Json; usual(): Promise<Json> }) => unknown>;
 
-  /** Takes HTTP MCP servers. Default: true. */
-  http?: boolean;
   /** Offers `session/load`. Default: true. */
   load?: boolean;
   resume?: boolean;
@@ -42,15 +36,11 @@ export interface Script {
   modes?: SessionModeState;
   configOptions?: SessionConfigOption[];
   commands?: AvailableCommand[];
-  permissionOptions?: PermissionOption[];
-  /** `turn.write` asks first. Default: true. */
-  asksToWrite?: boolean;
 
   /** Reads its input and never answers. */
   silent?: boolean;
   /** Writes its output one byte at a time. */
   bytewise?: boolean;
-  ignoresCancel?: boolean;
   /** Outlives a closed stdin, SIGTERM, SIGINT and SIGHUP. */
   stubborn?: boolean;
   /** Runs before each turn's script. */
@@ -69,7 +59,3 @@ export type Recorded = { pid: number } & (
   | { type: "vendor-id"; id: string }
   | { type: "note"; value: Json }
 );
-
-export function textOf(prompt: Json[]): string {
-  return prompt.flatMap((block) => block.text ?? block.resource?.text ?? []).join("\n");
-}

@@ -6,7 +6,7 @@ import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PermissionOption, PlanEntry, ToolCall, Usage } from "@agentclientprotocol/sdk/unstable";
 import { connectMcp, type McpRequest } from "./mcp-client.ts";
-import { type Json, type Script, textOf } from "./script.ts";
+import { type Json, textOf } from "./messages.ts";
 import type { Wire } from "./wire.ts";
 
 export interface Session {
@@ -41,6 +41,17 @@ const PERMISSION_OPTIONS: PermissionOption[] = [
   { optionId: "reject", name: "Reject", kind: "reject_once" },
 ];
 
+/** The part of a script that shapes each of its turns. */
+export interface TurnOptions {
+  data?: Json;
+  /** Takes HTTP MCP servers. Default: true. */
+  http?: boolean;
+  permissionOptions?: PermissionOption[];
+  /** `turn.write` asks first. Default: true. */
+  asksToWrite?: boolean;
+  ignoresCancel?: boolean;
+}
+
 /** What a script can see and do during one prompt. After a cancel, the next action throws, which ends the script. */
 export class Turn {
   readonly wire: Wire;
@@ -61,11 +72,11 @@ export class Turn {
   readonly response: Json = {};
   /** All that was said. */
   reply = "";
-  readonly #script: Script;
+  readonly #script: TurnOptions;
   readonly #abort = new AbortController();
   readonly #cancel = Promise.withResolvers<void>();
 
-  constructor(wire: Wire, script: Script, session: Session, prompt: Json[], index: number) {
+  constructor(wire: Wire, script: TurnOptions, session: Session, prompt: Json[], index: number) {
     this.wire = wire;
     this.#script = script;
     this.session = session;

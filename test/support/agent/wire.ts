@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { appendFileSync, existsSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Json } from "./script.ts";
+import type { Json } from "./messages.ts";
 
 /** The agent's process and its raw JSON-RPC pipe. No SDK stands between, so a script can break any rule. */
 export class Wire {
