@@ -4,6 +4,7 @@ import type { Agents } from "../ports/agent.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import type { RoleSession } from "../role/role-session.ts";
 import { cannotEnforceReadonly, messageOf } from "../util/errors.ts";
+import { SerialQueue } from "../util/promises.ts";
 import type { Mail } from "./mail.ts";
 
 /** A chat's own copy of the settings, and what changing them takes. */
@@ -12,7 +13,7 @@ export class Preferences {
   readonly #sessions: Record<Role, RoleSession>;
   readonly #mail: Mail;
   #defaults: ChatSettings;
-  #changing: Promise<unknown> = Promise.resolve();
+  readonly #changes = new SerialQueue();
 
   constructor(scope: ChatScope, sessions: Record<Role, RoleSession>, mail: Mail, overrides: Partial<ChatSettings>) {
     this.#scope = scope;
@@ -46,9 +47,7 @@ export class Preferences {
 
   /** Changes apply one after another, so that none is checked against settings that are about to change. */
   change(key: SettingKey, value: unknown, onlyThisChat: boolean): Promise<void> {
-    const change = this.#changing.then(() => this.#change(key, value, onlyThisChat));
-    this.#changing = change.catch(() => undefined);
-    return change;
+    return this.#changes.run(() => this.#change(key, value, onlyThisChat));
   }
 
   async #change(key: SettingKey, value: unknown, onlyThisChat: boolean): Promise<void> {

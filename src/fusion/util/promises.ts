@@ -10,3 +10,19 @@ export async function unlessAborted<Value>(promise: Promise<Value>, signal: Abor
     signal.removeEventListener("abort", onAbort);
   }
 }
+
+/** Runs tasks one after another, in the order given. A task that fails does not hold up the next. */
+export class SerialQueue {
+  #last: Promise<unknown> = Promise.resolve();
+
+  run<Result>(task: () => Result | Promise<Result>): Promise<Result> {
+    const result = this.#last.then(task);
+    this.#last = result.catch(() => undefined);
+    return result;
+  }
+
+  /** Resolves once every task given so far has ended. */
+  get drained(): Promise<unknown> {
+    return this.#last;
+  }
+}
