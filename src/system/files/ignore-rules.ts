@@ -1,34 +1,43 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join, relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { digest } from "../digest.ts";
 import { childName } from "./names.ts";
+import { type IgnoreSettings, ignoreSettingsOf, readGitFile, repositoryOf } from "./repository.ts";
 
 /** So that a folder with no ignore file stays quick. A `!` rule brings any of them back. */
-const DEFAULTS = "node_modules/\n.venv/\n__pycache__/\n.DS_Store";
-const VERSION_CONTROL = /^\.(git|hg|svn|jj)$/i;
+export const DEFAULT_RULES = ["node_modules/", ".venv/", "__pycache__/", ".DS_Store"];
+export const VERSION_CONTROL = [".git", ".hg", ".svn", ".jj"];
 
 /** The data of a repository, which snapshots and restores never enter. */
 export function isVersionControl(name: string): boolean {
-  return VERSION_CONTROL.test(name);
+  return name.startsWith(".") && VERSION_CONTROL.includes(name.toLowerCase());
+}
+
+/** The folder at which the rules start: a repository's top, or else the root that was asked for. */
+export interface RulesTop extends IgnoreSettings {
+  dir: string;
 }
 
 /** One ignore file on top of those before it. Compiling waits for a question, which an unchanged tree never asks. */
 class Layer {
   readonly key: string;
-  readonly #below?: Layer;
+  readonly top: RulesTop;
+  readonly hasBraces: boolean;
   readonly #patterns: () => string[];
+  readonly #below?: Layer;
   #matcher?: Ignore;
 
-  constructor(below: Layer | undefined, base: string, text: string) {
-    this.key = digest(JSON.stringify([below?.key, base, text]));
+  constructor(top: RulesTop, below: Layer | undefined, base: string, text: string) {
+    this.key = digest(JSON.stringify([below?.key ?? top.ignoreCase, base, text]));
+    this.top = top;
     this.#below = below;
     this.#patterns = () => text.split(/\r?\n/).map((line) => rebase(line, base));
+    this.hasBraces = below?.hasBraces || /^(?!#).*[{}]/m.test(text);
   }
 
   get matcher(): Ignore {
-    this.#matcher ??= ignore({ ignorecase: process.platform !== "linux", allowRelativePaths: true })
+    this.#matcher ??= ignore({ ignorecase: this.top.ignoreCase, allowRelativePaths: true })
       .add(this.#below?.matcher ?? [])
       .add(this.#patterns());
     return this.#matcher;
@@ -48,12 +57,8 @@ export class IgnoreRules {
 
   /** A root inside a repository inherits its rules, unless they ignore the root itself. */
   static ofRoot(root: string): IgnoreRules {
-    const steps: string[] = [];
-    let dir = root;
-    for (; !existsSync(join(dir, ".git")); dir = dirname(dir)) {
-      if (dirname(dir) === dir) return IgnoreRules.#ofTop(root);
-      steps.unshift(basename(dir));
-    }
+    let dir = repositoryOf(root) ?? root;
+    const steps = relative(dir, root).split(sep).filter(Boolean);
     let rules = IgnoreRules.#ofTop(dir);
     for (const step of steps) {
       if (rules.ignores(step, true)) return IgnoreRules.#ofTop(root);
@@ -64,8 +69,18 @@ export class IgnoreRules {
   }
 
   static #ofTop(dir: string): IgnoreRules {
-    const files = [usersIgnoreFile(), join(dir, ".git", "info", "exclude"), join(dir, ".gitignore")];
-    return new IgnoreRules(new Layer(undefined, "", [DEFAULTS, ...files.map(readText)].join("\n")), "");
+    const top = { dir, ...ignoreSettingsOf(dir) };
+    const texts = [top.usersFile, top.excludeFile, join(dir, ".gitignore")].map(readGitFile);
+    return new IgnoreRules(new Layer(top, undefined, "", [...DEFAULT_RULES, ...texts].join("\n")), "");
+  }
+
+  get top(): RulesTop {
+    return this.#layer.top;
+  }
+
+  /** Git takes braces literally, where other programs read `{a,b}` as a choice. */
+  get hasBraces(): boolean {
+    return this.#layer.hasBraces;
   }
 
   /** Equal keys give equal answers. */
@@ -77,8 +92,8 @@ export class IgnoreRules {
   enter(dir: string, name: string, holds = (file: string): boolean => existsSync(join(dir, file))): IgnoreRules {
     if (holds(".git")) return IgnoreRules.#ofTop(dir);
     const base = childName(this.#base, name);
-    const text = holds(".gitignore") ? readText(join(dir, ".gitignore")) : "";
-    return new IgnoreRules(text ? new Layer(this.#layer, base, text) : this.#layer, base);
+    const text = holds(".gitignore") ? readGitFile(join(dir, ".gitignore")) : "";
+    return new IgnoreRules(text ? new Layer(this.top, this.#layer, base, text) : this.#layer, base);
   }
 
   ignores(name: string, isFolder: boolean): boolean {
@@ -94,20 +109,4 @@ function rebase(line: string, base: string): string {
   const anchored = pattern.trimEnd().slice(0, -1).includes("/");
   const folder = base.replace(/[\\[\]*?]/g, "\\$&");
   return `${negation}/${folder}/${anchored ? pattern.replace(/^\//, "") : `**/${pattern}`}`;
-}
-
-function usersIgnoreFile(): string {
-  const gitDir = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
-  const config = `${readText(join(homedir(), ".gitconfig"))}\n${readText(join(gitDir, "config"))}`;
-  const named = /^\s*excludesfile\s*=\s*"?([^"#;\r\n]+)/im.exec(config)?.[1]?.trim();
-  return named?.replace(/^~/, homedir) ?? join(gitDir, "ignore");
-}
-
-/** Empty unless it is a readable, regular file: reading a pipe would never end. */
-function readText(file: string): string {
-  try {
-    return statSync(file, { throwIfNoEntry: false })?.isFile() ? new TextDecoder().decode(readFileSync(file)) : "";
-  } catch {
-    return "";
-  }
 }

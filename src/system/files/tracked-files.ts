@@ -1,0 +1,103 @@
+import { execFile } from "node:child_process";
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { promisify } from "node:util";
+import { DEFAULT_RULES } from "./ignore-rules.ts";
+import { gitFolderOf, ignoreSettingsOf, repositoryOf } from "./repository.ts";
+
+const PATIENCE_MS = 20_000;
+const REMEMBERED_REPOSITORIES = 256;
+const SUBMODULE_MODE = "160000";
+
+interface Listing {
+  ignored: string[];
+  submodules: string[];
+  /** Every `.gitignore` that could match a tracked file, whether or not it exists, and how they stood. */
+  ruleFiles: string[];
+  ruleStamp: string;
+}
+
+const listings = new Map<string, { stamp: string; listing: Promise<Listing> }>();
+
+/**
+ * The files below `dir` that git tracks although an ignore rule matches them, those of submodules included. The paths
+ * start at `dir`, have `/` between names, and may be gone from the disk. Without git or a repository there are none.
+ * Git runs only when its index or a rule has changed.
+ */
+export async function trackedIgnoredFiles(dir: string): Promise<string[]> {
+  const top = repositoryOf(dir);
+  if (!top) return [];
+  const prefix = top === dir ? "" : `${relative(top, dir).replaceAll(sep, "/")}/`;
+  const below = (paths: string[]): string[] =>
+    paths.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
+  const { ignored, submodules } = await currentListing(top);
+  const inner = below(submodules)
+    .filter((name) => join(dir, name).startsWith(join(dir, sep)) && existsSync(join(dir, name, ".git")))
+    .map(async (name) => (await trackedIgnoredFiles(join(dir, name))).map((path) => `${name}/${path}`));
+  return [below(ignored), ...(await Promise.all(inner))].flat();
+}
+
+async function currentListing(top: string): Promise<Listing> {
+  const index = join(gitFolderOf(top), "index");
+  if (!existsSync(index)) return { ignored: [], submodules: [], ruleFiles: [], ruleStamp: "" };
+  const { usersFile, excludeFile, ignoreCase } = ignoreSettingsOf(top);
+  const stamp = `${ignoreCase} ${stampOf([index, usersFile, excludeFile])}`;
+  const known = listings.get(top);
+  if (known?.stamp === stamp) {
+    const listing = await known.listing;
+    if (listing.ruleStamp === stampOf(listing.ruleFiles)) return listing;
+  }
+  if (listings.size >= REMEMBERED_REPOSITORIES) listings.clear();
+  const listing = list(top);
+  listings.set(top, { stamp, listing });
+  return listing;
+}
+
+async function list(top: string): Promise<Listing> {
+  const folders = new Set([""]);
+  const submodules: string[] = [];
+  for (const entry of await listIndex(top, ["--stage"])) {
+    const path = entry.slice(entry.indexOf("\t") + 1);
+    if (entry.startsWith(SUBMODULE_MODE)) submodules.push(path);
+    folders.add(path.slice(0, path.lastIndexOf("/") + 1));
+  }
+  // A set visits what is added to it meanwhile, so this reaches every ancestor.
+  for (const folder of folders) folders.add(folder.replace(/[^/]*\/$/, ""));
+  const ruleFiles = [...folders].map((folder) => join(top, folder, ".gitignore"));
+  const ruleStamp = stampOf(ruleFiles);
+  const defaults = DEFAULT_RULES.map((rule) => `--exclude=${rule}`);
+  const ignored = await listIndex(top, ["--cached", "--ignored", "--exclude-standard", ...defaults]);
+  return { ignored: [...new Set(ignored)], submodules, ruleFiles, ruleStamp };
+}
+
+/** The repository may be a stranger's, so nothing in it or in its configuration gets to run a program. */
+async function listIndex(top: string, args: string[]): Promise<string[]> {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_(GLOBAL|SYSTEM)$)/i.test(name));
+  const command = ["-C", top, `--work-tree=${top}`, "-c", "core.fsmonitor=", "ls-files", "-z", ...args];
+  try {
+    const { stdout } = await promisify(execFile)("git", command, {
+      // Windows looks for a program in the current folder first.
+      cwd: dirname(process.execPath),
+      // A partial clone would fetch what it lacks, by a command that its configuration names.
+      env: { ...Object.fromEntries(inherited), GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" },
+      maxBuffer: 2 ** 28,
+      timeout: PATIENCE_MS,
+      windowsHide: true,
+    });
+    return stdout.split("\0").slice(0, -1);
+  } catch {
+    return [];
+  }
+}
+
+function stampOf(files: string[]): string {
+  const stampOfOne = (file: string): string => {
+    try {
+      const stats = statSync(file, { throwIfNoEntry: false });
+      return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "";
+    } catch {
+      return "";
+    }
+  };
+  return files.map(stampOfOne).join();
+}
