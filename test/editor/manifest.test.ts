@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
+import { configuration as generated } from "../../scripts/configuration.ts";
 import { COMMANDS } from "../../src/fusion/model/command-list.ts";
 import { CONFIG_KEYS, readConfig } from "../../src/fusion/model/settings.ts";
 import { projectRoot } from "../support/process.ts";
@@ -11,6 +12,15 @@ const settings = Object.assign({}, ...configuration.map(({ properties }) => prop
 const contributions = JSON.stringify(manifest.contributes);
 
 describe("The extension's manifest", () => {
+  it("holds the settings of the schema", () => {
+    assert.deepEqual(configuration, generated(), "package.json is stale. Run `npm run manifest`.");
+  });
+
+  it("installs in editors built on VS Code 1.105, and is compiled against that API", () => {
+    assert.equal(manifest.engines.vscode, "^1.105.0");
+    assert.match(manifest.devDependencies["@types/vscode"], /^1\.105\./);
+  });
+
   it("describes every setting", () => {
     const expected = [...CONFIG_KEYS, "trace"].map((key) => `fusion.${key}`);
     assert.deepEqual(Object.keys(settings).sort(), expected.sort());

@@ -27,12 +27,18 @@ export interface ChatRequest {
   tools: vscode.LanguageModelChatTool[];
 }
 
-function partsOf({ content }: Message): (vscode.LanguageModelTextPart | vscode.LanguageModelDataPart)[] {
+/** VS Code 1.106 added this class, and with it images for its models. */
+const { LanguageModelDataPart } = vscode as {
+  LanguageModelDataPart?: { image(data: Uint8Array, mimeType: string): vscode.LanguageModelTextPart };
+};
+
+function partsOf({ content }: Message): vscode.LanguageModelTextPart[] {
   if (!content) return [];
   return (typeof content === "string" ? [{ text: content }] : content).map((part) => {
     if ("text" in part) return new vscode.LanguageModelTextPart(part.text);
+    if (!LanguageModelDataPart) return new vscode.LanguageModelTextPart("[An image that this editor cannot pass on]");
     const [mimeType = "", base64 = ""] = part.image_url.url.slice("data:".length).split(";base64,");
-    return vscode.LanguageModelDataPart.image(Buffer.from(base64, "base64"), mimeType);
+    return LanguageModelDataPart.image(Buffer.from(base64, "base64"), mimeType);
   });
 }
 

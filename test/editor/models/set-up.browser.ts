@@ -13,7 +13,7 @@ const modelExtension = () =>
       name: "models",
       publisher: "test",
       version: "1.0.0",
-      engines: { vscode: "^1.106.0" },
+      engines: { vscode: "^1.105.0" },
       main: "main.js",
       contributes: {
         languageModelChatProviders: [{ vendor: "test", displayName: "Test" }],
