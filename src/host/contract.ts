@@ -5,7 +5,7 @@ import type { ModelAccess } from "../builtin/protocol.ts";
 import type { ChatSettings, Config, SettingKey } from "../fusion/model/settings.ts";
 import type { Chat } from "../fusion/pair/chat.ts";
 import type { ChatStore } from "../store/chat-store.ts";
-import type { PermissionPolicy } from "../workspace/permissions.ts";
+import type { PermissionPolicy } from "../workspace/permissions/policy.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 export interface Log {

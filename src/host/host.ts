@@ -13,7 +13,7 @@ import { newId } from "../fusion/util/ids.ts";
 import { askJev } from "../jev/client.ts";
 import { ChatStore } from "../store/chat-store.ts";
 import { memoryJournal } from "../store/memory-journal.ts";
-import { PermissionPolicy } from "../workspace/permissions.ts";
+import { PermissionPolicy } from "../workspace/permissions/policy.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import type { Host, HostOptions, NewChat } from "./contract.ts";
 import { readPrompts } from "./prompts.ts";

@@ -26,20 +26,40 @@ export function gitFolderOf(top: string): string {
   return resolve(top, /^gitdir: (.+)/.exec(readGitFile(join(top, ".git")))?.[1] ?? ".git");
 }
 
-/** Read without git, which may not be installed. `top` need not be a repository. */
-export function ignoreSettingsOf(top: string): IgnoreSettings {
-  const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM = "/etc/gitconfig" } = process.env;
+/** What the worktrees of a repository share: its configuration, hooks and objects. */
+export function sharedFolderOf(gitFolder: string): string {
+  return resolve(gitFolder, readGitFile(join(gitFolder, "commondir")).trim());
+}
+
+/**
+ * Read without git, which may not be installed. `top` need not be a repository. `files` are those that count, whether
+ * or not they exist. With `everyInclude`, includes are followed whatever their condition.
+ */
+export function configOf(top: string, everyInclude = false): { entries: [string, string][]; files: string[] } {
+  const { GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM = "/etc/gitconfig" } = process.env;
   const gitFolder = gitFolderOf(top);
-  const shared = resolve(gitFolder, readGitFile(join(gitFolder, "commondir")).trim());
-  const usersFolder = join(XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
-  const users = GIT_CONFIG_GLOBAL ? [GIT_CONFIG_GLOBAL] : [join(usersFolder, "config"), join(homedir(), ".gitconfig")];
-  const files = [GIT_CONFIG_SYSTEM, ...users, join(shared, "config"), join(gitFolder, "config.worktree")];
+  const users = GIT_CONFIG_GLOBAL
+    ? [GIT_CONFIG_GLOBAL]
+    : [join(usersFolder(), "config"), join(homedir(), ".gitconfig")];
+  const own = [join(sharedFolderOf(gitFolder), "config"), join(gitFolder, "config.worktree")];
   const seen = new Set<string>();
-  const config = new Map(files.flatMap((file) => [...entriesOf(file, gitFolder, seen)]));
+  const follows = (section: string): boolean =>
+    everyInclude ? /^include/i.test(section) : isIncluded(section, gitFolder);
+  const entries = [GIT_CONFIG_SYSTEM, ...users, ...own].flatMap((file) => [...entriesOf(file, follows, seen)]);
+  return { entries, files: [...seen] };
+}
+
+function usersFolder(): string {
+  return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
+}
+
+export function ignoreSettingsOf(top: string): IgnoreSettings {
+  const gitFolder = gitFolderOf(top);
+  const config = new Map(configOf(top).entries);
   const ignoreCase = config.get("core.ignorecase") ?? String(process.platform !== "linux" && !existsSync(gitFolder));
   return {
-    usersFile: resolve(top, withHome(config.get("core.excludesfile") ?? join(usersFolder, "ignore"))),
-    excludeFile: join(shared, "info", "exclude"),
+    usersFile: resolve(top, withHome(config.get("core.excludesfile") ?? join(usersFolder(), "ignore"))),
+    excludeFile: join(sharedFolderOf(gitFolder), "info", "exclude"),
     ignoreCase: /^(true|yes|on|1)$/i.test(ignoreCase),
   };
 }
@@ -53,7 +73,12 @@ export function readGitFile(file: string): string {
   }
 }
 
-function* entriesOf(file: string, gitFolder: string, seen: Set<string>, depth = 0): Generator<[string, string]> {
+function* entriesOf(
+  file: string,
+  follows: (section: string) => boolean,
+  seen: Set<string>,
+  depth = 0,
+): Generator<[string, string]> {
   if (seen.has(file) || depth > DEEPEST_INCLUDE) return;
   seen.add(file);
   let section = "";
@@ -61,8 +86,8 @@ function* entriesOf(file: string, gitFolder: string, seen: Set<string>, depth = 
     section = header?.trim() ?? section;
     if (!key) continue;
     const text = value.trim().replace(/\\(.)|"/g, "$1");
-    if (key.toLowerCase() === "path" && isIncluded(section, gitFolder)) {
-      yield* entriesOf(resolve(dirname(file), withHome(text)), gitFolder, seen, depth + 1);
+    if (key.toLowerCase() === "path" && follows(section)) {
+      yield* entriesOf(resolve(dirname(file), withHome(text)), follows, seen, depth + 1);
     } else yield [`${section}.${key}`.toLowerCase(), text];
   }
 }
@@ -76,6 +101,6 @@ function isIncluded(section: string, gitFolder: string): boolean {
   return matcher.add(`**/${slashed(withHome(place))}`).ignores(`${slashed(gitFolder)}/`);
 }
 
-function withHome(path: string): string {
+export function withHome(path: string): string {
   return path.replace(/^~(?=\/)/, homedir);
 }

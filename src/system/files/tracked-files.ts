@@ -37,6 +37,11 @@ export async function trackedIgnoredFiles(dir: string): Promise<string[]> {
   return [below(ignored), ...(await Promise.all(inner))].flat();
 }
 
+/** The submodules in the index of the repository at `top`, as paths from there. */
+export async function submodulesOf(top: string): Promise<string[]> {
+  return (await currentListing(top)).submodules;
+}
+
 async function currentListing(top: string): Promise<Listing> {
   const index = join(gitFolderOf(top), "index");
   if (!existsSync(index)) return { ignored: [], submodules: [], ruleFiles: [], ruleStamp: "" };

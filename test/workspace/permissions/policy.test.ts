@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { linkSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { readConfig } from "../../src/fusion/model/settings.ts";
-import type { PermissionRequest, ToolKind } from "../../src/fusion/model/tool-call.ts";
-import { PermissionPolicy } from "../../src/workspace/permissions.ts";
-import { readFiles, tempDir, writeFiles } from "../support/temp.ts";
-import { waitFor } from "../support/wait.ts";
-import { itOnPosix, Project } from "./project.ts";
+import { readConfig } from "../../../src/fusion/model/settings.ts";
+import type { PermissionRequest, ToolKind } from "../../../src/fusion/model/tool-call.ts";
+import { PermissionPolicy } from "../../../src/workspace/permissions/policy.ts";
+import { programPlaces } from "../../../src/workspace/permissions/program-places.ts";
+import { readFiles, tempDir, writeFiles } from "../../support/temp.ts";
+import { waitFor } from "../../support/wait.ts";
+import { git, itOnPosix, Project } from "../project.ts";
 
 const DEFAULT_MODE = readConfig(() => undefined, assert.fail).permissions;
 
@@ -155,6 +156,53 @@ describe("permissions by default", () => {
   it("ask about the files of CI services, build tools and other agents", async () => {
     const files = [".gitlab-ci.yml", ".cargo/config.toml", ".yarn/releases/yarn.cjs", ".roo/mcp.json", ".nvim.lua"];
     await policyOf(new Project()).asks(/make programs run/, ...files.map((file) => on("edit", file)));
+  });
+
+  it("ask about Python's start-up files, local actions and pipelines, but not about their lookalikes", async () => {
+    const files = [
+      ...["venv/lib/python3.12/site-packages/a.pth", "venv/a.pth", "env/Lib/site-packages/a.pth", "env/bin/activate"],
+      ...[".github/actions/x/action.yml", "Jenkinsfile", "ci/Jenkinsfile.release", "mise.local.toml", ".mise.ci.toml"],
+    ];
+    const policy = policyOf(new Project());
+    await policy.asks(/make programs run/, ...files.map((file) => on("edit", file)));
+    await policy.allows(on("edit", "models/weights.pth", "src/activate.ts", "docs/promise.toml"));
+  });
+
+  it("ask about the hooks, includes and programs that git's configuration names, as it changes", async () => {
+    const project = new Project({ "tools/clean.py": "", "tools/other.py": "", "app/a": "" });
+    git(project.root, "init");
+    git(project.path("app"), "init");
+    const policy = policyOf(project);
+    const files = [
+      "scripts/hooks/pre-commit",
+      "conf/git",
+      "conf/branch",
+      "tools/clean.py",
+      "tools/watch",
+      "app/pre-push",
+    ];
+    await policy.allows(on("edit", ...files));
+    git(project.root, "config", "core.hooksPath", "scripts/hooks");
+    git(project.root, "config", "include.path", "../conf/git");
+    git(project.root, "config", "includeIf.onbranch:other.path", "../conf/branch");
+    git(project.root, "config", "filter.x.clean", "python tools/clean.py %f");
+    git(project.root, "config", "core.fsmonitor", "./tools/watch");
+    git(project.path("app"), "config", "core.hooksPath", ".");
+    await policy.asks(/make programs run/, ...files.map((file) => on("edit", file)));
+    await policy.allows(on("edit", "scripts/build", "tools/other.py", "app/a", "python"));
+    const places = [".git", "conf/branch", "conf/git", "scripts/hooks", "tools/clean.py", "tools/watch"];
+    assert.deepEqual(
+      programPlaces(project.root).sort(),
+      places.map((name) => project.path(name)),
+    );
+  });
+
+  it("ask about a repository's data under another name", async () => {
+    const project = new Project({ ".git": "gitdir: ./.bare\n" });
+    for (const name of [".bare", "mirrors/old"]) git(tempDir(), "init", "--bare", project.path(name));
+    const files = [".bare/config", ".bare/hooks/pre-commit", "mirrors/old/hooks/update"];
+    await policyOf(project).asks(/make programs run/, ...files.map((file) => on("edit", file)));
+    await policyOf(project).allows(on("edit", "mirrors/README.md"));
   });
 
   it("ask about every edit when no snapshot could be taken", async () => {

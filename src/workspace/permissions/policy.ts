@@ -1,14 +1,14 @@
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Config } from "../fusion/model/settings.ts";
-import type { PermissionRequest, ToolKind } from "../fusion/model/tool-call.ts";
-import type { Permissions, Verdict } from "../fusion/ports/permissions.ts";
-import { causeOf } from "../store/disk.ts";
-import { statOf } from "./on-disk.ts";
-import { PermissionRules } from "./permission-rules.ts";
-import { realPath, under } from "./roots.ts";
-import { isLinkedFromProgramFile, runsPrograms } from "./sensitive-paths.ts";
-import type { Workspace } from "./workspace.ts";
+import type { Config } from "../../fusion/model/settings.ts";
+import type { PermissionRequest, ToolKind } from "../../fusion/model/tool-call.ts";
+import type { Permissions, Verdict } from "../../fusion/ports/permissions.ts";
+import { causeOf } from "../../store/disk.ts";
+import { statOf } from "../on-disk.ts";
+import { realPath, under } from "../roots.ts";
+import type { Workspace } from "../workspace.ts";
+import { isInProgramPlace, runsPrograms } from "./program-places.ts";
+import { PermissionRules } from "./rules.ts";
 
 export interface PermissionPolicyOptions {
   workspace: Workspace;
@@ -106,11 +106,7 @@ export class PermissionPolicy implements Permissions {
     for (const path of paths) {
       if (this.#workspace.isStorage(path)) return ask(`${path} belongs to Fusion's own storage.`);
       const steps = roots.locate(path)?.steps ?? path.split(/[\\/]/);
-      if (
-        path === this.#configFile ||
-        runsPrograms(steps) ||
-        roots.all.some((root) => isLinkedFromProgramFile(root, path))
-      )
+      if (path === this.#configFile || runsPrograms(steps) || roots.all.some((root) => isInProgramPlace(root, path)))
         return ask(`${roots.nameOf(path)} can make programs run.`);
     }
     const outside = paths.find((path) => !this.#isInside(path));

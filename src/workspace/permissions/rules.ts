@@ -1,8 +1,8 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { causeOf, namesIn, readRecord, writePrivateFile } from "../store/disk.ts";
-import { digest } from "../system/digest.ts";
+import { causeOf, namesIn, readRecord, writePrivateFile } from "../../store/disk.ts";
+import { digest } from "../../system/digest.ts";
 
 const recordSchema = z.object({ version: z.literal(1), rule: z.string() });
 
