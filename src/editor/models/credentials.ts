@@ -2,6 +2,7 @@ import type { SecretStorage } from "vscode";
 import { z } from "zod";
 import type { ModelAccess } from "../../builtin/protocol.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
+import { SerialQueue } from "../../fusion/util/promises.ts";
 import { SUBSCRIPTIONS } from "./subscriptions.ts";
 
 const PREFIX = "provider:";
@@ -23,7 +24,7 @@ export class Credentials {
   /** Reading a secret is a round trip to the window, and this is read before every prompt. */
   private stored: Promise<Map<string, Credential>> | undefined;
   /** A refresh token works once, so renewals go one at a time. */
-  private renewal: Promise<void> = Promise.resolve();
+  private readonly renewals = new SerialQueue();
 
   constructor(secrets: SecretStorage, log: (message: string) => void) {
     this.secrets = secrets;
@@ -50,14 +51,13 @@ export class Credentials {
     this.forget();
   }
 
-  /** What the agent is given: keys, and sign-ins that are fresh and hold no refresh token. */
+  /** What the agent is given: keys, and the sign-ins that Fusion offers, fresh and without their refresh tokens. */
   async forAgent(): Promise<Required<Pick<ModelAccess, "keys" | "signIns">>> {
-    this.renewal = this.renewal.then(() => this.renewSignIns());
-    await this.renewal;
+    await this.renewals.run(() => this.renewSignIns());
     const access: Awaited<ReturnType<Credentials["forAgent"]>> = { keys: {}, signIns: {} };
     for (const [provider, credential] of await this.all()) {
       if (credential.type === "api_key") access.keys[provider] = credential.key;
-      else access.signIns[provider] = { ...credential, refresh: "" };
+      else if (Object.hasOwn(SUBSCRIPTIONS, provider)) access.signIns[provider] = { ...credential, refresh: "" };
     }
     return access;
   }

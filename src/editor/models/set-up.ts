@@ -123,7 +123,7 @@ async function stepsFor(editor: Editor, { providers }: Catalog): Promise<Step[]>
     .filter(({ takesKey }) => takesKey)
     .map((provider) => ({
       label: withoutMarkup(provider.name),
-      description: stored.has(provider.id) ? "stored" : provider.ready ? "ready" : undefined,
+      description: stored.get(provider.id)?.type === "api_key" ? "stored" : provider.ready ? "ready" : undefined,
       run: () => addKey(editor, provider),
     }));
   const subscriptions = Object.entries(SUBSCRIPTIONS).map(([id, subscription]) => ({

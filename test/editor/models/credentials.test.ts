@@ -48,6 +48,25 @@ describe("stored sign-ins", () => {
     assert.equal(JSON.parse(stored.get("provider:xai")).refresh, "new-refresh");
   });
 
+  it("are renewed for a ChatGPT plan under the client id that was issued to this user", async () => {
+    const scope = "chatgpt.tokens.use.direct";
+    answerRenewals(200, { access_token: "new", refresh_token: "new-refresh", expires_in: 3600, scope });
+    const { credentials } = storage();
+    await credentials.set("openai", { ...expiring(), clientId: "issued" });
+    assert.equal((await credentials.forAgent()).signIns.openai.access, "new");
+    assert.equal(new URLSearchParams(sent[0]).get("client_id"), "issued");
+  });
+
+  it("are neither renewed nor used if they pose as another program, and can still be removed", async () => {
+    answerRenewals(400, {});
+    const { logged, credentials } = storage();
+    const withdrawn = ["github-copilot", "kimi-coding", "meta", "openai-codex"];
+    for (const provider of withdrawn) await credentials.set(provider, expiring());
+    assert.deepEqual(await credentials.forAgent(), { keys: {}, signIns: {} });
+    assert.deepEqual([sent, logged], [[], []]);
+    assert.deepEqual([...(await credentials.all()).keys()], withdrawn);
+  });
+
   it("stay as they are when renewal is refused", async () => {
     answerRenewals(400, { error: "invalid_grant" });
     const { stored, logged, credentials } = storage();
