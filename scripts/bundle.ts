@@ -14,6 +14,23 @@ const englishOnly: Plugin = {
   },
 };
 
+/**
+ * esbuild copies a CommonJS module's own properties for each file that imports it, which for VS Code's API doubles the
+ * time to activate. This stand-in inherits the API, so there is nothing to copy.
+ */
+const inheritedVscode: Plugin = {
+  name: "inherited-vscode",
+  setup(bundler) {
+    const namespace = "inherited";
+    bundler.onResolve({ filter: /^vscode$/ }, ({ path, namespace: importer }) =>
+      importer === namespace ? { path, external: true } : { path, namespace },
+    );
+    bundler.onLoad({ filter: /^vscode$/, namespace }, () => ({
+      contents: 'module.exports = Object.create(require("vscode"));',
+    }));
+  },
+};
+
 const node: BuildOptions = { platform: "node", target: "node22" };
 const esm: BuildOptions = {
   ...node,
@@ -30,7 +47,6 @@ const targets: Record<string, BuildOptions> = {
     entryPoints: { extension: "src/editor/extension.ts" },
     chunkNames: "extension/[name]-[hash]",
     outExtension: { ".js": ".cjs" },
-    external: ["vscode"],
   },
   webview: {
     entryPoints: { "webview/main": "src/webview/main.tsx" },
@@ -53,9 +69,7 @@ export interface Bundle {
 /** esbuild splits only ES modules, and VS Code loads CommonJS much faster, so the extension is converted afterwards. */
 async function toCommonJs(code: string): Promise<Uint8Array> {
   const options = { format: "cjs", platform: "node", minify: true, supported: { "dynamic-import": false } } as const;
-  // Converted as it stands, each such import would copy the whole API, which doubles the time to activate.
-  const direct = code.replace(/import\*as ([\w$]+) from"vscode";/g, 'var $1=require("vscode");');
-  return Buffer.from((await transform(direct, options)).code);
+  return Buffer.from((await transform(code, options)).code);
 }
 
 export async function bundle(target: string): Promise<Bundle> {
@@ -73,7 +87,7 @@ export async function bundle(target: string): Promise<Bundle> {
     metafile: true,
     logLevel: "error",
     mainFields: ["module", "main"],
-    plugins: [englishOnly],
+    plugins: [englishOnly, inheritedVscode],
   });
   const files = new Map<string, Uint8Array>();
   for (const file of outputFiles) {
