@@ -1,17 +1,18 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { type Bundle, bundle, TARGETS, writeBundle } from "./bundle.ts";
 import { NOTICES_FILE, notices } from "./notices.ts";
 import { root } from "./provision.js";
+import { BUILD_NODE_FILE } from "./rerun.js";
 
 const { values, positionals } = parseArgs({ options: { clean: { type: "boolean" } }, allowPositionals: true });
 const dist = join(root, "dist");
 if (values.clean) await rm(dist, { recursive: true, force: true });
 
 // Started on an old Node, this checkout's command line reruns itself on the one that built it.
-await mkdir(join(root, "node_modules", ".cache"), { recursive: true });
-await writeFile(join(root, "node_modules", ".cache", "fusion-node"), process.execPath);
+await mkdir(dirname(BUILD_NODE_FILE), { recursive: true });
+await writeFile(BUILD_NODE_FILE, process.execPath);
 
 const built: Bundle[] = [];
 await Promise.all(

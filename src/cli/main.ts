@@ -1,7 +1,8 @@
 #!/usr/bin/env node
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import module from "node:module";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { messageOf } from "../fusion/util/errors.ts";
 import type { Host } from "../host/contract.ts";
 import { type Request, readArguments } from "./arguments.ts";
@@ -15,12 +16,19 @@ function version(): string {
   return JSON.parse(readFileSync(join(home, "package.json"), "utf8")).version;
 }
 
+/** Only a checkout has the script, which knows the Node that built it. */
+async function onOldNode(): Promise<number> {
+  const script = join(home, "scripts", "rerun.js");
+  if (existsSync(script)) return (await import(pathToFileURL(script).href)).rerun();
+  throw new Error(`This is Node ${process.versions.node}, and Fusion needs Node 22.19 or later.`);
+}
+
 async function perform(request: Request): Promise<number> {
   if (request.type !== "verb") {
     print(request.type === "help" ? request.text : version());
     return 0;
   }
-  if (!isSupportedNode(process.version)) return (await import("./newer-node.ts")).rerunOnNewerNode(home);
+  if (!isSupportedNode(process.version)) return onOldNode();
   module.enableCompileCache();
   const signal = watchForInterruption();
   try {

@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 
-export const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** One Ctrl+C can arrive twice: from the terminal, and from a parent such as npx that passes it on. */
 const ECHO_MS = 300;

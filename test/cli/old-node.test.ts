@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { scriptedAgent } from "../support/agent/index.ts";
 import { CliUser, pairOf } from "../support/cli.ts";
 import { processTree, projectRoot, waitForExit } from "../support/process.ts";
@@ -38,12 +38,12 @@ describe("the command line on an old Node", () => {
     assert.equal((await startAsOldNode(user, "run", "Go").result).stdout, "Done.\n");
   });
 
-  it("names the version that it needs when there is none", async () => {
+  it("names the version that it needs once it is installed, and looks for no other Node", async () => {
     const installed = tempDir();
     for (const part of ["package.json", "dist/cli.js", "dist/cli"]) {
       cpSync(join(projectRoot, part), join(installed, part), { recursive: true });
     }
-    const user = new CliUser({}, { env: { PATH: tempDir() } });
+    const user = new CliUser({}, { env: { PATH: dirname(process.execPath) } });
     const cli = join(installed, "dist", "cli.js");
     const { code, stderr } = await user.spawn([process.execPath, "--import", PRETEND, cli, "run", "Go"]).result;
     assert.equal(code, 1);
