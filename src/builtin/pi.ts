@@ -1,3 +1,4 @@
+// biome-ignore-all lint/style/noRestrictedImports: this is the one file that may reach into a package
 // Pi's coding agent has one entry point, which loads its terminal UI and reads the user's own Pi set-up. These are the
 // self-contained parts of it, and of pi-ai, that have no export path of their own. The versions are pinned.
 export { findEnvKeys } from "../../node_modules/@earendil-works/pi-ai/dist/env-api-keys.js";

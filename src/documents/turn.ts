@@ -1,8 +1,8 @@
 import { type ChatState, type Entry, lastAnswer } from "../fusion/model/state.ts";
 import type { Chat } from "../fusion/pair/chat.ts";
 import { watchDeadline } from "../fusion/pair/deadline.ts";
-import { systemClock } from "../fusion/ports/clock.ts";
 import { messageOf } from "../fusion/util/errors.ts";
+import { systemClock } from "../host/clock.ts";
 
 export interface Reply {
   /** After a failure, whatever was said before it. */

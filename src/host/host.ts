@@ -6,7 +6,6 @@ import type { Chat } from "../fusion/pair/chat.ts";
 import { PairChat } from "../fusion/pair/pair-chat.ts";
 import { originAt } from "../fusion/pair/recovery.ts";
 import type { ChatPorts, Prompts } from "../fusion/ports/chat-ports.ts";
-import { systemClock } from "../fusion/ports/clock.ts";
 import type { Journal } from "../fusion/ports/journal.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import { newId } from "../fusion/util/ids.ts";
@@ -15,6 +14,7 @@ import { ChatStore } from "../store/chat-store.ts";
 import { memoryJournal } from "../store/memory-journal.ts";
 import { PermissionPolicy } from "../workspace/permissions/policy.ts";
 import { Workspace } from "../workspace/workspace.ts";
+import { systemClock } from "./clock.ts";
 import type { Host, HostOptions, NewChat } from "./contract.ts";
 import { readPrompts } from "./prompts.ts";
 

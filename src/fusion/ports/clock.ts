@@ -3,13 +3,3 @@ export interface Clock {
   /** Returns how to cancel. */
   after(ms: number, run: () => void): () => void;
 }
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
-export const systemClock: Clock = {
-  now: () => Date.now(),
-  after(ms, run) {
-    const timer = setTimeout(run, Math.min(ms, LONGEST_TIMER_MS));
-    return () => clearTimeout(timer);
-  },
-};

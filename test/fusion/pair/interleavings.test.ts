@@ -201,6 +201,7 @@ function checkRules(run: Run) {
   for (const message of undelivered) assert.ok(count(lead.context, `Undelivered update: ${message}`) === 1);
   for (const message of run.refused) assert.equal(count(sidekick.prompts, message), 0, `refused ${message} was sent`);
   for (const message of run.written) assert.equal(count(lead.context, message), 1, `deliveries of ${message}`);
+  assert.deepEqual(foldAll(stored), state, "the journal folds to something else than was shown");
   for (const ledger of [state, foldAll(stored)]) {
     assert.deepEqual({ lead: ledger.lead.spend.cost ?? 0, sidekick: ledger.sidekick.spend.cost ?? 0 }, run.spent);
     assert.equal(
