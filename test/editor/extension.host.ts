@@ -51,6 +51,7 @@ describe("Fusion in the extension host", () => {
   });
 
   it("registers exactly the commands that it declares", async () => {
+    await extension.activate();
     const declared = extension.packageJSON.contributes.commands.map(({ command }: vscode.Command) => command);
     const registered = (await vscode.commands.getCommands()).filter((id) => /^fusion\.\w+$/.test(id));
     assert.deepEqual(registered.sort(), declared.sort());

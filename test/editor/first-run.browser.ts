@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { scriptedAgent } from "../support/agent/index.ts";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { call, type ModelServer, scriptedSettings, startModelServer, steps } from "../support/model/server.ts";
+import { once } from "../support/once.ts";
 import { tempDir } from "../support/temp.ts";
 
 describe("The first run, and what can go wrong in it", function () {
@@ -18,6 +19,18 @@ describe("The first run, and what can go wrong in it", function () {
     editor.configure(settings);
     await (await editor.view()).getByText(shown).first().waitFor();
   }
+
+  const warningCleared = once(async () => {
+    await editor.openChat();
+    const warning = await editor.notification("fusion.sidekick.maxTurns is invalid");
+    await editor.screenshot("first-run");
+    await warning.hover();
+    await warning.getByRole("button", { name: /Clear Notification/ }).click();
+  });
+
+  const providerSetUp = once(async () => {
+    await chatWith(scriptedSettings(model.url, { apiKeyEnv: "SCRIPTED_KEY" }), "strong");
+  });
 
   before(async () => {
     model = await startModelServer(steps({}));
@@ -41,25 +54,23 @@ describe("The first run, and what can go wrong in it", function () {
   });
 
   it("says how to begin when no provider is set up, and warns once of an invalid setting", async () => {
-    const view = await editor.openChat();
-    await view.getByRole("button", { name: "Set Up Provider" }).waitFor();
-    const warning = await editor.notification("fusion.sidekick.maxTurns is invalid");
-    await editor.screenshot("first-run");
-    await warning.hover();
-    await warning.getByRole("button", { name: /Clear Notification/ }).click();
+    await warningCleared();
+    await (await editor.view()).getByRole("button", { name: "Set Up Provider" }).waitFor();
   });
 
   it("keeps a message that was sent without a provider", async () => {
+    await warningCleared();
     const view = await editor.send("Rename the helper");
     await view.getByRole("log").getByRole("button", { name: "Set Up Provider" }).waitFor();
     await editor.see("Rename the helper");
   });
 
   it("names a wrong key, and goes on once the provider accepts it", async () => {
+    await warningCleared();
     model.use(
       steps({ strong: [{ fault: { kind: "status", status: 401, message: "invalid x-api-key" } }, "Renamed."] }),
     );
-    await chatWith(scriptedSettings(model.url, { apiKeyEnv: "SCRIPTED_KEY" }), "strong");
+    await providerSetUp();
     const view = await editor.send("Rename the helper");
     await editor.see(/invalid x-api-key/);
     await editor.statusItem.getByText("lead failed").waitFor();
@@ -71,6 +82,7 @@ describe("The first run, and what can go wrong in it", function () {
   });
 
   it("takes no program and no permission from the workspace's own settings", async () => {
+    await providerSetUp();
     model.use(steps({ strong: [call("bash", { command: "touch made" }), "Left alone."] }));
     const view = await editor.send("Make a file");
     await view.getByRole("button", { name: "Deny" }).click();

@@ -31,6 +31,13 @@ describe("The composer", () => {
     return lead.prompts().at(-1);
   }
 
+  /** The lead announces its commands and modes when it starts. */
+  async function startLead() {
+    if (lead.prompts().length > 0) return;
+    await box(view).fill("Hello");
+    await sent();
+  }
+
   /** Pastes or drops a file that the page makes: an image of this width, or else text of this length. */
   function bring(how, name, size) {
     return box(view).evaluate(
@@ -91,16 +98,21 @@ describe("The composer", () => {
   });
 
   it("sends nothing on the Enter that confirms a word of an input method", async () => {
+    const earlier = lead.prompts().length;
     await box(view).fill("猫");
     await box(view).dispatchEvent("keydown", { key: "Enter", isComposing: true });
     await box(view).dispatchEvent("keydown", { key: "Enter", keyCode: 229 });
     await frames(view, 2);
     assert.equal(await box(view).inputValue(), "猫");
     assert.match(await sent(), /猫/);
-    assert.equal(lead.prompts().length, 2);
+    assert.equal(lead.prompts().length, earlier + 1);
   });
 
   it("brings back earlier prompts on the up arrow, and what was typed on the way down", async () => {
+    for (const text of ["one\ntwo", "猫"]) {
+      await box(view).fill(text);
+      await sent();
+    }
     await box(view).fill("half a thought");
     await box(view).press("Home");
     for (const [key, text] of [
@@ -175,6 +187,7 @@ describe("The composer", () => {
   });
 
   it("completes slash commands, their arguments and the agent's own commands", async () => {
+    await startLead();
     await type("/t");
     await option(/\/tidy/).waitFor();
     await editor.screenshot("view-commands", "sidebar");
@@ -220,6 +233,7 @@ describe("The composer", () => {
   });
 
   it("has pickers for the mode, the lead and the sidekick", async () => {
+    await startLead();
     await view.getByRole("combobox").selectOption("Plan");
     await waitFor(() => lead.received("session/set_mode").at(-1)?.modeId === "plan", "the mode");
     await waitFor(async () => (await view.getByRole("combobox").inputValue()) === "plan");

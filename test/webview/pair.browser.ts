@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Frame } from "playwright-core";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { call, type ModelServer, scriptedSettings, startModelServer, steps } from "../support/model/server.ts";
+import { once } from "../support/once.ts";
 import { waitFor } from "../support/wait.ts";
 import { assertAccessible, assertFits, box, button, screenshotFailures, settled } from "./support.ts";
 
@@ -40,6 +41,65 @@ describe("The view of the built-in pair", () => {
 
   const indicator = (role, activity) => view.locator(`.indicator.${role}[data-activity=${activity}]`).waitFor();
   const card = (number) => view.getByRole("article", { name: `Handoff ${number}` });
+
+  const providerSetUp = once(async () => {
+    editor.configure(scriptedSettings(model.url));
+    await editor.newChat();
+    await editor.see(/Works in/);
+    await button(view, "Choose the lead: strong").waitFor();
+  });
+
+  const sidekickAsks = once(async () => {
+    await providerSetUp();
+    await editor.send("The slug test fails. Please fix it.");
+    await indicator("sidekick", "asking");
+  });
+
+  const commandAllowed = once(async () => {
+    await sidekickAsks();
+    await box(view).press("ControlOrMeta+Enter");
+    await indicator("sidekick", "working");
+  });
+
+  const handoffEnded = once(async () => {
+    await commandAllowed();
+    reportDue.resolve();
+    await editor.see("1 file changed");
+    await settled(view);
+  });
+
+  const usageShown = once(async () => {
+    await handoffEnded();
+    await button(view, "Usage").click();
+  });
+
+  const testsBroken = once(async () => {
+    await handoffEnded();
+    model.use(
+      steps({
+        strong: [call("sidekick", { message: "Try another separator." }), "I see."],
+        cheap: [
+          call("edit", { path: "src/slug.js", edits: [{ oldText: '"-"', newText: '"_"' }] }),
+          call("bash", { command: "node --test" }),
+          "All tests pass.",
+        ],
+      }),
+    );
+    await editor.send("Use underscores.");
+    await button(view.getByRole("form"), /^Allow/).click();
+    await card(2).getByText("The last test run failed.").waitFor();
+  });
+
+  const resentInFork = once(async () => {
+    await testsBroken();
+    await settled(view);
+    model.use(() => "Dots it is.");
+    await button(view, "Edit and resend").last().click();
+    await view.getByRole("textbox", { name: /Edit/ }).fill("Use dots.");
+    await inspect("editing");
+    await editor.page.keyboard.press("Enter");
+    await editor.see("Dots it is.");
+  });
 
   before(async function () {
     this.timeout(180_000);
@@ -79,26 +139,22 @@ describe("The view of the built-in pair", () => {
     await editor.page.keyboard.press("Escape");
     await inspect("failed");
 
-    editor.configure(scriptedSettings(model.url));
-    await editor.newChat();
-    await editor.see(/Works in/);
-    await button(view, "Choose the lead: strong").waitFor();
+    await providerSetUp();
     await inspect("empty");
   });
 
   it("shows the sidekick's question with its command, and takes the answer from the keyboard", async () => {
-    await editor.send("The slug test fails. Please fix it.");
+    await sidekickAsks();
     const question = view.getByRole("form", { name: "Sidekick asks" });
     await question.getByText("node --test").first().waitFor();
-    await indicator("sidekick", "asking");
     await indicator("lead", "waiting");
     assert.equal(await view.getByRole("log").getAttribute("aria-busy"), "true");
     await inspect("waiting");
-    await box(view).press("ControlOrMeta+Enter");
-    await indicator("sidekick", "working");
+    await commandAllowed();
   });
 
   it("shows a running handoff's brief, activity and deadline", async () => {
+    await commandAllowed();
     await waitFor(() => model.turns("cheap").length === 4);
     await card(1).getByText("node --test").last().waitFor();
     assert.match(await card(1).innerText(), /Working\s+\d:\d\d \/ 15:00.*Change only/s);
@@ -106,9 +162,7 @@ describe("The view of the built-in pair", () => {
   });
 
   it("ends a handoff with its report, evidence and cost, and keeps the sidekick's steps folded", async () => {
-    reportDue.resolve();
-    await editor.see("1 file changed");
-    await settled(view);
+    await handoffEnded();
     assert.equal(await view.getByRole("log").getAttribute("aria-busy"), "false");
     const text = await card(1).innerText();
     assert.match(text, /Completed.*~\$0\.\d+.*It takes a pattern now.*src\/slug\.js\s+\+1 −1.*node --test\s+exit 0/s);
@@ -118,6 +172,7 @@ describe("The view of the built-in pair", () => {
   });
 
   it("opens a file link at its line", async () => {
+    await handoffEnded();
     await view.getByRole("link", { name: "src/slug.js:2" }).click();
     await editor.page.locator('.monaco-editor[data-uri$="src/slug.js"]').waitFor();
     await editor.page.locator(".statusbar").getByText("Ln 2, Col 1").waitFor();
@@ -127,6 +182,7 @@ describe("The view of the built-in pair", () => {
   });
 
   it("unfolds the sidekick's steps with their diffs, and the lead's thinking", async () => {
+    await handoffEnded();
     await button(view, "Thought").click();
     await editor.see("The sidekick can do this.");
     await button(view, /Sidekick's work/).click();
@@ -136,7 +192,7 @@ describe("The view of the built-in pair", () => {
   });
 
   it("draws usage as a timeline, costs by role and handoff, context, cache and the saving", async () => {
-    await button(view, "Usage").click();
+    await usageShown();
     const usage = view.getByRole("region", { name: "Usage" });
     for (const name of [
       /Lead worked/,
@@ -152,6 +208,7 @@ describe("The view of the built-in pair", () => {
   });
 
   it("is readable in light and high-contrast themes, and at 220 pixels with the roles in two rows", async () => {
+    await usageShown();
     for (const theme of ["light", "high-contrast"]) {
       await editor.theme(theme);
       await view.locator(`body.vscode-${theme}`).waitFor();
@@ -175,11 +232,13 @@ describe("The view of the built-in pair", () => {
   });
 
   it("opens a handoff's changes for review", async () => {
+    await handoffEnded();
     await button(card(1), "Review").click();
     await editor.page.locator(".multiDiffEditor").getByText("slug.js").first().waitFor();
   });
 
   it("restores the files to before a turn, and undoes that", async () => {
+    await handoffEnded();
     const source = () => readFileSync(join(editor.folder, "src/slug.js"), "utf8");
     const mended = source();
     await button(view, "Restore").click();
@@ -191,37 +250,21 @@ describe("The view of the built-in pair", () => {
   });
 
   it("shows a red test run on the card, whatever the sidekick claims", async () => {
-    model.use(
-      steps({
-        strong: [call("sidekick", { message: "Try another separator." }), "I see."],
-        cheap: [
-          call("edit", { path: "src/slug.js", edits: [{ oldText: '"-"', newText: '"_"' }] }),
-          call("bash", { command: "node --test" }),
-          "All tests pass.",
-        ],
-      }),
-    );
-    await editor.send("Use underscores.");
-    await button(view.getByRole("form"), /^Allow/).click();
-    await card(2).getByText("The last test run failed.").waitFor();
+    await testsBroken();
     assert.match(await card(2).innerText(), /Tests failing.*All tests pass.*exit 1/s);
     await settled(view);
     await inspect("red-tests");
   });
 
   it("edits and resends a message in a fork that knows nothing later", async () => {
-    model.use(() => "Dots it is.");
-    await button(view, "Edit and resend").last().click();
-    await view.getByRole("textbox", { name: /Edit/ }).fill("Use dots.");
-    await inspect("editing");
-    await editor.page.keyboard.press("Enter");
-    await editor.see("Dots it is.");
+    await resentInFork();
     const { text } = model.turns("strong").at(-1);
     assert.match(text, /The slug test fails.*Use dots/s);
     assert.doesNotMatch(text + (await view.getByRole("log").innerText()), /underscores/);
   });
 
   it("forks from a message, whose text is then in the box", async () => {
+    await resentInFork();
     await settled(view);
     await button(view, "Fork from here").last().click();
     await waitFor(async () => (await box(view).inputValue()) === "Use dots.");
@@ -229,6 +272,7 @@ describe("The view of the built-in pair", () => {
   });
 
   it("shows a handoff that a killed host cut off as interrupted", async () => {
+    await handoffEnded();
     model.use(
       steps({ strong: [call("sidekick", { message: "Take your time." })], cheap: [{ hold: new Promise(() => {}) }] }),
     );

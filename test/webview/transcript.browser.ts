@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Frame } from "playwright-core";
 import type { ScriptedAgent } from "../support/agent/index.ts";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
+import { once } from "../support/once.ts";
 import { tempDir } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";
 import { type Plays, pairSettings, playing } from "./agents.ts";
@@ -106,6 +107,16 @@ describe("The transcript", () => {
     await editor.send(`play:${name}`);
   }
 
+  const markdownBegun = once(async () => {
+    await play("markdown");
+  });
+
+  const longChatPlayed = once(async () => {
+    await play("long");
+    await editor.see("Entry 149.");
+    await settled(view);
+  });
+
   before(async function () {
     this.timeout(180_000);
     lead = playing(LEAD, { data: { updates: Number(process.env.FUSION_TOOL_UPDATES ?? 400) } });
@@ -120,7 +131,7 @@ describe("The transcript", () => {
   after(() => editor?.close());
 
   it("draws Markdown, highlighted code and the plan while the turn still runs", async () => {
-    await play("markdown");
+    await markdownBegun();
     await view.locator("pre .hljs-keyword").waitFor();
     assert.equal(await log().getAttribute("aria-busy"), "true");
     assert.equal(await log().getByRole("heading").innerText(), "Findings");
@@ -138,6 +149,7 @@ describe("The transcript", () => {
   });
 
   it("copies all of a long code block", async () => {
+    await markdownBegun();
     lead.open("markdown");
     await editor.see("The end.");
     await log().press("Home");
@@ -188,9 +200,7 @@ describe("The transcript", () => {
   });
 
   it("reopens a long chat with only a window of it in the page, and reaches all of it by scrolling", async () => {
-    await play("long");
-    await editor.see("Entry 149.");
-    await settled(view);
+    await longChatPlayed();
     await editor.reload();
     view = await editor.openChat();
     await editor.see("Entry 149.");
@@ -205,6 +215,7 @@ describe("The transcript", () => {
   });
 
   it("shows the end of the chat after a reload, before all of it has been read", async () => {
+    await longChatPlayed();
     await editor.page.addInitScript(() => {
       const look = () => (globalThis.glimpsed ||= document.querySelector("[role=log][inert]")?.textContent);
       // VS Code writes the page into a document that does not exist yet.
@@ -257,7 +268,7 @@ describe("The transcript", () => {
     await settled(view);
   });
 
-  it("asks through the status bar, a badge and a notification while hidden, and then outside the folded card", async () => {
+  it("asks while hidden, then outside the folded card with the diff, declines on Escape, and leads to the rules", async () => {
     await play("ask");
     await sidekick.reached("ask");
     await editor.command("View: Show Explorer");
@@ -273,9 +284,7 @@ describe("The transcript", () => {
     assert.match(await view.evaluate(() => document.activeElement.textContent), /Always/);
     await editor.page.keyboard.press("Enter");
     await waitFor(() => sidekick.notes()[0]?.output === "first\n", "the command to run");
-  });
 
-  it("shows the diff that a question is about, declines on Escape, and leads to the stored rules", async () => {
     await view.getByRole("form").locator(".diff .added").getByText("+{}").waitFor();
     await editor.screenshot("view-diff-question", "sidebar");
     await box(view).press("Escape");

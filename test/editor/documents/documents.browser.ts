@@ -113,6 +113,7 @@ describe("agent documents in the editor", function () {
   });
 
   it("opens the Plan command's draft, and runs it only when asked", async () => {
+    const earlier = agent.prompts().length;
     await editor.command("Fusion: Plan a Document…");
     await editor.input("Plan a Document", "Check the release");
     await shown(/<Prompt\sagent="echo">planned/);
@@ -121,7 +122,7 @@ describe("agent documents in the editor", function () {
     await editor.screenshot("documents-plan");
     await respond(/has not run/, "Run Document");
     await shown(/Planned\s*planned\sstep\s#1/);
-    assert.deepEqual([asked, agent.prompts().length], [6, 7]);
+    assert.deepEqual([asked, agent.prompts().length], [earlier, earlier + 1]);
   });
 
   it("opens a session in a terminal, and goes on in that session when the terminal closes", async () => {

@@ -3,6 +3,7 @@ import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { startEditor, type TestEditor } from "../../support/editor/index.ts";
 import { call, scriptedSettings, startModelServer } from "../../support/model/server.ts";
+import { once } from "../../support/once.ts";
 import { readFiles, tempDir } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
 import { say, screenshotFailures } from "./support.ts";
@@ -26,6 +27,30 @@ describe("history and forks in the editor", function () {
     await row.getByRole("button", { name }).click();
   };
 
+  const forkedAtBananas = once(async () => {
+    await say(editor, "say apples");
+    await editor.openFile("notes.txt");
+    await editor.command("Add to Fusion");
+    await (await editor.view()).getByLabel(/^Remove notes/).waitFor();
+    await say(editor, "say bananas");
+    await say(editor, "write cherries");
+
+    const view = await editor.view();
+    const message = view.getByRole("article", { name: "You" }).filter({ hasText: "bananas" });
+    await message.hover();
+    await message.getByRole("button", { name: "Edit and resend" }).click();
+    await view.getByLabel("Edit, and resend in a fork").fill("say dates");
+    await editor.page.keyboard.press("Enter");
+    await editor.see("Did: say dates");
+  });
+
+  const slowChatStarted = once(async () => {
+    await forkedAtBananas();
+    await editor.newChat();
+    await editor.send("say $(bug) slowly");
+    await model.waitFor(({ latest }) => latest.includes("slowly"));
+  });
+
   before(async () => {
     model = await startModelServer(({ latest, messages }) => {
       const asked = messages
@@ -42,20 +67,7 @@ describe("history and forks in the editor", function () {
   after(() => Promise.all([editor?.close(), model?.close()]));
 
   it("resends an edited message in a fork, with its attachment and only what came before", async () => {
-    await say(editor, "say apples");
-    await editor.openFile("notes.txt");
-    await editor.command("Add to Fusion");
-    await (await editor.view()).getByLabel(/^Remove notes/).waitFor();
-    await say(editor, "say bananas");
-    await say(editor, "write cherries");
-
-    const view = await editor.view();
-    const message = view.getByRole("article", { name: "You" }).filter({ hasText: "bananas" });
-    await message.hover();
-    await message.getByRole("button", { name: "Edit and resend" }).click();
-    await view.getByLabel("Edit, and resend in a fork").fill("say dates");
-    await editor.page.keyboard.press("Enter");
-    await editor.see("Did: say dates");
+    await forkedAtBananas();
     await editor.screenshot("history-fork");
     const { text, latest } = model.turns("strong").at(-1);
     assert.match(latest, /say dates.*attached words/s);
@@ -64,6 +76,7 @@ describe("history and forks in the editor", function () {
   });
 
   it("forks from the palette, and puts the message into the draft", async () => {
+    await forkedAtBananas();
     const requests = model.turns().length;
     await editor.command("Fusion: Fork Chat from a Message…");
     await editor.pick("say apples");
@@ -73,8 +86,7 @@ describe("history and forks in the editor", function () {
   });
 
   it("marks a running chat, searches the text of all chats, and leaves the one it switches from running", async () => {
-    await editor.send("say $(bug) slowly");
-    await model.waitFor(({ latest }) => latest.includes("slowly"));
+    await slowChatStarted();
     await editor.command("Fusion: Chat History");
     await (await editor.row("slowly")).getByText(/running · shown/).waitFor();
     await listBecomes("say $\u200b(bug) slowly", "Fork of say apples", "say apples");
@@ -92,6 +104,9 @@ describe("history and forks in the editor", function () {
   });
 
   it("renames, exports, and deletes only after asking", async () => {
+    await slowChatStarted();
+    slow.resolve();
+    await editor.see("Did: say $(bug) slowly");
     await editor.command("Fusion: Chat History");
     await press("Fork of", "Rename");
     await editor.input("Rename Chat", "Dates");
@@ -106,6 +121,7 @@ describe("history and forks in the editor", function () {
   });
 
   it("brings the chats of a moved folder over, with their contexts and restore points", async () => {
+    await forkedAtBananas();
     await editor.closeWindow();
     await waitFor(() => editor.agentProcesses().length === 0);
     const moved = join(parent, "new");

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { startEditor } from "../../support/editor/index.ts";
 import { startModelServer } from "../../support/model/server.ts";
+import { once } from "../../support/once.ts";
 import { readFiles, tempDir } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
 
@@ -61,6 +62,16 @@ describe("Set Up Provider", function () {
     await editor.pick(label);
   }
 
+  const localServerSetUp = once(async () => {
+    await choose("Local server");
+    await editor.input("The address of a server", model.url.replace("http://", ""));
+    await editor.quickInput.getByPlaceholder("The lead's model").waitFor();
+    await editor.pick("strong");
+    await editor.quickInput.getByPlaceholder("The sidekick's model").waitFor();
+    await editor.pick("cheap");
+    await editor.notification("The lead uses local/strong. The sidekick uses local/cheap.");
+  });
+
   before(async () => {
     model = await startModelServer((request) => `${request.model} answers`);
     const settings = { "fusion.providers": { anthropic: { baseUrl: model.url } } };
@@ -99,19 +110,14 @@ describe("Set Up Provider", function () {
   });
 
   it("lists a local server's models, and runs on those that were picked", async () => {
-    await choose("Local server");
-    await editor.input("The address of a server", model.url.replace("http://", ""));
-    await editor.quickInput.getByPlaceholder("The lead's model").waitFor();
-    await editor.pick("strong");
-    await editor.quickInput.getByPlaceholder("The sidekick's model").waitFor();
-    await editor.pick("cheap");
-    await editor.notification("The lead uses local/strong. The sidekick uses local/cheap.");
+    await localServerSetUp();
     assert.equal((await waitFor(() => editor.settings()["fusion.providers"].local)).baseUrl, `${model.url}/v1`);
     await editor.send("Hello");
     await editor.see("strong answers");
   });
 
   it("runs both roles on the models that another extension gives the editor", async () => {
+    await localServerSetUp();
     await editor.command("Add Test Models");
     await editor.notification("Models added");
     await choose("The editor's own models");

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { scriptedAgent } from "../../support/agent/index.ts";
 import { pairOf } from "../../support/cli.ts";
 import { startEditor, type TestEditor } from "../../support/editor/index.ts";
+import { once } from "../../support/once.ts";
 import { readFiles, writeFiles } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
 import { newChat, OBEDIENT, say, screenshotFailures } from "../history/support.ts";
@@ -28,6 +29,20 @@ describe("review and restore in the editor", function () {
   const ticked = async (name: string) =>
     (await (await editor.row(name)).getByRole("checkbox").getAttribute("aria-checked")) === "true";
 
+  const handoffMade = once(async () => {
+    await say(editor, "delegate write a.txt=A src/b.txt=B new.txt=N");
+  });
+
+  const twoTurnsAndUserEdits = once(async () => {
+    await newChat(editor);
+    await say(editor, "write a.txt=first");
+    await say(editor, "write a.txt=second c.txt=C d.txt=D");
+    writeFiles(editor.folder, { "mine.txt": "mine\n" });
+    await editor.openFile("c.txt");
+    await editor.page.keyboard.type("typed ");
+    await editor.page.locator(".tab.dirty").waitFor();
+  });
+
   before(async () => {
     editor = await startEditor({
       files: {
@@ -53,7 +68,7 @@ describe("review and restore in the editor", function () {
   });
 
   it("opens a handoff's changes in the multi-file diff, and keeps or reverts each file", async () => {
-    await say(editor, "delegate write a.txt=A src/b.txt=B new.txt=N");
+    await handoffMade();
     await (await editor.view()).getByLabel("Handoff 1").getByRole("button", { name: "Review" }).click();
     await editor.page
       .locator(".multiDiffEntry .view-lines", { hasText: /old\sa/ })
@@ -78,6 +93,7 @@ describe("review and restore in the editor", function () {
   });
 
   it("marks files of unknown or mixed authorship, and asks before reverting them", async () => {
+    await handoffMade();
     await say(editor, "write e.txt=1");
     await editor.see("1 file changed");
     writeFiles(editor.folder, { "e.txt": "mine\n" });
@@ -107,13 +123,7 @@ describe("review and restore in the editor", function () {
   });
 
   it("restores to before a turn, keeps the user's work, asks where both wrote, and can be undone", async () => {
-    await newChat(editor);
-    await say(editor, "write a.txt=first");
-    await say(editor, "write a.txt=second c.txt=C d.txt=D");
-    writeFiles(editor.folder, { "mine.txt": "mine\n" });
-    await editor.openFile("c.txt");
-    await editor.page.keyboard.type("typed ");
-    await editor.page.locator(".tab.dirty").waitFor();
+    await twoTurnsAndUserEdits();
 
     await editor.command("Fusion: Restore Files to Before a Turn…");
     await editor.pick("write a.txt=second");
@@ -138,6 +148,7 @@ describe("review and restore in the editor", function () {
   });
 
   it("stops a running chat before it restores, and tells the lead afterwards", async () => {
+    await twoTurnsAndUserEdits();
     await editor.send("wait never");
     await lead.reached("never");
     await editor.command("Fusion: Restore Files to Before a Turn…");
