@@ -5,6 +5,7 @@ import { tokenCount } from "../fusion/model/usage.ts";
 import type { Conversation } from "../fusion/pair/chat.ts";
 import { describeSaving, describeUsage, ROLE_LABELS } from "../fusion/text/status.ts";
 import { messageOf } from "../fusion/util/errors.ts";
+import { SerialQueue } from "../fusion/util/promises.ts";
 import { askOnTerminal } from "./ask.ts";
 import { hasTerminal, styled, table, warn, withoutControlCodes } from "./output.ts";
 import { Progress } from "./progress.ts";
@@ -17,7 +18,7 @@ export function follow(conversation: Conversation, signal: AbortSignal): () => v
   const { feed } = conversation;
   let unwritten = "";
   let asking: { id: string; withdrawal: AbortController } | undefined;
-  let questions = Promise.resolve();
+  const questions = new SerialQueue();
   let denied = false;
 
   /** A burst of events costs one write, and nothing is written over an open question. */
@@ -45,7 +46,7 @@ export function follow(conversation: Conversation, signal: AbortSignal): () => v
 
   const unsubscribe = feed.subscribe((event) => {
     progress.show(event, feed.state);
-    if (event.type === "question" && hasTerminal()) questions = questions.then(() => ask(event.id));
+    if (event.type === "question" && hasTerminal()) questions.run(() => ask(event.id)).catch(report);
     else if (event.type === "question") {
       progress.declined(event);
       denied ||= event.question.kind === "permission";

@@ -3,7 +3,10 @@ import { readDocument } from "./config-document.ts";
 import type { CommonOptions } from "./open-host.ts";
 import { configFileOf } from "./places.ts";
 
-/** Starts the lead's process if that is the built-in agent. Checking the settings is slow to load, so this only peeks. */
+/**
+ * Starts the lead's process early, if it is the built-in agent. The settings are read unchecked, because the schema is
+ * slow to load.
+ */
 export function startLeadEarly(home: string, options: CommonOptions): HeadStart | undefined {
   const { properties } = readDocument(configFileOf(options));
   const lead = properties.findLast(({ name }) => name.toLowerCase() === "fusion.lead.agent")?.value.value ?? "builtin";

@@ -1,4 +1,4 @@
-// Not named imports: an old Node must get as far as the version check.
+// Default imports, because an old Node would fail on a name that it lacks before the version check could explain.
 import util from "node:util";
 
 export type Style = Parameters<typeof util.styleText>[0];
@@ -22,7 +22,7 @@ export function print(text: string): void {
   if (result) process.stdout.write(result.endsWith("\n") ? result : `${result}\n`);
 }
 
-/** Loses nothing: JSON's own escapes stand for the control codes. */
+/** Prints JSON with control codes as escapes, so that it is safe for a terminal and loses nothing. */
 export function printJson(value: unknown): void {
   process.stdout.write(`${visible(JSON.stringify(value, undefined, 2))}\n`);
 }

@@ -44,7 +44,7 @@ export async function main(call: Call): Promise<boolean> {
       ...(ending.type !== "done" && { error: "message" in ending ? ending.message : "Stopped." }),
     });
   } else if (!(process.stdout.isTTY && process.stderr.isTTY)) {
-    // On a terminal the progress has just shown it.
+    // On a terminal the answer was already streamed as progress, so it is printed only when output is redirected.
     print(answer);
   }
   return ending.type === "done";
@@ -52,7 +52,7 @@ export async function main(call: Call): Promise<boolean> {
 
 async function reopen(host: Host, id: string | undefined): Promise<Chat> {
   const lead = host.options.config()["lead.agent"];
-  // The latest stored chat would be an older one, with another lead.
+  // This lead's chats are never stored, so the latest stored chat is not the one that the user means.
   if (id === undefined && isInvocation(host.agents, lead)) {
     const { label } = host.agents.traits(lead);
     throw new Error(
@@ -62,7 +62,7 @@ async function reopen(host: Host, id: string | undefined): Promise<Chat> {
   return host.openChat(await findChat(host, id));
 }
 
-/** What a slash command gave when the lead had no turn. */
+/** The output of a slash command, which is the answer when the lead took no turn. */
 function commandOutput(entries: Entry[]): string {
   const texts = entries.flatMap((entry) => {
     if (entry.type === "handoff") return entry.report?.message ?? [];

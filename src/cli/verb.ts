@@ -8,7 +8,9 @@ export interface Call {
   /** Its options that take a value. */
   values: ReadonlyMap<string, string>;
   version(): string;
-  /** Aborts on Ctrl+C or a broken pipe. The verb stops its work and returns; the exit code is then not its own. */
+  /**
+   * Aborts on Ctrl+C or a broken pipe. The verb should stop and return; the interruption then decides the exit code.
+   */
   signal: AbortSignal;
   /** The host for the current folder, made on first use and closed when the verb returns. */
   host(): Promise<Host>;

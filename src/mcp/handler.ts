@@ -40,7 +40,7 @@ export function createHandler(tools: LeadTools, token: string, progressMs: numbe
   };
 }
 
-/** The library's first answer costs it about 25 ms, which are better spent while the lead's program boots. */
+/** Warms the library up while the lead's program boots, since its first answer takes about 25 ms. */
 async function rehearse(mcp: ReturnType<typeof createMcpHandler>): Promise<void> {
   const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
   const body = JSON.stringify({ jsonrpc: "2.0", id: 0, method: "tools/list" });
@@ -61,7 +61,7 @@ function serverForOneRequest(tools: LeadTools, running: Map<RequestId, AbortCont
     mcpReq.signal.addEventListener("abort", abort);
     running.set(mcpReq.id, call);
     const progress = reportProgress(mcpReq, progressMs);
-    // What the lead said before this call comes by another pipe, and must be taken in first.
+    // The lead's text arrives over its stdout. Let that be read first, so that it is recorded before this call.
     await setImmediate();
     const { text, isError } = await callTool(tools, params.name, params.arguments, call.signal);
     clearInterval(progress);

@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 // Importing `node:http` would also load all of `fetch`.
 const { Agent, request } = process.getBuiltinModule("node:http");
 
-/** An agent of our own never goes through a proxy that the environment names. */
+/** With its own HTTP agent, a request never goes through a proxy that the environment names. */
 const agent = new Agent({ keepAlive: true });
 
 /**

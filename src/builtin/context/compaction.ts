@@ -31,7 +31,10 @@ export interface Compaction {
   midTurn: boolean;
 }
 
-/** Never between a call and its result, nor after a prompt, or a result that fits, that has had no answer yet. */
+/**
+ * Where the messages that stay as they are begin. A call is never parted from its result. What the model has not
+ * answered yet stays too: a prompt always, and a tool result if it fits.
+ */
 function cutPoint(messages: Message[], limit: number): number {
   const unanswered = messages.findLastIndex(({ role }) => role !== "user") + 1;
   const lastStep = messages.findLastIndex(({ role }) => role === "assistant");
@@ -60,7 +63,7 @@ async function summarise(job: Compaction, old: Message[], peer: Peer, signal: Ab
   if (job.warm) {
     const answered = context.messages.slice(0, cutPoint(context.messages, 0));
     const messages: Message[] = [...answered, { role: "user", content: instruction, timestamp: Date.now() }];
-    // Whatever the provider refuses in the context itself, it may still take as a plain transcript.
+    // If the provider refuses something in the context, the plain transcript below may still get through.
     const summary = await ask({ ...context, messages }, options).catch((error) => {
       if (!(error instanceof RemediableError)) throw error;
     });
@@ -78,7 +81,7 @@ async function summarise(job: Compaction, old: Message[], peer: Peer, signal: Ab
         { messages: [{ role: "user", content, timestamp: Date.now() }] },
         { cacheRetention: "none" },
       );
-      // A turn goes on without one rather than never again, since the transcript stays readable.
+      // In the middle of a turn, going on without a summary beats being stuck: the agent can still read the transcript.
       if (summary || job.midTurn) return summary;
       throw new Error(`${endpoint.name} gave no summary, so the context was left as it is.`);
     } catch (error) {

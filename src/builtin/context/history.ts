@@ -2,7 +2,7 @@ import type { AssistantMessage, Message, ToolCall, ToolResultMessage, UserMessag
 import { estimateMessageTokens } from "@earendil-works/pi-ai/utils/estimate";
 import { REPAIRS, type RepairName } from "./repairs.ts";
 
-/** `text` stands for the messages from `from` up to `to`: whole steps, or one tool result. */
+/** `text` replaces the messages from `from` up to `to`, which are whole steps or one tool result. */
 export interface Replacement {
   from: number;
   to: number;
@@ -16,9 +16,9 @@ export type ContextRecord =
   | { type: "retracted" }
   /** The project's instructions, as the system prompt holds them from here on. */
   | { type: "project"; text: string }
-  /** `text` stands for all but the last `kept` messages. */
+  /** The summary in `text` replaces all but the last `kept` messages. */
   | { type: "compacted"; text: string; kept: number }
-  /** Stale passages, in order, have made way for notes. */
+  /** Short notes replace these passages of finished work, which are listed in order. */
   | { type: "dropped"; replacements: Replacement[] }
   /** The provider refused something in the messages so far. */
   | { type: "repaired"; repair: RepairName }
@@ -44,7 +44,10 @@ export function startOfNewest(messages: Message[], budget: number): number {
   );
 }
 
-/** The size of a context is estimated from its last usage, which no longer holds once something before it has gone. */
+/**
+ * Clears an answer's token counts. A context's size is estimated from them, so they mislead once earlier messages are
+ * removed.
+ */
 function withoutUsage(message: Message): Message {
   if (message.role !== "assistant") return message;
   return { ...message, usage: { ...message.usage, input: 0, output: 0, cacheRead: 0, cacheWrite: 0, totalTokens: 0 } };

@@ -23,7 +23,7 @@ function withoutImages(message: Message): Message {
   return { ...message, content: message.content.map((block) => (block.type === "text" ? block : NO_IMAGE)) };
 }
 
-/** Of another model's answers, Pi sends no reasoning, nor any signature or id that is bound to it. */
+/** Marks an answer as another model's, which makes Pi leave out its reasoning, signatures and ids. */
 function asAnotherModels(message: Message): Message {
   return message.role === "assistant" && message.model !== "" ? { ...message, model: "" } : message;
 }

@@ -72,7 +72,8 @@ export class RequestBuilder {
     const tools = toolbox.declarations;
     const level = clampThinkingLevel(endpoint.model, thinking);
     const options: SimpleStreamOptions = { sessionId: store.cacheKey, ...(level !== "off" && { reasoning: level }) };
-    // Keep-alive is cheaper than the long tier, which is for a lead whose requests cannot be repeated.
+    // Refreshing a short-lived cache costs less than a long-lived one, so only a lead whose requests cannot be replayed
+    // gets the long one.
     const long =
       this.hasSidekick && endpoint.model.promptCache?.long && !isCacheWarmingReplayable(endpoint.model, options);
     return {
@@ -86,7 +87,10 @@ export class RequestBuilder {
     };
   }
 
-  /** The upkeep before a model call. What changes the start of the request waits for a cold cache, or must pay. */
+  /**
+   * Shrinks the context before a model call. That voids the provider's cache, so it waits until the cache has expired,
+   * the saving outweighs the loss, or the context is full.
+   */
   async tidy(choice: ModelChoice, signal: AbortSignal): Promise<void> {
     const warm = this.isWarm(choice);
     if (!warm) this.refreshProject();

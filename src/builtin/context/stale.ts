@@ -4,13 +4,16 @@ import { isPairTool } from "../tools/tool.ts";
 import { type Replacement, startOfNewest, toolCallsOf } from "./history.ts";
 import type { ContextStore } from "./store.ts";
 
-/** A correction builds on the work just before it, so this much of that stays. */
+/** This much of the latest work stays, since a follow-up request usually builds on it. */
 const RECENT_TOKENS = 6000;
-/** Less is not worth the reads that may follow. A warm cache is voided only for much more. */
+/**
+ * The least that is worth moving out, given that the agent may read some of it back. Voiding a warm cache takes much
+ * more.
+ */
 const LEAST_TOKENS = { cold: 2000, warm: 20_000 };
 /** A warm cache is voided only if the smaller context makes up for that within so many model calls. */
 const PAYBACK_CALLS = 15;
-/** Below this, the note that stands for a passage saves too little. */
+/** A shorter passage stays, since the note that would replace it is nearly as long. */
 const SMALLEST_PASSAGE = 200;
 const MOST_PATHS = 20;
 /** The diff in a sidekick's report. */
@@ -64,7 +67,10 @@ function diffPassage(message: Message, place: number): Passage[] {
   return [{ from: place, to: place + 1, tokens: diff.length / 4, text: () => diff, note }];
 }
 
-/** What may go from before `end`: runs of whole steps, and reports' diffs. Prompts, answers, briefs and reports stay. */
+/**
+ * What may be moved out before `end`: runs of whole steps, and the diffs in reports. Prompts, answers, briefs and the
+ * reports' text stay.
+ */
 function passagesBefore(messages: Message[], end: number): Passage[] {
   const passages: Passage[] = [];
   let run: number | undefined;

@@ -44,7 +44,7 @@ export class ContextStore {
   /** Routes requests to the provider's cache. A fork keeps the original's, since they share their beginning. */
   cacheKey: string;
   private readonly folder: string | undefined;
-  /** What the next line must follow: the header in a new file, a line break after a torn line. */
+  /** Written before the next record: the header in a new file, or a line break after a half-written line. */
   private lead: string;
 
   constructor(folder: string | undefined, id: string = randomUUID()) {

@@ -37,7 +37,7 @@ export class ServedChat {
     });
   }
 
-  /** The client must know the session's id by now. Agents start while the user writes. */
+  /** Announces the commands and starts the agents. Call it only after the client has been told the session's id. */
   begin(): void {
     const availableCommands = COMMANDS.map(({ name, description, takesRole, argument }) => {
       const hint = [takesRole && "[lead|sidekick]", argument?.hint].filter(Boolean).join(" ");
@@ -79,7 +79,7 @@ export class ServedChat {
     const withdrawal = new AbortController();
     this.#asked.set(entry.id, withdrawal);
     const asking = askClient(this.#asker, entry.question, this.#updates.questionCall(entry), withdrawal.signal);
-    // A client that cannot ask has not agreed.
+    // If the client fails to put the question to the user, the answer is no.
     const answer = await unlessAborted(asking, withdrawal.signal).catch(() => undefined);
     this.#asked.delete(entry.id);
     this.#chat.answer(entry.id, answer);

@@ -86,7 +86,9 @@ export class Updates {
     };
   }
 
-  /** Its kind is never one that a client would approve unasked as a read. */
+  /**
+   * A question is never given a tool kind that clients take for a read, since they may approve those without asking.
+   */
   questionCall({ key, question, answer }: QuestionEntry): ToolCall {
     const { title, detail, command, url, paths = [], diffs = [], choices } = question;
     const agreed = choices.some(({ id, declines }) => id === answer?.choice && !declines);

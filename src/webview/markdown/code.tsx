@@ -4,7 +4,7 @@ import type { ComponentChild, VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { CopyButton } from "../controls.tsx";
 
-/** Made when code first appears, since that takes a few milliseconds. */
+/** The highlighter is created when code first appears, since that takes a few milliseconds. */
 let lowlight: ReturnType<typeof createLowlight> | undefined;
 
 function draw(node: RootContent): ComponentChild {
@@ -24,7 +24,9 @@ function Highlighted({ language, code }: { language: string; code: string }): VN
 interface CodeProps {
   code: string;
   info: string | undefined;
-  /** All of the block, of which `code` may be the beginning. Absent when `code` carries on an earlier part. */
+  /**
+   * Gives the whole code block, of which `code` may be only the start. Absent when `code` continues an earlier part.
+   */
   whole?(): string;
 }
 

@@ -10,7 +10,7 @@ function leavesOf(tokens: Token[]): MarkedToken[] {
   });
 }
 
-/** All of the code block that begins at the end of the part at `first`, and goes on in those after it. */
+/** Joins a code block that was cut into several parts. It starts at the end of the part at index `first`. */
 export function cutCode(parts: readonly Part[], first: number): string {
   let code = "";
   for (const [offset, { source, isCut }] of parts.slice(first).entries()) {

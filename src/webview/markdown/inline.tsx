@@ -31,7 +31,7 @@ export function Link({ href, children }: { href: string; children: ComponentChil
   return file ? <FileLink {...file}>{children}</FileLink> : <span>{children}</span>;
 }
 
-/** The parser sees one entity at a time, and never the text around it. */
+/** Decodes HTML entities one at a time, so that the HTML parser never sees the agent's other text. */
 function decodeEntities(text: string): string {
   const decode = (entity: string): string =>
     new DOMParser().parseFromString(`<body>${entity}`, "text/html").body.textContent;

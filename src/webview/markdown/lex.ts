@@ -1,6 +1,6 @@
 import { Lexer, type Links, type MarkedOptions, type MarkedToken, type Token, Tokenizer } from "marked";
 
-/** Knows no HTML, so tags are text like any other. */
+/** HTML is switched off, so tags are lexed as ordinary text. */
 class TextTokenizer extends Tokenizer {
   override html(): undefined {}
   override tag(): undefined {}

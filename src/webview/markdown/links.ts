@@ -14,7 +14,7 @@ function splitLine(text: string): FileLocation {
   return { path: text.slice(0, match?.index), ...(line && { line: Number(line) }) };
 }
 
-/** The file that a link's address names. Any scheme but `file:` names none. The host opens only workspace files. */
+/** The file that a link points to, or none for any scheme but `file:`. The host checks that it is in the workspace. */
 export function fileOfLink(href: string): FileLocation | undefined {
   const location = splitLine(href.replace(/^file:\/\/(?:\/(?=[a-z]:))?/i, ""));
   if (!location.path || /^(?:[a-z][a-z\d+.-]+:|[/\\]{2})/i.test(location.path)) return undefined;
@@ -25,7 +25,7 @@ export function fileOfLink(href: string): FileLocation | undefined {
   }
 }
 
-/** The file that a code span such as `src/a.ts:12` names. `user.name` names none. */
+/** The file in a code span such as `src/a.ts:12`, or none for a span such as `user.name`. */
 export function fileOfCode(code: string): FileLocation | undefined {
   if (code.length > 300) return undefined;
   const location = splitLine(code);

@@ -13,7 +13,7 @@ import { MarkdownStream, type Part } from "./stream.ts";
 /** How a block joins the parts around it. */
 interface Seams {
   resumes?: boolean;
-  /** Present when the block goes on in the next part: all of it, if it is code. */
+  /** Present when the block continues in the next part. For a code block, it gives the whole code. */
   wholeCode?(): string;
 }
 
@@ -32,7 +32,7 @@ function drawBlock(token: MarkedToken, seams: Seams): ComponentChild {
     case "paragraph":
       return <p>{drawInline(token.tokens)}</p>;
     case "heading":
-      // Agents pick levels for their look, so all are one level to a screen reader.
+      // Agents choose heading levels for their size, not for structure, so a screen reader is given one level for all.
       return token.text ? <h2 class={`level-${token.depth}`}>{drawInline(token.tokens)}</h2> : null;
     case "hr":
       return <hr />;
@@ -95,7 +95,9 @@ function PartView({ parts, index, links }: { parts: readonly Part[]; index: numb
   }, [part, links]);
 }
 
-/** Takes no signals, so it is drawn whenever its parent is, which is how it sees the stream grow. */
+/**
+ * The stream changes in place. This component must read no signal, or Preact would stop redrawing it with its parent.
+ */
 export function StreamedMarkdown({ stream }: { stream: MarkdownStream }): VNode {
   const parts = stream.parts();
   return (

@@ -54,7 +54,8 @@ function* mark(objects: ObjectStore, refs: Refs, budget: number): Work<Set<strin
   const snapshots = refs.all();
   yield* objects.refresh();
   const needed = new Set<string>();
-  // Apart from `needed`, because a file may hold the very bytes of a folder's rows.
+  // Kept separately from `needed`: a file with the same bytes as a folder's listing has the same id, and the folder
+  // must still be visited.
   const opened = new Set<string>();
   let bytes = 0;
   let added: string[] = [];
@@ -104,7 +105,7 @@ function chooseDoomed(packs: Pack[], needed: Set<string>, full: boolean): Pack[]
     });
 }
 
-/** Copies the needed objects that only doomed packs hold into new ones. */
+/** Before packs are removed, copies the objects that are still needed and exist nowhere else into new packs. */
 function* rescue(objects: ObjectStore, doomed: Set<string>, needed: Set<string>): Work {
   const { packs } = objects;
   const safe = new Set(packs.flatMap((pack) => (doomed.has(pack.name) ? [] : pack.objects.map(({ id }) => id))));
@@ -120,7 +121,7 @@ function* rescue(objects: ObjectStore, doomed: Set<string>, needed: Set<string>)
   );
 }
 
-/** What a process was writing when it was killed. */
+/** Removes the half-written packs of processes that were killed. */
 export function removeAbandonedDrafts(dir: string): void {
   for (const name of namesIn(dir).filter((name) => name.endsWith(DRAFT))) {
     if (ageOf(join(dir, name)) > ABANDONED_MS) rmSync(join(dir, name), { force: true });

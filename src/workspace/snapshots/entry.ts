@@ -7,7 +7,9 @@ export interface PathState {
   kind: z.output<typeof kind>;
   /** The permission bits of a file or folder. */
   mode: number;
-  /** The stored bytes of a file, target of a link, or rows of a folder. For a large file, a hash of size and time. */
+  /**
+   * The hash of a file's bytes, a link's target or a folder's listing. For a large file, a hash of its size and time.
+   */
   id: string;
 }
 
@@ -39,7 +41,10 @@ const manifest = z.object({ roots: rows, pinned: rows });
 
 export type Entries = Map<string, PathState>;
 
-/** A snapshot: each root by its name, and the paths of a restore, which hold whatever the ignore rules say. */
+/**
+ * A snapshot. `roots` has each workspace folder by name; `pinned` has the paths that a restore touches, even ignored
+ * ones.
+ */
 export interface Manifest {
   roots: Entries;
   pinned: Entries;

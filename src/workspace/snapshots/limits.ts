@@ -6,7 +6,7 @@ export interface Limits {
   /** A workspace with more files and folders, or more content, is refused. */
   entries: number;
   treeBytes: number;
-  /** Past this, the oldest snapshots give way. */
+  /** When the store grows past this, the oldest snapshots are removed. */
   storeBytes: number;
 }
 
@@ -16,5 +16,5 @@ export function megabytes(bytes: number): string {
   return `${(bytes / MB).toLocaleString("en-US")} MB`;
 }
 
-/** The workspace is not one that snapshots are taken of. */
+/** Thrown for a workspace that gets no snapshots, such as one past the limits. */
 export class Refusal extends Error {}

@@ -1,6 +1,7 @@
 import { closeSync, openSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
+import { SerialQueue } from "../../fusion/util/promises.ts";
 import { namesIn, unlessMissing } from "../../store/disk.ts";
 import type { Work } from "../../store/work.ts";
 import { type Content, readContent } from "./content.ts";
@@ -22,7 +23,7 @@ export class ObjectStore {
   losses = 0;
   readonly #packs = new Map<string, Pack>();
   readonly #index = new Map<string, Stored>();
-  #synced = Promise.resolve();
+  readonly #syncs = new SerialQueue();
 
   constructor(dir: string) {
     this.dir = dir;
@@ -105,17 +106,17 @@ export class ObjectStore {
   }
 
   /** Resolves when everything published so far would outlast a power cut. */
-  synced(): Promise<void> {
-    return this.#synced;
+  async synced(): Promise<void> {
+    await this.#syncs.drained;
   }
 
   #publish(pack: Pack): void {
     this.#admit(pack);
-    this.#synced = this.#synced
-      .then(() => open(join(this.dir, pack.name), "r+"))
-      .then((file) => file.datasync().finally(() => file.close()))
-      // The pack may have been collected already, and some file systems cannot sync.
-      .catch(() => {});
+    // A failure is dropped: the pack may have been collected already, and some file systems cannot sync.
+    void this.#syncs.run(async () => {
+      const file = await open(join(this.dir, pack.name), "r+");
+      await file.datasync().finally(() => file.close());
+    });
   }
 
   #admit(pack: Pack): void {

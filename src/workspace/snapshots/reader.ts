@@ -44,7 +44,9 @@ export class SnapshotReader {
     return manifest;
   }
 
-  /** What lies in a folder that is not covered shares that folder's kind. */
+  /**
+   * The state of a path. Inside a folder that the snapshot skipped, such as an ignored one, it is that folder's state.
+   */
   *entry(snapshot: SnapshotId, path: string): Work<PathState> {
     const { roots, pinned } = yield* this.manifest(snapshot);
     const exact = pinned.get(path) ?? roots.get(path);
@@ -110,7 +112,10 @@ export class SnapshotReader {
     yield;
   }
 
-  /** Without this, an edit followed by a new ignore rule could be neither seen nor restored. */
+  /**
+   * Compares paths that became ignored with what is on disk. Otherwise a new ignore rule would hide an edit from review
+   * and restore.
+   */
   *#compareHidden(
     hidden: Difference[],
     onDisk: (path: string) => Work<PathState>,

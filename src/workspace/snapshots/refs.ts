@@ -6,7 +6,7 @@ import { isRunning, newClaim } from "../../store/lock.ts";
 
 const ABANDONED_MS = 7 * 24 * 60 * 60_000;
 const USE = /^([\da-f]{40}) ?(\d*)/;
-/** Only a line that another follows is known to be whole. */
+/** Requires the line break, since a line without one may be half-written. */
 const HOST = /^host (\S+)\n/gm;
 
 /** Which snapshots each chat needs: one file for each chat, with a line for each use. */
@@ -24,12 +24,15 @@ export class Refs {
     this.#append(chatId, [...host, ...snapshots.map((id) => `${id} ${Date.now()}`)]);
   }
 
-  /** Their chats have yet to follow, and must not be taken for abandoned meanwhile. */
+  /**
+   * Copies the refs of a moved workspace without their host lines. Their chats are copied later, and a dead host would
+   * mark them as abandoned.
+   */
   bringOver(other: Refs): void {
     for (const chatId of other.#chats()) this.#append(chatId, other.#read(chatId).replace(HOST, "").split("\n"));
   }
 
-  /** False if the chat had none. */
+  /** Returns false if the chat had no refs. */
   remove(chatId: string): boolean {
     return unlessMissing(() => rmSync(this.#file(chatId)) ?? true) ?? false;
   }

@@ -11,7 +11,7 @@ import type { Put } from "./objects.ts";
 /** One path as it was last seen. An empty `id` means that its content has yet to be stored. */
 export interface Seen extends PathState {
   name: string;
-  /** The whole `st_mode`. With the next four, it changes whenever the content does. */
+  /** The whole `st_mode`. If the content changes, so does this or one of the next four fields. */
   type: number;
   size: number;
   mtime: number;
@@ -54,7 +54,9 @@ const STEPS_BETWEEN_PAUSES = 128;
 
 /** One pass over the disk. `survey` finds what changed and is cheap, so a tree is refused before any of it is stored. */
 export class Scan {
-  /** How much reading a saved cache would have spared, in files of ordinary size. */
+  /**
+   * The work that this scan did, counted in files of ordinary size. It decides whether a scan cache is worth saving.
+   */
   effort = 0;
   readonly #options: ScanOptions;
   #entries = 0;
@@ -168,7 +170,7 @@ function list(folder: Seen, dir: string): string[] | undefined {
   }
 }
 
-/** Lines the folder's children up with the names now in it. */
+/** Updates the folder's children to match the names now in it. */
 function reconcile(folder: Seen, names: string[]): Seen[] {
   const old = folder.children ?? [];
   names.sort();
@@ -202,7 +204,10 @@ function isUnchanged(seen: Seen, stats: Stats): boolean {
   );
 }
 
-/** Two writes within one tick of the disk's clock leave the same times. Whole seconds betray a coarse clock. */
+/**
+ * Whether any later write must change the file's times. Two writes within one tick of the disk's clock leave the same
+ * times, and times in whole seconds suggest a tick of up to two seconds.
+ */
 export function isSettled({ mtime, ctime }: Pick<Seen, "mtime" | "ctime">, readAt: number): boolean {
   const tick = (time: number): number => (time % 1000 === 0 ? 2100 : 100);
   return readAt - ctime > tick(ctime) && Math.abs(readAt - mtime) > tick(mtime);

@@ -5,6 +5,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { SnapshotId } from "../../fusion/model/changes.ts";
+import { SerialQueue } from "../../fusion/util/promises.ts";
 import { causeOf, makePrivateDir, namesIn } from "../../store/disk.ts";
 import { ChatFolder } from "../../store/layout.ts";
 import { acquireLock } from "../../store/lock.ts";
@@ -22,7 +23,7 @@ import { loadScanCache, saveScanCache } from "./scan-cache.ts";
 import { isUnstored, Scan, type Seen } from "./scanner.ts";
 
 const PREPARED_MS = 30_000;
-/** A huge tree is not walked again for every turn. */
+/** How long a refusal is remembered, so that a huge tree is not walked again for every turn. */
 const REFUSED_MS = 60_000;
 const EFFORT_WORTH_SAVING = 500;
 
@@ -43,13 +44,13 @@ export class Snapshots {
   readonly #excluded: Set<string>;
   readonly #seen = new Map<string, Seen>();
   readonly #closing = new AbortController();
-  #queue: Promise<unknown> = Promise.resolve();
-  #collecting = Promise.resolve();
+  readonly #scans = new SerialQueue();
+  readonly #collections = new SerialQueue();
   #triedAt = Number.NEGATIVE_INFINITY;
   /** The value of `objects.losses` when everything in `#seen` was last known to be stored. */
   #checkedAt?: number;
   #unsavedEffort = 0;
-  /** What killed hosts left behind has been looked for. */
+  /** Whether the refs that killed hosts left behind have been removed yet. */
   #swept = false;
 
   constructor(roots: Roots, stateDir: string, storage: string[], limits: Limits) {
@@ -72,7 +73,7 @@ export class Snapshots {
     if (this.failure instanceof Refusal && performance.now() - this.#triedAt < REFUSED_MS)
       return Promise.reject(this.failure);
     this.#triedAt = performance.now();
-    const taken = this.#enqueue(async () => {
+    const taken = this.#scans.run(async () => {
       try {
         const id = await perform(this.#take(chatId, pin), this.#closing.signal);
         this.failure = undefined;
@@ -97,14 +98,14 @@ export class Snapshots {
 
   /** Resolves when the snapshots asked for so far have been taken, or have failed. */
   async settled(): Promise<void> {
-    await this.#queue;
+    await this.#scans.drained;
   }
 
   /** Never rejects: what cannot be collected now, as when another host is at it, is collected the next time. */
   collect(onlyIfNeeded = false): Promise<void> {
     const { storeBytes } = this.#limits;
-    this.#collecting = this.#collecting
-      .then(async () => {
+    return this.#collections
+      .run(async () => {
         await perform(this.objects.refresh());
         if (onlyIfNeeded && !needsCollecting(this.objects, storeBytes)) return;
         this.refs.removeAbandoned();
@@ -112,13 +113,12 @@ export class Snapshots {
         if (namesIn(this.refs.dir).length === 0) await rm(join(this.#dir, "scans"), { recursive: true, force: true });
       })
       .catch(() => {});
-    return this.#collecting;
   }
 
   async bringOver(stateDir: string): Promise<void> {
     const from = snapshotsDir(stateDir);
     if (from === this.#dir || !existsSync(from)) return;
-    await this.#collecting;
+    await this.#collections.drained;
     await this.#exclusively(async () => {
       makePrivateDir(this.objects.dir);
       this.refs.bringOver(new Refs(join(from, "refs")));
@@ -134,14 +134,8 @@ export class Snapshots {
 
   async close(): Promise<void> {
     this.#closing.abort(new Error("the workspace was closed"));
-    await Promise.all([this.#queue, this.#collecting]);
-    await Promise.all([this.#queue, this.objects.synced()]);
-  }
-
-  #enqueue<Result>(job: () => Promise<Result>): Promise<Result> {
-    const result = this.#queue.then(job);
-    this.#queue = result.catch(() => {});
-    return result;
+    await Promise.all([this.#scans.drained, this.#collections.drained]);
+    await Promise.all([this.#scans.drained, this.objects.synced()]);
   }
 
   *#take(chatId: string | undefined, pin?: (put: Put) => Work<Entries>): Work<SnapshotId> {
@@ -184,11 +178,11 @@ export class Snapshots {
 
   /** Housekeeping, after the caller has its snapshot. */
   async #tidy(chatId: string | undefined): Promise<void> {
-    // What was only prepared has no ref, and would be collected at once.
+    // A snapshot taken ahead of a turn belongs to no chat yet, so a collection now would remove it.
     if (chatId !== undefined) this.#collectIfDue();
     if (this.#unsavedEffort < EFFORT_WORTH_SAVING) return;
     this.#unsavedEffort = 0;
-    await this.#enqueue(async () => {
+    await this.#scans.run(async () => {
       await setImmediate();
       for (const [root, seen] of this.#seen) await perform(saveScanCache(this.#cacheFile(root), seen));
     });
