@@ -1,12 +1,13 @@
 import { type Context, contentText, type Message, type UserMessage } from "@earendil-works/pi-ai";
 import type { Role } from "../../fusion/model/roles.ts";
+import { head, tail } from "../../fusion/text/strings.ts";
 import { RemediableError } from "../failure.ts";
 import { ContextOverflow, callModel, type ModelRequest, passGate } from "../models/call.ts";
 import type { Peer } from "../peer.ts";
-import { serializeConversation, sliceHead, sliceTail } from "../pi.ts";
 import { readPrompt } from "../prompts.ts";
 import { startOfNewest } from "./history.ts";
 import type { ContextStore } from "./store.ts";
+import { transcriptOf } from "./transcript.ts";
 
 /** Every call pays for the whole context, so even a far larger window is compacted here. */
 const LARGEST_CONTEXT = 250_000;
@@ -69,12 +70,10 @@ async function summarise(job: Compaction, old: Message[], peer: Peer, signal: Ab
     });
     if (summary) return summary;
   }
-  const transcript = serializeConversation(old);
+  const transcript = transcriptOf(old);
   for (let room = Math.min(transcript.length, endpoint.model.contextWindow * 2); ; room = Math.floor(room / 2)) {
     const shown =
-      transcript.length > room
-        ? `${sliceHead(transcript, room / 4)}\n[…]\n${sliceTail(transcript, room * 0.75)}`
-        : transcript;
+      transcript.length > room ? `${head(transcript, room / 4)}\n[…]\n${tail(transcript, room * 0.75)}` : transcript;
     const content = `<conversation>\n${shown}\n</conversation>\n\n${instruction}`;
     try {
       const summary = await ask(
@@ -104,7 +103,7 @@ export async function compact(job: Compaction, peer: Peer, signal: AbortSignal):
   const gone = prompts.filter((prompt) => !kept.has(prompt));
   const start = startOfNewest(gone, limit * QUOTED_SHARE[role]);
   const text = [
-    `The conversation so far was compacted; its transcript is in ${store.outputs.save(serializeConversation(old))}.`,
+    `The conversation so far was compacted; its transcript is in ${store.outputs.save(transcriptOf(old))}.`,
     "The messages that you were sent, word for word:",
     start > 0 && `[The first ${start} are in ${store.outputs.save(quote(gone.slice(0, start)))}]`,
     quote(gone.slice(start)),

@@ -1,5 +1,5 @@
+import { head, tail } from "../../fusion/text/strings.ts";
 import type { Outputs } from "../context/outputs.ts";
-import { sliceHead, sliceTail } from "../pi.ts";
 
 const WHOLE = 10_000;
 const HEAD = 1500;
@@ -20,7 +20,7 @@ function failuresIn(lines: string[], firstNumber: number): string[] {
     for (const place of failures.map((failure) => failure + after)) {
       const line = lines[place];
       if (!line?.trim() || chosen.has(place) || room < 0) continue;
-      const numbered = `${firstNumber + place}: ${sliceHead(line, LONGEST_LINE)}`;
+      const numbered = `${firstNumber + place}: ${head(line, LONGEST_LINE)}`;
       chosen.set(place, numbered);
       room -= numbered.length + 1;
     }
@@ -31,12 +31,12 @@ function failuresIn(lines: string[], firstNumber: number): string[] {
 /** Long output as its head, its failures and its tail, with the path at which all of it can be read. */
 export function shorten(output: string, outputs: Outputs): string {
   if (output.length <= WHOLE) return output;
-  const head = sliceHead(output, output.lastIndexOf("\n", HEAD) + 1 || HEAD);
-  const tail = sliceTail(output, TAIL).replace(/^.*\n(?=.)/, "");
-  const middle = output.slice(head.length, -tail.length).split("\n");
-  const first = head.split("\n").length;
+  const start = head(output, output.lastIndexOf("\n", HEAD) + 1 || HEAD);
+  const end = tail(output, TAIL).replace(/^.*\n(?=.)/, "");
+  const middle = output.slice(start.length, -end.length).split("\n");
+  const first = start.split("\n").length;
   const failures = failuresIn(middle, first);
   const note = `Lines ${first}-${first + Math.max(0, middle.length - 2)} are cut. read or grep ${outputs.save(output)} for them.`;
   const among = failures.length > 0 ? ` Among them:\n${failures.join("\n")}\n` : "";
-  return `${head.trimEnd()}\n[${note}${among}]\n${tail}`;
+  return `${start.trimEnd()}\n[${note}${among}]\n${end}`;
 }
