@@ -1,10 +1,12 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
+import { THIS_PLATFORM } from "../src/system/search/ripgrep.ts";
 import { type Bundle, bundle, TARGETS, writeBundle } from "./bundle.ts";
 import { NOTICES_FILE, notices } from "./notices.ts";
 import { root } from "./provision.js";
 import { BUILD_NODE_FILE } from "./rerun.js";
+import { ripgrepBundle } from "./ripgrep.ts";
 
 const { values, positionals } = parseArgs({ options: { clean: { type: "boolean" } }, allowPositionals: true });
 const dist = join(root, "dist");
@@ -13,6 +15,9 @@ if (values.clean) await rm(dist, { recursive: true, force: true });
 // Started on an old Node, this checkout's command line reruns itself on the one that built it.
 await mkdir(dirname(BUILD_NODE_FILE), { recursive: true });
 await writeFile(BUILD_NODE_FILE, process.execPath);
+
+const ripgrep = await ripgrepBundle(THIS_PLATFORM);
+await writeBundle(ripgrep, dist);
 
 const built: Bundle[] = [];
 await Promise.all(
@@ -27,4 +32,4 @@ await Promise.all(
     }
   }),
 );
-if (built.length === TARGETS.length) await writeFile(join(dist, NOTICES_FILE), await notices(built));
+if (built.length === TARGETS.length) await writeFile(join(dist, NOTICES_FILE), await notices([...built, ripgrep]));

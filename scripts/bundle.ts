@@ -57,6 +57,8 @@ const targets: Record<string, BuildOptions> = {
   },
 };
 
+const PROGRAM = /^cli\.js$|\/rg$/;
+
 export const TARGETS = Object.keys(targets);
 
 export interface Bundle {
@@ -64,6 +66,8 @@ export interface Bundle {
   files: Map<string, Uint8Array>;
   /** The source files of which something is in the output, relative to the root. */
   inputs: string[];
+  /** The licence of what is in it and is no npm package. */
+  notice?: string;
 }
 
 /** esbuild splits only ES modules, and VS Code loads CommonJS much faster, so the extension is converted afterwards. */
@@ -104,6 +108,6 @@ export async function writeBundle({ files }: Bundle, folder: string): Promise<vo
     const old = await readFile(path).catch(() => undefined);
     if (old?.equals(contents)) continue;
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, Buffer.from(contents), { fsync: false, mode: name === "cli.js" ? 0o755 : 0o644 });
+    await writeFile(path, Buffer.from(contents), { fsync: false, mode: PROGRAM.test(name) ? 0o755 : 0o644 });
   }
 }

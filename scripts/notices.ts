@@ -21,6 +21,7 @@ async function noticeOf(folder: string): Promise<string> {
 export async function notices(bundles: Bundle[]): Promise<string> {
   const folders = new Set(bundles.flatMap(({ inputs }) => inputs.flatMap((path) => path.match(PACKAGE_FOLDER) ?? [])));
   const sections = new Set(await Promise.all([...folders].map((folder) => noticeOf(join(root, folder)))));
+  for (const { notice } of bundles) if (notice) sections.add(notice);
   const rule = `\n\n${"-".repeat(80)}\n\n`;
   return `${["Fusion includes the following third-party software.", ...[...sections].sort()].join(rule)}\n`;
 }

@@ -2,11 +2,14 @@ import { existsSync } from "node:fs";
 import { cp, mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
 import { createVSIX } from "@vscode/vsce";
 import { writeFile } from "atomically";
+import { THIS_PLATFORM } from "../src/system/search/ripgrep.ts";
 import { bundle, TARGETS, writeBundle } from "./bundle.ts";
 import { NOTICES_FILE, notices } from "./notices.ts";
 import { root } from "./provision.js";
+import { PLATFORMS, ripgrepBundle } from "./ripgrep.ts";
 
 const COPIED = ["package.json", ".vscodeignore", "LICENSE", "media", "resources"];
 const PAGES = ["README.md", "CHANGELOG.md"];
@@ -14,6 +17,18 @@ const PAGES = ["README.md", "CHANGELOG.md"];
 /** The editor's extension page cannot follow links into the repository. */
 function withoutRelativeLinks(markdown: string): string {
   return markdown.replace(/(!?)\[([^\]]*)\]\((?!https:|#)[^)]*\)/g, (_link, image, text) => (image ? "" : text));
+}
+
+const { values, positionals } = parseArgs({
+  options: { target: { type: "string", multiple: true }, all: { type: "boolean" } },
+  allowPositionals: true,
+});
+/** Without a target the package is for this machine, and keeps the plain name. */
+const targets = values.all ? PLATFORMS : (values.target ?? [undefined]);
+const unknown = values.target?.find((target) => !PLATFORMS.includes(target));
+if (unknown !== undefined || (positionals.length > 0 && targets.length > 1)) {
+  console.error(`Usage: npm run package -- [--target ${PLATFORMS.join("|")}]... [--all] [FILE, for one package]`);
+  process.exit(2);
 }
 
 // Staged in a folder of its own, so that neither old chunks in dist/ nor another build can get into the package.
@@ -27,21 +42,28 @@ try {
       writeFile(join(stage, name), withoutRelativeLinks(await readFile(join(root, name), "utf8"))),
     ),
   ]);
-  await writeFile(join(stage, "dist", NOTICES_FILE), await notices(bundles));
 
-  const packagePath = join(stage, "fusion.vsix");
-  await createVSIX({
-    cwd: stage,
-    packagePath,
-    dependencies: false,
-    allowMissingRepository: true,
-    // The scan takes longer than all the rest, and .vscodeignore admits only bundles, icons and prompts.
-    allowPackageAllSecrets: true,
-    allowPackageEnvFile: true,
-  });
-  const target = resolve(process.argv[2] ?? join(root, "fusion.vsix"));
-  await writeFile(target, await readFile(packagePath), { fsync: false });
-  console.log(`Wrote ${target}`);
+  for (const target of targets) {
+    const ripgrep = await ripgrepBundle(target ?? THIS_PLATFORM);
+    await rm(join(stage, "dist", "ripgrep"), { recursive: true, force: true });
+    await writeBundle(ripgrep, join(stage, "dist"));
+    await writeFile(join(stage, "dist", NOTICES_FILE), await notices([...bundles, ripgrep]));
+
+    const packagePath = join(stage, "fusion.vsix");
+    await createVSIX({
+      cwd: stage,
+      packagePath,
+      target,
+      dependencies: false,
+      allowMissingRepository: true,
+      // The scan takes longer than all the rest, and .vscodeignore admits only bundles, icons and prompts.
+      allowPackageAllSecrets: true,
+      allowPackageEnvFile: true,
+    });
+    const file = resolve(positionals[0] ?? join(root, target ? `fusion-${target}.vsix` : "fusion.vsix"));
+    await writeFile(file, await readFile(packagePath), { fsync: false });
+    console.log(`Wrote ${file}`);
+  }
 } finally {
   await rm(stage, { recursive: true, force: true });
 }

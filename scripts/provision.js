@@ -48,11 +48,21 @@ export function provideNode() {
 
 export function provideDependencies() {
   const manifestOf = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-  const installed = Object.entries(manifestOf(root).devDependencies).every(([name, version]) => {
+  const { devDependencies, optionalDependencies } = manifestOf(root);
+  const installed = Object.entries({ ...devDependencies, ...optionalDependencies }).every(([name, version]) => {
     const folder = join(root, "node_modules", name);
     return existsSync(join(folder, "package.json")) && manifestOf(folder).version === version;
   });
-  if (!installed) run("npm", ["ci", "--global=false", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
+  if (!installed)
+    run("npm", [
+      "ci",
+      "--global=false",
+      "--include=dev",
+      "--include=optional",
+      "--ignore-scripts",
+      "--no-audit",
+      "--no-fund",
+    ]);
 }
 
 function findBrowser() {

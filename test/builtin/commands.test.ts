@@ -58,7 +58,7 @@ describe("the built-in agent's commands", () => {
         ["grep", { path, pattern: "^31337$" }],
         ["read", { path: "fusion://../x.log" }],
       );
-      assert.match(rest.join("|"), /^777\n.*\|31337: 31337\|There is no saved output/);
+      assert.match(rest.join("|"), /^777\n.*\|31337:31337\|There is no saved output/);
       assert.equal(run.agent.permissions.length, 1);
       if (!durable)
         assert.deepEqual(

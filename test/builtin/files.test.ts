@@ -157,10 +157,10 @@ describe("the built-in agent's file tools", () => {
       ["ls", { path: "src/deep" }],
     );
     assert.deepEqual(results, [
-      "src/a.ts:2: Needle(1)\nsrc/deep/b.tsx:1: needle\nsrc/kept.log:1: needle",
-      "src/a.ts:1- one\nsrc/a.ts:2: Needle(1)\nsrc/a.ts:3- three",
-      "dist/out.js:1: needle",
-      "The pattern takes too long to match. Simplify it.",
+      "src/a.ts:2:Needle(1)\nsrc/deep/b.tsx:1:needle\nsrc/kept.log:1:needle",
+      "src/a.ts:1-one\nsrc/a.ts:2:Needle(1)\nsrc/a.ts:3-three",
+      "dist/out.js:1:needle",
+      "(nothing found)",
       "src/a.ts\nsrc/deep/b.tsx",
       "b.tsx\nc.bin",
     ]);

@@ -6,6 +6,7 @@ import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { spawnSync } from "cross-spawn";
 import manifest from "../../package.json" with { type: "json" };
+import { programFile, ripgrepPath, THIS_PLATFORM } from "../../src/system/search/ripgrep.ts";
 import { ANSWER, assertMended, brokenPackage, mainJobScript, TASK } from "../support/main-job.ts";
 import { scriptedSettings, startModelServer } from "../support/model/server.ts";
 import { cleanEnv, projectRoot } from "../support/process.ts";
@@ -69,6 +70,12 @@ describe("The command line's package", function () {
     );
     assert.ok(files.includes("dist/ThirdPartyNotices.txt"));
     await assertDoesMainJob(installed);
+
+    const home = join(installed, "node_modules/fusion");
+    assert.match(run(join(home, "dist", programFile(THIS_PLATFORM)), ["--version"], installed), /^ripgrep \d/);
+    // As in a package that was made on another platform.
+    rmSync(join(home, "dist", programFile(THIS_PLATFORM)));
+    assert.match(run(ripgrepPath(home), ["--version"], installed), /^ripgrep \d/);
   });
 
   slow("does the main job when installed from a git URL", async () => {

@@ -18,14 +18,20 @@ describe("fusion.vsix", function () {
     files = readFiles(globSync(join(await installedExtensions(), "fusion.*"))[0]);
   });
 
-  it("is under 4 MB", async () => {
-    assert.ok(statSync(await packagePath()).size < 4_000_000);
+  it("is under 10 MB", async () => {
+    assert.ok(statSync(await packagePath()).size < 10_000_000);
+  });
+
+  it("installs a ripgrep that runs", async () => {
+    const [program] = globSync(join(await installedExtensions(), "fusion.*/dist/ripgrep/*/rg"));
+    assert.match((await run(program, ["--version"])).stdout, /^ripgrep \d/);
   });
 
   it("holds only what runs, and its pages", () => {
     const expected = [
       /^(package\.json|\.vsixmanifest|LICENSE\.txt|readme\.md|changelog\.md|dist\/ThirdPartyNotices\.txt)$/i,
       /^dist\/(?!cli)[^.]+(\.[\w-]+)*\.(c?js|css|ttf|wasm)$/,
+      /^dist\/ripgrep\/(default-ignore|\w+-\w+\/rg(\.exe)?)$/,
       /^media\/icons\/fusion\.(svg|png)$/,
       /^resources\/.+\.(md|json)$/,
     ];
@@ -37,7 +43,7 @@ describe("fusion.vsix", function () {
 
   it("gives the licence of what is bundled, and of nothing else", () => {
     const notices = files["dist/ThirdPartyNotices.txt"];
-    for (const name of ["zod", "preact", "@vscode/codicons", "@earendil-works/pi-coding-agent"]) {
+    for (const name of ["zod", "preact", "@vscode/codicons", "ripgrep", "@earendil-works/pi-coding-agent"]) {
       assert.match(notices, RegExp(`^${name} \\d`, "m"));
     }
     assert.doesNotMatch(notices, /^(mocha|esbuild|playwright-core) \d/m);

@@ -1,36 +1,43 @@
-import { readFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import ignore from "ignore";
+import { setImmediate } from "node:timers/promises";
 import * as vscode from "vscode";
+import { filesIn } from "../../system/search/folder.ts";
+import { allBut } from "../../system/search/glob.ts";
+import { Ripgrep } from "../../system/search/ripgrep.ts";
 import type { DraftItem } from "../../webview/intents.ts";
 import { mentionOf } from "./attachments.ts";
 import { rank } from "./rank.ts";
 
 const MOST_FILES = 200_000;
+const FILES_BETWEEN_PAUSES = 1000;
 const FRESH_MS = 10_000;
 const OFFERED = 30;
 const PROBLEMS: DraftItem = { type: "problems", label: "Problems" };
 
 let index: { at: number; items: Promise<DraftItem[]> } | undefined;
 
-/** What Quick Open leaves out. Patterns with braces cannot be nested in another pair. */
-function excludedPattern(root: vscode.Uri): string {
-  const patterns = ["files", "search"]
+/** What Quick Open leaves out. */
+function excludedPatterns(root: vscode.Uri): string[] {
+  return ["files", "search"]
     .flatMap((section) => Object.entries(vscode.workspace.getConfiguration(section, root).get<object>("exclude") ?? {}))
-    .filter(([pattern, excluded]) => excluded === true && !pattern.includes("{"))
-    .map(([pattern]) => pattern);
-  return `{${patterns.join(",")}}`;
+    .flatMap(([pattern, excluded]) => (excluded === true ? [pattern] : []));
 }
 
-async function listRoot(root: vscode.WorkspaceFolder): Promise<DraftItem[]> {
-  const [uris, rules] = await Promise.all([
-    vscode.workspace.findFiles(new vscode.RelativePattern(root, "**"), excludedPattern(root.uri), MOST_FILES),
-    readFile(join(root.uri.fsPath, ".gitignore"), "utf8").catch(() => ""),
-  ]);
-  const ignored = ignore({ allowRelativePaths: true }).add(rules);
+async function filesOf(home: string, root: vscode.Uri): Promise<string[]> {
+  // A window keeps a folder that has been deleted.
+  if (!existsSync(root.fsPath)) return [];
+  const files: string[] = [];
+  for (const path of await filesIn(new Ripgrep(home), root.fsPath, { glob: allBut(excludedPatterns(root)) })) {
+    if (files.push(path) % FILES_BETWEEN_PAUSES === 0) await setImmediate();
+    if (files.length === MOST_FILES) break;
+  }
+  return files;
+}
+
+async function listRoot(home: string, root: vscode.WorkspaceFolder): Promise<DraftItem[]> {
+  const files = await filesOf(home, root.uri);
   const prefix = vscode.workspace.workspaceFolders?.length === 1 ? "" : `${root.name}/`;
-  const skipped = root.uri.path.replace(/\/$/, "").length + 1;
-  const files = uris.map(({ path }) => path.slice(skipped)).filter((path) => !ignored.ignores(path));
   const folders = new Set(files.map((path) => path.slice(0, path.lastIndexOf("/") + 1)));
   // A set visits what is added to it meanwhile, so this reaches every ancestor.
   for (const folder of folders) folders.add(folder.replace(/[^/]*\/$/, ""));
@@ -42,9 +49,9 @@ async function listRoot(root: vscode.WorkspaceFolder): Promise<DraftItem[]> {
   }));
 }
 
-function workspaceItems(): Promise<DraftItem[]> {
+function workspaceItems(home: string): Promise<DraftItem[]> {
   if (!index || Date.now() - index.at > FRESH_MS) {
-    const lists = Promise.all((vscode.workspace.workspaceFolders ?? []).map(listRoot));
+    const lists = Promise.all((vscode.workspace.workspaceFolders ?? []).map((root) => listRoot(home, root)));
     index = { at: Date.now(), items: lists.then((items) => items.flat()) };
   }
   return index.items;
@@ -58,17 +65,17 @@ function openFiles(): DraftItem[] {
 }
 
 /** What `@query` can mean. With no query yet, the open files come first. */
-export async function searchMentions(query: string): Promise<DraftItem[]> {
-  const found = rank(query, await workspaceItems(), OFFERED);
+export async function searchMentions(home: string, query: string): Promise<DraftItem[]> {
+  const found = rank(query, await workspaceItems(home), OFFERED);
   const problems = "problems".startsWith(query.toLowerCase()) ? [PROBLEMS] : [];
   const all = [...(query ? [] : openFiles()), ...problems, ...found];
   return [...new Map(all.map((item) => [item.label, item])).values()].slice(0, OFFERED);
 }
 
 /** The workspace's files whose path ends in `name`. */
-export async function filesNamed(name: string): Promise<string[]> {
+export async function filesNamed(home: string, name: string): Promise<string[]> {
   const ending = `/${name.replaceAll("\\", "/")}`;
-  return (await workspaceItems()).flatMap((item) =>
+  return (await workspaceItems(home)).flatMap((item) =>
     item.type === "file" && `/${item.label}`.endsWith(ending) ? [item.path] : [],
   );
 }

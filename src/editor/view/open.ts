@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import * as vscode from "vscode";
 import type { FileLocation } from "../../fusion/model/tool-call.ts";
 import type { Conversation } from "../../fusion/pair/chat.ts";
+import type { HostOptions } from "../../host/contract.ts";
 import { withoutColours } from "../../webview/format.ts";
 import { within } from "../../workspace/roots.ts";
 import type { Editor } from "../context.ts";
@@ -12,8 +13,8 @@ import { filesNamed } from "./mentions.ts";
 const BODY_SCHEME = "fusion-output";
 
 /** Agents often give a file's name without its folder. */
-async function pickNamed(name: string): Promise<string | undefined> {
-  const paths = await filesNamed(name);
+async function pickNamed(home: string, name: string): Promise<string | undefined> {
+  const paths = await filesNamed(home, name);
   if (paths.length === 0) throw new Error(`There is no ${name} in this workspace.`);
   if (paths.length === 1) return paths[0];
   const choices = paths.map((path) => ({ label: withoutMarkup(vscode.workspace.asRelativePath(path)), path }));
@@ -21,7 +22,7 @@ async function pickNamed(name: string): Promise<string | undefined> {
 }
 
 /** An agent wrote the link, so it opens only what lies in the workspace once symbolic links are resolved. */
-export async function openFile(roots: [string, ...string[]], { path, line }: FileLocation): Promise<void> {
+export async function openFile({ home, roots }: HostOptions, { path, line }: FileLocation): Promise<void> {
   const realRoots = await Promise.all(roots.map((root) => realpath(root).catch(() => root)));
   const refuseOutside = (target: string): void => {
     if (![...roots, ...realRoots].some((root) => within(root, target) !== undefined)) {
@@ -31,7 +32,7 @@ export async function openFile(roots: [string, ...string[]], { path, line }: Fil
   const given = resolve(roots[0], path);
   refuseOutside(given);
   const found = await stat(given).catch(() => undefined);
-  const target = found ? given : await pickNamed(path);
+  const target = found ? given : await pickNamed(home, path);
   if (!target) return;
   refuseOutside(await realpath(target));
   const uri = vscode.Uri.file(target);

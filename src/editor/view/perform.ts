@@ -63,7 +63,7 @@ export async function perform(
       return void (await vscode.commands.executeCommand(`fusion.${intent.name}`, ...target));
     }
     case "search":
-      return (await import("./mentions.ts")).searchMentions(intent.query);
+      return (await import("./mentions.ts")).searchMentions(editor.context.extensionPath, intent.query);
     case "attach-selection": {
       const active = vscode.window.activeTextEditor;
       return active && addToDraft({ text: "", items: [attachSelection(active.document, active.selection)] });
@@ -71,7 +71,7 @@ export async function perform(
     case "attach-uris":
       return addToDraft({ text: "", items: await Promise.all(intent.uris.map(mentionDropped)) });
     case "open-file":
-      return (await import("./open.ts")).openFile((await editor.host()).options.roots, intent);
+      return (await import("./open.ts")).openFile((await editor.host()).options, intent);
     case "open-body":
       return (await import("./open.ts")).openBody(editor, conversation, intent.ref, intent.name);
     case "read-body":

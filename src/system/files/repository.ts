@@ -98,7 +98,7 @@ function isIncluded(section: string, gitFolder: string): boolean {
   if (!place) return section.toLowerCase() === "include";
   const slashed = (path: string): string => path.replaceAll(sep, "/").replace(/^\//, "");
   const matcher = ignore({ ignorecase: Boolean(anyCase), allowRelativePaths: true });
-  return matcher.add(`**/${slashed(withHome(place))}`).ignores(`${slashed(gitFolder)}/`);
+  return matcher.add(`**/${slashed(withHome(place)).replace(/\/$/, "/**")}`).ignores(slashed(gitFolder));
 }
 
 export function withHome(path: string): string {

@@ -1,0 +1,70 @@
+import { statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { filesIn } from "../../system/search/folder.ts";
+import type { FileGlob } from "../../system/search/glob.ts";
+import { type Line, linesInFiles, linesInText, patternArguments, type Query } from "../../system/search/lines.ts";
+import { Ripgrep } from "../../system/search/ripgrep.ts";
+import type { Listing } from "./listing.ts";
+
+/** From the bundle, in `dist/builtin/`. */
+const HOME = fileURLToPath(new URL("../..", import.meta.url));
+
+interface Place {
+  cwd: string;
+  /** The file or folder to search. */
+  root: string;
+}
+
+interface Selected {
+  folder: string;
+  /** Makes a path from `folder` into the name that the model should write. */
+  prefix: string;
+  paths: Iterable<string>;
+}
+
+export async function findFiles(place: Place, glob: string, listing: Listing, signal: AbortSignal): Promise<string> {
+  const ripgrep = new Ripgrep(HOME, signal);
+  const { paths, prefix } = await select(ripgrep, place, glob);
+  return listing.addAll(paths, prefix).text(ripgrep.complaint);
+}
+
+export async function grepFiles(
+  place: Place,
+  query: Query & { glob?: string | undefined },
+  listing: Listing,
+  signal: AbortSignal,
+): Promise<string> {
+  const ripgrep = new Ripgrep(HOME, signal);
+  const { folder, prefix, paths } = await select(ripgrep, place, query.glob, patternArguments(query));
+  // Only names are known so far. A file that is left out of `paths` here has none of its text shown.
+  await show(linesInFiles(ripgrep, folder, paths, query, listing.most + 1), prefix, listing);
+  return listing.text(ripgrep.complaint);
+}
+
+export async function grepText(text: string, query: Query, listing: Listing, signal: AbortSignal): Promise<string> {
+  const ripgrep = new Ripgrep(HOME, signal);
+  await show(linesInText(ripgrep, text, query, listing.most + 1), "", listing);
+  return listing.text(ripgrep.complaint);
+}
+
+/** A file that is named is taken whatever the glob and the ignore rules say. */
+async function select(ripgrep: Ripgrep, { cwd, root }: Place, pattern?: string, holding?: string[]): Promise<Selected> {
+  const stats = statSync(root);
+  if (!stats.isFile() && !stats.isDirectory()) throw new Error(`${root} is not a regular file.`);
+  const folder = stats.isFile() ? dirname(root) : root;
+  const steps = relative(cwd, folder).split(sep).filter(Boolean);
+  const isInside = steps[0] !== ".." && !isAbsolute(steps.join(sep));
+  const prefix = isInside ? steps.map((step) => `${step}/`).join("") : join(folder, sep);
+  if (stats.isFile()) return { folder, prefix, paths: [basename(root)] };
+  let glob: FileGlob | undefined;
+  if (pattern) glob = (await import("../../system/search/glob.ts")).fileGlob(pattern, root, isInside ? prefix : "");
+  return { folder, prefix, paths: await filesIn(ripgrep, root, { glob, holding }) };
+}
+
+/** No space follows the line's number, since a model would copy it as indentation. */
+async function show(lines: AsyncIterable<Line>, prefix: string, listing: Listing): Promise<void> {
+  for await (const { path, number, matches, text } of lines) {
+    if (!listing.add(`${path && `${prefix}${path}:`}${number}${matches ? ":" : "-"}${text}`, matches)) return;
+  }
+}
