@@ -56,6 +56,7 @@ describe("the built-in agent's search", function () {
       [find("./src/**/*.{ts,tsx}"), "src/a.ts\nsrc/deep/b.tsx"],
       [find("src/*.ts", { path: "src" }), "src/a.ts"],
       [find(join(root, "*.ts")), "e.ts"],
+      [find("{test/x/y,src/deep}/*"), "src/deep/b.tsx"],
       [find("!*.ts"), "src/deep/b.tsx"],
       [find("deep/"), "src/deep/b.tsx"],
       [find("*.ts", { limit: 1 }), "e.ts\n[There are more than these 1. Narrow the search.]"],

@@ -49,9 +49,10 @@ export async function filesIn(ripgrep: Ripgrep, folder: string, selection: Selec
   return (function* (): Generator<string> {
     let last: string | undefined;
     for (const path of inOrder(walked.concat(tracked))) {
+      if (path === last || glob?.matches(path) === false) continue;
       // Ripgrep skips a binary file only when it comes across it by itself.
       const isLeftOut = isTracked.has(path) ? holding && holdsBinary(join(root, path)) : isIgnored(path);
-      if (path !== last && !isLeftOut) yield path;
+      if (!isLeftOut) yield path;
       last = path;
     }
   })();
@@ -81,7 +82,7 @@ async function pathsFrom(output: AsyncIterable<Buffer>, start: string, glob?: Fi
     let from = 0;
     for (let end = text.indexOf("\0"); end >= 0; end = text.indexOf("\0", from)) {
       const path = text.slice(from + start.length, end);
-      if (!glob || glob.matches(path)) paths.push(path);
+      if (glob?.mayMatch?.(path) ?? true) paths.push(path);
       from = end + 1;
     }
     rest = text.slice(from);

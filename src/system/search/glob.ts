@@ -6,6 +6,8 @@ const OPTIONS = { dot: true, nocomment: true, nonegate: true };
 export interface FileGlob {
   /** Takes a path from the searched folder. */
   matches(path: string): boolean;
+  /** A much quicker test, which passes all that `matches` does. */
+  mayMatch?(path: string): boolean;
   /** Arguments that spare ripgrep most files that cannot match. Its `--glob` would bring back ignored files. */
   narrowing: string[];
 }
@@ -25,7 +27,11 @@ export function fileGlob(glob: string, root: string, prefix: string): FileGlob {
   const matcher = new Minimatch(pattern, OPTIONS);
   const name = wanted.slice(wanted.lastIndexOf("/") + 1);
   const isSimple = !negated && /^([\w.-]|\*(?!\*)|\{[\w.-]+(,[\w.-]+)+\})+$/.test(name);
+  const hasChoices = /[{([\\]/.test(pattern.slice(0, -name.length));
+  const folders = negated || hasChoices ? [] : pattern.split("/").slice(0, -1);
+  const needed = folders.findLast((step) => /^\w[\w.-]*$/.test(step) && !start.includes(step));
   return {
+    ...(needed && { mayMatch: (path) => path.includes(needed) }),
     matches: (path) => matcher.match(start + path) !== negated,
     narrowing: isSimple ? [`--type-add=wanted:${name}`, "--type=wanted"] : [],
   };
