@@ -84,6 +84,8 @@ export type ChatEventBody =
   /** The lead is, or is no longer, blocked in a call that waits for the sidekick. */
   | { type: "lead-waiting"; waiting: boolean }
   | { type: "stopping"; role: Role }
+  /** The process stood still for the last `ms` of a handoff, as in a laptop's sleep. */
+  | { type: "suspended"; ms: number }
   | { type: "text" | "thought"; role: Role; text: string }
   | { type: "tool"; role: Role; call: ShownCall }
   | { type: "plan"; role: Role; steps: PlanStep[] }
@@ -109,7 +111,8 @@ export type ChatEventBody =
   | { type: "reset"; role: Role; recap?: boolean }
   /** Everything before this event was copied from another chat, whose ledger keeps that spend. */
   | { type: "forked"; from: string }
-  | { type: "budget-raised"; limit: number }
+  /** `null` takes the raise back: the user has set the budget anew. */
+  | { type: "budget-raised"; limit: number | null }
   | { type: "question"; id: string; role: Role; question: Question }
   | { type: "answer"; id: string; answer: Answer | null }
   | { type: "notice"; level: "info" | "warning" | "error"; text: string; role?: Role; remedy?: Remedy }

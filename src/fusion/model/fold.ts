@@ -12,6 +12,7 @@ import {
 } from "./state.ts";
 import { isOpenCall } from "./tool-call.ts";
 import { addSpend, noSpend } from "./usage.ts";
+import { skipSuspension, trackWork } from "./work-time.ts";
 
 type Unplaced<E> = E extends Entry ? Omit<E, "key"> : never;
 
@@ -26,6 +27,8 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       if (state.settings?.budget !== event.settings.budget) state.budgetRaisedTo = undefined;
       for (const role of ROLES) {
         if (state.settings?.[`${role}.agent`] !== event.settings[`${role}.agent`]) state[role].picked = {};
+        // The agent names its new model only when it next uses it.
+        if (state.settings?.[`${role}.model`] !== event.settings[`${role}.model`]) state[role].model = undefined;
       }
       state.settings = event.settings;
       state.ephemeral = event.ephemeral;
@@ -55,7 +58,7 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       state.outcome = undefined;
       state.leadTurnKey = state.nextKey;
       start(state.lead, at);
-      return [];
+      return trackWork(state, at);
     case "lead-end":
       return endLeadTurn(state, event);
     case "lead-waiting":
@@ -63,9 +66,9 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       state.leadWaiting = event.waiting;
       state.lead.lastSeen = at;
       state.lead.streaming = undefined;
-      if (event.waiting) closeSpan(state.lead, at);
-      else state.lead.spans.push({ start: at });
-      return [];
+      return trackWork(state, at);
+    case "suspended":
+      return skipSuspension(state, at, event.ms);
     case "stopping":
       state[event.role].stopping = state[event.role].running;
       return [];
@@ -107,6 +110,7 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       state.handoff = entry;
       state.handoffs.push(entry);
       start(state.sidekick, at);
+      trackWork(state, at);
       return [entry];
     }
     case "handoff-update":
@@ -121,12 +125,13 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
     case "handoff-end": {
       const { handoff } = state;
       if (!handoff) return [];
-      trackPause(state, at, false);
+      const cut = finish(state.sidekick);
+      trackWork(state, at);
       handoff.report = event.report;
       handoff.endedAt = at;
       state.handoff = undefined;
       state.unread.push(handoff);
-      return [handoff, ...finish(state.sidekick, at)];
+      return [handoff, ...cut];
     }
     case "report-read":
       state.unread = state.unread.filter(({ id }) => id !== event.id);
@@ -182,12 +187,12 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       state.budgetRaisedTo = undefined;
       return [];
     case "budget-raised":
-      state.budgetRaisedTo = event.limit;
+      state.budgetRaisedTo = event.limit ?? undefined;
       return [];
     case "question": {
       const entry = place(state, event);
       state.questions = [...state.questions, entry];
-      return [entry, ...trackPause(state, at)];
+      return [entry, ...trackWork(state, at)];
     }
     case "answer": {
       const entry = state.questions.find(({ id }) => id === event.id);
@@ -195,7 +200,7 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       entry.answer = event.answer;
       state.questions = state.questions.filter((open) => open !== entry);
       state[entry.role].lastSeen = at;
-      return [entry, ...trackPause(state, at)];
+      return [entry, ...trackWork(state, at)];
     }
     case "notice":
       return [place(state, event, event.role)];
@@ -239,26 +244,20 @@ function place<const Fields extends Unplaced<Entry>>(
 function start(role: RoleState, at: number): void {
   Object.assign(role, { running: true, stopping: false, lastSeen: at, streaming: undefined, plan: undefined });
   role.calls.clear();
-  role.spans.push({ start: at });
 }
 
-function closeSpan(role: RoleState, at: number): void {
-  const span = role.spans.at(-1);
-  if (span) span.end ??= at;
-}
-
-function finish(role: RoleState, at: number): Entry[] {
+function finish(role: RoleState): Entry[] {
   const cut = [...role.calls.values()].filter(({ call }) => isOpenCall(call));
   for (const entry of cut) entry.call = { ...entry.call, status: "cancelled" };
   const changed = role.streaming ? [role.streaming, ...cut] : cut;
   Object.assign(role, { running: false, stopping: false, streaming: undefined });
-  closeSpan(role, at);
   return changed;
 }
 
 function endLeadTurn(state: ChatState, { at, outcome }: EventOf<"lead-end">): Entry[] {
-  const changed = finish(state.lead, at);
+  const changed = finish(state.lead);
   state.leadWaiting = false;
+  trackWork(state, at);
   state.outcome = outcome;
   const notice = (fields: Pick<NoticeEntry, "level" | "text" | "remedy" | "retryable">): number =>
     changed.push(place(state, { type: "notice", at, role: "lead", ...fields }));
@@ -267,16 +266,4 @@ function endLeadTurn(state: ChatState, { at, outcome }: EventOf<"lead-end">): En
   if (outcome.type === "interrupted") notice({ level: "warning", text: "This turn was interrupted.", retryable: true });
   if (outcome.type === "cancelled") notice({ level: "info", text: "Stopped." });
   return changed;
-}
-
-function trackPause(
-  state: ChatState,
-  at: number,
-  paused = state.questions.some(({ role, question }) => role === "sidekick" || question.kind === "budget"),
-): Entry[] {
-  const { handoff } = state;
-  if (!handoff || paused === (handoff.pausedSince !== undefined)) return [];
-  handoff.pausedMs += at - (handoff.pausedSince ?? at);
-  handoff.pausedSince = paused ? at : undefined;
-  return [handoff];
 }

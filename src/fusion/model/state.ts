@@ -76,7 +76,7 @@ export interface HandoffEntry extends EntryBase {
   brief: string;
   by: Sender;
   timeoutMs: number;
-  /** Time spent waiting for the user, which the deadline leaves out. */
+  /** Time spent waiting for the user or suspended, which the deadline leaves out. */
   pausedMs: number;
   pausedSince?: number;
   /** The sidekick's work and the updates that it was sent. */
@@ -117,7 +117,7 @@ export interface RoleState {
   stopping: boolean;
   /** When the role last showed a sign of life; a view derives its stall notice from this. */
   lastSeen: number;
-  /** When the role worked, for the timeline. The lead's waits for the sidekick are gaps. */
+  /** When the role worked, for the timeline. Waits for the sidekick or the user are gaps. */
   spans: { start: number; end?: number }[];
   spend: Totals;
   context?: { used: number; size: number };

@@ -3,6 +3,7 @@ import type { Role } from "../model/roles.ts";
 import type { SettingKey } from "../model/settings.ts";
 import { describeStatus } from "../text/status.ts";
 import type { Chat, Message } from "./chat.ts";
+import { describeArgument, settingValue } from "./command-values.ts";
 
 const actions: Partial<Record<CommandName, (chat: Chat, role: Role, argument: Message) => Promise<void> | void>> = {
   on: (chat) => change(chat, "enabled", true),
@@ -33,7 +34,7 @@ export async function submit(chat: Chat, message: Message): Promise<void> {
   if (key && !argument) return chat.notify("info", `fusion.${key} is ${show(chat.settings[key])}. ${usageOf(spec)}`);
   if (Boolean(argument) !== Boolean(spec.argument)) throw new Error(usageOf(spec));
   return key
-    ? change(chat, key, settingValue(key, argument))
+    ? change(chat, key, settingValue(spec, key, argument))
     : actions[spec.name]?.(chat, role, { ...message, text: argument });
 }
 
@@ -41,17 +42,9 @@ export function settingOf(spec: CommandSpec, role: Role): SettingKey | undefined
   return spec.setting?.replace("ROLE", role) as SettingKey | undefined;
 }
 
-function usageOf({ name, takesRole, argument }: CommandSpec): string {
-  return `Usage: /${name}${takesRole ? " [lead|sidekick]" : ""}${argument ? ` <${argument.hint}>` : ""}`;
-}
-
-function settingValue(key: SettingKey, argument: string): unknown {
-  const word = argument.toLowerCase();
-  if (word === "default" || word === "none") return undefined;
-  if (key === "reminders") return word === "on" ? true : word === "off" ? false : argument;
-  return /^\$?(\d+\.?\d*|\.\d+)$/.test(argument) && !key.endsWith(".model")
-    ? Number(argument.replace("$", ""))
-    : argument;
+function usageOf(spec: CommandSpec): string {
+  const { name, takesRole, argument } = spec;
+  return `Usage: /${name}${takesRole ? " [lead|sidekick]" : ""}${argument ? ` <${describeArgument(spec)}>` : ""}`;
 }
 
 function show(value: unknown): string {

@@ -48,6 +48,12 @@ describe("a chat's preferences", () => {
     ["/THINKING Lead High", "lead.thinking", "high"],
     ["/tools readonly", "sidekick.tools", "readonly"],
     ["/timeout 0.5", "sidekick.timeoutMinutes", 0.5],
+    ["/timeout 5m", "sidekick.timeoutMinutes", 5],
+    ["/timeout 90 Seconds", "sidekick.timeoutMinutes", 1.5],
+    ["/timeout 1h30", "sidekick.timeoutMinutes", 90],
+    ["/timeout 2 min 30s", "sidekick.timeoutMinutes", 2.5],
+    ["/turns 1,000", "sidekick.maxTurns", 1000],
+    ["/budget none", "budget", null],
     ["/turns 7", "sidekick.maxTurns", 7],
     ["/reminders off", "reminders", false],
     ["/routing jev", "routing", "jev"],
@@ -72,6 +78,37 @@ describe("a chat's preferences", () => {
     await assert.rejects(submit(world.chat, { text: "/model lead refused" }), /No such model/);
     await assert.rejects(submit(world.chat, { text: "/assign" }), /Usage: \/assign <task>/);
     assert.deepEqual([world.chat.settings, world.defaults], [before, {}]);
+  });
+
+  for (const [text, takes] of [
+    ["/tools none", "coding or readonly"],
+    ["/thinking none", "off, minimal, low, medium, high, xhigh or max"],
+    ["/reminders none", "on or off"],
+    ["/timeout none", "a time up to 240 minutes, such as 15, 5m, 90s or 1h"],
+    ["/timeout 5h", "a time up to 240 minutes, such as 15, 5m, 90s or 1h"],
+    ["/turns $5", "a whole number from 1 to 1000"],
+    ["/budget 0,50", "US dollars above 0, or none"],
+  ]) {
+    it(`${text} is refused with what the command takes`, async () => {
+      const world = new World({ "sidekick.tools": "readonly" });
+      const before = world.chat.settings;
+      await assert.rejects(submit(world.chat, { text }), ({ message }) => message.endsWith(` takes ${takes}.`));
+      assert.deepEqual([world.chat.settings, world.defaults], [before, { "sidekick.tools": "readonly" }]);
+    });
+  }
+
+  it("names the new model in the status as soon as it is changed", async () => {
+    const world = new World();
+    await world.start();
+    world.lead.spec.client.update({ type: "model", model: "a/old" });
+    world.lead.finish();
+    for (const text of ["/status", "/model lead a/new", "/status"]) await submit(world.chat, { text });
+    assert.deepEqual(
+      noticesOf(world.chat)
+        .join()
+        .match(/(?<=Lead \(builtin, )[^,]+/g),
+      ["a/old", "a/new"],
+    );
   });
 
   it("never writes a default for stop, reset, status or a reload", async () => {
