@@ -7,6 +7,8 @@ import type { DraftItem } from "../webview/intents.ts";
 export interface Insertion {
   text?: string;
   attachments?: DraftItem[];
+  /** It can be had again, so it is dropped if the user leaves the chat without having changed it. */
+  isCopy?: boolean;
 }
 
 /** The sidebar view. It draws `Editor.current`, and exists only in a trusted window that has a folder. */

@@ -134,7 +134,8 @@ export class ChatStore {
     const needed = new Set((await this.list()).flatMap(({ origins }) => origins));
     for (const folder of chatFolders(this.#options.stateDir)) {
       if (!existsSync(folder.tombstone)) continue;
-      await Promise.all([truncate(folder.tombstone), remove(folder.bodies), remove(folder.summary)]).catch(ifMissing);
+      const removals = [folder.bodies, folder.summary, folder.draft].map((path) => remove(path));
+      await Promise.all([truncate(folder.tombstone), ...removals]).catch(ifMissing);
       if (needed.has(folder.id)) continue;
       await Promise.all([remove(folder.context("lead")), remove(folder.context("sidekick"))]);
       await remove(folder.dir);

@@ -47,6 +47,11 @@ export class ChatFolder {
     return join(this.dir, "bodies");
   }
 
+  /** The message that is being written in the editor. */
+  get draft(): string {
+    return join(this.dir, "draft");
+  }
+
   body(ref: string): string {
     return join(this.bodies, `${checkedId(ref)}.txt`);
   }

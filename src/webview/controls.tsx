@@ -3,6 +3,8 @@ import type { ComponentChildren, HTMLAttributes, Ref, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { classes } from "./format.ts";
 import { post } from "./host.ts";
+import { spendKey } from "./once.ts";
+import { asking } from "./store.ts";
 import { holdPlace } from "./transcript/follow.ts";
 
 /** With a `label`, the icon says something that the text beside it does not. */
@@ -147,6 +149,15 @@ export function isComposing(event: KeyboardEvent): boolean {
   return event.isComposing || event.keyCode === 229;
 }
 
+export function isAcceptKey({ key, ctrlKey, metaKey }: KeyboardEvent): boolean {
+  return key === "Enter" && (ctrlKey || metaKey);
+}
+
+/** An open question takes its key, whatever a text box holds. */
+export function isForQuestion(event: KeyboardEvent): boolean {
+  return isAcceptKey(event) && asking.peek();
+}
+
 /** A small text box inside the transcript. It is open while `text` is a string. */
 export function InlineEditor(props: {
   text: Signal<string | undefined>;
@@ -166,7 +177,9 @@ export function InlineEditor(props: {
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     if (isComposing(event) || event.shiftKey || !["Enter", "Escape"].includes(event.key)) return;
+    if (isForQuestion(event)) return;
     event.preventDefault();
+    spendKey();
     if (event.key === "Enter") submit();
     else cancel();
   };

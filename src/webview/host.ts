@@ -27,6 +27,24 @@ export function request<I extends Intent>(intent: I): Promise<ReplyTo<I>> {
   return reply.promise as Promise<ReplyTo<I>>;
 }
 
+const underWay = new Set<string>();
+
+/** Does nothing while the same intent is still under way. Resolves to whether this call has carried it out. */
+export async function requestOnce(intent: Intent): Promise<boolean> {
+  const key = JSON.stringify(intent);
+  if (underWay.has(key)) return false;
+  underWay.add(key);
+  try {
+    await request(intent);
+    return true;
+  } catch (error) {
+    showFailure(error);
+    return false;
+  } finally {
+    underWay.delete(key);
+  }
+}
+
 export function runCommand(name: CommandIntent["name"], target?: CommandIntent["target"]): void {
   post({ type: "command", name, target });
 }

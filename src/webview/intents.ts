@@ -41,6 +41,8 @@ const intent = z.discriminatedUnion("type", [
   command,
   z.object({ type: z.literal("ready") }),
   z.object({ type: z.literal("typing") }),
+  /** The `draft` intents that follow are this chat's. */
+  z.object({ type: z.literal("open-draft"), chat: z.string() }),
   z.object({ type: z.literal("draft"), text: z.string(), items: draftItemsSchema.optional() }),
   z.object({
     type: z.literal("send"),

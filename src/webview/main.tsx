@@ -2,9 +2,10 @@ import "@vscode/codicons/dist/codicon.css";
 import "../../media/view.css";
 import { render } from "preact";
 import { App } from "./app.tsx";
-import { addToDraft, focusComposer } from "./composer/draft.ts";
+import { focusComposer, insertIntoDraft, openDraft } from "./composer/draft.ts";
 import { attachTransfer } from "./composer/files.ts";
 import { failure, post, takeReply } from "./host.ts";
+import { ignoreDoubles } from "./once.ts";
 import type { HostMessage } from "./protocol.ts";
 import { glimpse, show, surroundings, take } from "./store.ts";
 
@@ -13,6 +14,7 @@ function receive(message: HostMessage): void {
     case "show":
       failure.value = undefined;
       show(message);
+      if (message.isChat) openDraft(message.id);
       break;
     case "glimpse":
       glimpse(message.events);
@@ -24,8 +26,8 @@ function receive(message: HostMessage): void {
       surroundings.value = message.surroundings;
       break;
     case "insert":
-      addToDraft(message.draft);
-      if (message.focus) focusComposer();
+      void insertIntoDraft(message.draft, message.isCopy);
+      focusComposer();
       break;
     case "failure":
       failure.value = message.message;
@@ -39,5 +41,6 @@ addEventListener("message", ({ data }: MessageEvent<HostMessage>) => receive(dat
 document.addEventListener("dragover", (event) => event.preventDefault());
 document.addEventListener("drop", (event) => attachTransfer(event.dataTransfer) && event.preventDefault());
 addEventListener("focus", () => document.activeElement === document.body && focusComposer());
+ignoreDoubles();
 post({ type: "ready" });
 render(<App />, document.body.appendChild(document.createElement("main")));

@@ -21,20 +21,23 @@ export type HostMessage =
    * `now` is the host's clock, which stamps the events and may be another machine's. `history` is the events so far as
    * JSON: VS Code hands bytes on as they are, but walks and copies objects at each of its three hops.
    */
-  | { type: "show"; isChat: boolean; now: number; history: Uint8Array }
+  | { type: "show"; id: string; isChat: boolean; now: number; history: Uint8Array }
   /** The last events of the chat that is about to be shown. */
   | { type: "glimpse"; events: ChatEvent[] }
   | { type: "events"; events: ChatEvent[] }
   | { type: "surroundings"; surroundings: Surroundings }
-  | { type: "insert"; draft: Draft; focus: boolean }
+  | { type: "insert"; draft: Draft; isCopy: boolean }
   | { type: "failure"; message: string }
   | { type: "reply"; requestId: number; result?: unknown; error?: string };
 
-export type ReplyTo<I extends Intent> = I["type"] extends "search"
-  ? DraftItem[]
-  : I["type"] extends "read-body"
-    ? string
-    : undefined;
+interface Replies {
+  search: DraftItem[];
+  "read-body": string;
+  /** `undefined` when the chat has been closed meanwhile. */
+  "open-draft": Draft | undefined;
+}
+
+export type ReplyTo<I extends Intent> = I["type"] extends keyof Replies ? Replies[I["type"]] : undefined;
 
 const MEGABYTE = 1024 * 1024;
 

@@ -42,6 +42,7 @@ export function watchTime(): number {
 }
 
 export const busy = computed(() => isBusy(watchChat()));
+export const asking = computed(() => watchChat().questions.length > 0);
 export const isChat = computed(() => shown.value?.isChat ?? false);
 
 setInterval(() => busy.peek() && seconds.value++, 1000);

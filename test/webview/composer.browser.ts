@@ -259,7 +259,15 @@ describe("The composer", () => {
     await editor.newChat();
     await editor.see(/lives in memory only/);
     await box(view).fill("a secret");
-    await waitFor(() => savedDraft() === "", "the draft to leave the disk");
+    await editor.newChat();
+    await holds("a secret");
+    assert.doesNotMatch(savedDraft(), /secret/);
+    await editor.send("Begin");
+    await editor.see(/^Heard/);
+    await box(view).fill("a secret");
+    await editor.newChat();
+    await holds("");
+    assert.doesNotMatch(savedDraft(), /secret|Begin/);
     await editor.screenshot("view-in-memory", "sidebar");
   });
 });

@@ -134,6 +134,7 @@ describe("The view of the built-in pair", () => {
     await editor.send("Is anyone there?");
     await button(view, "Retry").waitFor();
     await editor.see("Is anyone there?");
+    assert.deepEqual(await view.getByRole("log").locator(".button.primary").allInnerTexts(), ["Set Up Provider"]);
     await button(view, "Set Up Provider").click();
     await editor.row(/Anthropic/);
     await editor.page.keyboard.press("Escape");

@@ -16,7 +16,8 @@ async function forkAt(editor: Editor, chat: Chat, turn: UserEntry, text?: string
   const attachments = await Promise.all(turn.attachments.map((attachment) => loadAttachment(chat, attachment)));
   const copy = await (await editor.host()).forkChat(chat, turn.id);
   editor.show(copy);
-  if (text === undefined) return editor.view.insert({ text: turn.text, attachments });
+  if (text === undefined)
+    return editor.view.insert({ text: turn.text, attachments, isCopy: copy.feed.state.turns.length === 0 });
   try {
     if (turn.to === "sidekick") copy.assign(text, attachments);
     else copy.send({ text, attachments });

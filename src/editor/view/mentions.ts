@@ -72,6 +72,14 @@ export async function searchMentions(home: string, query: string): Promise<Draft
   return [...new Map(all.map((item) => [item.label, item])).values()].slice(0, OFFERED);
 }
 
+/** What `@name` means when it is written in full. The name of the first workspace folder may be left out. */
+export async function mentionNamed(home: string, name: string): Promise<DraftItem | undefined> {
+  if (name.toLowerCase() === "problems") return PROBLEMS;
+  const [first, second] = vscode.workspace.workspaceFolders ?? [];
+  const labels = (second ? [name, `${first?.name}/${name}`] : [name]).flatMap((label) => [label, `${label}/`]);
+  return (await workspaceItems(home)).find(({ label }) => labels.includes(label));
+}
+
 /** The workspace's files whose path ends in `name`. */
 export async function filesNamed(home: string, name: string): Promise<string[]> {
   const ending = `/${name.replaceAll("\\", "/")}`;

@@ -1,13 +1,25 @@
 import * as vscode from "vscode";
+import type { Attachment } from "../../fusion/model/events.ts";
 import { loadAttachment } from "../../fusion/pair/attachments.ts";
 import type { Chat } from "../../fusion/pair/chat.ts";
 import { submit } from "../../fusion/pair/commands.ts";
-import type { Intent } from "../../webview/intents.ts";
+import { SerialQueue } from "../../fusion/util/promises.ts";
+import type { DraftItem, Intent } from "../../webview/intents.ts";
 import type { Draft } from "../../webview/protocol.ts";
 import { type Editor, isChat } from "../context.ts";
 import { attachItem, attachSelection, mentionOf } from "./attachments.ts";
+import { withTypedMentions } from "./typed-mentions.ts";
 
 type AddToDraft = (draft: Draft) => void;
+
+/** Keeps a message from overtaking one whose files are still being read. */
+const reading = new SerialQueue();
+
+function attachmentsOf({ context }: Editor, text: string, items: DraftItem[]): Promise<Attachment[]> {
+  return reading.run(async () =>
+    Promise.all((await withTypedMentions(context.extensionPath, text, items)).map(attachItem)),
+  );
+}
 
 async function withdraw(chat: Chat, id: string, addToDraft: AddToDraft): Promise<void> {
   const queued = chat.feed.state.queued.find((message) => message.id === id);
@@ -29,7 +41,7 @@ async function mentionDropped(address: string): Promise<Draft["items"][number]> 
 /** Does what the user asked of the conversation on show. The result is the page's reply. */
 export async function perform(
   editor: Editor,
-  intent: Exclude<Intent, { type: "ready" | "draft" }>,
+  intent: Exclude<Intent, { type: "ready" | "open-draft" | "draft" }>,
   addToDraft: AddToDraft,
 ): Promise<unknown> {
   const conversation = editor.current ?? (await editor.conversation());
@@ -40,7 +52,7 @@ export async function perform(
   switch (intent.type) {
     case "send": {
       const { text, items, delivery } = intent;
-      return submit(chat(), { text, delivery, attachments: await Promise.all(items.map(attachItem)) });
+      return submit(chat(), { text, delivery, attachments: await attachmentsOf(editor, text, items) });
     }
     case "typing":
       return chat().prepare();
@@ -51,9 +63,9 @@ export async function perform(
     case "stop-sidekick":
       return isChat(conversation) ? conversation.stopSidekick() : conversation.stop();
     case "steer-sidekick":
-      return chat().assign(intent.text);
+      return chat().assign(intent.text, await attachmentsOf(editor, intent.text, []));
     case "retry":
-      return chat().retry();
+      return conversation.feed.state.lead.running ? undefined : chat().retry();
     case "pick":
       return chat().pick(intent.role, intent.optionId, intent.value);
     case "answer":

@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { writeFile } from "atomically";
 import { z } from "zod";
 import { messageOf } from "../../fusion/util/errors.ts";
+import { SerialQueue } from "../../fusion/util/promises.ts";
 import type { Log } from "../../host/contract.ts";
+import { makePrivateDir } from "../../store/disk.ts";
 import { draftItemsSchema } from "../../webview/intents.ts";
 import type { Draft } from "../../webview/protocol.ts";
 
@@ -19,7 +21,7 @@ export class SavedDraft {
   readonly #log: Log;
   #draft: Promise<Draft>;
   #onDisk: Partial<Draft> = {};
-  #writing = Promise.resolve();
+  readonly #writes = new SerialQueue();
 
   constructor(folder: string, log: Log) {
     this.#folder = folder;
@@ -34,12 +36,18 @@ export class SavedDraft {
     return this.#draft;
   }
 
-  /** With `inMemory`, the draft is also taken off the disk. */
-  change({ text, items }: Partial<Draft>, inMemory: boolean): void {
+  /** With `inMemory`, the draft is also taken off the disk. Resolves to false if the disk failed. */
+  change({ text, items }: Partial<Draft>, inMemory: boolean): Promise<boolean> {
     this.#draft = this.#draft.then((old) => ({ text: text ?? old.text, items: items ?? old.items }));
-    this.#writing = this.#writing
-      .then(async () => this.#store(inMemory ? { text: "", items: [] } : await this.#draft))
-      .catch((error) => this.#log.info(`The draft was not saved: ${messageOf(error)}`));
+    return this.#writes.run(async () => {
+      try {
+        await this.#store(inMemory ? { text: "", items: [] } : await this.#draft);
+        return true;
+      } catch (error) {
+        this.#log.info(`The draft was not saved: ${messageOf(error)}`);
+        return false;
+      }
+    });
   }
 
   #path(part: keyof Draft): string {
@@ -57,8 +65,10 @@ export class SavedDraft {
       const value = draft[part];
       if (value === this.#onDisk[part]) continue;
       if (value.length === 0) await rm(this.#path(part), { force: true });
-      else
+      else {
+        makePrivateDir(this.#folder);
         await writeFile(this.#path(part), JSON.stringify({ version: VERSION, value }), { mode: 0o600, fsync: false });
+      }
     }
     this.#onDisk = draft;
   }

@@ -6,28 +6,26 @@ import { envelopeSchema, type Intent } from "../../webview/intents.ts";
 import type { Draft, HostMessage, Surroundings } from "../../webview/protocol.ts";
 import { type Editor, type Insertion, isChat } from "../context.ts";
 import { selectionLabel } from "./attachments.ts";
+import { Drafts } from "./drafts.ts";
 import { perform } from "./perform.ts";
 import { relay } from "./relay.ts";
-import { SavedDraft } from "./saved-draft.ts";
 
 /** The host's side of one view. The view loads its page anew when it is moved, and the page then says `ready` again. */
 export class ViewSession {
   readonly #editor: Editor;
   readonly #webview: vscode.Webview;
-  readonly #draft: SavedDraft;
   readonly #subscriptions: vscode.Disposable[];
   readonly #pageLoaded = Promise.withResolvers<void>();
   readonly #surroundings: Surroundings = {};
   #isDisposed = false;
   #pagesLoaded = 0;
+  #drafts: Drafts | undefined;
   #readiness: Promise<void> | undefined;
   #stopRelay: (() => void) | undefined;
 
   constructor(editor: Editor, view: vscode.WebviewView) {
     this.#editor = editor;
     this.#webview = view.webview;
-    const { storageUri, globalStorageUri } = editor.context;
-    this.#draft = new SavedDraft((storageUri ?? globalStorageUri).fsPath, editor.log);
     this.#subscriptions = [
       editor.onDidChangeCurrent((conversation) => this.#show(conversation)),
       vscode.window.onDidChangeTextEditorSelection(() => this.#noteSelection()),
@@ -50,9 +48,9 @@ export class ViewSession {
     }
   }
 
-  async insert({ text = "", attachments = [] }: Insertion): Promise<void> {
+  async insert({ text = "", attachments = [], isCopy }: Insertion): Promise<void> {
     await this.#pageLoaded.promise;
-    this.#addToDraft({ text, items: attachments });
+    this.#addToDraft({ text, items: attachments }, isCopy);
   }
 
   dispose(): void {
@@ -70,27 +68,41 @@ export class ViewSession {
 
   #handle(intent: Intent): unknown {
     if (intent.type === "ready") return this.#welcomePage();
-    if (intent.type === "draft") return this.#draft.change(intent, this.#editor.current?.feed.state.ephemeral ?? false);
+    if (intent.type === "open-draft") return this.#withDrafts((drafts) => this.#openDraft(drafts, intent.chat));
+    if (intent.type === "draft") return this.#withDrafts((drafts) => drafts.change(intent));
     return perform(this.#editor, intent, (draft) => this.#addToDraft(draft));
   }
 
-  async #welcomePage(): Promise<void> {
+  async #withDrafts<Result>(use: (drafts: Drafts) => Result): Promise<Result> {
+    const { stateDir } = (await this.#editor.host()).options;
+    this.#drafts ??= new Drafts(stateDir, this.#editor.log);
+    return use(this.#drafts);
+  }
+
+  #openDraft(drafts: Drafts, id: string): Promise<Draft> | undefined {
+    const chat = this.#editor.open.find((open) => open.id === id);
+    return chat && isChat(chat) ? drafts.open(chat) : undefined;
+  }
+
+  #welcomePage(): void {
     this.#note({});
     if (this.#pagesLoaded++ > 0 && this.#editor.current) this.#show(this.#editor.current);
-    this.#post({ type: "insert", draft: await this.#draft.read(), focus: false });
     this.#pageLoaded.resolve();
   }
 
   #show(conversation: Conversation): void {
-    const { feed } = conversation;
+    const { id, feed } = conversation;
     this.#stopRelay?.();
     const history = new TextEncoder().encode(JSON.stringify(feed.events));
-    this.#post({ type: "show", isChat: isChat(conversation), now: Date.now(), history });
+    this.#post({ type: "show", id, isChat: isChat(conversation), now: Date.now(), history });
     this.#stopRelay = relay(feed, async (events) =>
       this.#webview.postMessage({ type: "events", events } satisfies HostMessage),
     );
-    // Only an empty chat asks for a provider, and finding out may start a process.
-    if (feed.state.entries.length === 0) this.#readiness ??= this.#watchReadiness().catch((error) => this.#fail(error));
+    // Only an empty chat, or one that has failed for want of it, asks for a provider. Finding out may start a process.
+    const { entries, outcome } = feed.state;
+    const asksForProvider =
+      entries.length === 0 || (outcome?.type === "failed" && outcome.remedy === "set-up-provider");
+    if (asksForProvider) this.#readiness ??= this.#watchReadiness().catch((error) => this.#fail(error));
   }
 
   async #watchReadiness(): Promise<void> {
@@ -99,8 +111,8 @@ export class ViewSession {
     this.#subscriptions.push(watchReadiness(this.#editor, (providerReady) => this.#note({ providerReady })));
   }
 
-  #addToDraft(draft: Draft): void {
-    this.#post({ type: "insert", draft, focus: true });
+  #addToDraft(draft: Draft, isCopy = false): void {
+    this.#post({ type: "insert", draft, isCopy });
   }
 
   #noteSelection(): void {

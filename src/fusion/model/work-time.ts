@@ -30,9 +30,9 @@ export function skipSuspension(state: ChatState, at: number, ms: number): Entry[
   for (const role of [state.lead, state.sidekick]) {
     role.lastSeen = Math.min(at, role.lastSeen + ms);
     const last = role.spans.at(-1);
-    if (!last || last.end !== undefined) continue;
-    last.end = Math.max(last.start, at - ms);
-    role.spans.push({ start: at });
+    if (!last) continue;
+    if (last.end === undefined) role.spans.push({ start: at });
+    last.end = Math.max(last.start, Math.min(last.end ?? at, at - ms));
   }
   if (!state.handoff) return [];
   state.handoff.pausedMs += ms;

@@ -74,6 +74,7 @@ export class Handoff {
     const stopWatching = watchDeadline(ports.clock, recorder.feed, {
       ms: this.entry.timeoutMs,
       paused: () => this.entry.pausedSince !== undefined,
+      suspended: (ms) => recorder.emit({ type: "suspended", ms }),
       reached: () =>
         this.cancel("deadline", `It reached its deadline of ${plural(this.entry.timeoutMs / 60_000, "minute")}.`),
     });

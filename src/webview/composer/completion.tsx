@@ -9,9 +9,11 @@ import { commandSuggestions, mentionSuggestion, type Suggestion, wordBefore } fr
 const NONE: Suggestion[] = [];
 const suggestions = signal(NONE);
 const active = signal(0);
-let lastSearch = 0;
+/** Set while the list is still the one for an earlier word. */
+let searching: { isAccepted: boolean } | undefined;
 
 function offer(list: Suggestion[]): void {
+  searching = undefined;
   batch(() => {
     suggestions.value = list.length > 0 ? list : NONE;
     active.value = 0;
@@ -19,20 +21,23 @@ function offer(list: Suggestion[]): void {
 }
 
 export function closeSuggestions(): void {
-  lastSearch++;
   offer(NONE);
 }
 
 /** Offers what fits the word before the caret. */
 export function suggest({ value, selectionStart }: HTMLTextAreaElement): void {
   const word = wordBefore(value, selectionStart);
-  const search = ++lastSearch;
   if (!word.startsWith("@")) {
     offer(commandSuggestions(value.slice(0, selectionStart), watchChat().lead.commands));
     return;
   }
+  const search = { isAccepted: false };
+  searching = search;
   request({ type: "search", query: word.slice(1) }).then((items) => {
-    if (search === lastSearch) offer(items.map(mentionSuggestion));
+    if (search !== searching) return;
+    offer(items.map(mentionSuggestion));
+    const [best] = suggestions.value;
+    if (search.isAccepted && best) accept(best);
   }, showFailure);
 }
 
@@ -56,8 +61,12 @@ export function navigateSuggestions({ key, shiftKey }: KeyboardEvent, box: HTMLT
   const isComplete = !chosen.item && chosen.text === wordBefore(box.value, box.selectionStart);
   if (key === "ArrowDown" || key === "ArrowUp")
     active.value = (active.value + (key === "ArrowUp" ? length - 1 : 1)) % length;
-  else if (key === "Tab" || (key === "Enter" && !isComplete)) accept(chosen);
-  else if (key === "Escape") closeSuggestions();
+  else if (key === "Tab" || (key === "Enter" && !isComplete)) {
+    if (!searching) accept(chosen);
+    // A second Enter is meant to send, and the typed mention is attached then.
+    else if (searching.isAccepted && key === "Enter") return false;
+    else searching.isAccepted = true;
+  } else if (key === "Escape") closeSuggestions();
   else return false;
   return true;
 }

@@ -1,16 +1,17 @@
 import { computed } from "@preact/signals";
 import type { VNode } from "preact";
-import { Button, Icon, IconButton, isComposing } from "../controls.tsx";
+import { Button, Icon, IconButton, isComposing, isForQuestion } from "../controls.tsx";
 import { lastSegment } from "../format.ts";
 import { failure, post, request, runCommand, showFailure } from "../host.ts";
+import type { DraftItem } from "../intents.ts";
 import { busy, shown, surroundings, watchChat } from "../store.ts";
 import { following } from "../transcript/follow.ts";
 import { closeSuggestions, navigateSuggestions, Suggestions, suggest, suggestionAttributes } from "./completion.tsx";
-import { addToDraft, draftItems, draftText, focusComposer, setDraft, textBox } from "./draft.ts";
+import { addToDraft, draftItems, draftText, returnToComposer, saveDraft, setDraft, textBox } from "./draft.ts";
 import { attachTransfer } from "./files.ts";
 import { browseHistory, remember } from "./history.ts";
 import { Pickers } from "./pickers.tsx";
-import { ITEM_ICONS } from "./suggestions.ts";
+import { ITEM_ICONS, withoutMention } from "./suggestions.ts";
 
 const TYPING_EVERY_MS = 1000;
 
@@ -22,12 +23,13 @@ let lastTyping = Number.NEGATIVE_INFINITY;
 function send(delivery: "steer" | "queue"): void {
   if (!hasContent.value) return;
   const draft = { text: draftText.value, items: draftItems.value };
+  setDraft({ text: "", items: [] });
+  saveDraft();
   request({ type: "send", ...draft, delivery }).catch((error) => {
     addToDraft(draft);
     showFailure(error);
   });
-  setDraft({ text: "", items: [] });
-  remember(draft.text);
+  remember(draft);
   closeSuggestions();
   failure.value = undefined;
   following.value = true;
@@ -35,12 +37,16 @@ function send(delivery: "steer" | "queue"): void {
   textBox.current?.focus();
 }
 
+function stop(): void {
+  post({ type: "stop" });
+  returnToComposer();
+}
+
 function onKeyDown(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void {
   if (isComposing(event)) return;
   const box = event.currentTarget;
-  const answersQuestion = (event.ctrlKey || event.metaKey) && !hasContent.value;
   if (navigateSuggestions(event, box) || browseHistory(event, box)) event.preventDefault();
-  else if (event.key === "Enter" && !event.shiftKey && !answersQuestion) {
+  else if (event.key === "Enter" && !event.shiftKey && !isForQuestion(event)) {
     event.preventDefault();
     send(event.altKey ? "queue" : "steer");
   }
@@ -90,9 +96,9 @@ function TextBox(): VNode {
 function Items(): VNode {
   const items = draftItems.value;
   const { selection } = surroundings.value;
-  const remove = (index: number): void => {
-    setDraft({ items: items.toSpliced(index, 1) });
-    focusComposer();
+  const remove = (item: DraftItem): void => {
+    setDraft({ text: withoutMention(draftText.value, item), items: items.filter((other) => other !== item) });
+    returnToComposer();
   };
   return (
     <div class="chips">
@@ -103,7 +109,7 @@ function Items(): VNode {
           class="chip"
           aria-label={`Remove ${item.label}`}
           title={`Remove ${item.label}`}
-          onClick={() => remove(index)}
+          onClick={() => remove(item)}
         >
           {item.type === "image" ? (
             <img alt="" src={`data:${item.mimeType};base64,${item.base64}`} />
@@ -130,6 +136,11 @@ function Items(): VNode {
   );
 }
 
+function takeBack(id: string): void {
+  post({ type: "withdraw", id });
+  returnToComposer();
+}
+
 function Queue(): VNode {
   return (
     <div class="queue">
@@ -137,13 +148,14 @@ function Queue(): VNode {
         <div key={id} class="line">
           <Icon name="history" label="Queued" />
           <span class="cut-off">{text.slice(0, 300) || attachments[0]?.label}</span>
-          <IconButton icon="reply" label="Take back" onClick={() => post({ type: "withdraw", id })} />
+          <IconButton icon="reply" label="Take back" onClick={() => takeBack(id)} />
         </div>
       ))}
     </div>
   );
 }
 
+/** Send keeps its place, so that a second click cannot land on Stop. */
 function SendButtons(): VNode {
   const steers = leadRuns.value;
   return (
@@ -157,24 +169,16 @@ function SendButtons(): VNode {
         />
       )}
       {busy.value && (
-        <IconButton
-          icon="debug-stop"
-          label="Stop"
-          title="Stop both roles"
-          look="secondary"
-          onClick={() => post({ type: "stop" })}
-        />
+        <IconButton icon="debug-stop" label="Stop" title="Stop both roles" look="secondary" onClick={stop} />
       )}
-      {(hasContent.value || !busy.value) && (
-        <IconButton
-          icon="arrow-up"
-          label="Send"
-          title={steers ? "Send at the lead's next step (Enter)" : "Send (Enter)"}
-          look={hasContent.value ? "primary" : "quiet"}
-          disabled={!hasContent.value}
-          onClick={() => send("steer")}
-        />
-      )}
+      <IconButton
+        icon="arrow-up"
+        label="Send"
+        title={steers ? "Send at the lead's next step (Enter)" : "Send (Enter)"}
+        look={hasContent.value ? "primary" : "quiet"}
+        disabled={!hasContent.value}
+        onClick={() => send("steer")}
+      />
     </>
   );
 }

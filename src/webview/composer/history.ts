@@ -1,18 +1,22 @@
+import type { DraftItem } from "../intents.ts";
+import type { Draft } from "../protocol.ts";
 import { watchChat } from "../store.ts";
-import { setDraft } from "./draft.ts";
+import { draftItems, setDraft } from "./draft.ts";
 
 /** Also holds slash commands, and what was sent to other chats. */
-const sent: string[] = [];
-let browsing: { prompts: string[]; index: number } | undefined;
+const sent = new Map<string, DraftItem[]>();
+/** `recalled` holds the attachments that came with the prompt in the box. */
+let browsing: { prompts: string[]; index: number; recalled: DraftItem[] } | undefined;
 
-export function remember(text: string): void {
-  sent.push(text);
+export function remember({ text, items }: Draft): void {
+  sent.delete(text);
+  sent.set(text, items);
   browsing = undefined;
 }
 
 /** Newest first, after the text that the user had typed. */
 function promptsBefore(typed: string): string[] {
-  const all = [...watchChat().turns.map(({ text }) => text), ...sent].reverse();
+  const all = [...watchChat().turns.map(({ text }) => text), ...sent.keys()].reverse();
   return [...new Set([typed, ...all.filter(Boolean)])];
 }
 
@@ -22,11 +26,15 @@ export function browseHistory({ key, shiftKey }: KeyboardEvent, box: HTMLTextAre
   const isUnedited = browsing && browsing.index > 0 && box.value === browsing.prompts[browsing.index];
   const isAtEdge = box.selectionEnd === 0 || (isUnedited && box.selectionStart === box.value.length);
   if (!isAtEdge) return false;
-  if (!browsing || !isUnedited) browsing = { prompts: promptsBefore(box.value), index: 0 };
+  if (!browsing || !isUnedited) browsing = { prompts: promptsBefore(box.value), index: 0, recalled: [] };
   const index = browsing.index + (key === "ArrowUp" ? 1 : -1);
   const text = browsing.prompts[index];
   if (text === undefined) return false;
   browsing.index = index;
-  setDraft({ text });
+  const { recalled } = browsing;
+  const own = draftItems.value.filter((item) => !recalled.includes(item));
+  const attached = (index > 0 && sent.get(text)) || [];
+  browsing.recalled = attached.filter(({ label }) => !own.some((item) => item.label === label));
+  setDraft({ text, items: [...own, ...browsing.recalled] });
   return true;
 }

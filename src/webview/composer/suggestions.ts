@@ -50,6 +50,18 @@ export function commandSuggestions(typed: string, agentCommands: AgentCommand[])
   return choices.filter((choice) => choice.startsWith(word)).map((choice) => ({ label: choice, text: choice }));
 }
 
+function mentionText({ type, label }: DraftItem): string {
+  return type === "problems" ? "@problems" : `@${label}`;
+}
+
+/** Leaves the name, but not the `@` that would attach the item again. */
+export function withoutMention(text: string, item: DraftItem): string {
+  const mention = mentionText(item);
+  const [first, ...rest] = text.split(mention);
+  const goesOn = (after: string): boolean => /^\.?[\p{L}\p{N}_/-]/u.test(after);
+  return first + rest.map((after) => (goesOn(after) ? mention : mention.slice(1)) + after).join("");
+}
+
 export function mentionSuggestion(item: DraftItem): Suggestion {
   const path = "path" in item ? item.path : undefined;
   const [, folder, name] = /^(.*)\/(.+)$/.exec(item.label) ?? [];
@@ -57,7 +69,7 @@ export function mentionSuggestion(item: DraftItem): Suggestion {
     label: (path && name) || item.label,
     detail: path && folder,
     icon: ITEM_ICONS[item.type],
-    text: item.type === "problems" ? "@problems" : `@${item.label}`,
+    text: mentionText(item),
     item,
   };
 }

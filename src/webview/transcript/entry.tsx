@@ -1,15 +1,14 @@
 import type { ComponentChild, VNode } from "preact";
 import type { PlanStep } from "../../fusion/model/agent-state.ts";
-import type { Entry, NoticeEntry, PlanEntry, TextEntry, UpdateEntry } from "../../fusion/model/state.ts";
-import { Banner, Button, Clamp, CopyButton, Fold, Icon } from "../controls.tsx";
-import { post } from "../host.ts";
+import type { Entry, PlanEntry, TextEntry, UpdateEntry } from "../../fusion/model/state.ts";
+import { Clamp, CopyButton, Fold, Icon } from "../controls.tsx";
 import { StreamedMarkdown } from "../markdown/markdown.tsx";
-import { isChat, kept, streamOf, watchChat, watchEntry } from "../store.ts";
+import { kept, streamOf, watchChat, watchEntry } from "../store.ts";
 import { Restored, TurnChanges } from "./changes.tsx";
 import { EntryList } from "./entry-list.tsx";
 import { Handoff } from "./handoff.tsx";
+import { Notice } from "./notice.tsx";
 import { AnsweredQuestion } from "./question.tsx";
-import { RemedyButton } from "./remedy.tsx";
 import { ToolCall } from "./tool.tsx";
 import { UserMessage } from "./user.tsx";
 
@@ -60,19 +59,6 @@ function Update({ entry }: { entry: UpdateEntry }): VNode {
         <div class="plain">{entry.text}</div>
       </Clamp>
     </div>
-  );
-}
-
-function Notice({ entry }: { entry: NoticeEntry }): VNode {
-  const { lead, entries } = watchChat();
-  const isLatest = (): boolean =>
-    entries.findLast((other) => other.type === "user" || (other.type === "notice" && other.retryable)) === entry;
-  const canRetry = entry.retryable && isChat.value && !lead.running && isLatest();
-  return (
-    <Banner level={entry.level} text={entry.text}>
-      {canRetry && <Button label="Retry" look="primary" onClick={() => post({ type: "retry" })} />}
-      {entry.remedy && <RemedyButton remedy={entry.remedy} about={entry.role} />}
-    </Banner>
   );
 }
 

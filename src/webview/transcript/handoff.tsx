@@ -2,10 +2,12 @@ import type { ComponentType, VNode } from "preact";
 import type { HandoffStatus } from "../../fusion/model/events.ts";
 import { activityOf, type Entry, elapsedMs, type HandoffEntry, lastTestFailed } from "../../fusion/model/state.ts";
 import { formatCost, formatTokens, hasUnpricedSpend } from "../../fusion/model/usage.ts";
+import { waitsForUser } from "../../fusion/model/work-time.ts";
 import { plural } from "../../fusion/text/strings.ts";
+import { returnToComposer } from "../composer/draft.ts";
 import { Button, Clamp, Fold, Icon, InlineEditor, Meter } from "../controls.tsx";
 import { classes, formatClock } from "../format.ts";
-import { post, request, runCommand, showFailure } from "../host.ts";
+import { post, requestOnce, runCommand } from "../host.ts";
 import { Markdown } from "../markdown/markdown.tsx";
 import { isChat, kept, streamOf, watchChat, watchEntry, watchTime } from "../store.ts";
 import { EntryList } from "./entry-list.tsx";
@@ -40,7 +42,7 @@ function statusOf({ report }: HandoffEntry): Status {
     return { icon: "error", word: "Tests failing", tone: "bad" };
   if (report) return ENDINGS[report.status];
   const activity = activityOf(watchChat(), "sidekick");
-  if (activity === "asking") return { icon: "bell", word: "Needs you", tone: "wary" };
+  if (waitsForUser(watchChat(), "sidekick")) return { icon: "bell", word: "Needs you", tone: "wary" };
   return { icon: "loading", word: activity === "stopping" ? "Stopping" : "Working", tone: "accent" };
 }
 
@@ -72,7 +74,7 @@ function Glimpse({ entry }: { entry: Entry }): VNode | null {
   if (entry.type === "tool") {
     return (
       <div class="line">
-        <CallSummary call={entry.call} />
+        <CallSummary entry={entry} />
       </div>
     );
   }
@@ -124,8 +126,14 @@ function Actions({ entry }: { entry: HandoffEntry }): VNode {
   watchEntry(entry);
   const { report } = entry;
   const steering = kept<string | undefined>(entry, "steering", undefined);
-  const steer = (text: string): void => {
-    request({ type: "steer-sidekick", text }).then(() => (steering.value = undefined), showFailure);
+  const steer = async (text: string): Promise<void> => {
+    if (!(await requestOnce({ type: "steer-sidekick", text }))) return;
+    steering.value = undefined;
+    if (document.hasFocus()) returnToComposer();
+  };
+  const stop = (): void => {
+    post({ type: "stop-sidekick" });
+    returnToComposer();
   };
   // What the user has typed stays when the handoff ends under their hands, and then starts a new one.
   if (steering.value || (steering.value === "" && !report)) {
@@ -152,12 +160,7 @@ function Actions({ entry }: { entry: HandoffEntry }): VNode {
             title="Tell the sidekick something"
             onClick={() => (steering.value = "")}
           />
-          <Button
-            icon="debug-stop"
-            label="Stop"
-            title="Stop the sidekick only"
-            onClick={() => post({ type: "stop-sidekick" })}
-          />
+          <Button icon="debug-stop" label="Stop" title="Stop the sidekick only" onClick={stop} />
         </>
       )}
     </div>

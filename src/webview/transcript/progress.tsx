@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { ROLES } from "../../fusion/model/roles.ts";
 import { activityOf } from "../../fusion/model/state.ts";
+import { waitsForUser } from "../../fusion/model/work-time.ts";
 import { Banner, Button, Icon } from "../controls.tsx";
 import { formatClock } from "../format.ts";
 import { post, runCommand } from "../host.ts";
@@ -13,12 +14,13 @@ export function Progress(): VNode {
   const state = watchChat();
   const now = watchTime();
   const stalled = ROLES.filter(
-    (role) => activityOf(state, role) === "working" && now - state[role].lastSeen > STALL_MS,
+    (role) =>
+      activityOf(state, role) === "working" && !waitsForUser(state, role) && now - state[role].lastSeen > STALL_MS,
   );
   const lead = activityOf(state, "lead");
   return (
     <>
-      {(lead === "working" || lead === "stopping") && (
+      {((lead === "working" && !waitsForUser(state, "lead")) || lead === "stopping") && (
         <div class="line entry">
           <Icon name="loading" />
           {lead === "working" ? "Working…" : "Stopping…"}

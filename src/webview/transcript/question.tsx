@@ -3,11 +3,12 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Choice, Question } from "../../fusion/model/questions.ts";
 import type { QuestionEntry } from "../../fusion/model/state.ts";
 import { ROLE_LABELS } from "../../fusion/text/status.ts";
-import { focusComposer } from "../composer/draft.ts";
-import { Button, Fold, Icon, isComposing, Scroller } from "../controls.tsx";
+import { returnToComposer } from "../composer/draft.ts";
+import { Button, Fold, Icon, isAcceptKey, isComposing, Scroller } from "../controls.tsx";
 import { revealHidden } from "../format.ts";
 import { post, runCommand } from "../host.ts";
 import { Link } from "../markdown/inline.tsx";
+import { spendKey } from "../once.ts";
 import { kept } from "../store.ts";
 import { Field, valuesOf } from "./form.tsx";
 import { Diff } from "./output.tsx";
@@ -48,7 +49,8 @@ export function OpenQuestion({
     if (!form.current || (accepts && !form.current.reportValidity())) return;
     const values = accepts && fields ? valuesOf(form.current, fields) : undefined;
     post({ type: "answer", id, answer: choice && { choice: choice.id, values } });
-    if (form.current.contains(document.activeElement)) focusComposer();
+    spendKey();
+    if (form.current.contains(document.activeElement)) returnToComposer();
   };
 
   // The question never takes the focus, so a key meant for the text box cannot answer it.
@@ -56,7 +58,7 @@ export function OpenQuestion({
     const onKeyDown = (event: KeyboardEvent): void => {
       if (event.defaultPrevented || event.repeat || isComposing(event)) return;
       if (event.key === "Escape") choose(refusal);
-      else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) choose(choices[0]);
+      else if (isAcceptKey(event)) choose(choices[0]);
       else return;
       event.preventDefault();
     };
@@ -89,8 +91,7 @@ export function OpenQuestion({
             key={choice.id}
             label={choice.label}
             look={index === 0 ? "primary" : "secondary"}
-            // The second half of a double click would answer the next question unread.
-            onClick={({ detail }) => detail < 2 && choose(choice)}
+            onClick={() => choose(choice)}
           />
         ))}
         {!refusal && <Button label="Cancel" look="secondary" onClick={() => choose(undefined)} />}

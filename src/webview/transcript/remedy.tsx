@@ -4,7 +4,8 @@ import type { Role } from "../../fusion/model/roles.ts";
 import { Button } from "../controls.tsx";
 import { runCommand } from "../host.ts";
 
-export function RemedyButton({ remedy, about: role }: { remedy: Remedy; about: Role | undefined }): VNode {
+export function RemedyButton(props: { remedy: Remedy; about: Role | undefined; look?: "primary" }): VNode {
+  const { remedy, about: role, look = "secondary" } = props;
   const chooser = role === "sidekick" ? "chooseSidekick" : "chooseLead";
   const remedies = {
     "set-up-provider": ["Set Up Provider", "setUpProvider"],
@@ -12,5 +13,5 @@ export function RemedyButton({ remedy, about: role }: { remedy: Remedy; about: R
     "show-log": ["Show Log", "showLog"],
   } as const;
   const [label, command] = remedies[remedy];
-  return <Button label={label} look="secondary" onClick={() => runCommand(command)} />;
+  return <Button label={label} look={look} onClick={() => runCommand(command)} />;
 }

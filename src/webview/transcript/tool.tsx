@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import type { ShownCall } from "../../fusion/model/events.ts";
-import type { ToolEntry } from "../../fusion/model/state.ts";
+import { activityOf, type ToolEntry } from "../../fusion/model/state.ts";
 import type { ToolKind, ToolStatus } from "../../fusion/model/tool-call.ts";
 import { isOpenCall } from "../../fusion/model/tool-call.ts";
 import { Icon, Toggle } from "../controls.tsx";
 import { FileLink } from "../markdown/inline.tsx";
-import { kept, watchEntry } from "../store.ts";
+import { kept, watchChat, watchEntry } from "../store.ts";
 import { Diff, LineCounts, Output } from "./output.tsx";
 
 const KIND_ICONS: Record<ToolKind, string> = {
@@ -28,12 +28,19 @@ function sum(numbers: number[]): number {
   return numbers.reduce((total, number) => total + number, 0);
 }
 
-export function CallSummary({ call }: { call: ShownCall }): VNode {
+function OpenCallIcon({ entry }: { entry: ToolEntry }): VNode {
+  watchEntry(entry);
+  const waits = activityOf(watchChat(), entry.role) === "asking" && !entry.call.output?.length;
+  return waits ? <Icon name="bell" label="Waiting for you" /> : <Icon name="loading" label="Running" />;
+}
+
+export function CallSummary({ entry }: { entry: ToolEntry }): VNode {
+  const { call } = entry;
   const { command, diffs, exitCode, status } = call;
   const mishap = exitCode ? `exit ${exitCode}` : MISHAPS[status];
   return (
     <>
-      {isOpenCall(call) ? <Icon name="loading" label="Running" /> : <Icon name={KIND_ICONS[call.kind]} />}
+      {isOpenCall(call) ? <OpenCallIcon entry={entry} /> : <Icon name={KIND_ICONS[call.kind]} />}
       <span class={command ? "cut-off mono" : "cut-off"}>{(command ?? call.title).slice(0, TITLE_LENGTH)}</span>
       {diffs && (
         <LineCounts added={sum(diffs.map(({ added }) => added))} removed={sum(diffs.map(({ removed }) => removed))} />
@@ -75,7 +82,7 @@ export function ToolCall({ entry }: { entry: ToolEntry }): VNode {
   return (
     <>
       <Toggle open={open} onToggle={(value) => (chosen.value = value)}>
-        <CallSummary call={call} />
+        <CallSummary entry={entry} />
       </Toggle>
       {open && <CallDetail call={call} />}
     </>

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Banner, IconButton, Scroller } from "../controls.tsx";
+import { classes } from "../format.ts";
 import { shown, watchChat } from "../store.ts";
 import { Entries } from "./entry.tsx";
 import { followEnd, following } from "./follow.ts";
@@ -33,7 +34,7 @@ export function Transcript(): VNode {
   return (
     <Scroller
       box={scroller}
-      class="transcript"
+      class={classes("transcript", question && "asking")}
       role="log"
       aria-label="Transcript"
       aria-live="off"

@@ -4,7 +4,7 @@ import { useEffect } from "preact/hooks";
 import type { ShownAttachment } from "../../fusion/model/events.ts";
 import type { UserEntry } from "../../fusion/model/state.ts";
 import { Clamp, Icon, IconButton, InlineEditor } from "../controls.tsx";
-import { post, request, runCommand, showFailure } from "../host.ts";
+import { post, request, requestOnce, runCommand, showFailure } from "../host.ts";
 import { isChat, kept, watchEntry } from "../store.ts";
 import { Output } from "./output.tsx";
 
@@ -39,6 +39,10 @@ function TextAttachment({ attachment }: { attachment: ShownAttachment }): VNode 
   );
 }
 
+function fork(target: { turnId: string; text?: string }): void {
+  void requestOnce({ type: "command", name: "fork", target });
+}
+
 export function UserMessage({ entry }: { entry: UserEntry }): VNode {
   watchEntry(entry);
   const turnId = entry.id;
@@ -50,7 +54,7 @@ export function UserMessage({ entry }: { entry: UserEntry }): VNode {
         text={edited}
         label="Edit, and resend in a fork"
         action="Resend"
-        onSubmit={(text) => runCommand("fork", { turnId, text })}
+        onSubmit={(text) => fork({ turnId, text })}
       />
     );
   }
@@ -74,7 +78,7 @@ export function UserMessage({ entry }: { entry: UserEntry }): VNode {
       {isChat.value && (
         <div class="hover-tools">
           <IconButton icon="edit" label="Edit and resend" onClick={() => (edited.value = entry.text)} />
-          <IconButton icon="repo-forked" label="Fork from here" onClick={() => runCommand("fork", { turnId })} />
+          <IconButton icon="repo-forked" label="Fork from here" onClick={() => fork({ turnId })} />
           {entry.before && (
             <IconButton
               icon="discard"

@@ -28,7 +28,7 @@ function Indicator({ role }: { role: Role }): VNode {
 
   return (
     <div class={`indicator ${role}`} data-activity={activity}>
-      <span class={classes("dot", activity !== "idle" && activity !== "waiting" && "lit")} />
+      <span class={classes("dot", (activity === "working" || activity === "stopping") && "lit")} />
       <strong>{ROLE_LABELS[role]}</strong>
       <span class="faint">{isOff ? "off" : ACTIVITIES[activity]}</span>
       {(spend.cost !== null || hasUnpricedSpend(spend)) && (
@@ -44,24 +44,26 @@ function Indicator({ role }: { role: Role }): VNode {
 export function Header(): VNode {
   const [root, ...others] = surroundings.value.roots ?? [];
   return (
-    <div class="header">
-      <div class="indicators">
-        {ROLES.map((role) => (
-          <Indicator key={role} role={role} />
-        ))}
-      </div>
-      <IconButton
-        icon="graph"
-        label="Usage"
-        aria-expanded={usageOpen.value}
-        onClick={() => (usageOpen.value = !usageOpen.value)}
-      />
-      {root && others.length > 0 && (
-        <div class="caption whole-row" title={root.path}>
-          Working in {root.name}
+    <>
+      <div class="header">
+        <div class="indicators">
+          {ROLES.map((role) => (
+            <Indicator key={role} role={role} />
+          ))}
         </div>
-      )}
-      {usageOpen.value && <UsagePanel />}
-    </div>
+        <IconButton
+          icon="graph"
+          label="Usage"
+          aria-expanded={usageOpen.value}
+          onClick={() => (usageOpen.value = !usageOpen.value)}
+        />
+        {root && others.length > 0 && (
+          <div class="caption whole-row" title={root.path}>
+            Working in {root.name}
+          </div>
+        )}
+      </div>
+      {usageOpen.value && <UsagePanel onClose={() => (usageOpen.value = false)} />}
+    </>
   );
 }

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Role } from "../../fusion/model/roles.ts";
 import { ROLES } from "../../fusion/model/roles.ts";
 import type { HandoffEntry } from "../../fusion/model/state.ts";
@@ -15,7 +16,8 @@ import {
   tokenCount,
 } from "../../fusion/model/usage.ts";
 import { ROLE_LABELS } from "../../fusion/text/status.ts";
-import { Meter, Scroller } from "../controls.tsx";
+import { focusComposer } from "../composer/draft.ts";
+import { isComposing, Meter, Scroller } from "../controls.tsx";
 import { formatClock, workerOf } from "../format.ts";
 import { surroundings, watchChat, watchTime } from "../store.ts";
 import { layOut } from "./lanes.ts";
@@ -145,10 +147,22 @@ function RoleDetail({ role }: { role: Role }): VNode {
   );
 }
 
-export function UsagePanel(): VNode {
+export function UsagePanel({ onClose }: { onClose(): void }): VNode {
+  const panel = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const onKeyDown = (event: KeyboardEvent): void => {
+      if (event.key !== "Escape" || event.defaultPrevented || isComposing(event)) return;
+      event.preventDefault();
+      if (panel.current?.contains(document.activeElement)) focusComposer();
+      onClose();
+    };
+    // The body hears the key before the document does, where an open question would take it for a refusal.
+    document.body.addEventListener("keydown", onKeyDown);
+    return () => document.body.removeEventListener("keydown", onKeyDown);
+  }, []);
   const root = surroundings.value.roots?.[0];
   return (
-    <Scroller class="usage whole-row" role="region" aria-label="Usage">
+    <Scroller box={panel} class="usage" role="region" aria-label="Usage">
       <Timeline />
       <Costs />
       {ROLES.map((role) => (

@@ -11,11 +11,11 @@ describe("The saved draft", () => {
     const folder = tempDir();
     const draft = new SavedDraft(folder, log);
     const items = [{ type: "problems", label: "Problems" }];
-    draft.change({ text: "a", items }, false);
-    draft.change({ text: "ab" }, false);
+    void draft.change({ text: "a", items }, false);
+    void draft.change({ text: "ab" }, false);
     await waitFor(async () => (await new SavedDraft(folder, log).read()).items.length > 0);
     assert.deepEqual(await new SavedDraft(folder, log).read(), { text: "ab", items });
-    draft.change({ text: "", items: [] }, false);
+    void draft.change({ text: "", items: [] }, false);
     await waitFor(() => readdirSync(folder).length === 0);
   });
 

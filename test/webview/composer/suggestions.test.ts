@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { commandSuggestions } from "../../../src/webview/composer/suggestions.ts";
+import { commandSuggestions, withoutMention } from "../../../src/webview/composer/suggestions.ts";
 
 describe("Suggestions", () => {
   it("complete a command only at the start of a message", () => {
@@ -8,5 +8,12 @@ describe("Suggestions", () => {
     assert.deepEqual(offered("/tools r"), ["readonly"]);
     assert.deepEqual(offered("/tools readonly "), []);
     assert.deepEqual(offered("see /sto"), []);
+  });
+});
+
+describe("Mentions", () => {
+  it("lose their @ when their attachment is removed, and others keep theirs", () => {
+    const item = { type: "file", label: "a.js", path: "/a.js" };
+    assert.equal(withoutMention("@a.js, @a.json, @a.js.map or @a.js.", item), "a.js, @a.json, @a.js.map or a.js.");
   });
 });

@@ -1,0 +1,34 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import * as vscode from "vscode";
+import type { DraftItem } from "../../webview/intents.ts";
+import { mentionsIn } from "./mention-syntax.ts";
+
+/** Spares the listing of the workspace for the many words, such as `@param`, that name nothing. */
+function mayBeOffered(label: string): boolean {
+  if (label.toLowerCase() === "problems") return true;
+  const roots = vscode.workspace.workspaceFolders ?? [];
+  return roots.some(({ name, uri }) => {
+    const inRoot = label.startsWith(`${name}/`) ? [label, label.slice(name.length + 1)] : [label];
+    return inRoot.some((path) => existsSync(join(uri.fsPath, path)));
+  });
+}
+
+/** Only what the list of suggestions offers, so pasted text cannot attach an ignored file or one outside the workspace. */
+async function itemNamed(home: string, readings: string[]): Promise<DraftItem | undefined> {
+  for (const reading of readings.filter(mayBeOffered)) {
+    const item = await (await import("./mentions.ts")).mentionNamed(home, reading);
+    if (item) return item;
+  }
+  return undefined;
+}
+
+/** Adds what the text mentions, however the mention got there: picked, typed, pasted or recalled. */
+export async function withTypedMentions(home: string, text: string, items: DraftItem[]): Promise<DraftItem[]> {
+  const all = [...items];
+  for (const readings of mentionsIn(text)) {
+    const item = await itemNamed(home, readings);
+    if (item && !all.some(({ type, label }) => type === item.type && label === item.label)) all.push(item);
+  }
+  return all;
+}
