@@ -36,14 +36,21 @@ describe("the built-in agent's search", function () {
   this.timeout(60_000);
 
   it("shows nothing that git ignores, whatever the glob, and all that it tracks", async () => {
-    const root = tempDir({ ".gitignore": "*.log\n", "a.log": "key", "kept.log": "key", secret: "key" });
+    const root = tempDir({
+      ".gitignore": "*.log\n",
+      "a.log": "key",
+      "kept.log": "key",
+      secret: "key",
+      "secret.txt": "key",
+    });
     for (const args of [["init"], ["add", "-f", "kept.log"]])
       execFileSync("git", args, { cwd: root, env: cleanEnv(), stdio: "ignore" });
-    writeFiles(root, { ".git/info/exclude": "secret\n" });
+    writeFiles(root, { ".git/info/exclude": "secret*\n" });
     await assertAnswers(root, [
       [grep("key"), "kept.log:1:key"],
       [grep("key", { glob: "*.log" }), "kept.log:1:key"],
       [grep("key", { glob: "secret" }), "(nothing found)"],
+      [find("*.txt"), "(nothing found)"],
       [find("*"), ".gitignore\nkept.log"],
     ]);
   });

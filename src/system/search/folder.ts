@@ -1,10 +1,10 @@
 import { lstatSync, realpathSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { StringDecoder } from "node:string_decoder";
 import { IgnoreRules, VERSION_CONTROL } from "../files/ignore-rules.ts";
 import { repositoryOf } from "../files/repository.ts";
 import { decodeText, isBinary, readBytes } from "../files/text-file.ts";
 import { trackedIgnoredFiles } from "../files/tracked-files.ts";
+import { FoundPaths } from "./found-paths.ts";
 import type { FileGlob } from "./glob.ts";
 import { inBatches, type Ripgrep } from "./ripgrep.ts";
 
@@ -27,31 +27,27 @@ export async function filesIn(ripgrep: Ripgrep, folder: string, selection: Selec
   const start = `./${relative(rules.top.dir, root).replaceAll(sep, "/")}/`.replace("//", "/");
   const mode = ["--null", ...(holding ? ["--files-with-matches", ...holding] : ["--files"])];
   const skipped = VERSION_CONTROL.map((name) => `--iglob=!${name}`);
-  const walk = [...mode, ...ignoring(rules, ripgrep), ...skipped, ...(glob?.narrowing ?? []), start];
+  const walk = [...mode, ...ignoring(rules, ripgrep), ...narrowing(rules, selection), ...skipped, start];
 
-  async function trackedFiles(): Promise<string[]> {
+  const found = new FoundPaths(glob?.mayMatch);
+  async function addTracked(): Promise<Set<string>> {
     const wanted = (await trackedIgnoredFiles(root)).filter((path) => glob?.matches(path) ?? true);
     const present = wanted.filter((path) => isOwnFile(root, path));
-    if (!holding) return present;
-    const found: string[] = [];
-    for (const batch of inBatches(present)) {
-      found.push(...(await pathsFrom(ripgrep.run([...mode, ...batch.map((path) => `./${path}`)], root), "./")));
+    if (!holding) found.add(present);
+    for (const batch of inBatches(holding ? present : [])) {
+      await found.read(ripgrep.run([...mode, ...batch.map((path) => `./${path}`)], root), "./");
     }
-    return found;
+    return new Set(present);
   }
 
-  const [walked, tracked] = await Promise.all([
-    pathsFrom(ripgrep.run(walk, rules.top.dir), start, glob),
-    trackedFiles(),
-  ]);
-  const isTracked = new Set(tracked);
+  const [, tracked] = await Promise.all([found.read(ripgrep.run(walk, rules.top.dir), start), addTracked()]);
   const isIgnored = judgeBy(rules, root);
   return (function* (): Generator<string> {
     let last: string | undefined;
-    for (const path of inOrder(walked.concat(tracked))) {
+    for (const path of found) {
       if (path === last || glob?.matches(path) === false) continue;
       // Ripgrep skips a binary file only when it comes across it by itself.
-      const isLeftOut = isTracked.has(path) ? holding && holdsBinary(join(root, path)) : isIgnored(path);
+      const isLeftOut = tracked.has(path) ? holding && holdsBinary(join(root, path)) : isIgnored(path);
       if (!isLeftOut) yield path;
       last = path;
     }
@@ -73,21 +69,15 @@ function ignoring({ top, hasBraces }: IgnoreRules, { defaultRulesFile }: Ripgrep
   ];
 }
 
-async function pathsFrom(output: AsyncIterable<Buffer>, start: string, glob?: FileGlob): Promise<string[]> {
-  const decoder = new StringDecoder();
-  const paths: string[] = [];
-  let rest = "";
-  for await (const chunk of output) {
-    const text = rest + decoder.write(chunk);
-    let from = 0;
-    for (let end = text.indexOf("\0"); end >= 0; end = text.indexOf("\0", from)) {
-      const path = text.slice(from + start.length, end);
-      if (glob?.mayMatch?.(path) ?? true) paths.push(path);
-      from = end + 1;
-    }
-    rest = text.slice(from);
-  }
-  return paths;
+/**
+ * `--glob` is quicker than a type, since what it matches skips ripgrep's ignore rules. That suits only a listing, and
+ * only of names that the rules are unlikely to match.
+ */
+function narrowing(rules: IgnoreRules, { glob, holding }: Selection): string[] {
+  const name = glob?.name;
+  if (!name) return [];
+  const isQuick = !holding && /^[\w*.-]+\.\w+$/.test(name) && !rules.ignores(name, true);
+  return isQuick ? [`--glob=${name}`] : [`--type-add=wanted:${name}`, "--type=wanted"];
 }
 
 /** Says whether a file, or a folder on the way to it from `root`, is ignored. */
@@ -126,17 +116,5 @@ function holdsBinary(file: string): boolean {
     return isBinary(decodeText(readBytes(file)));
   } catch {
     return false;
-  }
-}
-
-/** Sorts only as far as is read: a search shows a few hundred paths of perhaps 100,000. */
-function* inOrder(paths: string[]): Generator<string> {
-  const pending = [paths];
-  for (let part = pending.pop(); part; part = pending.pop()) {
-    const pivot = part[Math.floor(Math.random() * part.length)] ?? "";
-    const [before, after]: [string[], string[]] = [[], []];
-    if (part.length > 256) for (const path of part) (path < pivot ? before : after).push(path);
-    if (before.length === 0) yield* part.sort();
-    else pending.push(after, before);
   }
 }

@@ -7,9 +7,9 @@ export interface FileGlob {
   /** Takes a path from the searched folder. */
   matches(path: string): boolean;
   /** A much quicker test, which passes all that `matches` does. */
-  mayMatch?(path: string): boolean;
-  /** Arguments that spare ripgrep most files that cannot match. Its `--glob` would bring back ignored files. */
-  narrowing: string[];
+  mayMatch?: (path: string) => boolean;
+  /** A glob for the file's name alone that all matches fit, if there is one that ripgrep reads alike. */
+  name?: string;
 }
 
 /**
@@ -33,14 +33,14 @@ export function fileGlob(glob: string, root: string, prefix: string): FileGlob {
   return {
     ...(needed && { mayMatch: (path) => path.includes(needed) }),
     matches: (path) => matcher.match(start + path) !== negated,
-    narrowing: isSimple ? [`--type-add=wanted:${name}`, "--type=wanted"] : [],
+    ...(isSimple && { name }),
   };
 }
 
 /** Leaves out the files and folders that any of these globs matches, from the searched folder on. */
 export function allBut(globs: string[]): FileGlob {
   const matchers = globs.map((glob) => new Minimatch(`${glob.replace(/\/$/, "")}{,/**}`, OPTIONS));
-  return { matches: (path) => !matchers.some((matcher) => matcher.match(path)), narrowing: [] };
+  return { matches: (path) => !matchers.some((matcher) => matcher.match(path)) };
 }
 
 function slashed(path: string): string {

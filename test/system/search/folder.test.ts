@@ -157,7 +157,7 @@ describe("the files that a search sees", function () {
   });
 
   it("come in git's order, however many they are", async () => {
-    const names = Array.from({ length: 900 }, (_, place) => `${(place * 7) % 30}/${place}`);
+    const names = Array.from({ length: 3500 }, (_, place) => `${(place * 7) % 30}/${place}`);
     assert.deepEqual(await list(tempDir(filled(...names))), names.sort());
   });
 
