@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { PERMISSION_MODES } from "../fusion/model/roles.ts";
 import type { CommonOptions } from "./open-host.ts";
 import { table } from "./output.ts";
 import { UsageError } from "./verb.ts";
@@ -19,13 +20,19 @@ export type Request =
 const COMMON = {
   config: { type: "string", usage: "--config FILE", help: "Settings (default: ~/.config/fusion/config.json)" },
   state: { type: "string", usage: "--state DIR", help: "Where chats are kept (default: ~/.local/state/fusion)" },
+  permissions: { type: "string", usage: "--permissions MODE", help: `For this run: ${PERMISSION_MODES.join(", ")}` },
   verbose: { type: "boolean", usage: "--verbose", help: "Write the log to stderr" },
   trace: { type: "boolean", usage: "--trace", help: "Write the log and the protocol messages to stderr" },
   help: { type: "boolean", short: "h", usage: "-h, --help", help: "Show this help" },
   version: { type: "boolean", usage: "--version", help: "Show the version" },
 } as const;
 
-const VALUED = ["config", "state", ...Object.values(VERBS).flatMap((verb) => Object.keys(verb.values ?? {}))];
+const VALUED = [
+  "config",
+  "state",
+  "permissions",
+  ...Object.values(VERBS).flatMap((verb) => Object.keys(verb.values ?? {})),
+];
 
 /** Options may stand anywhere before a `--`. */
 export function readArguments(args: string[]): Request {
@@ -51,6 +58,11 @@ export function readArguments(args: string[]): Request {
     const hasValue = token.inlineValue ? token.value !== "" : /^[^-]/.test(token.value ?? "");
     if (takesValue && !hasValue) throw wrong(`${token.rawName} needs a value.`);
     if (!takesValue && token.value !== undefined) throw wrong(`${token.rawName} takes no value.`);
+  }
+  if (typeof values.permissions === "string") {
+    const mode = PERMISSION_MODES.find((each) => each === String(values.permissions).toLowerCase());
+    if (!mode) throw wrong(`--permissions takes ${PERMISSION_MODES.join(", ")}, not "${values.permissions}".`);
+    values.permissions = mode;
   }
   const [least, most] = verb.count;
   if (operands.length < least) throw wrong(`${name} needs ${verb.operands}.`);

@@ -65,7 +65,7 @@ export function follow(conversation: Conversation, signal: AbortSignal): () => v
     flush();
     if (denied)
       warn(
-        'To allow such requests without a terminal, store a rule with "Always allow", or set fusion.permissions to "all".',
+        'To allow such requests without a terminal, store a rule with "Always allow", list the command under "allow" in fusion.commands, or set fusion.permissions (or --permissions) to "all".',
       );
     process.stderr.write(styled("dim", withoutControlCodes(ledger(feed.state))));
   };

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import type { TerminalCommand } from "../acp/editor-abilities.ts";
+import type { Config } from "../fusion/model/settings.ts";
 import type { Host } from "../host/contract.ts";
 import { createHost } from "../host/host.ts";
 import { loadConfig, saveSetting } from "./config-file.ts";
@@ -13,6 +14,7 @@ import type { Place } from "./verb.ts";
 export interface CommonOptions {
   config?: string;
   state?: string;
+  permissions?: Config["permissions"];
   verbose?: boolean;
   trace?: boolean;
 }
@@ -21,7 +23,11 @@ export function openHost(home: string, options: CommonOptions, place: Place): Ho
   const file = configFileOf(options);
   // Read once: the file may lie in the workspace, where an agent could otherwise widen its own permissions.
   const stored = loadConfig(file, warn);
-  let config = { ...stored, mcpServers: { ...stored.mcpServers, ...place.mcpServers } };
+  let config = {
+    ...stored,
+    permissions: options.permissions ?? stored.permissions,
+    mcpServers: { ...stored.mcpServers, ...place.mcpServers },
+  };
   const globalDir = resolve(options.state ?? defaultStateDir());
   const quiet = (): void => {};
   return createHost({

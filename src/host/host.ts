@@ -46,7 +46,7 @@ class SharedHost implements Host {
       workspace: this.workspace,
       stateDir,
       configFile: options.configFile,
-      mode: () => config().permissions,
+      config,
     });
     this.#prompts = readPrompts(options.home);
   }
@@ -135,7 +135,7 @@ class SharedHost implements Host {
       clock: systemClock,
       agents: this.agents,
       files: this.workspace.filesFor(id),
-      permissions: this.permissions,
+      permissions: this.permissions.forChat(id),
       touches: this.#touches,
       prompts: this.#prompts,
       attended: options.attended,

@@ -145,15 +145,30 @@ const mcpServerSchema = z.union([
   agentSchema.pick({ args: true, env: true }).extend({ command }),
 ]);
 
+const prefixes = z.array(z.string().trim().min(1)).default([]);
+
 const permissionSchemas = {
   permissions: choice({
     ask: "Read inside the workspace. Every edit and command asks.",
-    edits: "Read inside the workspace, and make edits there that Restore can undo. Commands ask.",
-    all: "Anything: no command or edit asks.",
+    edits:
+      "Read inside the workspace, and make edits there that Restore can undo. Every command asks, unless a rule covers it.",
+    auto: "Those edits, and commands that provably only read the workspace. Other commands ask, unless a rule covers them.",
+    all: "Anything but what a deny rule forbids: no command or edit asks.",
   })
-    .default("edits")
+    .default("auto")
     .meta({
       description: "What agents may do without asking. [Manage Permission Rules](command:fusion.permissionRules)",
+    }),
+  commands: z
+    .strictObject({
+      allow: prefixes.describe("Commands that start with these words run without asking."),
+      deny: prefixes.describe("Commands that start with these words never run, whatever the mode."),
+    })
+    .prefault({})
+    .meta({
+      description:
+        'Command prefixes, by whole words: `{"allow": ["npm run"], "deny": ["git push"]}`. Each part of a command must be covered, and a deny rule wins.',
+      default: {},
     }),
 };
 
@@ -209,14 +224,24 @@ function explain(error: z.ZodError): string {
   return error.issues.map(({ path, message }) => (path.length ? `${path.join(".")}: ${message}` : message)).join("; ");
 }
 
+/** A slip elsewhere in the setting must not lift what the user has forbidden. */
+function denyRulesIn(commands: unknown): string[] {
+  const given = Object.entries(commands ?? {}).flatMap(([key, rules]) => (key.toLowerCase() === "deny" ? rules : []));
+  return given.flatMap((rule) => prefixes.unwrap().element.safeParse(rule).data ?? []);
+}
+
 /** An invalid value takes its default, and an invalid table entry is left out; `warn` hears of each. */
 export function readConfig(get: (key: keyof Config) => unknown, warn: (message: string) => void): Config {
   const config: Record<string, unknown> = {};
   for (const [key, schema] of Object.entries(valueSchemas)) {
     const result = schema.safeParse(get(key as keyof Config));
-    if (!result.success) warn(`fusion.${key} is invalid (${explain(result.error)}), so its default is used.`);
+    if (!result.success)
+      warn(
+        `fusion.${key} is invalid (${explain(result.error)}), so ${key === "commands" ? "only its deny rules are" : "its default is"} used.`,
+      );
     config[key] = result.success ? result.data : schema.parse(undefined);
   }
+  config.commands = { ...(config.commands as object), deny: denyRulesIn(get("commands")) };
   for (const [key, schema] of Object.entries(tableSchemas)) {
     const table = z.record(z.string(), z.unknown()).safeParse(get(key as keyof Config) ?? {});
     if (!table.success) warn(`fusion.${key} is invalid (${explain(table.error)}), so it is ignored.`);

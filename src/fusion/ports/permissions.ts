@@ -1,12 +1,21 @@
 import type { PermissionRequest } from "../model/tool-call.ts";
 
 export type Verdict =
-  | { type: "allow" }
-  /** `rule`, when there is one, is what "Always allow" would store, as the user reads it. */
-  | { type: "ask"; reason: string; rule?: string };
+  /** For a command, `by` tells that it provably only reads, or that the user's rules cover the parts that do more. */
+  | { type: "allow"; by?: "reading" | "rule" }
+  /** The user's deny `rule` forbids it, so nobody is asked. */
+  | { type: "deny"; reason: string; rule: string }
+  /**
+   * `rule`, when there is one, is what "Always allow" would store, as the user reads it. `evenConfined`: a deny rule
+   * may apply, so a sandbox does not make it free.
+   */
+  | { type: "ask"; reason: string; rule?: string; evenConfined?: true };
+
+/** A rule for a chat lasts until its window closes, and is never stored. */
+export type RuleScope = "chat" | "always";
 
 export interface Permissions {
   judge(request: PermissionRequest): Promise<Verdict>;
-  /** Stores the rule that `judge` offered for this request. */
-  remember(request: PermissionRequest): Promise<void>;
+  /** Keeps the rule that `judge` offered for this request. */
+  remember(request: PermissionRequest, scope?: RuleScope): Promise<void>;
 }

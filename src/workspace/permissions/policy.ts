@@ -2,12 +2,14 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Config } from "../../fusion/model/settings.ts";
 import type { PermissionRequest, ToolKind } from "../../fusion/model/tool-call.ts";
-import type { Permissions, Verdict } from "../../fusion/ports/permissions.ts";
+import type { Permissions, RuleScope, Verdict } from "../../fusion/ports/permissions.ts";
 import { causeOf } from "../../store/disk.ts";
+import { isSecretFile } from "../../system/files/secret-files.ts";
 import { statOf } from "../on-disk.ts";
 import { realPath, under } from "../roots.ts";
 import type { Workspace } from "../workspace.ts";
 import { isInProgramPlace, runsPrograms } from "./program-places.ts";
+import type { Bounds } from "./reach.ts";
 import { PermissionRules } from "./rules.ts";
 
 export interface PermissionPolicyOptions {
@@ -16,86 +18,154 @@ export interface PermissionPolicyOptions {
   /** The file that the settings come from, if it could lie in the workspace. */
   configFile?: string;
   /** Read for each request. */
-  mode(): Config["permissions"];
+  config(): Pick<Config, "permissions" | "commands">;
 }
 
-const ALLOW: Verdict = { type: "allow" };
+/** A question, with the rules that would answer it from now on. */
+interface Assessment {
+  verdict: Verdict;
+  offer?: string[];
+}
+
+const ALLOW: Assessment = { verdict: { type: "allow" } };
+const BY_RULE: Assessment = { verdict: { type: "allow", by: "rule" } };
 const CHANGES: Partial<Record<ToolKind, string>> = { edit: "Edit", delete: "Delete", move: "Move" };
 
-function ask(reason: string, rule?: string): Verdict {
-  return rule === undefined ? { type: "ask", reason } : { type: "ask", reason, rule };
+function ask(reason: string, rule?: string): Assessment {
+  return { verdict: { type: "ask", reason, ...(rule && { rule }) }, offer: rule ? [rule] : [] };
 }
 
 /**
- * Decides what an agent may do unasked. A rule is the very text that the user agreed to, and covers a request only if
- * that request would offer the same text: there are no prefixes or patterns for a longer command to hide behind.
+ * Decides what an agent may do unasked. A rule is the very text that the user agreed to. It covers a request, or one
+ * part of a command, only if that would offer the same text.
  */
 export class PermissionPolicy implements Permissions {
   readonly #workspace: Workspace;
   readonly #configFile?: string;
-  readonly #mode: () => Config["permissions"];
+  readonly #config: PermissionPolicyOptions["config"];
   readonly #rules: PermissionRules;
   /** A link may be moved while the user reads the question; what is stored must be what was shown. */
-  readonly #offered = new WeakMap<PermissionRequest, Verdict>();
+  readonly #offered = new WeakMap<PermissionRequest, string[]>();
 
-  constructor({ workspace, stateDir, configFile, mode }: PermissionPolicyOptions) {
+  constructor({ workspace, stateDir, configFile, config }: PermissionPolicyOptions) {
     this.#workspace = workspace;
     this.#configFile = configFile && realPath(resolve(configFile));
-    this.#mode = mode;
+    this.#config = config;
     this.#rules = new PermissionRules(stateDir, workspace.roots.working);
   }
 
-  async judge(request: PermissionRequest): Promise<Verdict> {
-    if (this.#mode() === "all") return ALLOW;
-    const verdict = await this.#assess(request).catch((error) =>
-      ask(`Its paths cannot be checked: ${causeOf(error)}.`),
-    );
-    this.#offered.set(request, verdict);
-    return verdict.type === "ask" && verdict.rule && this.#rules.has(verdict.rule) ? ALLOW : verdict;
+  /** The policy with this chat's own rules added. */
+  forChat(chat: string): Permissions {
+    return {
+      judge: (request) => this.judge(request, chat),
+      remember: (request, scope) => this.remember(request, scope, chat),
+    };
   }
 
-  async remember(request: PermissionRequest): Promise<void> {
-    const verdict = this.#offered.get(request) ?? (await this.#assess(request));
-    if (verdict.type === "ask" && verdict.rule) this.#rules.add(verdict.rule);
+  async judge(request: PermissionRequest, chat?: string): Promise<Verdict> {
+    const { verdict, offer = [] } = await this.#decide(request, chat);
+    this.#offered.set(request, offer);
+    if (verdict.type !== "ask" || offer.length === 0) return verdict;
+    return offer.every((rule) => this.#rules.has(rule, chat)) ? BY_RULE.verdict : verdict;
   }
 
+  async remember(request: PermissionRequest, scope: RuleScope = "always", chat?: string): Promise<void> {
+    for (const rule of this.#offered.get(request) ?? (await this.#decide(request, chat)).offer ?? []) {
+      if (scope === "always") this.#rules.add(rule);
+      else if (chat) this.#rules.addForChat(rule, chat);
+    }
+  }
+
+  /** Those that are stored for this workspace. */
   async rules(): Promise<string[]> {
     return this.#rules.all();
   }
 
-  forget(rule: string): Promise<void> {
-    return this.#rules.remove(rule);
+  chatRules(): { chat: string; rule: string }[] {
+    return this.#rules.ofChats();
   }
 
-  async #assess({ kind, title, command, locations, diffs = [] }: PermissionRequest): Promise<Verdict> {
+  forget(rule: string, chat?: string): Promise<void> {
+    return this.#rules.remove(rule, chat);
+  }
+
+  async #decide(request: PermissionRequest, chat?: string): Promise<Assessment> {
+    const denial = await this.#denial(request);
+    if (denial) return denial;
+    if (this.#config().permissions === "all") return ALLOW;
+    return this.#assess(request, chat).catch((error) => ask(`Its paths cannot be checked: ${causeOf(error)}.`));
+  }
+
+  async #denial({ kind, title, command }: PermissionRequest): Promise<Assessment | undefined> {
+    const { commands } = this.#config();
+    if (commands.deny.length === 0 || !(command?.trim() || kind === "execute")) return undefined;
+    // Some agents name a command only in the title, which can forbid it but never clear it.
+    const denial = (await import("./commands.ts")).deniedBy(command?.trim() || title, commands);
+    if (!denial) return undefined;
+    const { rule, certain } = denial;
+    const name = `the deny rule ${quoted([rule])} in fusion.commands`;
+    if (certain) return { verdict: { type: "deny", reason: `The user forbids this by ${name}.`, rule } };
+    return { verdict: { type: "ask", reason: `It cannot be told whether ${name} applies.`, evenConfined: true } };
+  }
+
+  async #assess(
+    { kind, title, command, locations, diffs = [] }: PermissionRequest,
+    chat?: string,
+  ): Promise<Assessment> {
     const named = [...locations, ...diffs].map(({ path }) => path).filter((path) => path.trim());
     const paths = [...new Set(named.flatMap((path) => this.#readings(path)))].sort();
-    if (command?.trim() || kind === "execute") return this.#assessCommand(command?.trim(), paths);
+    if (command?.trim() || kind === "execute") return this.#assessCommand(command?.trim(), paths, chat);
     const change = CHANGES[kind] ?? (diffs.length > 0 ? CHANGES.edit : undefined);
     if (!change && kind !== "read" && kind !== "search") {
       const rule = `Use ${quoted([title])}${paths.length > 0 ? ` on ${this.#listed(paths)}` : ""}`;
       return ask(kind === "fetch" ? "It uses the network." : "What it does cannot be checked.", rule);
     }
     if (paths.length === 0) return ask("It names no file, so what it touches cannot be checked.");
-    return change ? this.#assessChange(change, paths, named) : this.#assessRead(paths);
+    if (!change) return this.#assessRead(paths);
+    const asks = this.#config().permissions === "ask";
+    const usual = asks ? ask("Fusion is set to ask before each edit.", `${change} ${this.#listed(paths)}`) : ALLOW;
+    return (await this.#objectionToChange(change, paths, named)) ?? usual;
   }
 
-  #assessCommand(command: string | undefined, paths: string[]): Verdict {
+  async #assessCommand(command: string | undefined, paths: string[], chat?: string): Promise<Assessment> {
     if (!command) return ask("It does not say which command.");
     // Spaces may be evened out only where nothing could be quoting them.
     const text = /^[\w ./:=@,+-]*$/.test(command) ? command.replace(/ +/g, " ") : command;
     const outside = paths.filter((path) => !this.#workspace.roots.locate(path));
-    if (outside.length === 0) return ask("Restore cannot undo everything that a command does.", `Run ${text}`);
-    return ask("The command reaches outside the workspace.", `With ${this.#listed(outside)}, run ${text}`);
+    if (outside.length > 0)
+      return ask("The command reaches outside the workspace.", `With ${this.#listed(outside)}, run ${text}`);
+    if (this.#rules.has(`Run ${text}`, chat)) return BY_RULE;
+    const { permissions, commands } = this.#config();
+    const { partsLeftBy } = await import("./commands.ts");
+    const { parts, someAllowed } = await partsLeftBy(command, commands, this.#workspace.roots.working, this.#bounds());
+    const unfree = parts.filter(({ doubt }) => doubt || permissions !== "auto");
+    if (unfree.length === 0 && !someAllowed) return { verdict: { type: "allow", by: "reading" } };
+    const open = unfree.filter(({ prefix }) => !prefix || !this.#rules.has(prefixRule([prefix]), chat));
+    if (open.length === 0) return BY_RULE;
+    const { doubt: reason = "Fusion is set to ask before each command." } =
+      open.find(({ doubt, prefix }) => doubt && !prefix) ?? open.find(({ doubt }) => doubt) ?? {};
+    if (open.some(({ prefix }) => !prefix)) return ask(reason, `Run ${text}`);
+    const prefixes = [...new Set(open.flatMap(({ prefix }) => prefix ?? []))];
+    return { ...ask(reason, prefixRule(prefixes)), offer: prefixes.map((prefix) => prefixRule([prefix])) };
   }
 
-  #assessRead(paths: string[]): Verdict {
+  #bounds(): Bounds {
+    const { roots } = this.#workspace;
+    return {
+      isInside: (real) => this.#isInside(real),
+      isSecret: (real) => isSecretFile(real),
+      isEditable: async (path) => !(await this.#objectionToChange("Edit", this.#readings(path), [path])),
+      nameOf: (real) => roots.nameOf(real),
+    };
+  }
+
+  #assessRead(paths: string[]): Assessment {
     const closed = paths.filter((path) => !this.#isInside(path));
     if (closed.length === 0) return ALLOW;
     return ask(`${closed[0]} is outside the workspace.`, `Read ${this.#listed(closed)}`);
   }
 
-  async #assessChange(verb: string, paths: string[], named: string[]): Promise<Verdict> {
+  async #objectionToChange(verb: string, paths: string[], named: string[]): Promise<Assessment | undefined> {
     const { roots } = this.#workspace;
     const rule = `${verb} ${this.#listed(paths)}`;
     // No rule is offered for these: one would let an agent grant itself everything else.
@@ -115,7 +185,7 @@ export class PermissionPolicy implements Permissions {
       const why = await this.#workspace.whyNotRestorable(path);
       if (why) return ask(`Restore could not undo this: ${roots.nameOf(path) || "."} is ${why}.`, rule);
     }
-    return this.#mode() === "ask" ? ask("Fusion is set to ask before each edit.", rule) : ALLOW;
+    return undefined;
   }
 
   /** Every place that a tool could take the path for: tools differ on `..`, on `~`, and on following a last link. */
@@ -136,6 +206,10 @@ export class PermissionPolicy implements Permissions {
   #listed(paths: string[]): string {
     return quoted(paths.map((path) => this.#workspace.roots.nameOf(path) || "."));
   }
+}
+
+function prefixRule(prefixes: string[]): string {
+  return `Commands that start with ${quoted(prefixes)}`;
 }
 
 /** Quoted, so that no two lists read alike. */

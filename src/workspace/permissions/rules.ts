@@ -6,17 +6,21 @@ import { digest } from "../../system/digest.ts";
 
 const recordSchema = z.object({ version: z.literal(1), rule: z.string() });
 
-/** The "Always allow" rules of one workspace. A file for each, so that two windows never write over each other. */
+/**
+ * The rules that the user has agreed to in one workspace. Each stored one has a file, so that two windows never write
+ * over each other. Those for one chat are only in memory.
+ */
 export class PermissionRules {
   readonly #dir: string;
+  readonly #ofChats = new Map<string, Set<string>>();
 
   /** The root is part of the place, since the CLI can be given one storage folder for several workspaces. */
   constructor(stateDir: string, root: string) {
     this.#dir = join(stateDir, "permissions", digest(root));
   }
 
-  has(rule: string): boolean {
-    return readRecord(this.#file(rule), recordSchema)?.rule === rule;
+  has(rule: string, chat = ""): boolean {
+    return this.#ofChats.get(chat)?.has(rule) || readRecord(this.#file(rule), recordSchema)?.rule === rule;
   }
 
   all(): string[] {
@@ -32,8 +36,17 @@ export class PermissionRules {
     }
   }
 
-  remove(rule: string): Promise<void> {
-    return rm(this.#file(rule), { force: true });
+  addForChat(rule: string, chat: string): void {
+    this.#ofChats.set(chat, new Set(this.#ofChats.get(chat)).add(rule));
+  }
+
+  ofChats(): { chat: string; rule: string }[] {
+    return [...this.#ofChats].flatMap(([chat, rules]) => [...rules].sort().map((rule) => ({ chat, rule })));
+  }
+
+  async remove(rule: string, chat?: string): Promise<void> {
+    if (chat) this.#ofChats.get(chat)?.delete(rule);
+    else await rm(this.#file(rule), { force: true });
   }
 
   #file(rule: string): string {

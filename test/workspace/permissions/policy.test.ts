@@ -1,36 +1,11 @@
 import assert from "node:assert/strict";
 import { linkSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { readConfig } from "../../../src/fusion/model/settings.ts";
-import type { PermissionRequest, ToolKind } from "../../../src/fusion/model/tool-call.ts";
-import { PermissionPolicy } from "../../../src/workspace/permissions/policy.ts";
 import { programPlaces } from "../../../src/workspace/permissions/program-places.ts";
 import { readFiles, tempDir, writeFiles } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
 import { git, itOnPosix, Project } from "../project.ts";
-
-const DEFAULT_MODE = readConfig(() => undefined, assert.fail).permissions;
-
-function on(kind: ToolKind, ...paths: string[]): PermissionRequest {
-  return { id: "1", title: "tool", kind, locations: paths.map((path) => ({ path })) };
-}
-const run = (command: string, ...paths: string[]) => ({ ...on("execute", ...paths), command });
-
-function policyOf({ workspace, stateDir }: Project, mode = DEFAULT_MODE, configFile?: string) {
-  const policy = new PermissionPolicy({ workspace, stateDir, configFile, mode: () => mode });
-  return Object.assign(policy, {
-    async allows(...requests: PermissionRequest[]) {
-      for (const request of requests)
-        assert.deepEqual(await policy.judge(request), { type: "allow" }, JSON.stringify(request));
-    },
-    async asks(why: RegExp, ...requests: PermissionRequest[]) {
-      for (const request of requests) {
-        const verdict = await policy.judge(request);
-        assert.match(verdict.type === "ask" ? verdict.reason : "allowed", why, JSON.stringify(request));
-      }
-    },
-  });
-}
+import { DEFAULT_MODE, on, policyOf, run } from "./support.ts";
 
 describe("permissions by default", () => {
   it("allow reads, and edits that restore can undo, in every root", async () => {
@@ -45,8 +20,9 @@ describe("permissions by default", () => {
     );
   });
 
-  it("ask before any command, whatever kind the agent gives it", async () => {
-    await policyOf(new Project()).asks(/command/, run("ls"), on("execute"), { ...on("read", "a"), command: "cat a" });
+  it("ask before a command that may change something, whatever kind the agent gives it", async () => {
+    const requests = [run("touch b"), on("execute"), { ...on("read", "a"), command: "rm a" }];
+    await policyOf(new Project()).asks(/command/, ...requests);
   });
 
   it("ask when no path is named, or the effect is unknown", async () => {
@@ -222,6 +198,13 @@ describe("permissions by default", () => {
 });
 
 describe("permission modes", () => {
+  it("`edits` and `ask` ask before any command", async () => {
+    for (const mode of ["edits", "ask"] as const) {
+      const requests = [run("ls"), run("x=1"), on("execute"), { ...on("read", "a"), command: "cat a" }];
+      await policyOf(new Project(), mode).asks(/command/, ...requests);
+    }
+  });
+
   it("`ask` also asks before ordinary edits, and `all` never asks", async () => {
     const project = new Project();
     await policyOf(project, "ask").asks(/ask before each edit/, on("edit", "a"));
@@ -231,21 +214,21 @@ describe("permission modes", () => {
 });
 
 describe("always allow", () => {
-  it("covers that command and no other", async () => {
+  it("covers that command with other arguments, and no other", async () => {
     const policy = policyOf(new Project());
     await policy.remember(run("npm test"));
-    await policy.allows(run("npm test"), run(" npm  test\n"));
+    await policy.allows(run("npm test"), run(" npm  test\n"), run("npm test -- -u"));
     const endings = [" && other", "; other", " | other", " || other", " & other", "\nother", "\rother", " > file"];
     const others = [...endings, " $(other)", " `other`", " <(other)", " --script-shell=other", "s", "\u00a0x"];
     const commands = [...others.map((ending) => `npm test${ending}`), "A=1 npm test", "npm\ntest", "npm", "NPM test"];
     await policy.asks(/command/, ...commands.map((command) => run(command)), run("npm test", tempDir()));
   });
 
-  it("does not join two allowed commands, nor even out quoted spaces", async () => {
+  it("does not join or split two exact rules, nor even out quoted spaces", async () => {
     const policy = policyOf(new Project());
-    for (const command of ["a", "b", 'rm "x y"', "c && d"]) await policy.remember(run(command));
-    await policy.allows(run("c && d"));
-    await policy.asks(/command/, run("a | b"), run("a && b"), run('rm "x  y"'), run("c"));
+    for (const command of ["rm a", "rm b", 'rm "x y"', "rm c && rm d"]) await policy.remember(run(command));
+    await policy.allows(run("rm c && rm d"));
+    await policy.asks(/command/, run("rm a | rm b"), run("rm a && rm b"), run('rm "x  y"'), run("rm c"));
   });
 
   it("covers a path for that kind of access alone", async () => {

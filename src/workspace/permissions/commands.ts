@@ -1,0 +1,35 @@
+import type { Config } from "../../fusion/model/settings.ts";
+import { parseScript } from "../../fusion/shell/parse.ts";
+import { type Denial, denialOf, wordsOfRule } from "./deny.ts";
+import { type Part, partsOf } from "./parts.ts";
+import type { Bounds } from "./reach.ts";
+
+/** Quoted text that bash, PowerShell and cmd all take for one word in which nothing runs. */
+const INERT_STRING = /"[^"$`%\u2018-\u201f\r\n]*(?<!\\)"|'[^'"&|<>%\u2018-\u201f\r\n]*'/g;
+
+export function deniedBy(command: string, { deny }: Config["commands"]): Denial | undefined {
+  return denialOf(command, deny, parseScript);
+}
+
+/** The parts of a command that no `allow` rule of the settings covers. */
+export async function partsLeftBy(
+  command: string,
+  { allow }: Config["commands"],
+  dir: string,
+  bounds: Bounds,
+): Promise<{ parts: Part[]; someAllowed: boolean }> {
+  if (process.platform === "win32" && !meansTheSameOnWindows(command))
+    return { parts: [{ doubt: "PowerShell could read this command in another way than bash." }], someAllowed: false };
+  const rules = allow.map((rule) => wordsOfRule(rule, parseScript)).filter((rule) => rule.length > 0);
+  const all = await partsOf(command, dir, parseScript, bounds);
+  const parts = all.filter(({ words }) => !rules.some((rule) => rule.every((word, at) => word === words?.[at])));
+  return { parts, someAllowed: parts.length < all.length };
+}
+
+/** There the command may go to PowerShell, in which `env:KEY` is a path and `a,b` is two. */
+export function meansTheSameOnWindows(command: string): boolean {
+  return (
+    /^[\w \t\n./:=+*?|&;<>-]*$/.test(command.replace(INERT_STRING, "")) &&
+    !/\b(env|variable|hk\w+|cert):/i.test(command)
+  );
+}
