@@ -125,7 +125,7 @@ describe("the configuration file", () => {
       },
     });
     const user = new CliUser();
-    writeFiles(user.folder, { "fusion.json": JSON.stringify(pairOf(lead)) });
+    writeFiles(user.folder, { "fusion.json": JSON.stringify({ ...pairOf(lead), "fusion.permissions": "edits" }) });
     assert.equal((await user.run("run", "--config", "fusion.json", "Go")).stdout, "Ran: false\n");
   });
 });

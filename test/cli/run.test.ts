@@ -112,6 +112,24 @@ describe("fusion run", () => {
     assert.ok(!existsSync(join(user.folder, "made")));
   });
 
+  it("takes the mode from --permissions, which no deny rule yields to", async () => {
+    const lead = scriptedAgent({
+      turns: async (turn) => {
+        const ran = [];
+        for (const command of ["echo reads", "touch made", "env touch forbidden"])
+          ran.push(Boolean(await turn.run(command)));
+        return ran.join();
+      },
+    });
+    const user = new CliUser({ ...pairOf(lead), "fusion.commands": { deny: ["touch forbidden"] } });
+    assert.equal((await user.run("run", "Go")).stdout, "true,false,false\n");
+    assert.equal((await user.run("run", "--permissions", "edits", "Go")).stdout, "false,false,false\n");
+    assert.equal((await user.run("run", "--permissions=All", "Go")).stdout, "true,true,false\n");
+    const wrong = await user.run("run", "--permissions", "some", "Go");
+    assert.equal(wrong.code, 2);
+    assert.match(wrong.stderr, /--permissions takes ask, edits, auto, all, not "some"/);
+  });
+
   it("runs slash commands, and exits 1 for one that is refused", async () => {
     const sidekick = scriptedAgent({ turns: "Assigned work done." });
     const user = new CliUser(pairOf(scriptedAgent({ turns: "Noted." }), sidekick));

@@ -142,7 +142,7 @@ describe("running a document", () => {
 
   it("shows the questions, changes and usage of all its sessions as one conversation", async () => {
     const agent = scriptedAgent({ ...ECHO, beforeTurn: (turn) => turn.usage({ inputTokens: 70, outputTokens: 5 }) });
-    const author = new Author(alone(agent));
+    const author = new Author({ ...alone(agent), permissions: "edits" });
     const { run, start } = await author.prepare(
       '<Prompt session="a">write</Prompt><Prompt session="b">command</Prompt>',
     );

@@ -7,7 +7,6 @@ describe("a job of 200 commands without a sandbox", function () {
 
   itOnPosix("asks at most 30 times, when each offered rule is accepted", async () => {
     const asked = (await runLongJob()).map(({ command }) => command);
-    if (process.env.SHOW) console.log(asked);
     assert.ok(asked.length <= 30, `It asked ${asked.length} times:\n${asked.join("\n")}`);
   });
 });

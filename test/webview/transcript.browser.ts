@@ -121,7 +121,9 @@ describe("The transcript", () => {
     this.timeout(180_000);
     lead = playing(LEAD, { data: { updates: Number(process.env.FUSION_TOOL_UPDATES ?? 400) } });
     sidekick = playing(SIDEKICK, { steering: true });
-    editor = await startEditor({ settings: { ...pairSettings(lead, sidekick), "fusion.sidekick.maxTurns": 1000 } });
+    editor = await startEditor({
+      settings: { ...pairSettings(lead, sidekick), "fusion.sidekick.maxTurns": 1000, "fusion.permissions": "edits" },
+    });
     symlinkSync(join(tempDir({ "outside.txt": "outside" }), "outside.txt"), join(editor.folder, "link.txt"));
     view = await editor.openChat();
     await editor.resizeSidebar(400);

@@ -66,6 +66,11 @@ export function prefixOf(words: string[]): string[] | undefined {
   if (!NAME.test(second) || (OPEN_SUBCOMMAND.test(second) && !isGitAdd)) return undefined;
   if (program === "cargo" || !/^(run|run-script|exec|dlx|x|pip|pr|issue|workspace|node)$/.test(second))
     return [path, second];
+  if (/^(npm|pnpm|yarn|bun) run/.test(`${program} ${second}`) && NAME.test(third)) {
+    // The last three run a program of that name when there is no such script.
+    const isProgram = OPEN_ENDED.test(third) || INTERPRETER.test(third) || isWrapper(third);
+    return isProgram && program !== "npm" ? undefined : [path, second, third];
+  }
   return second === "workspace" || OPEN_SUBCOMMAND.test(third) ? undefined : continued(2);
 }
 

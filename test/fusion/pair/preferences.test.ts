@@ -20,7 +20,7 @@ describe("reading settings", () => {
     const { config, warnings } = read({ "sidekick.timeoutMinutes": 241, "sidekick.maxTurns": 0.5, permissions: "yes" });
     assert.deepEqual(
       [config["sidekick.timeoutMinutes"], config["sidekick.maxTurns"], config.permissions],
-      [15, 80, "edits"],
+      [15, 80, "auto"],
     );
     assert.deepEqual(
       warnings.map((warning) => warning.split(" ")[0]),

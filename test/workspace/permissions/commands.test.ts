@@ -129,6 +129,7 @@ describe("prefix rules", () => {
   const offers: [command: string, prefixes?: string[]][] = [
     ["cd src && CI=1 npm run build -- --watch 2>&1 | tail -5", ["npm run build"]],
     ["git add -A && git commit -m \"$(cat <<'END'\nMend it\nEND\n)\"", ["git add", "git commit"]],
+    ["npm run test && npm run watch", ["npm run test", "npm run watch"]],
     ["timeout 60 npx tsc --noEmit", ["npx tsc"]],
     ["python3 -m pytest -q", ["python3 -m pytest"]],
     ["node scripts/build.js fast", ["node scripts/build.js"]],
