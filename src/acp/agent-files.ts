@@ -1,118 +1,121 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
-import { type ReadTextFileRequest, RequestError, type WriteTextFileRequest } from "@agentclientprotocol/sdk/unstable";
 import type { PermissionRequest } from "../fusion/model/tool-call.ts";
-import { restoreLegacyLines } from "../system/files/legacy-text.ts";
-import {
-  decodeText,
-  encodeText,
-  isBinary,
-  legible,
-  type TextFile,
-  withLineEndingsOf,
-} from "../system/files/text-file.ts";
-import type { SessionContext } from "./context.ts";
-import { refusal, runningTurn } from "./refusal.ts";
-import { CHANGES_FILES } from "./turn.ts";
+import { digest } from "../system/digest.ts";
+import { readBytes, writeBytes } from "../system/files/disk.ts";
+import { applyEdits, type Edit } from "../system/files/edits.ts";
+import { realPath } from "../system/files/paths.ts";
+import { checkIsWhole, rewritten } from "../system/files/rewrite.ts";
+import { decodeText, encodeText, isBinary, legible, linesOf, type TextFile } from "../system/files/text-file.ts";
+import type { EditorAbilities } from "./editor-abilities.ts";
 
-const MAX_FILE_BYTES = 16 * 1024 * 1024;
+/** A larger change is asked about and shown without its diff. */
+const LARGEST_DIFF = 2_000_000;
 
-async function readDisk(path: string): Promise<TextFile | undefined> {
-  const info = await stat(path).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== "ENOENT") throw error;
-  });
-  if (!info) return undefined;
-  if (!info.isFile()) throw refusal(`${path} is not a regular file.`);
-  if (info.size > MAX_FILE_BYTES) throw refusal(`${path} is above the limit of ${MAX_FILE_BYTES >> 20} MiB.`);
-  const file = decodeText(await readFile(path));
-  if (file.encoding === "legacy" && isBinary(file)) throw refusal(`${path} is not a text file.`);
+/** Rejects, with the reason, unless the action is allowed. */
+export type Permit = (details?: Pick<PermissionRequest, "diffs">) => Promise<void>;
+
+/** A file's present content: the editor's while it is unsaved, else the disk's. */
+export interface Content {
+  bytes: Buffer;
+  unsaved: boolean;
+}
+
+/** The text that an agent has been shown of a file: the first `lines` lines of the version with this digest. */
+interface Seen {
+  version: string;
+  lines: number;
+}
+
+export function textOf({ bytes }: Content, path: string): TextFile {
+  const file = decodeText(bytes);
+  if (isBinary(file)) throw new Error(`${path} is not a text file: it is a binary file of ${bytes.length} bytes.`);
   return file;
 }
 
-/** Unsaved text, which the editor encodes itself. */
-const held = (text: string): TextFile => ({ text, encoding: "utf8", bom: false });
+/** Reads and writes for one agent, built-in or outside. Paths are absolute. */
+export class AgentFiles {
+  readonly #editor: EditorAbilities;
+  readonly #seen = new Map<string, Seen>();
 
-/** The file with `content` in it, in its own encoding and with its own byte order mark and line endings. */
-function rewritten(path: string, before: TextFile | undefined, content: string): TextFile {
-  if (!before) return held(content);
-  const text = withLineEndingsOf(legible(before), content);
-  if (before.encoding !== "legacy") return { ...before, text };
-  const restored = restoreLegacyLines(before, text);
-  if (restored !== undefined) return { ...before, text: restored };
-  throw refusal(`${path} is not UTF-8 text, so only its lines of plain ASCII can be changed or added to.`);
-}
-
-const names = ({ locations }: Pick<PermissionRequest, "locations">, path: string): boolean =>
-  locations.some((location) => location.path === path);
-
-/** Reads and writes for an agent, with the editor's unsaved text before the disk's. */
-export class Files {
-  readonly #context: SessionContext;
-  /** The unsaved text that the agent has seen, by path. It may replace that, and nothing else that is unsaved. */
-  readonly #seen = new Map<string, string>();
-
-  constructor(context: SessionContext) {
-    this.#context = context;
+  constructor(editor: EditorAbilities) {
+    this.#editor = editor;
   }
 
-  async read(params: ReadTextFileRequest, withdrawn: AbortSignal): Promise<{ content: string }> {
-    const { agent, workbench } = this.#context;
-    const path = resolve(workbench.cwd, params.path);
-    const request: PermissionRequest = { id: randomUUID(), title: `Read ${path}`, kind: "read", locations: [{ path }] };
-    const turn = runningTurn(this.#context);
-    if (!(await turn.permitUnlessGranted(request, (granted) => names(granted, path), withdrawn))) {
-      throw refusal(`Permission to read ${path} was denied.`);
+  async read(path: string, permit: Permit): Promise<Content | undefined> {
+    await permit();
+    return this.#load(path);
+  }
+
+  /** The agent has been shown the lines from `start` up to `end`. */
+  saw(path: string, { text }: TextFile, start: number, end: number): void {
+    const [version, known] = [digest(text), this.#seen.get(realPath(path))];
+    const lines = known?.version === version ? known.lines : 0;
+    this.#seen.set(realPath(path), { version, lines: start <= lines ? Math.max(lines, end) : lines });
+  }
+
+  /**
+   * Replaces the whole file, if the agent has seen it as it is now. Resolves to whether it is new.
+   * `readsElsewhere`: the agent has other ways to read, so a saved file that it has never read here may be replaced.
+   */
+  write(path: string, content: string, permit: Permit, { readsElsewhere = false } = {}): Promise<boolean> {
+    return this.#change(path, permit, (file, unsaved) => {
+      const known = this.#seen.get(realPath(path));
+      const after = rewritten(file, content);
+      if (!file || this.#knowsAll(path, file) || (readsElsewhere && !unsaved && !known)) return after;
+      if (unsaved) throw new Error(`The user has unsaved changes in ${path}. Read it again, and keep them.`);
+      if (known && known.version !== digest(file.text))
+        throw new Error(`${path} has changed since you read it. Read it again, and keep that change.`);
+      throw new Error(`${path} exists, and you have not read all of it. Read it first, or use edit.`);
+    });
+  }
+
+  async edit(path: string, edits: Edit[], permit: Permit): Promise<void> {
+    await this.#change(path, permit, (file) => {
+      if (!file) throw new Error(`${path} does not exist.`);
+      return applyEdits(file, edits);
+    });
+  }
+
+  #knowsAll(path: string, { text }: TextFile): boolean {
+    const known = this.#seen.get(realPath(path));
+    return text === "" || (known?.version === digest(text) && known.lines >= linesOf(text).length);
+  }
+
+  #load(path: string): Content | undefined {
+    const typed = this.#editor.unsavedText?.(path);
+    const bytes = typed === undefined ? readBytes(path) : Buffer.from(typed);
+    return bytes && { bytes, unsaved: typed !== undefined };
+  }
+
+  /** What is written is exactly the change that was allowed. */
+  async #change(
+    path: string,
+    permit: Permit,
+    change: (file: TextFile | undefined, unsaved: boolean) => TextFile,
+  ): Promise<boolean> {
+    let old: Content | undefined;
+    let before: TextFile | undefined;
+    let after: TextFile;
+    try {
+      old = this.#load(path);
+      before = old && textOf(old, path);
+      after = change(before, old?.unsaved ?? false);
+      if (before) checkIsWhole(before.text, after.text);
+    } catch (error) {
+      // The reason tells of the file's content, so it too waits for permission.
+      await permit();
+      throw error;
     }
-    const unsaved = workbench.editor.unsavedText?.(path);
-    if (unsaved === undefined) this.#seen.delete(path);
-    else this.#seen.set(path, unsaved);
-    const file = unsaved === undefined ? await readDisk(path) : held(unsaved);
-    if (!file && !agent.profile.readsMissingAsEmpty) throw RequestError.resourceNotFound(path);
-    const first = Math.max((params.line ?? 1) - 1, 0);
-    const lines = (file ? legible(file) : "").split(/(?<=\n)/);
-    return { content: lines.slice(first, first + (params.limit ?? lines.length)).join("") };
-  }
+    const diff = { path, oldText: before ? legible(before) : null, newText: legible(after) };
+    await permit((before?.text.length ?? 0) + after.text.length <= LARGEST_DIFF ? { diffs: [diff] } : {});
 
-  async write({ path: given, content }: WriteTextFileRequest, withdrawn: AbortSignal): Promise<void> {
-    const { workbench, spec } = this.#context;
-    const turn = runningTurn(this.#context);
-    const path = resolve(workbench.cwd, given);
-    const before = await this.#textToReplace(path);
-    const after = rewritten(path, before, content);
-    const announced = turn.calls.open.find((call) => names(call, path));
-    const request: PermissionRequest = {
-      id: announced?.id ?? randomUUID(),
-      title: `Write ${path}`,
-      kind: "edit",
-      locations: [{ path }],
-      diffs: [{ path, oldText: before ? legible(before) : null, newText: legible(after) }],
-    };
-    const covers = (granted: PermissionRequest): boolean => CHANGES_FILES.has(granted.kind) && names(granted, path);
-    const allowed = await turn.permitUnlessGranted(request, covers, withdrawn);
-    if (allowed) await this.#replace(path, before, after);
-    if (turn.signal.aborted && !allowed) throw refusal("The turn has been stopped.");
-    if (!announced) spec.client.update({ type: "tool", call: { ...request, status: allowed ? "done" : "denied" } });
-    else if (!allowed) turn.calls.amend(announced.id, { status: "denied" });
-    if (!allowed) throw refusal(`Permission to write ${path} was denied.`);
-  }
-
-  async #textToReplace(path: string): Promise<TextFile | undefined> {
-    const { editor } = this.#context.workbench;
-    const unsaved = editor.unsavedText?.(path);
-    if (unsaved === undefined) return readDisk(path);
-    if (editor.replaceUnsaved && unsaved === this.#seen.get(path)) return held(unsaved);
-    throw refusal(`The user has unsaved changes in ${path}. Read it again, and keep them.`);
-  }
-
-  async #replace(path: string, before: TextFile | undefined, after: TextFile): Promise<void> {
-    const { editor } = this.#context.workbench;
-    if ((await this.#textToReplace(path))?.text !== before?.text) {
-      throw refusal(`${path} changed while this write waited for permission. Read it again.`);
+    const now = this.#load(path);
+    if (old && now ? !old.bytes.equals(now.bytes) : old !== now) {
+      throw new Error(`${path} has just changed while this write waited for permission. Read it again.`);
     }
-    if (editor.unsavedText?.(path) !== undefined) return editor.replaceUnsaved?.(path, after.text);
-    await mkdir(dirname(path), { recursive: true });
-    // In place, so that links, owner and mode stay as they are.
-    await writeFile(path, encodeText(after));
+    const knewAll = !before || this.#knowsAll(path, before);
+    if (!now?.unsaved) writeBytes(path, encodeText(after), now?.bytes);
+    else await this.#editor.replaceUnsaved?.(path, after.text);
+    if (knewAll) this.saw(path, decodeText(encodeText(after)), 0, Number.POSITIVE_INFINITY);
+    return !old;
   }
 }

@@ -7,7 +7,7 @@ import { AgentLog } from "./connection/agent-log.ts";
 import { Connection } from "./connection/connection.ts";
 import { causeOf, needsSignIn } from "./connection/failure.ts";
 import type { Profile } from "./outside/profile.ts";
-import { commandLineOf, type ResolvedAgent, resolveAgent } from "./resolve.ts";
+import { BUILTIN, commandLineOf, type ResolvedAgent, resolveAgent } from "./resolve.ts";
 import type { Workbench } from "./workbench.ts";
 
 export interface AgentStatus {
@@ -51,7 +51,7 @@ async function signInState(connection: Connection, cwd: string): Promise<AgentSt
 
 /** Shakes hands and leaves. No prompt is sent. */
 async function probe(agent: ResolvedAgent, workbench: Workbench, signal: AbortSignal): Promise<Findings> {
-  if (agent.gated) return { signedIn: (await workbench.catalog()).defaults ? "yes" : "no" };
+  if (agent.name === BUILTIN) return { signedIn: (await workbench.catalog()).defaults ? "yes" : "no" };
   signal.throwIfAborted();
   const log = new AgentLog(workbench.log, agent.name, false);
   const connection = new Connection(agent, agent.program, client({ name: "fusion" }), workbench, log);
@@ -76,7 +76,7 @@ export async function statusOf(name: string, workbench: Workbench, probing?: Abo
     const unusable = { installed: false, signedIn: "unknown", support: "generic", enforcesReadonly: false } as const;
     return { name, label: name, lifetime: "durable", commandLine: "", ...unusable, problem: messageOf(error) };
   }
-  const { label, lifetime, enforcesReadonly, profile } = agent;
+  const { label, lifetime, asksBeforeChanges, profile } = agent;
   const installed = await isInstalled(agent, workbench);
   const findings =
     probing && installed && lifetime === "durable"
@@ -90,7 +90,7 @@ export async function statusOf(name: string, workbench: Workbench, probing?: Abo
     installed,
     signedIn: "unknown",
     support: profile.support,
-    enforcesReadonly,
+    enforcesReadonly: asksBeforeChanges,
     ...(!installed && profile.install && { install: profile.install }),
     ...findings,
   };

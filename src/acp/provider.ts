@@ -1,27 +1,44 @@
 import { setMaxListeners } from "node:events";
-import type { Catalog, ModelAccess } from "../builtin/protocol.ts";
+import type { Catalog, ModelAccess, Utilities } from "../builtin/protocol.ts";
 import type { Checkpoint } from "../fusion/model/agent-state.ts";
-import type { AgentSession, Agents, AgentTraits, SessionSpec } from "../fusion/ports/agent.ts";
-import type { HostOptions } from "../host/contract.ts";
-import { readCatalog } from "./builtin/catalog.ts";
+import type { Config } from "../fusion/model/settings.ts";
+import type { Agent, AgentSpec, Agents, AgentTraits } from "../fusion/ports/agent.ts";
+import { otherLifetime } from "../fusion/ports/agent-failure.ts";
+import { BuiltinAgent } from "./builtin/agent.ts";
+import type { HeadStart } from "./builtin/head-start.ts";
+import { askBuiltin } from "./builtin/utility.ts";
+import type { Log } from "./connection/agent-log.ts";
 import { type AgentStatus, statusOf } from "./discover.ts";
-import type { TerminalCommand } from "./editor-abilities.ts";
+import type { EditorAbilities, TerminalCommand } from "./editor-abilities.ts";
+import { OutsideAgent } from "./outside/agent.ts";
 import { agentNames, BUILTIN, identityOf, type ResolvedAgent, resolveAgent } from "./resolve.ts";
-import { AcpSession } from "./session.ts";
 import type { Deadlines, Workbench } from "./workbench.ts";
 
-export interface ProviderOptions
-  extends Pick<
-    HostOptions,
-    "home" | "roots" | "globalDir" | "config" | "modelAccess" | "editor" | "headStart" | "env" | "log"
-  > {
+/** What the host gives its agents. */
+export interface ProviderOptions {
+  /** The installed package: the folder that holds `dist/` and `resources/`. */
+  home: string;
+  /** The workspace's folders; the first is the working root. */
+  roots: [string, ...string[]];
+  /** Private storage that all workspaces share. */
+  globalDir: string;
+  /** Read each time that it is needed. */
+  config(): Config;
+  /** Stored keys and the editor's own models, beyond `fusion.providers` and the environment. */
+  modelAccess?(): Promise<ModelAccess>;
+  editor?: EditorAbilities;
+  /** A process for the first built-in agent, started in `roots[0]` from `env`. */
+  headStart?: HeadStart;
+  /** The environment that agents start from, and that Jev's key is read from. The default is this process's. */
+  env?: NodeJS.ProcessEnv;
+  log: Log;
   deadlines?: Partial<Deadlines>;
 }
 
 /** Starts, speaks to and ends agents. Making one starts nothing. */
 export class AcpProvider implements Agents {
   readonly #workbench: Workbench;
-  readonly #sessions = new Set<AgentSession>();
+  readonly #open = new Set<Agent>();
   readonly #closing = new AbortController();
   /** Short-lived processes: the catalog's and the probes'. */
   readonly #errands = new Set<Promise<unknown>>();
@@ -54,8 +71,8 @@ export class AcpProvider implements Agents {
   }
 
   traits(agent: string): AgentTraits {
-    const { label, lifetime, blockSeconds, enforcesReadonly, gated } = this.#resolve(agent);
-    return { label, lifetime, blockSeconds, enforcesReadonly, gated };
+    const { name: _name, profile: _profile, program: _program, ...traits } = this.#resolve(agent);
+    return traits;
   }
 
   /** Equal for two names that start the same program in the same way, whatever their lifetimes. */
@@ -63,21 +80,33 @@ export class AcpProvider implements Agents {
     return identityOf(this.#resolve(agent));
   }
 
-  open(spec: SessionSpec): AgentSession {
-    const session = new AcpSession(this.#resolve(spec.agent), spec, this.#workbench, () =>
-      this.#sessions.delete(session),
-    );
-    this.#sessions.add(session);
-    if (this.#closing.signal.aborted) void session.close();
-    return session;
+  open(spec: AgentSpec): Agent {
+    const agent = this.#resolve(spec.agent);
+    const owner = spec.resume && this.#resolve(spec.resume.checkpoint.agent);
+    if (owner && [owner, agent].some(({ lifetime }) => lifetime !== "durable")) throw otherLifetime(agent.name);
+    // Another program could not read the session.
+    const resume = owner && identityOf(owner) === identityOf(agent) ? spec.resume : undefined;
+    const setup = { agent, spec: { ...spec, resume }, workbench: this.#workbench };
+    const opened = agent.name === BUILTIN ? new BuiltinAgent(setup) : new OutsideAgent(setup);
+    const forget = (): void => void this.#open.delete(opened);
+    this.#open.add(opened);
+    opened.closed.then(forget, forget);
+    if (this.#closing.signal.aborted) void opened.close();
+    return opened;
+  }
+
+  /** Rejects if the built-in agent would refuse this model. Any other agent refuses for itself, once it runs. */
+  async checkModel(agent: string, model: string): Promise<void> {
+    if (this.#resolve(agent).name !== BUILTIN) return;
+    const { problem } = await this.#askBuiltin("--check-model", { access: await this.#workbench.modelAccess(), model });
+    if (problem) throw new Error(problem);
   }
 
   /** The built-in agent's providers and models. It is read again once keys or providers have changed, or if `fresh`. */
   async catalog({ fresh = false } = {}): Promise<Catalog> {
     const access = await this.#workbench.modelAccess();
     if (fresh || this.#catalog?.access !== JSON.stringify(access)) {
-      const { program } = this.#resolve(BUILTIN);
-      const read = this.#errand(readCatalog(program, access, this.#workbench, this.#closing.signal));
+      const read = this.#askBuiltin("--catalog", { access });
       this.#catalog = { access: JSON.stringify(access), read };
       read.catch(() => {
         if (this.#catalog?.read === read) this.#catalog = undefined;
@@ -111,7 +140,7 @@ export class AcpProvider implements Agents {
   /** Tries every close, whichever fail. */
   async close(): Promise<void> {
     this.#closing.abort();
-    const closes = Promise.allSettled([...this.#sessions].map((session) => session.close()));
+    const closes = Promise.allSettled([...this.#open].map((agent) => agent.close()));
     await Promise.allSettled(this.#errands);
     const errors = (await closes).flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
     if (errors.length > 0) throw new AggregateError(errors, "Some agents could not be closed.");
@@ -119,6 +148,13 @@ export class AcpProvider implements Agents {
 
   #resolve(agent: string): ResolvedAgent {
     return resolveAgent(agent, this.#workbench.config(), this.#workbench.home);
+  }
+
+  #askBuiltin<Mode extends keyof Utilities>(
+    mode: Mode,
+    input: Utilities[Mode]["input"],
+  ): Promise<Utilities[Mode]["output"]> {
+    return this.#errand(askBuiltin(this.#resolve(BUILTIN).program, mode, input, this.#workbench, this.#closing.signal));
   }
 
   #errand<Result>(errand: Promise<Result>): Promise<Result> {

@@ -1,7 +1,8 @@
 import { homedir } from "node:os";
 import type { Config } from "../fusion/model/settings.ts";
 import type { AgentTraits } from "../fusion/ports/agent.ts";
-import { AS_NODE, type Program } from "../system/process/tree.ts";
+import { AS_NODE } from "../system/process/environment.ts";
+import type { Program } from "../system/process/tree.ts";
 import { builtinProgram } from "./builtin/head-start.ts";
 import type { Profile } from "./outside/profile.ts";
 import { GENERIC, PROFILES } from "./outside/profiles.ts";
@@ -24,7 +25,7 @@ function builtinProfile(home: string): Profile {
     args,
     support: "built-in",
     blockSeconds: Number.POSITIVE_INFINITY,
-    enforcesReadonly: true,
+    asksBeforeChanges: true,
   };
 }
 
@@ -40,8 +41,8 @@ export function resolveAgent(wanted: string, config: Config, home: string): Reso
     throw new Error(`There is no agent named "${wanted}". Use one of ${names.join(", ")}, or add it to fusion.agents.`);
   }
   const entry = (Object.hasOwn(config.agents, name) && config.agents[name]) || {};
-  const gated = name === BUILTIN;
-  const known = gated ? builtinProfile(home) : PROFILES.get(name);
+  const isBuiltin = name === BUILTIN;
+  const known = isBuiltin ? builtinProfile(home) : PROFILES.get(name);
   const command = entry.command ?? known?.command;
   if (!command) throw new Error(`"${name}" in fusion.agents has no command.`);
   const profile = known ?? { ...GENERIC, label: name, command };
@@ -51,14 +52,15 @@ export function resolveAgent(wanted: string, config: Config, home: string): Reso
     program: {
       command: command.replace(/^~(?=[\\/])/, homedir),
       args: entry.args ?? profile.args,
-      env: { ...(gated && AS_NODE), ...entry.env },
-      ...(gated && { bare: true }),
+      env: { ...(isBuiltin && AS_NODE), ...entry.env },
+      ...(isBuiltin && { bare: true }),
     },
     label: profile.label,
     lifetime: entry.lifetime ?? profile.lifetime,
     blockSeconds: profile.blockSeconds,
-    enforcesReadonly: profile.enforcesReadonly ?? false,
-    gated,
+    asksBeforeChanges: profile.asksBeforeChanges ?? false,
+    actsThroughFusion: isBuiltin,
+    forksMidPrompt: isBuiltin,
   };
 }
 

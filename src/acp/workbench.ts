@@ -1,9 +1,11 @@
 import type { Catalog, ModelAccess } from "../builtin/protocol.ts";
 import type { Config } from "../fusion/model/settings.ts";
-import type { Log } from "../host/contract.ts";
-import type { Surroundings } from "../system/process/tree.ts";
+import type { AgentSpec } from "../fusion/ports/agent.ts";
+import type { Surroundings } from "../system/process/watch.ts";
 import type { HeadStart } from "./builtin/head-start.ts";
+import type { Log } from "./connection/agent-log.ts";
 import type { EditorAbilities } from "./editor-abilities.ts";
+import type { ResolvedAgent } from "./resolve.ts";
 
 export interface Deadlines {
   /** For each answer during start-up, and for a change of settings. */
@@ -12,7 +14,7 @@ export interface Deadlines {
   cancelMs: number;
 }
 
-/** What the provider lends its sessions. */
+/** What the provider lends its agents. */
 export interface Workbench extends Surroundings {
   /** The workspace's folders other than `cwd`. */
   otherRoots: string[];
@@ -24,4 +26,11 @@ export interface Workbench extends Surroundings {
   config(): Config;
   modelAccess(): Promise<ModelAccess>;
   catalog(): Promise<Catalog>;
+}
+
+/** What is fixed for one agent's process. */
+export interface AgentSetup {
+  agent: ResolvedAgent;
+  spec: AgentSpec;
+  workbench: Workbench;
 }

@@ -1,8 +1,12 @@
+import type { ImageContent } from "@earendil-works/pi-ai";
 import type { Remedy } from "../fusion/model/agent-state.ts";
 import type { Role } from "../fusion/model/roles.ts";
 import type { ProviderConfig } from "../fusion/model/settings.ts";
+import type { PermissionRequest } from "../fusion/model/tool-call.ts";
 import type { Rates } from "../fusion/model/usage.ts";
-import type { AgentUpdate, SessionSettings } from "../fusion/ports/agent.ts";
+import type { AgentSettings, AgentUpdate } from "../fusion/ports/agent.ts";
+import type { Edit } from "../system/files/edits.ts";
+import type { LineRange } from "../system/files/excerpt.ts";
 
 /** How the built-in agent reaches models. It travels over stdin, never in arguments or the environment. */
 export interface ModelAccess {
@@ -26,13 +30,11 @@ export const EDITOR_PROVIDER = "vscode";
 
 /** The `data` of the error that a failed request gets. Its `message` is ready to be shown. */
 export interface Failure {
-  /** False: the prompt is not in the context, so it can be sent again. */
-  accepted: boolean;
   remedy?: Remedy;
 }
 
 /** `_meta.fusion` of `session/new`, `session/load` and `session/fork`. A load replays nothing. */
-export interface BuiltinSession extends ModelAccess, Omit<SessionSettings, "options"> {
+export interface BuiltinSession extends ModelAccess, Omit<AgentSettings, "options"> {
   role: Role;
   instructions: string;
   /** Absent: the context lives in memory only. */
@@ -54,26 +56,51 @@ export interface Inherited {
   proxy?: ProxySettings | undefined;
 }
 
+interface Action<Params, Result> {
+  params: Params & { call: PermissionRequest };
+  result: Result;
+}
+
+/** What the agent asks the client to do. Each needs permission for its `call`, and fails with a reason for the model. */
+export interface Actions {
+  /** For what the agent then does itself: searches, and calls of the user's MCP servers. */
+  "_fusion/permit": Action<object, object>;
+  "_fusion/read": Action<{ path: string } & LineRange, { text: string; images?: ImageContent[] }>;
+  "_fusion/write": Action<{ path: string; content: string }, { created: boolean }>;
+  "_fusion/edit": Action<{ path: string; edits: Edit[] }, object>;
+  "_fusion/run": Action<
+    { script: string; timeoutSeconds?: number },
+    { output: string; exitCode: number; timedOut: boolean }
+  >;
+}
+
 /** What the built-in agent adds to ACP. Every `params` also holds `sessionId`. */
-export interface BuiltinExtensions {
+export interface BuiltinExtensions extends Actions {
   /** Agent asks client, before each model call. Between turns, the call would keep a waiting lead's cache alive. */
   "_fusion/may_call_model": { params: object; result: { proceed: boolean } };
   /** Agent asks client before it calls one of the lead's tools, which travel apart and could overtake its text. */
   "_fusion/caught_up": { params: object; result: object };
   /** Agent asks client for fresh access, when a sign-in is about to expire in the middle of a turn. */
   "_fusion/access": { params: object; result: ModelAccess };
-  /** Agent notifies client of what ACP has no word for: usage, context, model, round, checkpoint, compacted, notice. */
+  /** Agent notifies client of all but its text, in the core's own words. */
   "_fusion/update": { params: { update: AgentUpdate } };
+  /** Agent notifies client that the model has begun to answer, so the prompt stays in the context. */
+  "_fusion/accepted": { params: object };
   /** Client asks agent. The result says that it is queued; `_fusion/steered` follows when it enters the context. */
   "_session/steering": { params: { prompt: unknown[]; id: string }; result: { outcome: "injected" | "idle" } };
   "_fusion/steered": { params: { id: string } };
   /** Client asks agent. Also sent with fresh `ModelAccess` before a prompt, when keys or providers have changed. */
-  "_fusion/configure": { params: Partial<ModelAccess & Omit<SessionSettings, "options">>; result: object };
+  "_fusion/configure": { params: Partial<ModelAccess & Omit<AgentSettings, "options">>; result: object };
   /** Client asks agent; `session/cancel` cancels it. */
   "_fusion/compact": { params: object; result: object };
 }
 
-/** What `main.js --catalog` prints as JSON after reading a `ModelAccess` from stdin. */
+/** With one of these arguments, the program reads the input as JSON and prints the output. */
+export interface Utilities {
+  "--catalog": { input: { access: ModelAccess }; output: Catalog };
+  "--check-model": { input: { access: ModelAccess; model: string }; output: { problem?: string } };
+}
+
 export interface Catalog {
   providers: CatalogProvider[];
   /** The default `provider/model` of each role; absent when no provider is set up. */

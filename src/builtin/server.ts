@@ -6,7 +6,6 @@ import {
   ndJsonStream,
   PROTOCOL_VERSION,
   RequestError,
-  type RequestPermissionResponse,
 } from "@agentclientprotocol/sdk/unstable";
 import { raceWithAbortSignal } from "@earendil-works/pi-ai/utils/abort";
 import { messageOf } from "../fusion/util/errors.ts";
@@ -42,23 +41,12 @@ function peerOf(client: AgentContext, sessionId: string): Peer {
   // A notification fails only when the client has gone, and then the process is about to end.
   const notify = (method: string, params: object): void =>
     void client.notify(method, { sessionId, ...params }).catch(() => undefined);
-  const options = [
-    { optionId: "allow", name: "Allow", kind: "allow_once" as const },
-    { optionId: "reject", name: "Deny", kind: "reject_once" as const },
-  ];
   return {
     show: (update) => notify("session/update", { update }),
     tell: (update) => notify("_fusion/update", { update }),
     steered: (id) => notify("_fusion/steered", { id }),
-    async permit(toolCall, signal) {
-      const asked = client.request<RequestPermissionResponse>("session/request_permission", {
-        sessionId,
-        toolCall,
-        options,
-      });
-      const { outcome } = await raceWithAbortSignal(asked, signal);
-      return outcome.outcome === "selected" && outcome.optionId === "allow";
-    },
+    accepted: () => notify("_fusion/accepted", {}),
+    act: (method, params) => client.request(method, { sessionId, ...params }),
     async mayCallModel(signal) {
       signal.throwIfAborted();
       const asked = client.request<{ proceed: boolean }>("_fusion/may_call_model", { sessionId });
@@ -72,13 +60,13 @@ function peerOf(client: AgentContext, sessionId: string): Peer {
 }
 
 /** Without this the SDK would answer "Internal error". */
-async function explained<Result>(work: () => Promise<Result>, accepted = (): boolean => false): Promise<Result> {
+async function explained<Result>(work: () => Promise<Result>): Promise<Result> {
   try {
     return await work();
   } catch (error) {
     const known = error instanceof RemediableError;
     if (!known) console.error(error);
-    const failure: Failure = { accepted: accepted(), remedy: known ? error.remedy : "show-log" };
+    const failure: Failure = { remedy: known ? error.remedy : "show-log" };
     throw new RequestError(INTERNAL_ERROR, messageOf(error), failure);
   }
 }
@@ -142,12 +130,7 @@ export async function serve(): Promise<void> {
     .onRequest("session/prompt", async ({ params }) => {
       const session = sessionOf(params);
       const prompt = promptSchema.parse(params.prompt);
-      return {
-        stopReason: await explained(
-          () => session.prompt(prompt),
-          () => session.accepted,
-        ),
-      };
+      return { stopReason: await explained(() => session.prompt(prompt)) };
     })
     .onNotification("session/cancel", ({ params }) => sessionOf(params).cancel())
     .onRequest("_session/steering", steeringSchema, ({ params }) => ({

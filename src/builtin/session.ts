@@ -3,12 +3,12 @@ import type { ModelThinkingLevel, UserMessage } from "@earendil-works/pi-ai";
 import { type ModelChoice, RequestBuilder } from "./context/requests.ts";
 import type { ContextStore } from "./context/store.ts";
 import { childEnvironment } from "./environment.ts";
+import { AgentLoop } from "./loop.ts";
 import { type Endpoint, ModelDirectory } from "./models/directory.ts";
 import { preloadApi } from "./models/providers.ts";
 import type { Peer } from "./peer.ts";
 import type { BuiltinExtensions, BuiltinSession } from "./protocol.ts";
 import { Toolbox } from "./tools/toolbox.ts";
-import { Turn } from "./turn.ts";
 
 export interface SessionPlace {
   roots: [string, ...string[]];
@@ -22,23 +22,17 @@ export class HostedSession {
   private endpoint: Promise<Endpoint>;
   private announced: Endpoint | undefined;
   private work: AbortController | undefined;
-  private turn: Turn | undefined;
+  private loop: AgentLoop | undefined;
   private rest: AbortController | undefined;
 
   constructor(settings: BuiltinSession, { roots, mcpServers }: SessionPlace, store: ContextStore, peer: Peer) {
     this.settings = settings;
     const workplace = { cwd: roots[0], outputs: store.outputs, environment: () => childEnvironment(this.settings) };
     const toolbox = new Toolbox(workplace, mcpServers, peer);
-    toolbox.readonly = settings.readonly;
     this.requests = new RequestBuilder({ ...settings, roots, store, toolbox, peer });
     this.endpoint = this.findModel(settings);
     // A head start for the first prompt, which meets any failure again and reports it.
     toolbox.connect().catch(() => undefined);
-  }
-
-  /** Whether the latest prompt is in the context. */
-  get accepted(): boolean {
-    return this.turn?.accepted ?? false;
   }
 
   /** A model that cannot be used is refused, and nothing changes. New access is always taken. */
@@ -47,26 +41,25 @@ export class HostedSession {
     if (named) await this.findModel({ ...this.settings, ...change });
     if (named || change.keys) this.rest?.abort();
     this.settings = { ...this.settings, ...change };
-    this.requests.parts.toolbox.readonly = this.settings.readonly;
     this.endpoint = this.findModel(this.settings);
     await this.choose().catch(() => undefined);
   }
 
   prompt(content: UserMessage["content"]): Promise<StopReason> {
     return this.exclusively(async (signal) => {
-      this.turn = new Turn(this.requests, () => this.choose(), signal);
-      const reason = await this.turn.run(content);
-      if (reason === "end_turn" && this.turn.latest && this.requests.hasSidekick) {
+      this.loop = new AgentLoop(this.requests, () => this.choose(), signal);
+      const reason = await this.loop.run(content);
+      if (reason === "end_turn" && this.loop.latest && this.requests.hasSidekick) {
         // The lead may be waiting to be woken. Between turns, the client allows a call only while a handoff runs.
         this.rest = new AbortController();
-        void this.requests.keepAlive(this.turn.latest, this.rest.signal, signal);
+        void this.requests.keepAlive(this.loop.latest, this.rest.signal, signal);
       }
       return reason;
     });
   }
 
   steer(id: string, content: UserMessage["content"]): boolean {
-    return this.turn?.steer({ id, content }) ?? false;
+    return this.loop?.steer({ id, content }) ?? false;
   }
 
   compact(): Promise<void> {

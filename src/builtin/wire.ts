@@ -15,7 +15,6 @@ export const accessSchema = z.object({
 const settingsSchema = accessSchema.extend({
   model: z.string().nullable(),
   thinking: z.string(),
-  readonly: z.boolean(),
 });
 
 export const sessionSchema = settingsSchema.extend({

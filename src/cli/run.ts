@@ -1,7 +1,7 @@
 import { type Entry, type HandoffEntry, lastAnswer } from "../fusion/model/state.ts";
 import type { Chat } from "../fusion/pair/chat.ts";
 import { commandIn, submit } from "../fusion/pair/commands.ts";
-import { isInvocation } from "../fusion/pair/preferences.ts";
+import { traitsIfKnown } from "../fusion/pair/preferences.ts";
 import { reportText } from "../fusion/text/report.ts";
 import type { Host } from "../host/contract.ts";
 import { exchange } from "./exchange.ts";
@@ -53,7 +53,7 @@ export async function main(call: Call): Promise<boolean> {
 async function reopen(host: Host, id: string | undefined): Promise<Chat> {
   const lead = host.options.config()["lead.agent"];
   // This lead's chats are never stored, so the latest stored chat is not the one that the user means.
-  if (id === undefined && isInvocation(host.agents, lead)) {
+  if (id === undefined && traitsIfKnown(host.agents, lead)?.lifetime === "invocation") {
     const { label } = host.agents.traits(lead);
     throw new Error(
       `A chat that ${label} leads ends with its run, so it cannot be continued. --chat names a stored one.`,

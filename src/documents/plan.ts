@@ -46,7 +46,7 @@ export async function draftPlan(run: Run, cast: Cast, request: string, options: 
   run.introduce(chat, options.heading);
   const draft = await draftUntilSound(run, chat, request, options);
   await run.closeChat(chat);
-  const unbound = cast.members.find((member) => !run.host.agents.traits(member).enforcesReadonly);
+  const unbound = cast.members.find((member) => !run.host.agents.traits(member).asksBeforeChanges);
   const breach = unbound && (await takeBackChanges(run, chat, unbound));
   return breach ? { ...draft, failure: breach } : draft;
 }

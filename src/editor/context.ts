@@ -1,6 +1,7 @@
 import type * as vscode from "vscode";
+import type { Log } from "../acp/connection/agent-log.ts";
 import type { Chat, Conversation } from "../fusion/pair/chat.ts";
-import type { Host, Log } from "../host/contract.ts";
+import type { Host } from "../host/contract.ts";
 import type { DraftItem } from "../webview/intents.ts";
 
 /** What a command puts into the composer. It is added to the user's draft, and never replaces it. */

@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import * as vscode from "vscode";
+import type { Log } from "../acp/connection/agent-log.ts";
 import { messageOf } from "../fusion/util/errors.ts";
-import type { Log } from "../host/contract.ts";
 import { createHost } from "../host/host.ts";
 import { lastChatFile } from "../store/layout.ts";
 import { abilities, saveWorkspaceFiles } from "./abilities.ts";

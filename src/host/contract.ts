@@ -1,46 +1,21 @@
-import type { HeadStart } from "../acp/builtin/head-start.ts";
-import type { EditorAbilities } from "../acp/editor-abilities.ts";
-import type { AcpProvider } from "../acp/provider.ts";
-import type { ModelAccess } from "../builtin/protocol.ts";
-import type { ChatSettings, Config, SettingKey } from "../fusion/model/settings.ts";
+import type { AcpProvider, ProviderOptions } from "../acp/provider.ts";
+import type { ChatSettings, SettingKey } from "../fusion/model/settings.ts";
 import type { Chat } from "../fusion/pair/chat.ts";
 import type { ChatStore } from "../store/chat-store.ts";
 import type { PermissionPolicy } from "../workspace/permissions/policy.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
-export interface Log {
-  info(message: string): void;
-  /** The protocol trace, which users switch on. */
-  trace(message: string): void;
-}
-
 /** What the editor or the CLI gives the shared host. */
-export interface HostOptions {
-  /** The installed package: the folder that holds `dist/` and `resources/`. */
-  home: string;
-  /** The workspace's folders; the first is the working root. */
-  roots: [string, ...string[]];
+export interface HostOptions extends ProviderOptions {
   /** This workspace's private storage. */
   stateDir: string;
-  /** Private storage that all workspaces share. */
-  globalDir: string;
-  /** Read each time that it is needed. */
-  config(): Config;
   /** The file that holds the settings. An edit to it always asks. */
   configFile?: string;
   saveDefault(key: SettingKey, value: unknown): Promise<void>;
-  /** Stored keys and the editor's own models, beyond `fusion.providers` and the environment. */
-  modelAccess?(): Promise<ModelAccess>;
   /** False when nobody can be asked: every question is then declined. */
   attended: boolean;
   /** Runs before each turn's snapshot; the editor saves unsaved files here. */
   beforeTurn?(): Promise<void>;
-  editor?: EditorAbilities;
-  /** A process for the first built-in session, started in `roots[0]` from `env`. */
-  headStart?: HeadStart;
-  /** The environment that agents start from, and that Jev's key is read from. The default is this process's. */
-  env?: NodeJS.ProcessEnv;
-  log: Log;
 }
 
 export interface NewChat {

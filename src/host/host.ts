@@ -37,9 +37,9 @@ class SharedHost implements Host {
   readonly #unstored = new Set<string>();
 
   constructor(options: HostOptions) {
-    const { roots, stateDir, globalDir, config, modelAccess = async () => ({ providers: {}, keys: {} }) } = options;
+    const { roots, stateDir, globalDir, config } = options;
     this.options = options;
-    this.agents = new AcpProvider({ ...options, modelAccess });
+    this.agents = new AcpProvider(options);
     this.store = new ChatStore({ stateDir, globalDir, root: roots[0] });
     this.workspace = new Workspace({ roots, stateDir, globalDir });
     this.permissions = new PermissionPolicy({
@@ -142,7 +142,7 @@ class SharedHost implements Host {
       readonly: false,
       defaults: () => chatSettingsOf(options.config()),
       saveDefault: (key, value) => options.saveDefault(key, value),
-      checkModel: (agent, model) => this.#checkModel(agent, model),
+      checkModel: (agent, model) => this.agents.checkModel(agent, model),
       advise: (request, signal) => askJev(request, { log: options.log, signal, env: options.env }),
       beforeTurn: async () => options.beforeTurn?.(),
       onClosing: (closed) => {
@@ -154,15 +154,5 @@ class SharedHost implements Host {
         );
       },
     };
-  }
-
-  /** Only the built-in agent's models are known without starting it; the others refuse for themselves. */
-  async #checkModel(agent: string, model: string): Promise<void> {
-    if (!this.agents.traits(agent).gated) return;
-    const { providers } = await this.agents.catalog();
-    if (providers.some(({ id, models }) => models.some((each) => `${id}/${each.id}` === model))) return;
-    throw new Error(
-      `The built-in agent has no model "${model}". Give it as provider/model, from a provider that is set up.`,
-    );
   }
 }

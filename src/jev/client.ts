@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Log } from "../host/contract.ts";
+import type { Log } from "../acp/connection/agent-log.ts";
 
 export interface JevOptions {
   log: Log;

@@ -3,11 +3,12 @@ import type { ChangeSet, SnapshotId } from "../fusion/model/changes.ts";
 import type { Files } from "../fusion/ports/files.ts";
 import { perform, type Work } from "../store/work.ts";
 import { IgnoreRules } from "../system/files/ignore-rules.ts";
+import { realPath, under, within } from "../system/files/paths.ts";
 import { describeChanges, unifiedDiff } from "./changes.ts";
 import { Disk, statOf } from "./on-disk.ts";
 import { type RecordRestore, restore } from "./restore.ts";
 import { planRestore, type RestorePlan } from "./restore-plan.ts";
-import { Roots, realPath, under, within } from "./roots.ts";
+import { Roots } from "./roots.ts";
 import { kindOf } from "./snapshots/content.ts";
 import { hasBytes, NOT_COVERED, type PathState } from "./snapshots/entry.ts";
 import { LIMITS, type Limits } from "./snapshots/limits.ts";
@@ -54,6 +55,7 @@ export class Workspace {
     const { objects } = this.#snapshots;
     return {
       prepare: () => this.#snapshots.prepare(),
+      contains: (path) => this.roots.locate(realPath(this.roots.absolute(path))) !== undefined,
       snapshot: async () => {
         const startedAt = Date.now();
         const id = await this.#snapshots.take(chatId);

@@ -3,7 +3,9 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { call, scriptedConfig, startModelServer, steps } from "../support/model/server.ts";
-import { cleanEnv, processTree } from "../support/process.ts";
+import { cleanEnv, isAlive, processTree, waitForExit } from "../support/process.ts";
+import { userServer } from "../support/user-server.ts";
+import { waitFor } from "../support/wait.ts";
 import { closeFixtures, Fixture, TOOLS } from "./fixture.ts";
 
 const linuxOnly = process.platform === "linux" ? it : it.skip;
@@ -76,4 +78,41 @@ describe("a built-in lead's call of its sidekick", () => {
       await model.close();
     }
   });
+});
+
+describe("a built-in agent's children", () => {
+  afterEach(closeFixtures);
+  const stubborn = `node -e 'process.on("SIGTERM", () => {}); console.log(process.pid); setInterval(() => {}, 1e3)'`;
+  const endings = {
+    "it is closed": (f) => f.session.vacate(),
+    "it is killed": () => {
+      const agent = processTree(process.pid).find(({ commandLine }) => /builtin.main\.js/.test(commandLine));
+      process.kill(agent.pid, "SIGKILL");
+    },
+  };
+  for (const [name, end] of Object.entries(endings)) {
+    linuxOnly(`all end when ${name}: commands, daemons and MCP servers`, async () => {
+      const background = (prefix) =>
+        call("bash", {
+          command: `${prefix} ${stubborn} > pid 2>&1 & until [ -s pid ]; do sleep 0.02; done; cat pid; rm pid`,
+        });
+      const model = await startModelServer(
+        steps({ "*": [background("env -i PATH=$PATH"), background("setsid"), call("bash", { command: stubborn })] }),
+      );
+      try {
+        const mcpServers = { mine: userServer().config };
+        const f = builtin({ ...scriptedConfig(model.url), mcpServers });
+        const outcome = f.prompt();
+        await waitFor(() => f.calls[2]?.output);
+        const pids = f.calls.map(({ output }) => Number(output));
+        const tree = processTree(process.pid);
+        assert.ok(pids.every(isAlive) && tree.some(({ commandLine }) => commandLine.includes("server.cjs")));
+        await end(f);
+        await waitForExit([...pids, ...tree]);
+        await outcome;
+      } finally {
+        await model.close();
+      }
+    });
+  }
 });

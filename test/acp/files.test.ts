@@ -86,7 +86,7 @@ describe("files that an agent reads and writes through Fusion", () => {
     const gbk = Buffer.from([0xd6, 0xd0, 0xce, 0xc4, 0x20, 0x61]);
     const f = workspace({
       "gbk.txt": gbk,
-      "big.txt": Buffer.alloc(17 << 20),
+      "big.txt": Buffer.alloc(65 << 20),
       "dir/a": "",
       "a.bin": Buffer.from([0, 0xff, 1]),
     });
@@ -94,8 +94,8 @@ describe("files that an agent reads and writes through Fusion", () => {
     assert.deepEqual(await f.read("gbk.txt"), { content: `${"\uFFFD".repeat(4)} a` });
     assert.match(await f.write("gbk.txt", "中文 b"), /not UTF-8/);
     assert.deepEqual(f.bytes("gbk.txt"), gbk);
-    assert.match(await f.read("big.txt"), /limit of 16 MiB/);
-    assert.match(await f.read("dir"), /not a regular file/);
+    assert.match(await f.read("big.txt"), /larger than 64 MB/);
+    assert.match(await f.read("dir"), /is a folder/);
     assert.match(await f.read("absent"), /Resource not found/);
   });
 

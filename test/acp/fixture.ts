@@ -1,10 +1,16 @@
 import { AcpProvider, type ProviderOptions } from "../../src/acp/provider.ts";
+import { Touches } from "../../src/fusion/changes/authorship.ts";
 import type { TurnOutcome } from "../../src/fusion/model/agent-state.ts";
 import type { Answer, Question } from "../../src/fusion/model/questions.ts";
-import { readConfig } from "../../src/fusion/model/settings.ts";
+import { chatSettingsOf, readConfig } from "../../src/fusion/model/settings.ts";
 import type { PermissionRequest } from "../../src/fusion/model/tool-call.ts";
 import { addSpend, noSpend, type Totals } from "../../src/fusion/model/usage.ts";
-import type { AgentSession, AgentUpdate, LeadTools, SessionSpec } from "../../src/fusion/ports/agent.ts";
+import type { AgentSettings, AgentSpec, AgentUpdate, LeadTools } from "../../src/fusion/ports/agent.ts";
+import { Recorder } from "../../src/fusion/role/recorder.ts";
+import { RoleSession } from "../../src/fusion/role/role-session.ts";
+import { systemClock } from "../../src/host/clock.ts";
+import { memoryJournal } from "../../src/store/memory-journal.ts";
+import { within } from "../../src/system/files/paths.ts";
 import { type Script, type ScriptedAgent, scriptedAgent } from "../support/agent/index.ts";
 import { cleanEnv, projectRoot } from "../support/process.ts";
 import { tempDir } from "../support/temp.ts";
@@ -16,22 +22,24 @@ export const TOOLS: LeadTools = {
   stop: async () => ({ text: "Stopped." }),
 };
 
+type Spec = Partial<AgentSpec & AgentSettings> & { readonly?: boolean };
+
 export interface Setup extends Partial<Omit<ProviderOptions, "config">> {
   /** A known name gives the scripted agent that profile. */
   name?: string;
   /** Laid over the scripted agent's entry in `fusion.agents`. */
   entry?: object;
   config?: Record<string, unknown>;
-  spec?: Partial<SessionSpec>;
+  spec?: Spec;
 }
 
 const made: Fixture[] = [];
 
 export async function closeFixtures(): Promise<void> {
-  await Promise.all(made.splice(0).map(({ provider }) => provider.close()));
+  await Promise.all(made.splice(0).map((fixture) => fixture.close()));
 }
 
-/** The provider with one scripted agent, and a client that records all and allows all. */
+/** One role's real session on the provider, with a scripted agent, and a user who is asked everything and allows it. */
 export class Fixture {
   readonly agent: ScriptedAgent;
   readonly provider: AcpProvider;
@@ -42,8 +50,10 @@ export class Fixture {
   readonly updates: AgentUpdate[] = [];
   readonly permits: PermissionRequest[] = [];
   readonly questions: Question[] = [];
-  readonly #spec: Partial<SessionSpec> & { agent: string };
-  session: AgentSession;
+  readonly #spec: Spec;
+  readonly #stop = new AbortController();
+  #recorder: Recorder;
+  session: RoleSession;
   permit: (request: PermissionRequest, signal: AbortSignal) => boolean | Promise<boolean> = () => true;
   answer: (question: Question) => Answer | undefined = ({ choices }) => ({ choice: choices[0].id });
 
@@ -66,30 +76,94 @@ export class Fixture {
     made.push(this);
   }
 
-  open(spec: Partial<SessionSpec> = {}): AgentSession {
-    this.session = this.provider.open({
-      role: "lead",
-      instructions: "",
-      model: null,
-      thinking: "medium",
-      readonly: false,
-      options: {},
-      contextDir: tempDir(),
-      client: {
-        update: (update) => void this.updates.push(update),
-        permit: async (request, signal) => this.permits.push(request) > 0 && this.permit(request, signal),
-        ask: async (question) => (this.questions.push(question) > 0 ? this.answer(question) : undefined),
-        mayCallModel: async () => true,
-        recap: () => "RECAP",
+  open(changes: Spec = {}): RoleSession {
+    const {
+      role = "lead",
+      agent,
+      model = null,
+      options = {},
+      readonly,
+      resume,
+      ...spec
+    } = { ...this.#spec, ...changes };
+    const recorder = new Recorder({ ...memoryJournal(), contextDir: () => this.globalDir }, systemClock, []);
+    const settings = chatSettingsOf({
+      [`${role}.agent`]: agent,
+      [`${role}.model`]: model,
+      "sidekick.tools": readonly ? "readonly" : "coding",
+    });
+    recorder.emit({
+      type: "settings",
+      settings,
+      ephemeral: role === "lead" && this.provider.traits(agent).lifetime === "invocation",
+    });
+    for (const [id, value] of Object.entries(options)) recorder.emit({ type: "option-picked", role, id, value });
+    this.#recorder = recorder;
+    if (resume) {
+      this.#hear("Earlier.");
+      recorder.emit({ type: "checkpoint", role, checkpoint: resume.checkpoint });
+      if (resume.fork) recorder.emit({ type: "forked", from: "origin" });
+    }
+    const open = ({ client, ...given }) => {
+      const update = (update) => this.updates.push(update) && client.update(update);
+      return this.provider.open({ ...given, ...spec, client: { ...client, update } });
+    };
+    const ask = async (_role, question, signal) => {
+      if (question.kind !== "permission") return this.questions.push(question) && this.answer(question);
+      return (await this.permit(this.permits.at(-1), signal)) ? { choice: "allow" } : undefined;
+    };
+    this.session = new RoleSession(role, {
+      recorder,
+      settings: () => recorder.state.settings,
+      inquiries: { ask },
+      budget: { allows: async () => true },
+      tracker: { ready: async () => {} },
+      ports: {
+        agents: { traits: (name) => this.provider.traits(name), open },
+        permissions: { judge: async (request) => this.permits.push(request) && { type: "ask", reason: "Always." } },
+        files: { name: (path) => path, contains: (path) => within(this.root, path) !== undefined },
+        journal: { contextDir: () => tempDir() },
+        touches: new Touches(),
+        clock: systemClock,
+        prompts: { lead: "", sidekick: "" },
       },
-      ...this.#spec,
-      ...spec,
     });
     return this.session;
   }
 
-  prompt(text = "Go.", signal = new AbortController().signal): Promise<TurnOutcome> {
-    return this.session.prompt([{ type: "text", text }], signal);
+  /** Changes the chat's settings, as the user would. */
+  async change(changes: object): Promise<void> {
+    const { settings, ephemeral } = this.#recorder.state;
+    await this.session.configure(this.session.wanted({ ...settings, ...changes }));
+    this.#recorder.emit({ type: "settings", settings: { ...settings, ...changes }, ephemeral });
+  }
+
+  prompt(text: string | object[] = "Go.", signal = this.#stop.signal, sent = () => {}): Promise<TurnOutcome> {
+    const parts = typeof text === "string" ? [{ type: "text", text }] : text;
+    return this.session.prompt(parts, signal, { sent, accepted: () => this.#hear(text) });
+  }
+
+  #hear(text) {
+    const id = crypto.randomUUID();
+    this.#recorder.emit({ type: "user", id, text, attachments: [], to: "lead" });
+    this.#recorder.emit({ type: "heard", id });
+  }
+
+  /** The prompts that the agent got, with each recap cut to one word. */
+  get prompts(): string[] {
+    return this.agent
+      .prompts()
+      .map((prompt) => prompt.replace(/^\[Fusion\] Your earlier.*End of the transcript\./s, "RECAP"));
+  }
+
+  /** Whether a prompt has been taken to be in the agent's context. */
+  get accepted(): boolean {
+    return this.#recorder.state.turns.length > 0;
+  }
+
+  close(): Promise<void> {
+    this.#stop.abort();
+    return this.provider.close();
   }
 
   /** Prompts, and returns the message of the failure that must follow. */
@@ -111,7 +185,8 @@ export class Fixture {
 
   /** The last version of each call. */
   get calls() {
-    return [...new Map(this.of("tool").map(({ call }) => [call.id, call])).values()];
+    const calls = this.#recorder.state.entries.flatMap((entry) => (entry.type === "tool" ? entry.call : []));
+    return calls.map((call) => ({ ...call, output: call.output?.preview }));
   }
 
   get checkpoint() {

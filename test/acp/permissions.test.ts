@@ -126,7 +126,10 @@ describe("modes", () => {
         .options[0].choices.map(({ value }) => value),
       ["default", "plan"],
     );
-    await assert.rejects(f.session.configure({ options: { mode: "yolo" } }), /cannot use "yolo".*offers default, plan/);
+    await assert.rejects(
+      f.session.configure({ ...f.session.wanted(), options: { mode: "yolo" } }),
+      /cannot use "yolo".*offers default, plan/,
+    );
   });
 
   it("refuse edits while planning, and leave planning only on the user's word", async () => {
@@ -161,30 +164,30 @@ describe("modes", () => {
 describe("read-only", () => {
   afterEach(closeFixtures);
 
-  it("holds from the moment that it is set, and takes the tools away at the next prompt", async () => {
+  it("holds from the moment that it is set, in the same process, and the agent is told once", async () => {
     const turns = async (turn) => {
       await turn.gate("go");
       turn.note([await turn.write("a.txt", "a"), (await turn.run("echo")) !== undefined]);
     };
-    const f = new Fixture({ turns }, { name: "copilot" });
+    const f = new Fixture({ turns }, { name: "copilot", spec: { role: "sidekick" } });
     const first = f.prompt();
     await f.agent.reached("go");
-    await f.session.configure({ readonly: true });
+    await f.change({ "sidekick.tools": "readonly" });
     f.agent.open("go");
     await first;
     await f.prompt();
-    assert.deepEqual(f.agent.notes(), Array(2).fill([false, false]));
+    await f.prompt();
+    assert.deepEqual(f.agent.notes(), Array(3).fill([false, false]));
     assert.deepEqual(
-      f.agent.recorded("start").map(({ args }) => args.includes("--deny-tool=write")),
-      [false, true],
+      f.agent.prompts().map((prompt) => prompt.includes("read-only")),
+      [false, true, false],
     );
-    assert.equal(f.agent.received("session/load").length, 1);
+    assert.equal(f.agent.pids().length, 1);
   });
 
   it("is refused, before any start, for an agent on which it cannot be enforced", async () => {
     const f = new Fixture();
-    await assert.rejects(f.session.configure({ readonly: true }), /cannot be kept from writing/);
-    f.open({ readonly: true });
+    f.open({ role: "sidekick", readonly: true });
     assert.match(await f.failure(), /cannot be kept from writing/);
     assert.deepEqual(f.agent.pids(), []);
   });

@@ -86,7 +86,7 @@ describe("an agent's processes", () => {
       setImmediate(() => stop.abort());
       return once(signal, "abort").then(() => true);
     };
-    assert.deepEqual(await f.prompt("Go.", stop.signal), { type: "cancelled", accepted: true });
+    assert.deepEqual([await f.prompt("Go.", stop.signal), f.accepted], [{ type: "cancelled" }, true]);
     assert.deepEqual(f.answers("session/request_permission"), [{ outcome: { outcome: "cancelled" } }]);
     assert.deepEqual(
       [...f.answers("fs/write_text_file"), ...f.answers("terminal/create")],
@@ -100,10 +100,10 @@ describe("an agent's processes", () => {
     const f = new Fixture({ silent: true });
     const outcome = f.prompt();
     await waitFor(() => f.agent.pids().length > 0);
-    await f.provider.close();
+    await f.close();
     assert.equal((await outcome).type, "cancelled");
     f.open().warm();
-    assert.equal((await f.prompt()).type, "cancelled");
+    assert.equal((await f.prompt("Go.", new AbortController().signal)).type, "failed");
     assert.deepEqual(f.agent.pids().map(isAlive), [false]);
   });
 });

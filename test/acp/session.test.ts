@@ -63,9 +63,8 @@ describe("a turn", () => {
     assert.deepEqual(await f.prompt(), {
       type: "failed",
       message: "custom (the lead) failed: Internal error: Quota used up",
-      accepted: false,
     });
-    assert.equal(f.checkpoint, undefined);
+    assert.deepEqual([f.accepted, f.checkpoint], [false, undefined]);
     assert.match(await f.failure(), /limit on output/);
   });
 
@@ -83,12 +82,12 @@ describe("a turn", () => {
   it("takes an image, or says that the agent does not", async () => {
     const image = [{ type: "image", mimeType: "image/png", base64: "AAAA" }];
     const f = new Fixture();
-    await f.session.prompt(image, new AbortController().signal);
+    await f.prompt(image);
     assert.deepEqual(f.agent.received("session/prompt")[0].prompt, [
       { type: "image", mimeType: "image/png", data: "AAAA" },
     ]);
     const blind = new Fixture({ on: { initialize: () => ({ protocolVersion: 1 }) } });
-    assert.match((await blind.session.prompt(image, new AbortController().signal)).message, /takes no images/);
+    assert.match((await blind.prompt(image)).message, /takes no images/);
   });
 
   it("puts an agent's form to the user, and opens only web links", async () => {
@@ -152,22 +151,26 @@ describe("a turn", () => {
 describe("steering", () => {
   afterEach(closeFixtures);
 
-  it("waits for the agent's start, and reaches the running turn", async () => {
+  async function steerAtOnce(f, signal = undefined) {
+    const sent = Promise.withResolvers();
+    const outcome = f.prompt("Go.", signal, () => sent.resolve(f.session.steer(text("Use tabs."))));
+    return { outcome, ...(await sent.promise) };
+  }
+
+  it("reaches the running turn from the moment that the prompt is sent", async () => {
     const f = new Fixture({ steering: true, turns: (turn) => turn.steered() });
-    const outcome = f.prompt();
-    const { queued, delivered } = f.session.steer(text("Use tabs."));
+    const { outcome, queued, delivered } = await steerAtOnce(f);
     assert.deepEqual(
       [await queued, await delivered, await outcome, f.text],
       [true, true, { type: "done" }, "Use tabs."],
     );
-    assert.equal(await f.session.steer(text("Too late.")).queued, false);
+    assert.equal(f.session.steer(text("Too late.")), undefined);
   });
 
   it("sends nothing to an agent that a second prompt would cancel", async () => {
     const f = new Fixture({ turns: (turn) => turn.gate("go") });
-    const outcome = f.prompt();
-    const { queued, delivered } = f.session.steer(text("Use tabs."));
-    assert.deepEqual([await queued, await delivered], [false, false]);
+    const { outcome, queued, delivered } = await steerAtOnce(f);
+    assert.deepEqual([queued, delivered], [undefined, undefined]);
     f.agent.open("go");
     assert.deepEqual([await outcome, f.agent.prompts()], [{ type: "done" }, ["Go."]]);
   });
@@ -175,8 +178,7 @@ describe("steering", () => {
   it("replaces a process that still holds a message which was reported as not delivered", async () => {
     const f = new Fixture({ steering: true, turns: [(turn) => turn.say("Hm").then(() => turn.hang()), "Done."] });
     const stop = new AbortController();
-    const outcome = f.prompt("Go.", stop.signal);
-    const { queued, delivered } = f.session.steer(text("Use tabs."));
+    const { outcome, queued, delivered } = await steerAtOnce(f, stop.signal);
     assert.equal(await queued, true);
     stop.abort();
     await outcome;
@@ -205,11 +207,11 @@ describe("an agent's options", () => {
     );
     await f.prompt();
     assert.deepEqual(values(f), ["small", "medium"]);
-    await f.session.configure({ thinking: "off" });
+    await f.change({ "lead.thinking": "off" });
     await f.prompt();
     await f.prompt();
     assert.deepEqual(f.agent.notes(), [{ model: "small", effort: "none" }]);
-    await f.session.configure({ model: null });
+    await f.change({ "lead.model": null });
     assert.deepEqual(values(f), ["big", "none"]);
   });
 
@@ -217,7 +219,7 @@ describe("an agent's options", () => {
     const f = new Fixture({ configOptions });
     await f.prompt();
     await assert.rejects(
-      f.session.configure({ model: "small", thinking: "max" }),
+      f.change({ "lead.model": "small", "lead.thinking": "max" }),
       /cannot use "max".*low, medium, none/,
     );
     await f.prompt();
@@ -247,10 +249,10 @@ describe("a durable session", () => {
   it("starts from the recap, once, when it cannot be loaded or is gone", async () => {
     const f = new Fixture({ load: false, turns: crashOnce });
     for (const words of ["a", "b", "c", "d"]) await f.prompt(words);
-    assert.deepEqual(f.agent.prompts(), ["a", "b", "RECAP\nc", "d"]);
+    assert.deepEqual(f.prompts, ["a", "b", "RECAP\nc", "d"]);
     const gone = new Fixture({}, { spec: { resume: { checkpoint: { agent: "custom", sessionId: "gone" } } } });
     await gone.prompt("a");
-    assert.deepEqual(gone.agent.prompts(), ["RECAP\na"]);
+    assert.deepEqual(gone.prompts, ["RECAP\na"]);
   });
 
   it("is forked only at a place that the agent has named, since a fork must see nothing later", async () => {
@@ -274,7 +276,7 @@ describe("a durable session", () => {
       f.agent.received("session/fork").map(({ cursorId }) => cursorId),
       ["c0"],
     );
-    assert.deepEqual(f.agent.prompts(), ["a", "b", "RECAP\nc"]);
+    assert.deepEqual(f.prompts, ["a", "b", "RECAP\nc"]);
   });
 
   it("goes on under a second name of the same command, but not under one of the other lifetime", async () => {
@@ -282,7 +284,7 @@ describe("a durable session", () => {
     await f.prompt();
     const resume = { checkpoint: f.checkpoint };
     Object.assign(f.config.agents, { twin: f.agent.config, brief: { ...f.agent.config, lifetime: "invocation" } });
-    f.open({ agent: "brief", resume });
+    f.open({ agent: "brief", role: "sidekick", resume });
     assert.match(await f.failure(), /never pass between durable and invocation/);
     assert.equal(f.agent.pids().length, 1);
     f.open({ agent: "twin", resume });
@@ -293,11 +295,11 @@ describe("a durable session", () => {
   it("is compacted by the agent's own command, or not at all", async () => {
     const f = new Fixture({ commands: [{ name: "compress", description: "" }] });
     await f.prompt();
-    await f.session.compact(new AbortController().signal);
+    await f.session.compact();
     assert.deepEqual([f.agent.prompts().at(-1), f.of("compacted").length], ["/compress", 1]);
     const plain = new Fixture();
     await plain.prompt();
-    await assert.rejects(plain.session.compact(new AbortController().signal), /offers no command/);
+    await assert.rejects(plain.session.compact(), /offers no command/);
   });
 });
 
@@ -322,7 +324,7 @@ describe("an invocation session", () => {
     assert.ok(!written.includes("PRIVATE") && !written.includes(f.agent.recorded("session")[0].sessionId));
     await f.prompt("Next");
     assert.deepEqual(
-      [f.checkpoint, f.agent.received("session/load"), f.agent.prompts().at(-1)],
+      [f.checkpoint, f.agent.received("session/load"), f.prompts.at(-1)],
       [undefined, [], "RECAP\nNext"],
     );
   });

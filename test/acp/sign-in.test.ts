@@ -26,9 +26,9 @@ describe("signing in", () => {
 
   it("is tried once only, and leaves the message to be sent again", async () => {
     const f = new Fixture({ auth: { at: "prompt" }, on: { authenticate: () => ({}) } });
-    const { message, accepted } = await f.prompt();
+    const { message } = await f.prompt();
     assert.match(message, /the lead.*Authentication required/);
-    assert.deepEqual([accepted, f.questions.length, f.checkpoint], [false, 1, undefined]);
+    assert.deepEqual([f.accepted, f.questions.length, f.checkpoint], [false, 1, undefined]);
   });
 
   it("runs in a terminal where the agent says so, and a new process follows", async () => {
@@ -54,6 +54,6 @@ describe("signing in", () => {
     const outcome = f.prompt("Go.", stop.signal);
     await waitFor(() => f.agent.received("authenticate").length > 0);
     stop.abort();
-    assert.deepEqual(await outcome, { type: "cancelled", accepted: false });
+    assert.deepEqual([await outcome, f.accepted], [{ type: "cancelled" }, false]);
   });
 });

@@ -46,7 +46,7 @@ describe("starting an agent", () => {
     const entry = { command: join(tempDir(), "absent") };
     const f = new Fixture({}, { name: "gemini", entry, editor: { remoteName: "ssh-remote" } });
     const { message, ...outcome } = await f.prompt();
-    assert.deepEqual(outcome, { type: "failed", accepted: false, remedy: "choose-agent" });
+    assert.deepEqual([outcome, f.accepted], [{ type: "failed", remedy: "choose-agent" }, false]);
     for (const part of [
       entry.command,
       hostname(),
@@ -112,7 +112,7 @@ describe("starting an agent", () => {
     const outcome = f.prompt("Go.", stop.signal);
     const pid = await waitFor(() => f.agent.pids()[0]);
     stop.abort();
-    assert.deepEqual(await outcome, { type: "cancelled", accepted: false });
+    assert.deepEqual([await outcome, f.accepted], [{ type: "cancelled" }, false]);
     assert.ok(!isAlive(pid));
   });
 

@@ -90,7 +90,7 @@ describe("an outside agent's usage", () => {
   it("counts a running cost once, whether a new process starts it again or goes on with it", async () => {
     const f = await report("custom", [{ cost: 4 }, { cost: 6, crash: true }, { cost: 1 }]);
     assert.deepEqual([f.spend.cost, f.spend.basis], [7, "reported"]);
-    await f.session.close();
+    await f.session.vacate();
     f.open({ resume: { checkpoint: f.checkpoint } });
     await f.prompt(JSON.stringify({ cost: 3 }));
     assert.equal(f.spend.cost, 9);

@@ -4,6 +4,9 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { client, ndJsonStream } from "@agentclientprotocol/sdk/unstable";
+import { serveActions } from "../../src/acp/builtin/actions.ts";
+import { AgentMachine } from "../../src/acp/machine.ts";
+import { unlessAborted } from "../../src/fusion/util/promises.ts";
 import { scriptedConfig, startModelServer, steps } from "../support/model/server.ts";
 import { cleanEnv, projectRoot } from "../support/process.ts";
 import { tempDir } from "../support/temp.ts";
@@ -21,7 +24,7 @@ export async function closeAll() {
   for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
 }
 
-/** The bundled agent, driven over ACP as the host drives it. */
+/** The bundled agent, driven over ACP. Its files and commands go through the host's own code. */
 export class Agent {
   updates = [];
   calls = new Map();
@@ -30,42 +33,69 @@ export class Agent {
   text = "";
   thoughts = "";
   stderr = "";
+  accepted = false;
+  #cancel = new AbortController();
   permit = (_call) => true;
   mayCallModel = () => true;
   freshAccess = () => ({ providers: {}, keys: {} });
 
-  constructor({ cwd = tempDir(), env = {}, home = projectRoot, mcpServers = [], roots = [], ...settings }) {
+  constructor({
+    cwd = tempDir(),
+    env = {},
+    home = projectRoot,
+    mcpServers = [],
+    roots = [],
+    editor = {},
+    ...settings
+  }) {
     this.cwd = cwd;
     this.options = { cwd, env, home, mcpServers, roots, ...settings };
-    const defaults = { role: "lead", instructions: "", model: null, thinking: "medium", readonly: false };
+    const defaults = { role: "lead", instructions: "", model: null, thinking: "medium" };
     const fusion = { ...defaults, providers: {}, keys: {}, ...settings };
     this.opening = { cwd, mcpServers, additionalDirectories: roots, _meta: { fusion } };
-    this.process = spawn(process.execPath, [join(home, "dist/builtin/main.js")], { cwd, env: cleanEnv(env) });
+    const workbench = { home, cwd, env: cleanEnv(env), editor, modelAccess: async () => fusion };
+    this.machine = new AgentMachine(workbench, () => this.#turn);
+    this.process = spawn(process.execPath, [join(home, "dist/builtin/main.js")], { cwd, env: workbench.env });
     this.exited = once(this.process, "exit");
     this.process.stderr.on("data", (chunk) => {
       this.stderr += chunk;
     });
     const any = (params) => params;
-    this.connection = client({ name: "test" })
+    const app = client({ name: "test" })
       .onNotification("session/update", ({ params }) => this.#show(params.update))
-      .onNotification("_fusion/update", any, ({ params }) => void this.updates.push(params.update))
+      .onNotification("_fusion/update", any, ({ params }) => this.#record(params.update))
+      .onNotification("_fusion/accepted", any, () => {
+        this.accepted = true;
+      })
       .onNotification("_fusion/steered", any, ({ params }) => void this.steered.push(params.id))
       .onRequest("_fusion/may_call_model", any, async () => ({ proceed: await this.mayCallModel() }))
       .onRequest("_fusion/caught_up", any, () => ({}))
-      .onRequest("_fusion/access", any, () => this.freshAccess())
-      .onRequest("session/request_permission", async ({ params }) => {
-        this.permissions.push(params.toolCall);
-        const optionId = (await this.permit(params.toolCall)) ? "allow" : "reject";
-        return { outcome: { outcome: "selected", optionId } };
-      })
-      .connect(ndJsonStream(Writable.toWeb(this.process.stdin), Readable.toWeb(this.process.stdout)));
+      .onRequest("_fusion/access", any, () => this.freshAccess());
+    serveActions(app, this.machine, { workbench, spec: { client: { update: (update) => this.#record(update) } } });
+    this.connection = app.connect(
+      ndJsonStream(Writable.toWeb(this.process.stdin), Readable.toWeb(this.process.stdout)),
+    );
     afterTest(() => this.close());
   }
 
   #show({ sessionUpdate, ...update }) {
     if (sessionUpdate === "agent_message_chunk") this.text += update.content.text;
     else if (sessionUpdate === "agent_thought_chunk") this.thoughts += update.content.text;
-    else this.calls.set(update.toolCallId, { ...this.calls.get(update.toolCallId), ...update });
+  }
+
+  #record(update) {
+    if (update.type === "tool") this.calls.set(update.call.id, { ...this.calls.get(update.call.id), ...update.call });
+    else this.updates.push(update);
+  }
+
+  get #turn() {
+    const { signal } = this.#cancel;
+    const permitAction = async (request) => {
+      this.permissions.push(request);
+      const allowed = await unlessAborted(Promise.resolve(this.permit(request)), signal);
+      return { allowed, reason: "Permission for this call was denied." };
+    };
+    return { signal, permitAction };
   }
 
   async open(method = "session/new", sessionId = undefined) {
@@ -93,6 +123,8 @@ export class Agent {
   }
 
   async prompt(text, ...more) {
+    this.accepted = false;
+    this.#cancel = new AbortController();
     return (await this.request("session/prompt", { prompt: [{ type: "text", text }, ...more] })).stopReason;
   }
 
@@ -100,7 +132,7 @@ export class Agent {
   failure(text = "Go") {
     return this.prompt(text).then(
       (reason) => assert.fail(`The prompt ended with ${reason}.`),
-      ({ message, data }) => ({ message, ...data }),
+      ({ message, data }) => ({ message, accepted: this.accepted, ...data }),
     );
   }
 
@@ -108,8 +140,10 @@ export class Agent {
     return (await this.request("_session/steering", { id, prompt: [{ type: "text", text }] })).outcome;
   }
 
-  cancel() {
-    return this.connection.agent.notify("session/cancel", { sessionId: this.sessionId });
+  async cancel() {
+    await this.connection.agent.notify("session/cancel", { sessionId: this.sessionId });
+    this.#cancel.abort();
+    await this.machine.killCommands();
   }
 
   all(type) {
@@ -139,7 +173,7 @@ export class Agent {
 
   async close() {
     this.process.stdin.end();
-    await this.exited;
+    await Promise.all([this.exited, this.machine.close()]);
   }
 }
 

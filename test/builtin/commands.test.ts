@@ -1,14 +1,13 @@
 import assert from "node:assert/strict";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { call, steps } from "../support/model/server.ts";
-import { processTree, waitForExit } from "../support/process.ts";
+import { waitForExit } from "../support/process.ts";
 import { readFiles, tempDir } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";
 import { closeAll, start, useTools } from "./client.ts";
 
 const bash = (command, more = {}) => ["bash", { command, ...more }];
-const shown = (call) => call?.content?.[0]?.content.text;
+const shown = (call) => call?.output;
 const STUBBORN = `node -e 'process.on("SIGTERM", () => {}); console.log(process.pid); setInterval(() => {}, 1e3)'`;
 
 describe("the built-in agent's commands", () => {
@@ -25,8 +24,8 @@ describe("the built-in agent's commands", () => {
     assert.deepEqual(results, ["[exit code 0]\n[exit code 3]", "(no output)", "[timed out after 0.05 s]"]);
     const [failed, passed, late] = [...run.agent.calls.values()];
     assert.deepEqual(
-      [failed.status, failed.rawOutput, passed.status, passed.rawOutput, late.status],
-      ["failed", { exitCode: 3 }, "completed", { exitCode: 0 }, "failed"],
+      [failed.status, failed.exitCode, passed.status, passed.exitCode, late.status],
+      ["failed", 3, "done", 0, "failed"],
     );
   });
 
@@ -50,7 +49,6 @@ describe("the built-in agent's commands", () => {
         /^1\n2\n[\s\S]*\n50001: not ok 7 - adds\n50002: {3}expected: 4\n[\s\S]*\n99999\n\[exit code 1\]$/,
       );
       assert.equal(shown(run.agent.lastCall).split("\n").length, 100_003);
-      await run.agent.request("_fusion/configure", { readonly: true });
       const [path] = /fusion:\S+\.log/.exec(cut);
       const rest = await useTools(
         run,
@@ -119,25 +117,4 @@ describe("the built-in agent's commands", () => {
     await agent.prompt("Again");
     assert.match(model.requests[1].latest, /\[interrupted\]\ninterrupted\nAgain$/);
   });
-
-  const endings = {
-    "its input closes": (agent) => agent.close(),
-    "it is terminated": (agent) => agent.process.kill(),
-    "it is killed": (agent) => agent.kill(),
-  };
-  for (const [name, end] of Object.entries(endings)) {
-    it(`leaves no running or background command when ${name}`, async () => {
-      const run = await start([]);
-      const [background] = await useTools(
-        run,
-        bash(`${STUBBORN} > pid & until [ -s pid ]; do sleep 0.02; done; cat pid`),
-      );
-      run.model.use(steps({ "*": [call(...bash(STUBBORN))] }));
-      run.agent.prompt("Go").catch(() => {});
-      await waitFor(() => run.agent.calls.size === 2 && shown(run.agent.lastCall));
-      const tree = processTree(run.agent.process.pid);
-      await end(run.agent);
-      await waitForExit([Number(background), ...tree]);
-    });
-  }
 });

@@ -60,8 +60,9 @@ describe("the built-in agent, when the model service fails", () => {
     const { agent, model } = await start([status(400, {}, "This model does not support image input")]);
     await assert.rejects(agent.prompt("Look", { type: "image", mimeType: "image/png", data: PIXEL }), {
       message: /does not support image input/,
-      data: { accepted: false, remedy: "choose-agent" },
+      data: { remedy: "choose-agent" },
     });
+    assert.equal(agent.accepted, false);
     assert.equal(model.requests.length, 1);
   });
 

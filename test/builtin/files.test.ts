@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { chmodSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { call, steps } from "../support/model/server.ts";
 import { readFiles, tempDir } from "../support/temp.ts";
 import { closeAll, PIXEL, start, useTools } from "./client.ts";
 
@@ -34,7 +33,7 @@ describe("the built-in agent's file tools", () => {
     assert.deepEqual(new Set(results), new Set(["Permission for this call was denied."]));
     const [a, b, secret] = [join(agent.cwd, "a.txt"), join(agent.cwd, "new/b.txt"), join(home, "secret.txt")];
     assert.deepEqual(
-      agent.permissions.map(({ kind, locations, rawInput }) => [kind, locations[0]?.path ?? rawInput.command]),
+      agent.permissions.map(({ kind, locations, command }) => [kind, locations[0]?.path ?? command]),
       [
         ["read", secret],
         ["search", agent.cwd],
@@ -46,8 +45,8 @@ describe("the built-in agent's file tools", () => {
         ["execute", "echo > c.txt"],
       ],
     );
-    assert.deepEqual(agent.permissions[4].content, [{ type: "diff", path: a, oldText: "one\n", newText: "two\n" }]);
-    assert.deepEqual(agent.permissions[6].content, [{ type: "diff", path: b, oldText: null, newText: "b" }]);
+    assert.deepEqual(agent.permissions[4].diffs, [{ path: a, oldText: "one\n", newText: "two\n" }]);
+    assert.deepEqual(agent.permissions[6].diffs, [{ path: b, oldText: null, newText: "b" }]);
     assert.deepEqual(readFiles(agent.cwd), { "a.txt": "one\n" });
   });
 
@@ -68,6 +67,7 @@ describe("the built-in agent's file tools", () => {
       [gbk("old"), edit("", "let old", "let fresh"), gbk("fresh")],
     ];
     const run = await start([], { files: Object.fromEntries(cases.map(([before], place) => [`${place}`, before])) });
+    await useTools(run, ...cases.map((_, place) => ["read", { path: `${place}` }]));
     await useTools(run, ...cases.map(([, [name, args]], place) => [name, { ...args, path: `${place}` }]));
     for (const [place, [, , after]] of cases.entries())
       assert.deepEqual(bytesOf(run, `${place}`), Buffer.from(after), `case ${place}`);
@@ -88,6 +88,7 @@ describe("the built-in agent's file tools", () => {
 
   it("does not overwrite what the user changed while it waited for permission", async () => {
     const run = await start([], { files: { a: "old" } });
+    await useTools(run, ["read", { path: "a" }]);
     run.agent.permit = ({ locations }) => !writeFileSync(locations[0].path, "the user's");
     const results = await useTools(run, write("a", "new"), write("b", "new"));
     for (const result of results) assert.match(result, /has just changed/);
@@ -132,7 +133,7 @@ describe("the built-in agent's file tools", () => {
     assert.match(results.slice(2).join("\n"), /binary file.*\n.*is a folder.*\n.*no such file.*\nline 2500$/);
   });
 
-  it("searches under readonly with no programs at all, within the folder and as git would", async () => {
+  it("searches with no programs at all, within the folder and as git would", async () => {
     const files = {
       ".git/HEAD": "needle",
       ".gitignore": "dist/\r\n*.log\r\n",
@@ -145,7 +146,7 @@ describe("the built-in agent's file tools", () => {
       "x.log": "needle",
       slow: `${"a".repeat(60)}!`,
     };
-    const run = await start([], { files, readonly: true, env: { PATH: "" } });
+    const run = await start([], { files, env: { PATH: "" } });
     symlinkSync(tempDir({ "outside.ts": "needle" }), join(run.agent.cwd, "src/link"), "junction");
     const results = await useTools(
       run,
@@ -164,20 +165,5 @@ describe("the built-in agent's file tools", () => {
       "src/a.ts\nsrc/deep/b.tsx",
       "b.tsx\nc.bin",
     ]);
-  });
-
-  it("loses the tools that change things as soon as it becomes read-only, and gets them back", async () => {
-    const run = await start([]);
-    const { agent, model } = run;
-    agent.permit = () => agent.request("_fusion/configure", { readonly: true });
-    const results = await useTools(run, write("a", "x"), ["bash", { command: "echo > b" }]);
-    for (const result of results) assert.match(result, /read-only/);
-    assert.deepEqual(readFiles(agent.cwd), {});
-    assert.deepEqual(model.turns().at(-1).tools, ["read", "grep", "find", "ls"]);
-    agent.permit = () => true;
-    await agent.request("_fusion/configure", { readonly: false });
-    model.use(steps({ "*": [call(...write("a", "x")), "Done."] }));
-    await agent.prompt("Go");
-    assert.deepEqual(readFiles(agent.cwd), { a: "x" });
   });
 });

@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { serveTools } from "../../src/mcp/server.ts";
 import { call } from "../support/model/server.ts";
-import { waitForExit } from "../support/process.ts";
 import { tempDir } from "../support/temp.ts";
+import { userServer } from "../support/user-server.ts";
 import { waitFor } from "../support/wait.ts";
 import { afterTest, assertExtends, closeAll, start, sumTokens, useTools } from "./client.ts";
 
@@ -21,48 +20,22 @@ async function pairServer(sidekick) {
   };
 }
 
-/** A user's server over stdio that outlives its input, and whose one tool tells its process id and environment. */
-function userServer() {
-  const folder = tempDir({
-    "server.cjs": `
-      require("fs").writeFileSync(__dirname + "/started", "");
-      setInterval(() => {}, 1000);
-      require("readline").createInterface(process.stdin).on("line", (line) => {
-        const { id, method, params } = JSON.parse(line);
-        const result = {
-          initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "x", version: "1" } },
-          "tools/list": { tools: [{ name: "tell", inputSchema: { type: "object" }, annotations: { readOnlyHint: true } }] },
-          "tools/call": { content: [{ type: "text", text: JSON.stringify({ pid: process.pid, env: process.env }) }] },
-        }[method];
-        if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
-      });`,
-  });
-  const server = {
-    name: "fusion__mine",
-    command: process.execPath,
-    args: [join(folder, "server.cjs")],
-    env: [{ name: "OWN", value: "yes" }],
-  };
-  return { server, started: () => existsSync(join(folder, "started")) };
-}
-
 describe("the built-in agent's MCP servers", () => {
   afterEach(closeAll);
 
-  it("calls the lead's tools unasked and unshown, under readonly too, and passes the whole report on", async () => {
+  it("calls the lead's tools unasked and unshown, and passes the whole report on", async () => {
     const report = "A long report. ".repeat(1600);
-    const mine = userServer();
-    const mcpServers = [mine.server, await pairServer(async ({ message }) => ({ text: `${message}: ${report}` }))];
-    const run = await start([], { mcpServers, readonly: true });
+    const mcpServers = [await pairServer(async ({ message }) => ({ text: `${message}: ${report}` }))];
+    const run = await start([], { mcpServers });
     assert.deepEqual(await useTools(run, ["sidekick", { message: "Brief" }]), [`Brief: ${report}`]);
-    assert.deepEqual([run.agent.permissions, run.agent.calls.size, mine.started()], [[], 0, false]);
+    assert.deepEqual([run.agent.permissions, run.agent.calls.size], [[], 0]);
     assert.deepEqual(
-      run.model.requests[0].tools.slice(4),
+      run.model.requests[0].tools.slice(7),
       ["read_sidekick", "sidekick", "stop_sidekick"].map((name) => `mcp__fusion__${name}`),
     );
   });
 
-  it("asks before a tool of the user's own server, whatever its name, gives that no key, and ends it when killed", async () => {
+  it("asks before a tool of the user's own server, whatever its name, and gives that no key", async () => {
     const broken = { name: "broken", command: join(tempDir(), "absent"), args: [], env: [] };
     const run = await start([], { mcpServers: [userServer().server, broken], env: { OPENAI_API_KEY: "dummy" } });
     const { pid, env } = JSON.parse((await useTools(run, ["mcp__fusion__mine__tell", { a: 1 }]))[0]);
@@ -72,8 +45,7 @@ describe("the built-in agent's MCP servers", () => {
     );
     assert.deepEqual([env.OWN, env.OPENAI_API_KEY], ["yes", undefined]);
     assert.match(run.agent.notices.join("|"), /^The MCP server "broken" could not be used: [^|]*$/);
-    await run.agent.kill();
-    await waitForExit([pid]);
+    process.kill(pid);
   });
 
   it("hangs up on the lead's tool when cancelled", async () => {

@@ -13,7 +13,9 @@ import { Agent, afterTest, closeAll, start, startModel } from "./client.ts";
 function catalog(access, env = {}) {
   const input = JSON.stringify({ providers: {}, keys: {}, ...access });
   const args = [join(projectRoot, "dist/builtin/main.js"), "--catalog"];
-  return JSON.parse(execFileSync(process.execPath, args, { input, env: cleanEnv(env), encoding: "utf8" }));
+  return JSON.parse(
+    execFileSync(process.execPath, args, { input: `{"access":${input}}`, env: cleanEnv(env), encoding: "utf8" }),
+  );
 }
 
 /** A server that records what reaches it and refuses all of it. */

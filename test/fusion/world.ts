@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { Touches } from "../../src/fusion/changes/authorship.ts";
-import type { TurnOutcome } from "../../src/fusion/model/agent-state.ts";
 import type { ChatEvent } from "../../src/fusion/model/events.ts";
 import { type ChatSettings, chatSettingsOf } from "../../src/fusion/model/settings.ts";
+import type { PermissionRequest } from "../../src/fusion/model/tool-call.ts";
 import { PairChat } from "../../src/fusion/pair/pair-chat.ts";
-import type { AgentSession, AgentTraits, PromptPart, SessionSpec } from "../../src/fusion/ports/agent.ts";
+import type { Agent, AgentSettings, AgentSpec, AgentTraits, PromptPart, Turn } from "../../src/fusion/ports/agent.ts";
+import { AgentFailure } from "../../src/fusion/ports/agent-failure.ts";
 import { type ChatPorts, PROMPT_NAMES, type Prompts } from "../../src/fusion/ports/chat-ports.ts";
 import { memoryJournal } from "../../src/store/memory-journal.ts";
 
@@ -40,16 +41,22 @@ export class FakeClock {
   }
 }
 
-/** An agent that does nothing until the test moves it, and keeps to the contract of `AgentSession`. */
-export class Puppet implements AgentSession {
+type Ending = "done" | "cancelled" | Error;
+
+/** An agent that does nothing until the test moves it, and keeps to the contract of `Agent`. */
+export class Puppet implements Agent {
   /** Every text that has reached its context, over all of its sessions. */
   readonly context: string[] = [];
   readonly prompts: string[] = [];
-  readonly specs: SessionSpec[] = [];
+  readonly specs: AgentSpec[] = [];
   readonly configured: object[] = [];
   overlaps = 0;
   steerable = true;
-  turn?: { text: string; signal: AbortSignal; accepted: boolean; end(outcome: TurnOutcome): void };
+  turn?: { text: string; signal: AbortSignal; accepted: boolean; end(ending: Ending): void };
+  readonly usable = true;
+  /** What it was last started with. */
+  settings?: AgentSettings;
+  #core?: Turn;
   #held: { text: string; settle(delivered: boolean): void }[] = [];
   #calls = 0;
   readonly #clock: FakeClock;
@@ -64,23 +71,36 @@ export class Puppet implements AgentSession {
     return spec;
   }
 
-  warm() {}
+  async start(settings: AgentSettings) {
+    this.settings = settings;
+    return this.spec.resume !== undefined;
+  }
 
-  prompt(parts: PromptPart[], signal: AbortSignal) {
+  permit(request: PermissionRequest) {
+    return this.#core!.permit(request, new AbortController().signal);
+  }
+
+  prompt(parts: PromptPart[], core: Turn) {
+    const { signal } = core;
     if (this.turn) this.overlaps++;
-    if (signal.aborted) return Promise.resolve({ type: "cancelled" } as const);
-    const { promise, resolve } = Promise.withResolvers<TurnOutcome>();
+    signal.throwIfAborted();
+    this.#core = core;
+    const { promise, resolve, reject } = Promise.withResolvers<"done" | "cancelled">();
     let cancelKill = () => {};
     const onAbort = () => {
       cancelKill = this.#clock.after(5000, () => this.obeyCancel());
     };
     signal.addEventListener("abort", onAbort);
-    const end = (outcome: TurnOutcome) => {
+    const end = (ending: Ending) => {
+      const accepted = this.turn?.accepted;
+      if (accepted) core.accept();
       signal.removeEventListener("abort", onAbort);
       cancelKill();
       this.turn = undefined;
       for (const held of this.#held.splice(0)) held.settle(false);
-      resolve(outcome);
+      if (ending instanceof Error) reject(ending);
+      else if (ending === "cancelled" && !accepted) reject(new AgentFailure("It was ended."));
+      else resolve(ending);
     };
     this.prompts.push(textOf(parts));
     this.turn = { text: textOf(parts), signal, accepted: false, end };
@@ -97,7 +117,7 @@ export class Puppet implements AgentSession {
 
   async configure(settings: { model?: string | null }) {
     if (settings.model === "refused") throw new Error("No such model.");
-    this.configured.push(settings);
+    if (Object.keys(settings).length > 0) this.configured.push(settings);
   }
 
   async compact() {
@@ -105,7 +125,7 @@ export class Puppet implements AgentSession {
   }
 
   async close() {
-    this.turn?.end({ type: "cancelled", accepted: this.turn.accepted });
+    this.turn?.end("cancelled");
   }
 
   accept() {
@@ -138,30 +158,31 @@ export class Puppet implements AgentSession {
 
   finish(text = "Done.") {
     this.say(text);
-    this.turn?.end({ type: "done" });
+    this.turn?.end("done");
   }
 
   crash() {
-    this.turn?.end({ type: "failed", message: "It crashed.", accepted: this.turn.accepted });
+    this.turn?.end(new AgentFailure("It crashed."));
   }
 
   obeyCancel() {
-    if (this.turn?.signal.aborted) this.turn.end({ type: "cancelled", accepted: this.turn.accepted });
+    if (this.turn?.signal.aborted) this.turn.end("cancelled");
   }
 }
 
-const GATED: AgentTraits = {
+const BUILT_IN: AgentTraits = {
   label: "Puppet",
   lifetime: "durable",
   blockSeconds: 50,
-  enforcesReadonly: true,
-  gated: true,
+  asksBeforeChanges: true,
+  actsThroughFusion: true,
+  forksMidPrompt: true,
 };
 
 const TRAITS: Record<string, AgentTraits> = {
-  builtin: GATED,
-  outside: { ...GATED, label: "Outside", gated: false, enforcesReadonly: false },
-  passing: { ...GATED, label: "Passing", lifetime: "invocation", gated: false },
+  builtin: BUILT_IN,
+  outside: { ...BUILT_IN, label: "Outside", actsThroughFusion: false, forksMidPrompt: false, asksBeforeChanges: false },
+  passing: { ...BUILT_IN, label: "Passing", lifetime: "invocation", actsThroughFusion: false, forksMidPrompt: false },
 };
 
 /** A chat with a fake clock and puppets in both roles, for exact control over the order of things. */
@@ -201,6 +222,7 @@ export class World {
         compare: async () => [],
         patch: async () => undefined,
         name: (path) => path,
+        contains: () => true,
       },
       permissions: { judge: async () => ({ type: "ask", reason: "Always." }), remember: async () => {} },
       touches: new Touches(),

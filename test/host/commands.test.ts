@@ -75,7 +75,7 @@ describe("commands and the ledger, with real processes", () => {
   it("model changes the next request, and a model that does not exist changes nothing", async () => {
     const { chat, host, model } = await startPair({ lead: ["Strong."], sidekick: ["Cheap."] });
     await converse(chat, "One");
-    await assert.rejects(submit(chat, { text: "/model lead scripted/none" }), /no model "scripted\/none"/);
+    await assert.rejects(submit(chat, { text: "/model lead scripted/none" }), /"scripted\/none" is unknown/);
     assert.equal(host.config["lead.model"], "scripted/strong");
     await submit(chat, { text: "/model lead scripted/cheap" });
     assert.equal(await converse(chat, "Two"), "Cheap.");

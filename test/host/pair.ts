@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import type { HostOptions } from "../../src/host/contract.ts";
 import { TestHost } from "../support/host.ts";
 import { type Script, type Step, scriptedConfig, startModelServer, steps } from "../support/model/server.ts";
+import { processTree } from "../support/process.ts";
 import { writeFiles } from "../support/temp.ts";
 
 const cleanUps: (() => Promise<unknown>)[] = [];
@@ -54,3 +55,10 @@ export function held(text: string) {
 
 /** A shell command that runs until a file of this name exists. */
 export const untilExists = (name: string) => `until [ -e ${name} ]; do sleep 0.02; done`;
+
+/** A step of the sidekick's model that kills the sidekick's process, which is younger than the lead's. */
+export function crashSidekick() {
+  const agents = processTree(process.pid).filter(({ commandLine }) => /builtin.main\.js$/.test(commandLine));
+  process.kill(agents.sort((a, b) => b.startOrder - a.startOrder)[0].pid, "SIGKILL");
+  return { hold: new Promise(() => {}) };
+}

@@ -9,7 +9,7 @@ import { call } from "../support/model/server.ts";
 import { isAlive } from "../support/process.ts";
 import { writeFiles } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";
-import { closePairs, held, inRole, startPair, untilExists } from "./pair.ts";
+import { closePairs, crashSidekick, held, inRole, startPair, untilExists } from "./pair.ts";
 
 const brief = (message: string, block = true) => call("sidekick", { message, block });
 const bash = (command: string) => call("bash", { command });
@@ -262,7 +262,7 @@ describe("the pair's rules, with real processes", () => {
   it("reports a crash with what there is, and resumes the same conversation after it", async () => {
     const { chat, model, state, leadHeard } = await startPair({
       lead: [brief("Task A"), brief("Task B"), "Done."],
-      sidekick: [call("write", { path: "a.txt", content: "a\n" }), bash("kill -9 $PPID"), "B done."],
+      sidekick: [call("write", { path: "a.txt", content: "a\n" }), crashSidekick, "B done."],
     });
     await converse(chat, "Go");
     assert.match(leadHeard()[1], /ended: failed.*a\.txt \(added, \+1 -0\)/s);
@@ -270,7 +270,7 @@ describe("the pair's rules, with real processes", () => {
     assert.equal(state.handoffs[1].report?.status, "completed");
   });
 
-  it("gives the sidekick only its selected tools", async () => {
+  it("refuses a read-only sidekick its changes, and leaves its tools as they are", async () => {
     const { chat, model, host } = await startPair({
       lead: [brief("Look"), "Done.", brief("Write"), "Done."],
       sidekick: ["Looked.", call("write", { path: "a.txt", content: "a" }), "Could not."],
@@ -281,7 +281,8 @@ describe("the pair's rules, with real processes", () => {
     const [coding, readonly] = model.turns("cheap").map(({ tools }) => tools.join());
     assert.match(coding, /bash/);
     assert.doesNotMatch(coding, /sidekick/);
-    assert.doesNotMatch(readonly, /bash|write|edit|sidekick/);
+    assert.equal(readonly, coding);
+    assert.match(model.turns("cheap").at(-1).latest, /read-only/);
     assert.equal(existsSync(join(host.root, "a.txt")), false);
   });
 
@@ -291,15 +292,14 @@ describe("the pair's rules, with real processes", () => {
       modes: { currentModeId: "default", availableModes },
       turns: (turn) => turn.sidekick(turn.text),
     });
-    const { chat, model, state } = await startPair({ sidekick: () => "Done.", config: inRole("lead", lead) });
+    const sidekick = ["Done.", call("write", { path: "a.txt", content: "a" }), "Could not."];
+    const { chat, model, state, host } = await startPair({ sidekick, config: inRole("lead", lead) });
     await converse(chat, "One");
     const mode = state.lead.options.find(({ category }) => category === "mode");
     await chat.pick("lead", mode?.id ?? "", "plan");
     await converse(chat, "Two");
-    assert.deepEqual(
-      model.turns("cheap").map(({ tools }) => tools.includes("write")),
-      [true, false],
-    );
+    assert.match(model.turns("cheap").at(-1).latest, /read-only/);
+    assert.equal(existsSync(join(host.root, "a.txt")), false);
   });
 
   it("attaches what the host saw, whatever the sidekick claims", async () => {

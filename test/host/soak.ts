@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { converse } from "../support/host.ts";
 import { call, scriptedConfig } from "../support/model/server.ts";
-import { startPair } from "./pair.ts";
+import { crashSidekick, startPair } from "./pair.ts";
 
 export type Fate = "completed" | "stopped" | "failed";
 
@@ -15,8 +17,12 @@ export async function startSoak(contextWindow = 200_000) {
     },
     sidekick: ({ latest }) => {
       const [, fate, index] = /(completed|stopped|failed) (\d+)$/.exec(latest) ?? [];
-      if (fate === "completed") return call("write", { path: "count.txt", content: `${index}\n` });
-      if (fate === "failed") return call("bash", { command: "kill -9 $PPID" });
+      if (fate === "completed")
+        return call("edit", {
+          path: "count.txt",
+          edits: [{ oldText: readFileSync(join(pair.host.root, "count.txt"), "utf8"), newText: `${index}.\n` }],
+        });
+      if (fate === "failed") return crashSidekick();
       if (fate !== "stopped") return "Written.";
       void pair.chat.stop();
       return { hold: new Promise(() => {}) };

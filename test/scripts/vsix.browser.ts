@@ -43,7 +43,7 @@ describe("fusion.vsix", function () {
 
   it("gives the licence of what is bundled, and of nothing else", () => {
     const notices = files["dist/ThirdPartyNotices.txt"];
-    for (const name of ["zod", "preact", "@vscode/codicons", "ripgrep", "@earendil-works/pi-coding-agent"]) {
+    for (const name of ["zod", "preact", "@vscode/codicons", "ripgrep", "@earendil-works/pi-ai"]) {
       assert.match(notices, RegExp(`^${name} \\d`, "m"));
     }
     assert.doesNotMatch(notices, /^(mocha|esbuild|playwright-core) \d/m);

@@ -50,7 +50,7 @@ describe("saved chats of the built-in pair", () => {
 
   it("go on in a folder that was moved", async () => {
     const write = (content) => [call("write", { path: "a", content }), "Written."];
-    model.use(steps({ strong: [...write("BEFORE"), ...write("AFTER")] }));
+    model.use(steps({ strong: [...write("BEFORE"), call("read", { path: "a" }), ...write("AFTER")] }));
     const old = start({ globalDir: tempDir() });
     const chat = old.host.newChat();
     await converse(chat, "OLD TASK");
@@ -89,6 +89,7 @@ describe("saved chats of the built-in pair", () => {
     const gbk = (word) => Buffer.concat([Buffer.from([0xc4, 0xe3, 0xba, 0xc3]), Buffer.from(` ${word}\n`)]);
     const files = { bom: "\uFEFFold\n", twice: "\uFEFFold\n", crlf: "1\r\nold\r\n3\r\n", gbk: gbk("old") };
     const edits = [
+      ...["bom", "twice", "crlf"].map((path) => call("read", { path })),
       call("write", { path: "bom", content: "new\n" }),
       call("write", { path: "twice", content: "\uFEFFnew\n" }),
       call("write", { path: "crlf", content: "1\nnew\n3\n" }),

@@ -35,6 +35,8 @@ export interface ProcessInfo {
   pid: number;
   parent: number;
   commandLine: string;
+  /** Larger for a process that started later. */
+  startOrder: number;
 }
 
 /** Every live process; zombies are left out. */
@@ -49,6 +51,7 @@ export function listProcesses(): ProcessInfo[] {
     pid: Number(pid),
     parent: Number(parent),
     commandLine,
+    startOrder: Number(pid),
   }));
 }
 
@@ -56,9 +59,11 @@ function readLinuxProcess(name: string): ProcessInfo[] {
   if (!/^\d+$/.test(name)) return [];
   try {
     const stat = readFileSync(`/proc/${name}/stat`, "utf8");
-    const [state, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const [state, parent, ...rest] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     const commandLine = readFileSync(`/proc/${name}/cmdline`, "utf8").replaceAll("\0", " ").trim();
-    return state === "Z" ? [] : [{ pid: Number(name), parent: Number(parent), commandLine }];
+    return state === "Z"
+      ? []
+      : [{ pid: Number(name), parent: Number(parent), commandLine, startOrder: Number(rest[17]) }];
   } catch {
     return [];
   }

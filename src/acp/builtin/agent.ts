@@ -1,114 +1,111 @@
 import { randomUUID } from "node:crypto";
-import type { ClientApp, ContentBlock, NewSessionRequest, PromptResponse } from "@agentclientprotocol/sdk/unstable";
-import { z } from "zod";
-import type { BuiltinExtensions, BuiltinSession, Inherited } from "../../builtin/protocol.ts";
-import type { SessionSettings, Steering } from "../../fusion/ports/agent.ts";
-import { unlessAborted } from "../../fusion/util/promises.ts";
-import { environmentOf, type Program } from "../../system/process/tree.ts";
-import type { Connection } from "../connection/connection.ts";
-import { reachCheckpoint, type SessionContext } from "../context.ts";
-import { type Dialect, type Live, sendSteering } from "../dialect.ts";
-import type { Turn } from "../turn.ts";
-import { workplaceFor } from "../workplace.ts";
+import { client, type NewSessionRequest } from "@agentclientprotocol/sdk/unstable";
+import type { BuiltinSession, Inherited } from "../../builtin/protocol.ts";
+import type { AgentSettings, PromptPart, Steering, Turn } from "../../fusion/ports/agent.ts";
+import { environmentOf } from "../../system/process/environment.ts";
+import { AcpAgent, type Launch } from "../acp-agent.ts";
+import { sessionRequest } from "../session-request.ts";
+import { translate } from "../updates.ts";
+import { paramsOf, serveActions } from "./actions.ts";
 
-/** Both ends are built together, so the types are the whole check. */
-const paramsOf = <Method extends keyof BuiltinExtensions>(_: Method) => z.custom<BuiltinExtensions[Method]["params"]>();
-
-export class BuiltinDialect implements Dialect {
-  readonly program: Program;
-  readonly capabilities = {};
-  readonly stale = false;
-  readonly #context: SessionContext;
-  readonly #steered = new Map<string, (delivered: true) => void>();
+/** Fusion's own agent. It tells of its work in the core's own words, so little is left to translate. */
+export class BuiltinAgent extends AcpAgent {
+  /** How to say of each steering message, by its id, whether it has entered the context. */
+  readonly #steered = new Map<string, (delivered: boolean) => void>();
   #access = "";
 
-  constructor(context: SessionContext) {
-    this.#context = context;
-    this.program = context.agent.program;
+  start(settings: AgentSettings): Promise<boolean> {
+    const create = async (): Promise<string> =>
+      (await this.connection.promptly("session/new", await this.#opening(settings))).sessionId;
+    return this.#explained(this.openSession(() => this.#resume(settings), create));
   }
 
-  listen(app: ClientApp): void {
-    const context = this.#context;
-    const { client } = context.spec;
-    app
-      .onRequest("_fusion/may_call_model", z.unknown(), async () => ({ proceed: await client.mayCallModel() }))
-      .onRequest("_fusion/caught_up", z.unknown(), () => ({}))
-      .onRequest("_fusion/access", z.unknown(), () => context.workbench.modelAccess())
-      .onNotification("_fusion/steered", paramsOf("_fusion/steered"), ({ params }) =>
-        this.#steered.get(params.id)?.(true),
-      )
-      .onNotification("_fusion/update", paramsOf("_fusion/update"), ({ params: { update } }) => {
-        if (update.type !== "checkpoint") return client.update(update);
-        if (context.turn) context.turn.accepted = true;
-        reachCheckpoint(context, update.checkpoint);
-      });
+  async prompt(parts: PromptPart[], turn: Turn): Promise<"done" | "cancelled"> {
+    const params = { sessionId: this.sessionId, prompt: this.blocksOf(parts) ?? [] };
+    const prompting = this.during(turn, () => this.connection.request("session/prompt", params)).finally(() => {
+      for (const settle of this.#steered.values()) settle(false);
+    });
+    const { stopReason } = await this.#explained(prompting);
+    // It stores a prompt at once, and takes it back only if the model refuses it.
+    turn.accept();
+    return this.endingOf(stopReason, turn);
   }
 
-  async resume(connection: Connection): Promise<string | undefined> {
-    const { resume, spec } = this.#context;
-    if (!resume) return undefined;
-    const { sessionId, at } = resume.checkpoint;
-    if (resume.fork) {
-      const request = await this.#opening(connection, { contextDir: resume.fork.contextDir, at });
-      return (await connection.promptly("session/fork", { ...request, sessionId })).sessionId;
-    }
-    if (!spec.contextDir) return undefined;
-    await connection.promptly("session/load", { ...(await this.#opening(connection)), sessionId });
-    return sessionId;
-  }
-
-  async create(connection: Connection): Promise<string> {
-    return (await connection.promptly("session/new", await this.#opening(connection))).sessionId;
-  }
-
-  async opened(): Promise<void> {}
-
-  observe(): void {}
-
-  accepted(): void {}
-
-  async prompt(live: Live, prompt: ContentBlock[]): Promise<PromptResponse> {
-    return live.connection.request("session/prompt", { sessionId: live.sessionId, prompt });
-  }
-
-  steer(live: Live, blocks: ContentBlock[], turn: Turn): Steering {
+  steer(parts: PromptPart[]): Steering | undefined {
+    if (!this.turn) return undefined;
     const id = randomUUID();
-    const entered = new Promise<boolean>((resolve) => this.#steered.set(id, resolve));
-    const queued = sendSteering(live, blocks, id);
-    const refused = queued.then((held) => (held ? entered : false));
-    const delivered = unlessAborted(Promise.race([entered, refused]), turn.over).then(Boolean);
+    const entered = new Promise<boolean>((settle) => this.#steered.set(id, settle));
+    const queued = this.sendSteering(this.blocksOf(parts) ?? [], id);
+    const delivered = Promise.race([entered, queued.then((held) => held && entered)]);
     return { queued, delivered: delivered.finally(() => this.#steered.delete(id)) };
   }
 
   /** Keys and providers may change at any time, so they are compared on every call. */
-  async configure(
-    { connection, sessionId }: Live,
-    { options: _, ...settings }: Partial<SessionSettings>,
-  ): Promise<void> {
-    const access = await this.#context.workbench.modelAccess();
+  async configure({ options: _, ...changes }: Partial<AgentSettings>): Promise<void> {
+    const access = await this.setup.workbench.modelAccess();
     const fresh = JSON.stringify(access) !== this.#access;
-    if (!fresh && Object.keys(settings).length === 0) return;
-    await connection.promptly("_fusion/configure", { sessionId, ...(fresh && access), ...settings });
+    if (!fresh && Object.keys(changes).length === 0) return;
+    const params = { sessionId: this.sessionId, ...(fresh && access), ...changes };
+    await this.#explained(this.connection.promptly("_fusion/configure", params));
     this.#access = JSON.stringify(access);
   }
 
-  async compact({ connection, sessionId }: Live): Promise<void> {
-    await connection.request("_fusion/compact", { sessionId });
+  async compact(turn: Turn): Promise<void> {
+    const params = { sessionId: this.sessionId };
+    await this.#explained(this.during(turn, () => this.connection.request("_fusion/compact", params)));
   }
 
-  async #opening(connection: Connection, from?: BuiltinSession["from"]): Promise<NewSessionRequest> {
-    const { spec, settings, workbench, agent } = this.#context;
-    const { model, thinking, readonly } = settings;
+  protected launch(): Launch {
+    const { agent, spec, workbench } = this.setup;
+    const app = client({ name: "fusion" })
+      .onNotification("session/update", ({ params }) => {
+        const update = translate(params.update);
+        if (update) spec.client.update(update);
+      })
+      .onNotification("_fusion/update", paramsOf("_fusion/update"), ({ params: { update } }) =>
+        update.type === "checkpoint" ? this.reachCheckpoint(update.checkpoint) : spec.client.update(update),
+      )
+      .onNotification("_fusion/accepted", paramsOf("_fusion/accepted"), () => this.turn?.accept())
+      .onNotification("_fusion/steered", paramsOf("_fusion/steered"), ({ params }) =>
+        this.#steered.get(params.id)?.(true),
+      )
+      .onRequest("_fusion/may_call_model", paramsOf("_fusion/may_call_model"), async () => ({
+        proceed: await spec.client.mayCallModel(),
+      }))
+      .onRequest("_fusion/caught_up", paramsOf("_fusion/caught_up"), () => ({}))
+      .onRequest("_fusion/access", paramsOf("_fusion/access"), () => workbench.modelAccess());
+    serveActions(app, this.machine, this.setup);
+    return { program: agent.program, app, capabilities: {} };
+  }
+
+  async #resume(settings: AgentSettings): Promise<string | undefined> {
+    const { resume, contextDir } = this.setup.spec;
+    if (!resume || !(resume.fork || contextDir)) return undefined;
+    const { sessionId, at } = resume.checkpoint;
+    const request = { ...(await this.#opening(settings, resume.fork && { ...resume.fork, at })), sessionId };
+    if (resume.fork) return (await this.connection.promptly("session/fork", request)).sessionId;
+    await this.connection.promptly("session/load", request);
+    return sessionId;
+  }
+
+  async #opening({ model, thinking }: AgentSettings, from?: BuiltinSession["from"]): Promise<NewSessionRequest> {
+    const { agent, spec, workbench } = this.setup;
     const access = await workbench.modelAccess();
     this.#access = JSON.stringify(access);
-    for (const key of Object.values(access.keys)) connection.log.hide(key);
-    const contextDir = agent.lifetime === "durable" ? spec.contextDir : undefined;
-    const { role, instructions } = spec;
-    const fusion: BuiltinSession = { ...access, model, thinking, readonly, role, instructions, contextDir, from };
+    for (const key of Object.values(access.keys)) this.connection.log.hide(key);
+    const { role, instructions, contextDir } = spec;
+    const fusion: BuiltinSession = { ...access, model, thinking, role, instructions, contextDir, from };
     const inherited: Inherited = {
-      env: environmentOf(workbench.env, this.program.env),
+      env: environmentOf(workbench.env, agent.program.env),
       proxy: workbench.editor.proxy?.(),
     };
-    return { ...workplaceFor(this.#context, connection.capabilities), _meta: { fusion, inherited } };
+    return {
+      ...sessionRequest(this.setup, this.toolServer, this.connection.capabilities),
+      _meta: { fusion, inherited },
+    };
+  }
+
+  #explained<Result>(work: Promise<Result>): Promise<Result> {
+    return work.catch((error: unknown) => Promise.reject(this.failureOf(error)));
   }
 }

@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { AS_NODE, ProcessTree, type Program, type Surroundings } from "../../system/process/tree.ts";
+import { AS_NODE } from "../../system/process/environment.ts";
+import { ProcessTree, type Program } from "../../system/process/tree.ts";
+import type { Surroundings } from "../../system/process/watch.ts";
 
 /** The agent mostly waits, and searches with native code. These save a sixth of its memory at no cost in time. */
 const SMALL_V8 = ["--optimize-for-size", "--no-opt"];

@@ -1,5 +1,4 @@
 import type { AnyMessage } from "@agentclientprotocol/sdk/unstable";
-import type { Log } from "../../host/contract.ts";
 import type { WireListener } from "./wire.ts";
 
 const MAX_TEXT = 2000;
@@ -56,4 +55,10 @@ export class AgentLog implements WireListener {
         });
     this.#log.trace(`${this.#name} ${direction === "sent" ? "←" : "→"} ${shown}`);
   }
+}
+
+export interface Log {
+  info(message: string): void;
+  /** The protocol trace, which users switch on. */
+  trace(message: string): void;
 }

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { hostname } from "node:os";
+import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { promisify, stripVTControlCharacters } from "node:util";
 import {
@@ -16,12 +17,14 @@ import {
   RequestError,
 } from "@agentclientprotocol/sdk/unstable";
 import manifest from "../../../package.json" with { type: "json" };
+import { AgentFailure } from "../../fusion/ports/agent-failure.ts";
+import { environmentOf } from "../../system/process/environment.ts";
 import { Tail } from "../../system/process/tail.ts";
-import { type Exit, environmentOf, ProcessTree, type Program } from "../../system/process/tree.ts";
-import { commandLineOf, type ResolvedAgent } from "../resolve.ts";
+import { type Exit, ProcessTree, type Program } from "../../system/process/tree.ts";
+import { BUILTIN, commandLineOf, type ResolvedAgent } from "../resolve.ts";
 import type { Workbench } from "../workbench.ts";
 import type { AgentLog } from "./agent-log.ts";
-import { AgentFailure, causeOf } from "./failure.ts";
+import { causeOf } from "./failure.ts";
 import { FrameTooLarge, MAX_FRAME_BYTES, messageStream } from "./wire.ts";
 
 const STDERR_BYTES = 2000;
@@ -52,7 +55,7 @@ export class Connection {
       this.#stderr.add(text);
       log.stderr(text);
     });
-    this.#acp = app.connect(messageStream(stdout, stdin, log));
+    this.#acp = app.connect(messageStream(stdout, stdin as Writable, log));
     this.ended = this.#watch();
   }
 
@@ -136,7 +139,7 @@ export class Connection {
     await this.#acp.closed;
     const { reason } = this.#acp.signal;
     const stderrRead = finished(this.#tree.child.stderr).catch(() => {});
-    await this.#tree.end(this.#prompted || !this.#agent.gated);
+    await this.#tree.end(this.#prompted || this.#agent.name !== BUILTIN);
     if (reason instanceof AgentFailure) return reason;
     const [exit] = await Promise.all([this.#tree.exited, stderrRead]);
     const failure = await this.#explain(reason, exit);

@@ -3,16 +3,6 @@ import { z } from "zod";
 import type { Remedy } from "../../fusion/model/agent-state.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 
-/** A failure that is already in the user's words. */
-export class AgentFailure extends Error {
-  readonly remedy: Remedy | undefined;
-
-  constructor(message: string, remedy?: Remedy) {
-    super(message);
-    this.remedy = remedy;
-  }
-}
-
 export function needsSignIn(error: unknown): boolean {
   return error instanceof RequestError && error.code === RequestError.authRequired().code;
 }
@@ -30,14 +20,9 @@ export function causeOf(error: unknown): string {
   return !detail || message.includes(detail) ? message : `${message}: ${detail}`;
 }
 
-const verdictSchema = z
-  .object({
-    accepted: z.boolean().optional(),
-    remedy: z.enum(["set-up-provider", "choose-agent", "show-log"]).optional(),
-  })
-  .catch({});
+const remedySchema = z.object({ remedy: z.enum(["set-up-provider", "choose-agent", "show-log"]) });
 
-/** What a failure says beyond its message. The built-in agent puts this in an error's data. */
-export function verdictOf(error: unknown): { accepted?: boolean; remedy?: Remedy } {
-  return verdictSchema.parse(error instanceof RequestError ? error.data : error);
+/** The built-in agent puts a remedy in its error's data. */
+export function remedyOf(error: unknown): Remedy | undefined {
+  return remedySchema.safeParse(error instanceof RequestError ? error.data : error).data?.remedy;
 }

@@ -1,211 +1,253 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
-  type ClientApp,
-  type ClientCapabilities,
   type ContentBlock,
   type NewSessionRequest,
   type PromptResponse,
   RequestError,
   type SessionUpdate,
+  type StopReason,
 } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
-import type { SessionSettings, Steering } from "../../fusion/ports/agent.ts";
-import type { Program } from "../../system/process/tree.ts";
-import type { Connection } from "../connection/connection.ts";
-import { AgentFailure } from "../connection/failure.ts";
-import { reachCheckpoint, type SessionContext } from "../context.ts";
-import { type Dialect, type Live, sendSteering } from "../dialect.ts";
-import type { Turn } from "../turn.ts";
-import { workplaceFor } from "../workplace.ts";
-import { clientCapabilities } from "./client.ts";
+import type { AgentSettings, PromptPart, Steering, Turn } from "../../fusion/ports/agent.ts";
+import { AgentFailure, NeedsUser } from "../../fusion/ports/agent-failure.ts";
+import { AcpAgent, type Launch } from "../acp-agent.ts";
+import { causeOf, needsSignIn } from "../connection/failure.ts";
+import { sessionRequest } from "../session-request.ts";
+import { translate } from "../updates.ts";
+import { clientApp, clientCapabilities } from "./client.ts";
+import { checkConsent } from "./consent.ts";
 import { HeldMessages } from "./held-messages.ts";
-import { type Launch, launchFor } from "./launch.ts";
+import { Instructions } from "./instructions.ts";
+import { wire } from "./launch.ts";
 import { Ledger } from "./ledger.ts";
-import type { Options } from "./options.ts";
+import { Options } from "./options.ts";
+import { signIn } from "./sign-in.ts";
+import { Terminals } from "./terminals.ts";
+import { ToolCalls } from "./tool-calls.ts";
+import type { Work } from "./work.ts";
 
 const REPLAY_QUIET_MS = 300;
 const LATEST_UPDATES = 8;
-const SHRUNK = 0.7;
 const MODEL_OUTPUT = new Set(["agent_message_chunk", "agent_thought_chunk", "tool_call"]);
 const steeringSchema = z.object({ steering: z.object({ supported: z.literal(true) }) });
 
-export class OutsideDialect implements Dialect {
-  readonly program: Program;
-  readonly capabilities: ClientCapabilities;
-  readonly #context: SessionContext;
-  readonly #launch: Launch;
-  readonly #ledger: Ledger;
-  #held: HeldMessages | undefined;
-  /** The role's policy must come with the next prompt, since the agent has no other way to take it. */
-  #owesInstructions = false;
-  #instructionsInPrompt = false;
+/** Any ACP agent but Fusion's own. What sets one apart from another is data in its profile. */
+export class OutsideAgent extends AcpAgent {
+  readonly #ledger = new Ledger(this.setup);
+  readonly #instructions = new Instructions(this.setup);
+  readonly #options = new Options(this.setup, () => this.connection);
+  readonly #served = { setup: this.setup, machine: this.machine, calls: () => this.#running?.calls };
+  readonly #terminals = new Terminals(this.#served);
+  #meta: Record<string, unknown> | undefined;
+  /** The running prompt's, or the last one's. */
+  #work: Work | undefined;
+  /** The session that the core's checkpoint names. */
+  #stored = this.setup.spec.resume?.fork ? undefined : this.setup.spec.resume?.checkpoint.sessionId;
   /** Where the conversation so far ends, for a later fork. */
   #cursor: string | undefined;
-  #updates = 0;
   #latest: SessionUpdate[] = [];
-  #contextUsed = 0;
 
-  constructor(context: SessionContext) {
-    this.#context = context;
-    this.#launch = launchFor(context);
-    this.#ledger = new Ledger(context);
-    this.program = this.#launch.program;
-    this.capabilities = clientCapabilities(context.agent.profile, context.workbench);
+  /** A process that may still hold a message, which was reported as not delivered, must not go on. */
+  override get usable(): boolean {
+    return super.usable && (this.turn !== undefined || !this.#work?.held.stray);
   }
 
-  get stale(): boolean {
-    return this.#held?.stray || JSON.stringify(launchFor(this.#context)) !== JSON.stringify(this.#launch);
-  }
-
-  listen(app: ClientApp): void {
-    const { agent, spec } = this.#context;
-    const { retries } = agent.profile;
-    if (!retries) return;
-    app.onNotification(retries.method, z.unknown(), ({ params }) => {
-      const cause = retries.describe(params);
-      const text = `${agent.label} (the ${spec.role}) could not call its model: ${cause}.`;
-      if (cause) spec.client.update({ type: "notice", level: "warning", text });
+  async start(settings: AgentSettings): Promise<boolean> {
+    checkConsent(this.setup);
+    return this.#explained(async () => {
+      const resumed = await this.openSession(
+        () => this.#resume(),
+        () => this.#create(),
+      );
+      await this.#options.start(this.sessionId, settings);
+      this.#ledger.useModel(this.#options.model ?? settings.model ?? undefined);
+      return resumed;
     });
   }
 
-  async resume(connection: Connection, options: Options): Promise<string | undefined> {
-    const { resume, agent } = this.#context;
+  prompt(parts: PromptPart[], turn: Turn): Promise<"done" | "cancelled"> {
+    return this.#explained(async () => {
+      const blocks = this.blocksOf(parts);
+      if (!blocks) throw new AgentFailure(`${this.setup.agent.label} takes no images.`, "choose-agent");
+      return this.endingOf(await this.during(turn, () => this.#converse(blocks, turn)), turn);
+    });
+  }
+
+  steer(parts: PromptPart[]): Steering | undefined {
+    const work = this.#running;
+    const blocks = work && steeringSchema.safeParse(this.connection.hello?._meta).success && this.blocksOf(parts);
+    return blocks ? work.held.add(() => this.sendSteering(blocks, randomUUID())) : undefined;
+  }
+
+  configure(changes: Partial<AgentSettings>): Promise<void> {
+    return this.#explained(async () => {
+      await this.#options.change(changes);
+      await this.#options.keepAsking();
+      const model = this.#options.model ?? changes.model;
+      if (model) this.#ledger.useModel(model);
+    });
+  }
+
+  async compact(turn: Turn): Promise<void> {
+    const { agent, spec } = this.setup;
+    const { compact } = agent.profile;
+    const command = compact?.command ?? ["compact", "compress"].find((name) => this.#options.hasCommand(name));
+    if (!command) throw new AgentFailure(`${agent.label} offers no command that shortens its context.`);
+    const keep = spec.role === "sidekick" && compact?.takesAdvice ? " Keep every brief word for word." : "";
+    if ((await this.prompt([{ type: "text", text: `/${command}${keep}` }], turn)) === "cancelled") return;
+    this.#instructions.missing();
+    if (this.#work?.compactions.size === 0) spec.client.update({ type: "compacted" });
+  }
+
+  protected launch(): Launch {
+    const { program, meta } = wire(this.setup, this.toolServer);
+    this.#meta = meta;
+    const app = clientApp(this.#served, this.#terminals, () => this.#running).onNotification(
+      "session/update",
+      ({ params }) => {
+        // Another id is a subagent's, or that of the session which this one was forked from.
+        if (params.sessionId === (this.sessionId || params.sessionId)) this.#receive(params.update);
+      },
+    );
+    return { program, app, capabilities: clientCapabilities(this.setup.agent.profile, this.setup.workbench) };
+  }
+
+  get #running(): Work | undefined {
+    return this.turn && this.#work;
+  }
+
+  async #resume(): Promise<string | undefined> {
+    const { connection } = this;
+    const {
+      agent,
+      spec: { resume },
+    } = this.setup;
     if (!resume) return undefined;
     const { loadSession, sessionCapabilities } = connection.capabilities;
     const { sessionId, at, cost = 0 } = resume.checkpoint;
     if (resume.fork) {
       // Without a place, the copy would hold whatever was said after the checkpoint.
       if (!sessionCapabilities?.fork || at === undefined) return undefined;
-      const copy = await connection.promptly("session/fork", { ...this.#opening(connection), sessionId, cursorId: at });
-      options.learn(copy);
-      await this.#name(connection, copy.sessionId);
-      return copy.sessionId;
+      return this.#adopt(await connection.promptly("session/fork", { ...this.#opening(), sessionId, cursorId: at }));
     }
     if (!sessionCapabilities?.resume && !loadSession) return undefined;
     const method = sessionCapabilities?.resume ? "session/resume" : "session/load";
-    options.learn(await connection.promptly(method, { ...this.#opening(connection), sessionId }));
+    this.#options.learn(await connection.promptly(method, { ...this.#opening(), sessionId }));
     this.#ledger.resumeFrom(cost);
-    for (let seen = -1; agent.profile.replaysLate && seen !== this.#updates; await sleep(REPLAY_QUIET_MS)) {
-      seen = this.#updates;
+    for (let seen: unknown; agent.profile.replaysLate && seen !== this.#latest; await sleep(REPLAY_QUIET_MS)) {
+      seen = this.#latest;
     }
     return sessionId;
   }
 
-  async create(connection: Connection, options: Options): Promise<string> {
-    const response = await connection.promptly("session/new", this.#opening(connection));
-    this.#owesInstructions = this.#instructionsInPrompt;
-    options.learn(response);
-    await this.#name(connection, response.sessionId);
-    return response.sessionId;
+  async #create(): Promise<string> {
+    const response = await this.connection.promptly("session/new", this.#opening());
+    this.#instructions.missing();
+    return this.#adopt(response);
   }
 
-  async opened({ options }: Live): Promise<void> {
-    await options.start();
-    this.#ledger.useModel(options.model ?? this.#context.settings.model ?? undefined);
-  }
-
-  observe(update: SessionUpdate): void {
-    this.#updates++;
-    this.#ledger.observe(update);
-    this.#latest = [...this.#latest.slice(-LATEST_UPDATES), update];
-    if (MODEL_OUTPUT.has(update.sessionUpdate)) this.#held?.modelSpoke();
-    if (update.sessionUpdate === "cursor_update" && update.capabilities?.fork && update.anchor?.position === "after") {
-      this.#cursor = update.cursorId;
+  /** Takes in a new session, and names it, since an agent that finds it unnamed spends a model call on a title. */
+  async #adopt(response: { sessionId: string }): Promise<string> {
+    const { sessionId } = response;
+    this.#options.learn(response);
+    if (this.connection.capabilities.sessionCapabilities?.title) {
+      const title = `Fusion ${this.setup.spec.role}, ${new Date().toLocaleString()}`;
+      await this.connection.promptly("session/set_title", { sessionId, title }).catch(() => {});
     }
-    if (update.sessionUpdate === "usage_update") {
-      // The context has been compacted, and the instructions in it with the rest.
-      if (update.used < this.#contextUsed * SHRUNK) this.#owesInstructions = this.#instructionsInPrompt;
-      this.#contextUsed = update.used;
-    }
+    return sessionId;
   }
 
-  accepted({ sessionId }: Live): void {
-    const { resume } = this.#context;
-    if (resume?.fork || resume?.checkpoint.sessionId !== sessionId) reachCheckpoint(this.#context, { sessionId });
+  #opening(): NewSessionRequest {
+    const { capabilities } = this.connection;
+    return {
+      ...sessionRequest(this.setup, this.toolServer, capabilities),
+      ...this.#instructions.opening(capabilities),
+      ...(this.#meta && { _meta: this.#meta }),
+    };
   }
 
-  async prompt(live: Live, blocks: ContentBlock[], turn: Turn): Promise<PromptResponse> {
-    const { connection, sessionId, options } = live;
-    const { agent, spec } = this.#context;
+  async #converse(blocks: ContentBlock[], turn: Turn): Promise<StopReason> {
+    const { connection, sessionId } = this;
     const [first] = blocks;
-    const isCommand = first?.type === "text" && options.hasCommand(/^\/(\S+)/.exec(first.text)?.[1] ?? "");
-    const instructs = this.#owesInstructions && !isCommand;
-    const instructions = { type: "text", text: `<instructions>\n${spec.instructions}\n</instructions>\n\n` } as const;
-    if (instructs) this.#owesInstructions = false;
-    const held = new HeldMessages(turn.calls);
-    this.#held = held;
+    const isCommand = first?.type === "text" && this.#options.hasCommand(/^\/(\S+)/.exec(first.text)?.[1] ?? "");
+    const instructions = isCommand ? [] : this.#instructions.take();
+    const calls = new ToolCalls(this.setup);
+    const held = new HeldMessages(calls);
+    this.#work = { turn, calls, held, compactions: new Set() };
     this.#cursor = undefined;
     this.#latest = [];
     this.#ledger.beginTurn();
     let response: PromptResponse | undefined;
     let finished = false;
     try {
-      response = await connection.request("session/prompt", {
-        sessionId,
-        prompt: instructs ? [instructions, ...blocks] : blocks,
-      });
-      const failure = agent.profile.failureIn?.(this.#latest);
+      response = await connection.request("session/prompt", { sessionId, prompt: [...instructions, ...blocks] });
+      const failure = this.setup.agent.profile.failureIn?.(this.#latest);
       if (failure) throw new RequestError(RequestError.internalError().code, failure);
       finished = response.stopReason !== "cancelled";
       // A wrapper has died, and the program below it is being ended.
       if (!finished && !connection.alive) throw await connection.end();
       // The only way to refuse a call of Codex also cancels its turn.
-      const refused = !finished && turn.calls.anyDenied && !turn.signal.aborted;
-      return refused ? { ...response, stopReason: "end_turn" } : response;
+      return !finished && calls.anyDenied && !turn.signal.aborted ? "end_turn" : response.stopReason;
     } finally {
       held.end(finished);
-      if (response || turn.accepted)
-        await this.#ledger.endTurn(response, { whole: finished, usedTools: turn.calls.any });
-      if (finished || turn.accepted) this.#checkpoint(sessionId);
-      else this.#owesInstructions ||= instructs;
+      if (response || turn.accepted) await this.#ledger.endTurn(response, { whole: finished, usedTools: calls.any });
+      const { costSoFar: cost } = this.#ledger;
+      if (finished || turn.accepted) this.#checkpoint({ at: this.#cursor, ...(cost > 0 && { cost }) });
+      else if (instructions.length > 0) this.#instructions.missing();
     }
   }
 
-  steer(live: Live, blocks: ContentBlock[]): Steering | undefined {
-    const steers = steeringSchema.safeParse(live.connection.hello?._meta).success;
-    return steers ? this.#held?.add(() => sendSteering(live, blocks, randomUUID())) : undefined;
+  #checkpoint(place: { at?: string; cost?: number }): void {
+    this.#stored = this.sessionId;
+    this.reachCheckpoint({ sessionId: this.sessionId, ...place });
   }
 
-  async configure({ options }: Live, settings: Partial<SessionSettings>): Promise<void> {
-    await options.change(settings);
-    await options.keepAsking();
-    this.#ledger.useModel(options.model ?? this.#context.settings.model ?? undefined);
+  /** Sees every update, replays too. */
+  #receive(update: SessionUpdate): void {
+    const work = this.#running;
+    this.#latest = [...this.#latest.slice(-LATEST_UPDATES), update];
+    this.#ledger.observe(update);
+    this.#options.observe(update);
+    if (MODEL_OUTPUT.has(update.sessionUpdate)) work?.held.modelSpoke();
+    if (update.sessionUpdate === "usage_update") this.#instructions.observeSize(update.used);
+    if (update.sessionUpdate === "cursor_update" && update.capabilities?.fork && update.anchor?.position === "after") {
+      this.#cursor = update.cursorId;
+    }
+    const translated = this.setup.agent.profile.isNoise?.(update) ? undefined : translate(update);
+    if (translated?.type === "context" || translated?.type === "notice")
+      return this.setup.spec.client.update(translated);
+    const isCall = update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update";
+    if (!work || !(translated || isCall)) return;
+
+    // From its first output on, a new session can be found again after a crash.
+    if (this.#stored !== this.sessionId) this.#checkpoint({});
+    work.turn.accept();
+    if (isCall) {
+      work.calls.apply(update);
+      for (const item of update.content ?? []) if (item.type === "terminal") this.#terminals.show(item.terminalId);
+    } else if (update.sessionUpdate === "compaction_update") {
+      if (work.compactions.has(update.compactionId)) return;
+      work.compactions.add(update.compactionId);
+    }
+    if (translated) this.setup.spec.client.update(translated);
   }
 
-  async compact(live: Live, turn: Turn): Promise<void> {
-    const { agent, spec } = this.#context;
-    const { compact } = agent.profile;
-    const command = compact?.command ?? ["compact", "compress"].find((name) => live.options.hasCommand(name));
-    if (!command) throw new AgentFailure(`${agent.label} offers no command that shortens its context.`);
-    const keep = spec.role === "sidekick" && compact?.takesAdvice ? " Keep every brief word for word." : "";
-    const { stopReason } = await this.prompt(live, [{ type: "text", text: `/${command}${keep}` }], turn);
-    if (stopReason === "cancelled") return;
-    this.#owesInstructions = this.#instructionsInPrompt;
-    if (turn.compactions.size === 0) spec.client.update({ type: "compacted" });
-  }
-
-  #checkpoint(sessionId: string): void {
-    const { costSoFar: cost } = this.#ledger;
-    reachCheckpoint(this.#context, { sessionId, ...(this.#cursor && { at: this.#cursor }), ...(cost > 0 && { cost }) });
-  }
-
-  /** An agent that finds its session unnamed spends a model call on a title. */
-  async #name(connection: Connection, sessionId: string): Promise<void> {
-    if (!connection.capabilities.sessionCapabilities?.title) return;
-    const title = `Fusion ${this.#context.spec.role}, ${new Date().toLocaleString()}`;
-    await connection.promptly("session/set_title", { sessionId, title }).catch(() => {});
-  }
-
-  #opening({ capabilities }: Connection): NewSessionRequest {
-    const { agent, spec } = this.#context;
-    const text = agent.profile.wired?.includes("instructions") ? "" : spec.instructions;
-    const inSystemPrompt = text !== "" && Boolean(capabilities.sessionCapabilities?.systemPrompt);
-    this.#instructionsInPrompt = text !== "" && !inSystemPrompt;
-    return {
-      ...workplaceFor(this.#context, capabilities),
-      ...(inSystemPrompt && { systemPrompt: { mode: "append", content: [{ type: "text", text }] } }),
-      ...(this.#launch.meta && { _meta: this.#launch.meta }),
-    };
+  /** An agent may demand a sign-in at any step. */
+  async #explained<Result>(step: () => Promise<Result>): Promise<Result> {
+    const { agent, spec } = this.setup;
+    const before = this.#work;
+    try {
+      return await step();
+    } catch (error) {
+      if (!(error instanceof RequestError)) throw this.failureOf(error);
+      const failure = this.failureOf(error, `${agent.label} (the ${spec.role}) failed: ${causeOf(error)}`);
+      if (!needsSignIn(error)) throw failure;
+      const hadEffects = this.#work !== before && this.#work?.calls.any;
+      throw new NeedsUser(failure.message, "sign-in", async (signal) => {
+        await signIn(this.setup, this.connection, error, signal);
+        if (hadEffects) throw new AgentFailure("You are signed in again. Send a message to go on.");
+      });
+    }
   }
 }

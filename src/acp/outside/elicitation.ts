@@ -5,7 +5,7 @@ import {
 } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { FormField, Question } from "../../fusion/model/questions.ts";
-import type { SessionContext } from "../context.ts";
+import type { AgentSetup } from "../workbench.ts";
 
 const titled = z.array(z.object({ const: z.string(), title: z.string() })).nullish();
 const listSchema = z.object({ enum: z.array(z.string()).nullish(), oneOf: titled, anyOf: titled });
@@ -62,14 +62,14 @@ function questionOf(request: CreateElicitationRequest): Question | undefined {
 
 /** `signal` ends the question: the agent withdrew it, or its turn is over. */
 export async function answerElicitation(
-  { spec, workbench }: SessionContext,
+  { spec, workbench }: AgentSetup,
   request: CreateElicitationRequest,
   signal: AbortSignal,
 ): Promise<CreateElicitationResponse> {
   const question = questionOf(request);
   const answer = question && (await spec.client.ask(question, signal));
   if (signal.aborted) return { action: "cancel" };
-  if (answer?.choice !== "accept") return { action: "decline" };
+  if (!answer) return { action: "decline" };
   if (!question?.url) return { action: "accept", content: answer.values ?? {} };
   await workbench.editor.openUrl?.(question.url);
   return { action: "accept" };

@@ -3,12 +3,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { writeFileSync } from "atomically";
 import { type ParseError, parse } from "jsonc-parser";
+import { AgentFailure } from "../../fusion/ports/agent-failure.ts";
+import type { ToolServer } from "../../mcp/server.ts";
 import type { Program } from "../../system/process/tree.ts";
-import { AgentFailure } from "../connection/failure.ts";
-import type { SessionContext } from "../context.ts";
+import type { AgentSetup } from "../workbench.ts";
 import { TOKEN_VARIABLE } from "./profile.ts";
 
-export interface Launch {
+export interface Wired {
   program: Program;
   meta: Record<string, unknown> | undefined;
 }
@@ -41,7 +42,7 @@ function keepFile(globalDir: string, name: string, content: string): string {
 }
 
 /** The agent's command, with all that its profile adds for this session. */
-export function launchFor({ agent, spec, settings, workbench, toolServer }: SessionContext): Launch {
+export function wire({ agent, spec, workbench }: AgentSetup, toolServer: ToolServer | undefined): Wired {
   const inherited = { ...workbench.env, ...agent.program.env };
   const {
     args = [],
@@ -51,7 +52,6 @@ export function launchFor({ agent, spec, settings, workbench, toolServer }: Sess
   } = agent.profile.wire?.({
     toolsUrl: toolServer?.url,
     paired: spec.role === "sidekick" || spec.tools !== undefined,
-    readonly: settings.readonly,
     instructions: spec.instructions,
     otherRoots: workbench.otherRoots,
     env: inherited,

@@ -1,14 +1,16 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import type { Catalog } from "../../builtin/protocol.ts";
+import { splitModelName } from "../../fusion/model/model-name.ts";
 import { noSpend, priceOf, type Rates, type Spend, tokenCount } from "../../fusion/model/usage.ts";
-import { ratesOf } from "../builtin/catalog.ts";
-import type { SessionContext } from "../context.ts";
+import { SerialQueue } from "../../fusion/util/promises.ts";
+import type { AgentSetup } from "../workbench.ts";
 import { mainModelOf, TokenMeter, type TurnShape } from "./usage.ts";
 
 /** Tells the core what one outside process spends, and on which model. */
 export class Ledger {
   /** The agent's running total. */
   costSoFar = 0;
-  readonly #context: SessionContext;
+  readonly #setup: AgentSetup;
   readonly #meter: TokenMeter;
   #prompted = false;
   #reportsCost = false;
@@ -18,17 +20,17 @@ export class Ledger {
   #model: string | undefined;
   #rates: Rates | undefined;
   /** Looking up prices takes a moment, and what follows waits its turn. */
-  #queue: Promise<void> = Promise.resolve();
+  readonly #queue = new SerialQueue();
 
-  constructor(context: SessionContext) {
-    this.#context = context;
-    this.#meter = new TokenMeter(context.agent.profile.usage);
+  constructor(setup: AgentSetup) {
+    this.#setup = setup;
+    this.#meter = new TokenMeter(setup.agent.profile.usage);
   }
 
   /** The session goes on from this total, which has been counted, unless the agent starts its count again. */
   resumeFrom(cost: number): void {
     this.costSoFar ||= cost;
-    if (this.#context.agent.profile.usage.resumesCostAnywhere) this.#doubtful = 0;
+    if (this.#setup.agent.profile.usage.resumesCostAnywhere) this.#doubtful = 0;
   }
 
   useModel(chosen: string | undefined): void {
@@ -45,14 +47,14 @@ export class Ledger {
       this.#readCost(update.cost.amount);
     } else if (this.#prompted && update.sessionUpdate === "agent_message_chunk") {
       const spend = this.#meter.request(update);
-      if (spend) this.#queue = this.#queue.then(() => this.#record(this.#priced(spend)));
+      if (spend) void this.#queue.run(() => this.#record(this.#priced(spend)));
     }
   }
 
   /** `response` is absent if the turn failed. */
   async endTurn(response: unknown, shape: TurnShape): Promise<void> {
     this.#lookUp(mainModelOf(response));
-    await this.#queue;
+    await this.#queue.drained;
     const spend = this.#meter.turn(response, shape);
     if (spend) this.#record(this.#priced(spend));
   }
@@ -82,8 +84,8 @@ export class Ledger {
     const model = named?.replace(/^.*\||\(.*\)$|\[.*\]$/g, "");
     if (!model || model === this.#model) return;
     this.#model = model;
-    const { workbench, spec } = this.#context;
-    this.#queue = this.#queue.then(async () => {
+    const { workbench, spec } = this.#setup;
+    void this.#queue.run(async () => {
       const catalog = await workbench.catalog().catch(() => undefined);
       const rates = catalog && ratesOf(model, catalog, Object.keys(workbench.config().providers));
       this.#rates = rates;
@@ -92,6 +94,20 @@ export class Ledger {
   }
 
   #record(spend: Spend): void {
-    this.#context.spec.client.update({ type: "usage", spend });
+    this.#setup.spec.client.update({ type: "usage", spend });
   }
+}
+
+/** Resellers list the same models at prices of their own. */
+const MAKERS = ["anthropic", "openai", "google"];
+
+/** For a model as an outside agent names it: by its provider if that is given, else by the user's own, else by its maker. */
+function ratesOf(name: string, { providers }: Catalog, usersProviders: string[]): Rates | undefined {
+  const rateIn = (provider: string, id: string): Rates | undefined =>
+    providers.find((candidate) => candidate.id === provider)?.models.find((candidate) => candidate.id === id)?.rates;
+  const { provider = "", id } = splitModelName(name);
+  const found = [provider, ...usersProviders, ...MAKERS].map(
+    (candidate) => rateIn(candidate, id) ?? rateIn(candidate, name),
+  );
+  return found.find(Boolean);
 }

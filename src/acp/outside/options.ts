@@ -1,9 +1,12 @@
+import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { AgentCommand, AgentOption } from "../../fusion/model/agent-state.ts";
-import type { SessionSettings } from "../../fusion/ports/agent.ts";
+import { splitModelName } from "../../fusion/model/model-name.ts";
+import type { AgentSettings } from "../../fusion/ports/agent.ts";
+import { AgentFailure } from "../../fusion/ports/agent-failure.ts";
 import type { Connection } from "../connection/connection.ts";
-import { AgentFailure, causeOf, needsSignIn } from "../connection/failure.ts";
-import type { SessionContext } from "../context.ts";
+import { causeOf, needsSignIn } from "../connection/failure.ts";
+import type { AgentSetup } from "../workbench.ts";
 
 const described = { name: z.string(), description: z.string().nullish() };
 const choiceSchema = z.object({ value: z.string(), ...described });
@@ -31,9 +34,6 @@ const SWITCH = [
   { value: "true", name: "On" },
   { value: "false", name: "Off" },
 ];
-const PLAN = /(^|[#_-])(plan(ning)?|architect)$/i;
-/** Some agents start in such a mode and mean by it only that they ask first. */
-const READ_ONLY = /read[_-]?only$/i;
 
 /** `via` says which of ACP's three generations of settings it belongs to. */
 type Option = AgentOption & { via: "select" | "boolean" | "mode" | "model" };
@@ -64,17 +64,16 @@ function findChoice({ choices }: Option, ...wanted: string[]): string | undefine
 
 /** The modes, models, options and commands of one live session. */
 export class Options {
-  readonly #context: SessionContext;
-  readonly #connection: Connection;
+  readonly #setup: AgentSetup;
+  readonly #connection: () => Connection;
   #options: Option[] = [];
   #commands: AgentCommand[] = [];
   #initial = new Map<string, string>();
   #told = "";
-  /** Empty until the session is open. */
-  sessionId = "";
+  #sessionId = "";
 
-  constructor(context: SessionContext, connection: Connection) {
-    this.#context = context;
+  constructor(setup: AgentSetup, connection: () => Connection) {
+    this.#setup = setup;
     this.#connection = connection;
   }
 
@@ -112,27 +111,31 @@ export class Options {
     this.#changed();
   }
 
-  learnMode(value: string): void {
+  observe(update: SessionUpdate): void {
     const mode = this.#of("mode");
-    if (mode) mode.value = value;
-    this.#changed();
-  }
-
-  learnCommands(commands: AgentCommand[]): void {
-    this.#commands = commands;
+    if (update.sessionUpdate === "config_option_update") return this.learn(update);
+    if (update.sessionUpdate === "available_commands_update") {
+      this.#commands = update.availableCommands.map(({ name, description, input }) => ({
+        name,
+        description,
+        ...(input && { hint: input.hint }),
+      }));
+    } else if (update.sessionUpdate === "current_mode_update" && mode) {
+      mode.value = update.currentModeId;
+    } else return;
     this.#changed();
   }
 
   /** Sets up a session that has just opened. Only a refused model is worth failing for. */
-  async start(): Promise<void> {
-    const { model, thinking, options } = this.#context.settings;
+  async start(sessionId: string, { model, thinking, options }: AgentSettings): Promise<void> {
+    this.#sessionId = sessionId;
     const warn = (error: unknown): void => {
-      if (!this.#connection.alive) throw error;
-      this.#context.spec.client.update({ type: "notice", level: "warning", text: causeOf(error) });
+      if (!this.#connection().alive) throw error;
+      this.#setup.spec.client.update({ type: "notice", level: "warning", text: causeOf(error) });
     };
     this.#initial = new Map(this.#options.map(({ id, value }) => [id, value]));
     const mode = this.#of("mode");
-    const asking = this.#context.agent.profile.modes?.asking;
+    const asking = this.#setup.agent.profile.modes?.asking;
     if (asking && mode && options[mode.id] === undefined) await this.#set(mode, asking);
     if (model) await this.#setModel(model).catch((error) => (this.#of("model") ? Promise.reject(error) : warn(error)));
     const level = this.#thinkingLevel(thinking);
@@ -143,7 +146,7 @@ export class Options {
   }
 
   /** If the agent refuses one value, those before it are taken back. */
-  async change({ model, thinking, options = {} }: Partial<SessionSettings>): Promise<void> {
+  async change({ model, thinking, options = {} }: Partial<AgentSettings>): Promise<void> {
     const before = this.#options.map((option) => ({ ...option }));
     try {
       const wanted = model === null ? this.#initial.get(this.#of("model")?.id ?? "") : model;
@@ -161,7 +164,7 @@ export class Options {
   /** A known agent may have moved to a mode in which it would not ask. */
   async keepAsking(): Promise<void> {
     const mode = this.#of("mode");
-    const asking = this.#context.agent.profile.modes?.asking;
+    const asking = this.#setup.agent.profile.modes?.asking;
     if (asking && mode && !this.#offers(mode, mode.value)) await this.#set(mode, asking);
   }
 
@@ -170,7 +173,7 @@ export class Options {
   }
 
   #offers(option: Option, value: string): boolean {
-    const { modes, hiddenOptions } = this.#context.agent.profile;
+    const { modes, hiddenOptions } = this.#setup.agent.profile;
     if (hiddenOptions?.includes(option.id)) return false;
     return !modes || option !== this.#of("mode") || Object.values(modes).includes(value);
   }
@@ -182,24 +185,24 @@ export class Options {
   }
 
   async #setModel(model: string): Promise<void> {
-    const option = this.#of("model") ?? (this.#context.agent.profile.takesUnlistedModel && { ...UNLISTED_MODEL });
+    const option = this.#of("model") ?? (this.#setup.agent.profile.takesUnlistedModel && { ...UNLISTED_MODEL });
     if (!option)
-      throw new AgentFailure(`${this.#context.agent.label} offers no choice of model, so "${model}" is not used.`);
+      throw new AgentFailure(`${this.#setup.agent.label} offers no choice of model, so "${model}" is not used.`);
     // Some agents take models that they do not list.
-    await this.#set(option, findChoice(option, model) ?? findChoice(option, model.replace(/^.*?\//, "")) ?? model);
+    await this.#set(option, findChoice(option, model) ?? findChoice(option, splitModelName(model).id) ?? model);
   }
 
   async #pick(id: string, value: string): Promise<void> {
     const option = this.#options.find((candidate) => candidate.id === id);
-    if (!option) throw new AgentFailure(`${this.#context.agent.label} has no option "${id}".`);
+    if (!option) throw new AgentFailure(`${this.#setup.agent.label} has no option "${id}".`);
     if (!this.#offers(option, value)) throw this.#refused(option, value);
     await this.#set(option, value);
   }
 
   async #set(option: Option, value: string): Promise<void> {
     if (option.value === value) return;
-    const { sessionId } = this;
-    const { promptly } = this.#connection;
+    const sessionId = this.#sessionId;
+    const { promptly } = this.#connection();
     const config = { sessionId, configId: option.id };
     const requests = {
       mode: () => promptly("session/set_mode", { sessionId, modeId: value }),
@@ -217,7 +220,7 @@ export class Options {
   #refused(option: Option | undefined, value: string, cause?: string): AgentFailure {
     const offered =
       option?.choices.map((choice) => choice.value).filter((choice) => this.#offers(option, choice)) ?? [];
-    const what = `${this.#context.agent.label} cannot use "${value}" as its ${option?.name.toLowerCase()}`;
+    const what = `${this.#setup.agent.label} cannot use "${value}" as its ${option?.name.toLowerCase()}`;
     const instead = offered.length > 0 ? ` It offers ${offered.slice(0, 20).join(", ")}.` : "";
     return new AgentFailure(`${what}${cause ? ` (${cause})` : ""}.${instead}`, "choose-agent");
   }
@@ -228,20 +231,21 @@ export class Options {
   }
 
   #tell(): void {
-    const context = this.#context;
+    const { agent, spec } = this.#setup;
+    const { modes, planModes, readOnlyModes } = agent.profile;
     const options = this.#options.flatMap((option) => {
       const { via: _, ...shown } = option;
       const choices = option.choices.filter(({ value }) => this.#offers(option, value));
       return choices.length > 0 ? [{ ...shown, choices }] : [];
     });
-    context.planning = options
-      .filter(({ id, category }) => category === "mode" || /mode$/i.test(id))
-      .filter(({ value }) => value !== context.agent.profile.modes?.asking)
-      .some(({ id, value }) => PLAN.test(value) || (READ_ONLY.test(value) && value !== this.#initial.get(id)));
-    const update = { type: "options", options, commands: this.#commands, planning: context.planning } as const;
+    const planning = options.some(({ id, value }) => {
+      const chosen = value !== this.#initial.get(id) && value !== modes?.asking;
+      return planModes.includes(value.toLowerCase()) || (chosen && readOnlyModes.includes(value.toLowerCase()));
+    });
+    const update = { type: "options", options, commands: this.#commands, planning } as const;
     const told = JSON.stringify(update);
     if (told === this.#told) return;
     this.#told = told;
-    context.spec.client.update(update);
+    spec.client.update(update);
   }
 }

@@ -4,8 +4,9 @@ import type {
   RequestPermissionResponse,
 } from "@agentclientprotocol/sdk/unstable";
 import type { PermissionRequest, ToolCall } from "../../fusion/model/tool-call.ts";
-import type { SessionContext } from "../context.ts";
-import type { Turn } from "../turn.ts";
+import type { AgentSetup } from "../workbench.ts";
+import type { Profile } from "./profile.ts";
+import type { Work } from "./work.ts";
 
 const WIDENS = /\b(always|bypass\w*|all|every\w*|session|yolo|auto|remember|permanent\w*|forever|again|skip)\b/i;
 const ONCE = /\bonce\b/i;
@@ -31,55 +32,44 @@ function rejectOnceOption(options: PermissionOption[]): PermissionOption | undef
   return refusals.find(({ optionId }) => !/cancel|abort/i.test(optionId)) ?? refusals[0];
 }
 
-function requestFor({ id, title, kind, locations, command, diffs }: ToolCall): PermissionRequest {
-  // Codex calls `cat x` a read, but what it asks for is to run a command.
-  return { id, title, locations, ...(command ? { kind: "execute", command } : { kind }), ...(diffs && { diffs }) };
-}
-
-/** Leaving plan mode is the user's decision under every policy. */
-async function mayLeavePlan({ spec }: SessionContext, call: ToolCall, signal: AbortSignal): Promise<boolean> {
-  const choices = [
-    { id: "approve", label: "Go ahead" },
-    { id: "stay", label: "Keep planning", declines: true },
-  ];
-  const answer = await spec.client.ask({ kind: "consent", title: call.title, detail: call.output, choices }, signal);
-  return answer?.choice === "approve";
-}
-
-async function decide(
-  context: SessionContext,
-  turn: Turn,
+function requestFor(
+  call: ToolCall,
   { toolCall }: RequestPermissionRequest,
-  withdrawn: AbortSignal,
-): Promise<boolean> {
-  const { profile } = context.agent;
-  const call = turn.calls.apply(toolCall);
-  const name = turn.calls.nameOf(call.id);
-  if (context.spec.tools && profile.support !== "generic" && name && profile.ownTool.test(name)) return true;
-  if (toolCall.kind === "switch_mode" && context.planning) {
-    return mayLeavePlan(context, call, AbortSignal.any([turn.signal, withdrawn]));
-  }
-  const request = requestFor(profile.commandInTitle ? { ...call, command: undefined } : call);
-  const allowed = await turn.permit(request, withdrawn);
-  if (allowed) turn.grant(request);
-  return allowed;
+  { commandInTitle }: Profile,
+): PermissionRequest {
+  const { id, title, kind, locations, command, diffs } = call;
+  return {
+    id,
+    title,
+    locations,
+    // Codex calls `cat x` a read, but what it asks for is to run a command.
+    ...(command && !commandInTitle ? { kind: "execute", command } : { kind }),
+    ...(diffs && { diffs }),
+    ...(toolCall.kind === "switch_mode" && { modeSwitch: { plan: call.output } }),
+  };
 }
 
+/** Puts an agent's request to the core, and picks the option that stands for the core's decision. */
 export async function answerPermission(
-  context: SessionContext,
+  { agent: { label, profile }, spec }: AgentSetup,
+  work: Work | undefined,
   request: RequestPermissionRequest,
   withdrawn: AbortSignal,
 ): Promise<RequestPermissionResponse> {
-  const { turn, agent, spec } = context;
+  const choose = (option: PermissionOption | undefined): RequestPermissionResponse => ({
+    outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" },
+  });
+  if (!work) return choose(rejectOnceOption(request.options));
+  const { turn, calls } = work;
+  const call = calls.apply(request.toolCall);
   const allow = allowOnceOption(request.options);
-  if (turn && !allow) {
-    const text = `${agent.label} offered no way to allow a call just once, so the call was refused.`;
+  if (!allow) {
+    const text = `${label} offered no way to allow a call just once, so the call was refused.`;
     spec.client.update({ type: "notice", level: "warning", text });
-    turn.calls.apply(request.toolCall);
   }
-  const allowed = turn && allow && (await decide(context, turn, request, withdrawn));
-  if (turn?.signal.aborted) return { outcome: { outcome: "cancelled" } };
-  if (!allowed) turn?.calls.amend(request.toolCall.toolCallId, { status: "denied" });
-  const option = allowed ? allow : rejectOnceOption(request.options);
-  return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
+  const isOurs = spec.tools && profile.support !== "generic" && profile.ownTool.test(calls.nameOf(call.id) ?? "");
+  const allowed = allow && (isOurs || (await turn.permit(requestFor(call, request, profile), withdrawn)).allowed);
+  if (turn.signal.aborted) return choose(undefined);
+  if (!allowed) calls.amend(call.id, { status: "denied" });
+  return choose(allowed ? allow : rejectOnceOption(request.options));
 }

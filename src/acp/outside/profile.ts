@@ -10,7 +10,6 @@ export interface Needs {
   toolsUrl: string | undefined;
   /** It is one of a pair, and so gets no subagents of its own. */
   paired: boolean;
-  readonly: boolean;
   instructions: string;
   /** The workspace's other folders, for an agent that takes them only as arguments. */
   otherRoots: string[];
@@ -72,13 +71,18 @@ export interface Profile {
   retries?: { method: string; describe(params: unknown): string | undefined };
   /** The mode in which it asks before it acts, and its plan mode. No other is offered, since the rules are ours. */
   modes?: { asking: string; planning?: string };
+  /** Values of any of its options that mean plan mode, in lower case. */
+  planModes: string[];
+  /** Values that mean the same once the user has chosen them. An agent that starts in one only means that it asks first. */
+  readOnlyModes: string[];
   /** It can be given a model even when it advertises no such option. */
   takesUnlistedModel?: boolean;
   /** Options that would stop it from asking. */
   hiddenOptions?: string[];
   /** It is not known to ask in any mode, so using it takes the user's consent. */
   needsConsent?: boolean;
-  enforcesReadonly?: boolean;
+  /** It asks before every edit and command, as Fusion starts it. */
+  asksBeforeChanges?: boolean;
   /** Its slash command that shortens the context, and whether that takes words on what to keep. */
   compact?: { command: string; takesAdvice?: boolean };
   /** It replays a loaded session after answering the load, not before. */

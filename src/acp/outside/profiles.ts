@@ -17,12 +17,16 @@ const named = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`);
 const when = <Item>(condition: unknown, ...items: Item[]): Item[] => (condition ? items : []);
 const each = (flag: string, values: string[]): string[] => values.map((value) => `${flag}=${value}`);
 
+const STANDARD_MODES = "https://agentclientprotocol.com/protocol/session-modes";
+
 /** For an agent that Fusion knows nothing about: the protocol's own meanings, and a wait below any known limit. */
 export const GENERIC: Omit<Profile, "label" | "command"> = {
   args: [],
   lifetime: "durable",
   support: "generic",
   blockSeconds: 50,
+  planModes: ["plan", "planning", "architect", `${STANDARD_MODES}#plan`],
+  readOnlyModes: ["readonly", "read-only", "read_only"],
   usage: { covers: "turn", followsTotal: true },
   ownTool: named(`(?:mcp\\W*_*)?(?:${SERVER_NAME}[\\W_]+)?${TOOL}`),
 };
@@ -31,7 +35,7 @@ export const GENERIC: Omit<Profile, "label" | "command"> = {
 const BELOW_TEN_MINUTES = 570;
 const PAST_DEFAULT_DEADLINE = 930;
 
-const CLAUDE_CHANGES = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit"];
+const CLAUDE_CHANGES = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit", "EnterWorktree"];
 
 const claude: Profile = {
   ...GENERIC,
@@ -43,12 +47,12 @@ const claude: Profile = {
   blockSeconds: PAST_DEFAULT_DEADLINE,
   usage: { covers: "turn", resumesCostAnywhere: true },
   modes: { asking: "default", planning: "plan" },
-  enforcesReadonly: true,
+  asksBeforeChanges: true,
   capabilities: { terminal_output: true },
   retries: { method: "_claude/sdkMessage", describe: claudeRetry },
   compact: { command: "compact", takesAdvice: true },
   resumeArgs: (id) => ["--cli", "--resume", id],
-  wire: ({ toolsUrl, paired, readonly }) => ({
+  wire: ({ toolsUrl, paired }) => ({
     meta: {
       claudeCode: {
         emitRawSDKMessages: [{ type: "system", subtype: "api_retry" }],
@@ -59,7 +63,6 @@ const claude: Profile = {
             "ScheduleWakeup",
             "CronCreate",
             ...when(paired, "Agent", "Workflow", "ListAgents", "SendMessage"),
-            ...when(readonly, ...CLAUDE_CHANGES, "EnterWorktree"),
           ],
           allowDangerouslySkipPermissions: false,
           // A rule to ask wins over a rule to allow, such as one in a cloned repository.
@@ -80,7 +83,7 @@ const codex: Profile = {
   blockSeconds: PAST_DEFAULT_DEADLINE,
   usage: { covers: "turn" },
   modes: { asking: "read-only" },
-  enforcesReadonly: true,
+  asksBeforeChanges: true,
   failureIn: codexFailure,
   compact: { command: "compact" },
   wired: ["tools"],
@@ -126,15 +129,15 @@ const gemini: Profile = {
   readCall: readGeminiCall,
   commandInTitle: true,
   modes: { asking: "default", planning: "plan" },
-  enforcesReadonly: true,
+  asksBeforeChanges: true,
   replaysLate: true,
   readsMissingAsEmpty: true,
   resumeArgs: (id) => ["--resume", id],
-  wire: ({ toolsUrl, paired, readonly, otherRoots, env, file }) => {
+  wire: ({ toolsUrl, paired, otherRoots, env, file }) => {
     const rules = [
       ...when(toolsUrl, geminiRule("*", "allow", `mcpName = "${SERVER_NAME}"\n`)),
       ...when(paired, geminiRule("invoke_agent", "deny")),
-      ...GEMINI_CHANGES.map((tool) => geminiRule(tool, readonly ? "deny" : "ask_user")),
+      ...GEMINI_CHANGES.map((tool) => geminiRule(tool, "ask_user")),
     ];
     // The flag takes the place of the user's own policies, unless they are named too.
     const theirs = join(env.GEMINI_CLI_HOME ?? env.HOME ?? homedir(), ".gemini", "policies");
@@ -160,15 +163,14 @@ const opencode: Profile = {
   blockSeconds: PAST_DEFAULT_DEADLINE,
   usage: { covers: "last-request", thoughtsApart: true, omitsZeros: true },
   modes: { asking: "build", planning: "plan" },
-  enforcesReadonly: true,
+  asksBeforeChanges: true,
   wired: ["instructions"],
   compact: { command: "compact" },
   resumeArgs: (id) => ["--session", id],
-  wire: ({ toolsUrl, paired, readonly, instructions, otherRoots, file }) => {
-    const change = readonly ? "deny" : "ask";
+  wire: ({ toolsUrl, paired, instructions, otherRoots, file }) => {
     const permission = {
-      edit: change,
-      bash: change,
+      edit: "ask",
+      bash: "ask",
       webfetch: "ask",
       ...(otherRoots.length > 0 && {
         external_directory: Object.fromEntries(otherRoots.map((root) => [join(root, "*"), "allow"])),
@@ -185,8 +187,6 @@ const opencode: Profile = {
   },
 };
 
-const COPILOT_MODES = "https://agentclientprotocol.com/protocol/session-modes";
-
 const copilot: Profile = {
   ...GENERIC,
   label: "GitHub Copilot CLI",
@@ -196,21 +196,20 @@ const copilot: Profile = {
   install: "npm install -g @github/copilot",
   blockSeconds: PAST_DEFAULT_DEADLINE,
   usage: { covers: "session", inputIncludesCache: true },
-  modes: { asking: `${COPILOT_MODES}#agent`, planning: `${COPILOT_MODES}#plan` },
+  modes: { asking: `${STANDARD_MODES}#agent`, planning: `${STANDARD_MODES}#plan` },
   readCall: readCopilotCall,
   isNoise: isCopilotRemark,
   failureIn: copilotFailure,
   compact: { command: "compact", takesAdvice: true },
   takesUnlistedModel: true,
   hiddenOptions: ["allow_all"],
-  enforcesReadonly: true,
+  asksBeforeChanges: true,
   wired: ["instructions"],
   resumeArgs: (id) => [`--resume=${id}`],
-  wire: ({ toolsUrl, paired, readonly, instructions, otherRoots, env, file }) => ({
+  wire: ({ toolsUrl, paired, instructions, otherRoots, env, file }) => ({
     args: [
       ...when(toolsUrl, `--allow-tool=${SERVER_NAME}`),
       ...when(paired, "--excluded-tools=task,read_agent,write_agent,list_agents"),
-      ...when(readonly, "--deny-tool=write", "--deny-tool=shell"),
       ...each("--add-dir", otherRoots),
     ],
     ...(instructions && {
@@ -224,7 +223,7 @@ const copilot: Profile = {
   }),
 };
 
-const QWEN_CHANGES = ["run_shell_command", "monitor", "write_file", "edit", "notebook_edit"];
+const QWEN_CHANGES = ["run_shell_command", "monitor", "write_file", "edit", "notebook_edit", "enter_worktree"];
 
 const qwen: Profile = {
   ...GENERIC,
@@ -240,10 +239,9 @@ const qwen: Profile = {
   compact: { command: "compress", takesAdvice: true },
   wired: ["instructions"],
   modes: { asking: "default", planning: "plan" },
-  enforcesReadonly: true,
+  asksBeforeChanges: true,
   resumeArgs: (id) => ["--resume", id],
-  wire: ({ toolsUrl, paired, readonly, instructions, otherRoots, file }) => {
-    const excluded = [...when(paired, "agent", "list_agents"), ...when(readonly, ...QWEN_CHANGES, "enter_worktree")];
+  wire: ({ toolsUrl, paired, instructions, otherRoots, file }) => {
     const defaults = {
       tools: { visible: when(toolsUrl, ...TOOLS.map((tool) => `mcp__${SERVER_NAME}__${tool}`)) },
       permissions: { ask: QWEN_CHANGES },
@@ -251,7 +249,7 @@ const qwen: Profile = {
     return {
       args: [
         ...when(toolsUrl, `--allowed-tools=mcp__${SERVER_NAME}`),
-        ...when(excluded.length, `--exclude-tools=${excluded.join(",")}`),
+        ...when(paired, "--exclude-tools=agent,list_agents"),
         ...each("--include-directories", otherRoots),
         // On Windows an argument cannot hold a line break.
         ...when(instructions, `--append-system-prompt=${instructions.replace(/\s+/g, " ")}`),

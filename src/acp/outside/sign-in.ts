@@ -1,11 +1,12 @@
 import type { AuthMethod } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
+import { AgentFailure } from "../../fusion/ports/agent-failure.ts";
 import { unlessAborted } from "../../fusion/util/promises.ts";
 import type { Connection } from "../connection/connection.ts";
-import { AgentFailure, causeOf } from "../connection/failure.ts";
-import type { SessionContext } from "../context.ts";
+import { causeOf } from "../connection/failure.ts";
 import type { TerminalCommand } from "../editor-abilities.ts";
 import { commandLineOf } from "../resolve.ts";
+import type { AgentSetup } from "../workbench.ts";
 
 const DECLINE = "fusion:decline";
 
@@ -18,7 +19,7 @@ const terminalSchema = z.object({
 /** Copilot declares its sign-in in the form that came before the standard one. */
 const olderSchema = z.object({ "terminal-auth": z.object({ command: z.string(), args }) });
 
-function terminalFor({ agent, workbench }: SessionContext, method: AuthMethod): TerminalCommand | undefined {
+function terminalFor({ agent, workbench }: AgentSetup, method: AuthMethod): TerminalCommand | undefined {
   const { program } = agent;
   const terminal = { title: `Sign in to ${agent.label}`, cwd: workbench.cwd, ...program };
   const standard = terminalSchema.safeParse(method).data;
@@ -31,15 +32,15 @@ function terminalFor({ agent, workbench }: SessionContext, method: AuthMethod): 
 
 /** Offers the agent's own ways to sign in. Throws unless one succeeds. After one in a terminal the process is ended. */
 export async function signIn(
-  context: SessionContext,
+  setup: AgentSetup,
   connection: Connection,
   demand: unknown,
   signal: AbortSignal,
 ): Promise<void> {
-  const { agent, spec, workbench } = context;
+  const { agent, spec, workbench } = setup;
   const who = `${agent.label} (the ${spec.role})`;
   const methods = connection.hello?.authMethods ?? [];
-  const offered = methods.filter((method) => workbench.editor.runInTerminal || !terminalFor(context, method));
+  const offered = methods.filter((method) => workbench.editor.runInTerminal || !terminalFor(setup, method));
   const answer =
     offered.length > 0 &&
     (await spec.client.ask(
@@ -56,12 +57,12 @@ export async function signIn(
     ));
   const method = answer ? offered.find(({ id }) => id === answer.choice) : undefined;
   if (!method) {
-    const byHand = methods.map((candidate) => terminalFor(context, candidate)).find(Boolean);
+    const byHand = methods.map((candidate) => terminalFor(setup, candidate)).find(Boolean);
     const how = byHand ? `Run \`${commandLineOf(byHand)}\`` : "Sign in with its own program";
     throw new AgentFailure(`${who} needs you to sign in (${causeOf(demand)}). ${how}, then try again.`, "choose-agent");
   }
 
-  const terminal = terminalFor(context, method);
+  const terminal = terminalFor(setup, method);
   if (terminal) {
     const code = await workbench.editor.runInTerminal?.(terminal, signal);
     if (code !== 0) throw new AgentFailure(`The sign-in to ${who} did not finish (exit code ${code ?? "unknown"}).`);

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
-import type { FileLocation, ToolCall, ToolStatus } from "../../fusion/model/tool-call.ts";
+import type { FileLocation, ToolCall } from "../../fusion/model/tool-call.ts";
 import { commandLineOf } from "../resolve.ts";
 
 const STATUS = { pending: "pending", in_progress: "running", completed: "done", failed: "failed" } as const;
@@ -29,10 +29,6 @@ export function commandOf(words: string | string[]): string {
   const isScript =
     args.length === 2 && /^(\/usr)?(\/bin\/)?(ba|z|da)?sh$/.test(program) && /^-l?c$/.test(args[0] ?? "");
   return (isScript && args[1]) || commandLineOf({ command: program, args });
-}
-
-export function isOpen(status: ToolStatus): boolean {
-  return status === "pending" || status === "running";
 }
 
 /** ACP sends only what has changed. Paths come out absolute, and hold every file that the call names anywhere. */

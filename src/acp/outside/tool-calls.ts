@@ -1,9 +1,10 @@
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { ToolCall } from "../../fusion/model/tool-call.ts";
+import { isOpenCall } from "../../fusion/model/tool-call.ts";
 import { Tail } from "../../system/process/tail.ts";
-import type { SessionContext } from "../context.ts";
-import { isOpen, mergeCall } from "./tool-call.ts";
+import type { AgentSetup } from "../workbench.ts";
+import { mergeCall } from "./tool-call.ts";
 
 export const MAX_OUTPUT_BYTES = 1024 * 1024;
 
@@ -28,14 +29,14 @@ interface TrackedCall {
 
 /** The tool calls of one turn, each told to the core whole whenever it changes. */
 export class ToolCalls {
-  readonly #context: SessionContext;
+  readonly #setup: AgentSetup;
   readonly #entries = new Map<string, TrackedCall>();
   readonly #open = new Set<string>();
   /** Each ends when the last open call does. */
   rounds = 0;
 
-  constructor(context: SessionContext) {
-    this.#context = context;
+  constructor(setup: AgentSetup) {
+    this.#setup = setup;
   }
 
   get any(): boolean {
@@ -56,7 +57,7 @@ export class ToolCalls {
   }
 
   apply(given: ToolCallUpdate): ToolCall {
-    const { agent, spec, workbench } = this.#context;
+    const { agent, spec, workbench } = this.#setup;
     const update = agent.profile.readCall?.(given) ?? given;
     const old = this.#entries.get(update.toolCallId);
     const call = mergeCall(old?.call, update, workbench.cwd);
@@ -91,24 +92,17 @@ export class ToolCalls {
     for (const [id, entry] of this.#entries) if (entry.terminalId === terminalId) this.amend(id, known);
   }
 
-  /** The turn is over, so what is still open never got a result. */
-  close(): void {
-    const open = this.open;
-    this.#open.clear();
-    for (const { id } of open) this.amend(id, { status: "cancelled" });
-  }
-
   #store(entry: TrackedCall): void {
     const { call } = entry;
-    const { client } = this.#context.spec;
+    const { client } = this.#setup.spec;
     const isNew = !this.#entries.has(call.id);
     this.#entries.set(call.id, entry);
     if (!entry.own) client.update({ type: "tool", call });
-    if (isOpen(call.status)) {
+    if (isOpenCall(call)) {
       this.#open.add(call.id);
     } else if ((this.#open.delete(call.id) || isNew) && this.#open.size === 0) {
       this.rounds++;
-      if (!this.#context.agent.gated) client.update({ type: "round" });
+      client.update({ type: "round" });
     }
   }
 }

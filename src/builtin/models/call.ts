@@ -9,7 +9,7 @@ import {
   type SimpleStreamOptions,
 } from "@earendil-works/pi-ai";
 import type { Spend } from "../../fusion/model/usage.ts";
-import { SHORTEST_SECRET } from "../environment.ts";
+import { SHORTEST_SECRET } from "../../system/process/environment.ts";
 import { RemediableError } from "../failure.ts";
 import type { Peer } from "../peer.ts";
 import type { Endpoint } from "./directory.ts";

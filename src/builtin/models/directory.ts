@@ -6,6 +6,7 @@ import {
   type Model,
   type Models,
 } from "@earendil-works/pi-ai";
+import { splitModelName } from "../../fusion/model/model-name.ts";
 import type { Role } from "../../fusion/model/roles.ts";
 import type { ProviderConfig } from "../../fusion/model/settings.ts";
 import type { Rates } from "../../fusion/model/usage.ts";
@@ -118,12 +119,11 @@ export class ModelDirectory {
   }
 
   private async findNamed(name: string): Promise<Endpoint> {
-    const [prefix = "", ...rest] = name.split("/");
-    const modelId = rest.join("/");
+    const { provider: prefix = "", id: modelId } = splitModelName(name);
     const ids = this.providerIds();
     const id = ids.find((id) => id === prefix) ?? ids.find((id) => id.toLowerCase() === prefix.toLowerCase());
     if (id === undefined || !modelId) {
-      const hint = modelId ? `there is no provider "${prefix}"` : "write it as provider/model";
+      const hint = prefix && modelId ? `there is no provider "${prefix}"` : "write it as provider/model";
       throw new RemediableError(`The model "${name}" is unknown: ${hint}.`, "choose-agent");
     }
     const config = this.configOf(id);

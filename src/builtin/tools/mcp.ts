@@ -11,7 +11,6 @@ import {
   toLlmContent,
 } from "@earendil-works/pi-mcp";
 import { messageOf } from "../../fusion/util/errors.ts";
-import { adopt } from "../children.ts";
 import { shorten } from "./shorten.ts";
 import { type AgentTool, PAIR_SERVER, type Workplace } from "./tool.ts";
 
@@ -23,17 +22,10 @@ function toRecord(pairs: { name: string; value: string }[]): Record<string, stri
   return Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
 }
 
-class AdoptedTransport extends StdioTransport {
-  override async start(): Promise<void> {
-    await super.start();
-    adopt(() => this);
-  }
-}
-
 function transportFor(server: McpServer, { cwd, environment }: Workplace): McpTransport {
   if ("command" in server) {
     const env = { ...environment(), ...toRecord(server.env) };
-    return new AdoptedTransport({ command: server.command, args: server.args, cwd, env, inheritEnv: false });
+    return new StdioTransport({ command: server.command, args: server.args, cwd, env, inheritEnv: false });
   }
   if (server.type !== "http") throw new Error(`the ${server.type} transport is not supported`);
   return new StreamableHttpTransport({ url: server.url, headers: toRecord(server.headers), openGetStream: false });
@@ -44,7 +36,7 @@ function toAgentTool(server: string, tool: McpTool, client: () => Promise<McpCli
   const { $schema: _, ...parameters } = normalizeMcpInputSchema(tool.inputSchema);
   return {
     declaration: { name: createMcpToolName(server, tool.name), description: tool.description ?? "", parameters },
-    harmless: ours,
+    ofPair: ours,
     plan(call, { outputs }) {
       if (call.argumentsError) throw new Error(call.argumentsError);
       return {

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { z } from "zod";
+import { resolveGiven } from "../../system/files/paths.ts";
 import { Outputs } from "../context/outputs.ts";
-import { resolveToCwd } from "../pi.ts";
 import { Listing } from "./listing.ts";
 import { type Action, defineTool } from "./tool.ts";
 
@@ -22,7 +22,6 @@ const searching = (): Promise<typeof import("./searching.ts")> => import("./sear
 export const grep = defineTool({
   name: "grep",
   description: "Search the files that git does not ignore for a regular expression.",
-  harmless: true,
   args: z.object({
     pattern: z.string(),
     path,
@@ -41,7 +40,7 @@ export const grep = defineTool({
       });
       return { title, kind: "search", free: true, run };
     }
-    const place = { cwd: workplace.cwd, root: resolveToCwd(path, workplace.cwd) };
+    const place = { cwd: workplace.cwd, root: resolveGiven(path, workplace.cwd) };
     return search(title, place.root, async (signal) =>
       (await searching()).grepFiles(place, args, new Listing(limit), signal),
     );
@@ -51,10 +50,9 @@ export const grep = defineTool({
 export const find = defineTool({
   name: "find",
   description: "Find the files that git does not ignore by a glob.",
-  harmless: true,
   args: z.object({ pattern: z.string(), path, limit }),
   plan({ pattern, path = ".", limit = 500 }, { cwd }) {
-    const place = { cwd, root: resolveToCwd(path, cwd) };
+    const place = { cwd, root: resolveGiven(path, cwd) };
     return search(`Find ${pattern}`, place.root, async (signal) =>
       (await searching()).findFiles(place, pattern, new Listing(limit), signal),
     );
@@ -64,10 +62,9 @@ export const find = defineTool({
 export const ls = defineTool({
   name: "ls",
   description: "List a folder.",
-  harmless: true,
   args: z.object({ path, limit }),
   plan({ path = ".", limit = 500 }, { cwd }) {
-    const root = resolveToCwd(path, cwd);
+    const root = resolveGiven(path, cwd);
     const names = (): string[] =>
       readdirSync(root, { withFileTypes: true }).map((entry) => entry.name + (entry.isDirectory() ? "/" : ""));
     return search(`List ${path}`, root, async () => new Listing(limit).addAll(names().sort()).text());

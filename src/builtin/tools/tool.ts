@@ -1,8 +1,8 @@
-import type { ToolKind } from "@agentclientprotocol/sdk/unstable";
 import { type ImageContent, type Tool, type ToolCall, validateToolArguments } from "@earendil-works/pi-ai";
 import { z } from "zod";
-import type { FileDiff, FileLocation } from "../../fusion/model/tool-call.ts";
+import type { FileLocation, ToolKind } from "../../fusion/model/tool-call.ts";
 import type { Outputs } from "../context/outputs.ts";
+import type { Actions } from "../protocol.ts";
 
 /** The MCP server that holds the lead's tools. */
 export const PAIR_SERVER = "fusion";
@@ -22,8 +22,8 @@ export interface Outcome {
   text: string;
   images?: ImageContent[];
   failed?: boolean;
-  /** What the user is shown, when that differs. */
-  shown?: string;
+  /** What the user is shown, when that differs. `null`: the client has shown it already. */
+  shown?: string | null;
   exitCode?: number;
 }
 
@@ -33,25 +33,33 @@ export interface Action {
   kind: ToolKind;
   locations?: FileLocation[];
   command?: string;
-  diff?: FileDiff | undefined;
-  /** It touches only what the agent itself has saved, so there is nothing to ask. */
+  /** The toolbox asks no permission: the client carries it out and asks itself, or it touches only saved output. */
   free?: boolean;
-  /** `show` replaces what the user sees of the call's output so far. */
-  run(signal: AbortSignal, show: (output: string) => void): Promise<Outcome>;
+  run(signal: AbortSignal, act: Act): Promise<Outcome>;
 }
+
+/** Has the client carry out a part of the call. */
+export type Act = <Method extends keyof Actions>(
+  method: Method,
+  params: Omit<Actions[Method]["params"], "call">,
+) => Promise<Actions[Method]["result"]>;
 
 export interface AgentTool {
   declaration: Tool;
-  /** It stays available under `readonly`. */
-  harmless: boolean;
+  /** One of the lead's three tools. The handoff itself stands for a call of it, so that is not shown. */
+  ofPair?: boolean;
   /** Throws if the arguments are wrong. */
   plan(call: ToolCall, workplace: Workplace): Action;
+}
+
+/** Validation would turn a `null` into text. Left out, it is a missing argument, which is what models mean by it. */
+function withoutNulls(args: ToolCall["arguments"]): ToolCall["arguments"] {
+  return JSON.parse(JSON.stringify(args, (_name, value) => value ?? undefined));
 }
 
 export function defineTool<Args>(tool: {
   name: string;
   description: string;
-  harmless: boolean;
   args: z.ZodType<Args>;
   /** Mends the mistakes that models often make in these arguments. */
   mend?(args: ToolCall["arguments"]): ToolCall["arguments"];
@@ -61,9 +69,8 @@ export function defineTool<Args>(tool: {
   const declaration = { name: tool.name, description: tool.description, parameters };
   return {
     declaration,
-    harmless: tool.harmless,
     plan(call, workplace) {
-      const mended = { ...call, arguments: tool.mend?.(call.arguments) ?? call.arguments };
+      const mended = { ...call, arguments: withoutNulls(tool.mend?.(call.arguments) ?? call.arguments) };
       return tool.plan(validateToolArguments(declaration, mended), workplace);
     },
   };

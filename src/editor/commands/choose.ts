@@ -121,7 +121,7 @@ function advertisedItems(chat: Chat, role: Role): ModelItem[] {
 /** Opens at once and fills as the models become known: an outside agent names its own only once it has started. */
 export async function chooseModel(editor: Editor, role: Role): Promise<void> {
   const [chat, host] = await Promise.all([editor.chat(), editor.host()]);
-  const builtin = host.agents.traits(chat.settings[`${role}.agent`]).gated;
+  const builtin = chat.settings[`${role}.agent`].toLowerCase() === "builtin";
   const current = chat.settings[`${role}.model`];
   const picker = vscode.window.createQuickPick<ModelItem>();
   picker.title = `Choose the ${role}'s model`;

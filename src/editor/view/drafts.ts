@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Log } from "../../acp/connection/agent-log.ts";
 import type { Chat } from "../../fusion/pair/chat.ts";
 import { SerialQueue } from "../../fusion/util/promises.ts";
-import type { Log } from "../../host/contract.ts";
 import { ChatFolder } from "../../store/layout.ts";
 import type { Draft } from "../../webview/protocol.ts";
 import { SavedDraft } from "./saved-draft.ts";

@@ -32,7 +32,4 @@ export interface Checkpoint {
 export type Remedy = "set-up-provider" | "choose-agent" | "show-log";
 
 export type TurnOutcome =
-  | { type: "done" }
-  /** `accepted`: the prompt reached the agent's context before the cancel or the failure. */
-  | { type: "cancelled"; accepted?: boolean }
-  | { type: "failed"; message: string; accepted: boolean; remedy?: Remedy };
+  { type: "done" } | { type: "cancelled" } | { type: "failed"; message: string; remedy?: Remedy };

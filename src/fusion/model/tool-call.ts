@@ -15,7 +15,6 @@ export interface FileDiff {
   newText: string;
 }
 
-/** The whole current state of one call: each version replaces the last. */
 export interface ToolCall {
   id: string;
   title: string;
@@ -28,7 +27,10 @@ export interface ToolCall {
   diffs?: FileDiff[];
 }
 
-export type PermissionRequest = Pick<ToolCall, "id" | "title" | "kind" | "locations" | "command" | "diffs">;
+export interface PermissionRequest extends Omit<ToolCall, "status" | "exitCode" | "output"> {
+  /** The agent wants to leave its present mode, and this is what it gives as its plan. */
+  modeSwitch?: { plan?: string };
+}
 
 export function writesFiles({ kind }: Pick<ToolCall, "kind">): boolean {
   return kind === "edit" || kind === "delete" || kind === "move";

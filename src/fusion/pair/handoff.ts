@@ -43,7 +43,7 @@ export class Handoff {
     const settings = scope.settings();
     const timeoutMs = settings["sidekick.timeoutMinutes"] * 60_000;
     this.#maxTurns = settings["sidekick.maxTurns"];
-    const secondHand = !session.traits.gated;
+    const secondHand = !session.traits.actsThroughFusion;
     scope.recorder.emit({ type: "handoff-start", id: newId(), brief: dispatch.text, by: dispatch.by, timeoutMs });
     this.entry = scope.recorder.state.handoff as HandoffEntry;
     this.report = this.#run(partsOf(dispatch.text, dispatch), secondHand);
@@ -101,6 +101,7 @@ export class Handoff {
     for (;;) {
       const from = this.entry.entries.length;
       const outcome = await this.#session.prompt(parts, this.#abort.signal, {
+        sent: () => this.#updates.offer(),
         accepted: () => {
           for (const id of carried) this.#delivered(id);
         },
@@ -120,7 +121,7 @@ export class Handoff {
     if (update.type === "round" && ++this.#rounds >= this.#maxTurns) {
       this.cancel("turn-limit", `It reached its limit of ${plural(this.#maxTurns, "turn")}.`);
     }
-    // An update that came while the agent was starting can be steered now.
+    // An agent that refused an update may take it now that it is at work.
     if (update.type === "tool") this.#updates.offer();
   }
 

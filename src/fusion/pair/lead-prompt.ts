@@ -1,15 +1,12 @@
 import type { EventOf } from "../model/events.ts";
 import type { PromptPart } from "../ports/agent.ts";
+import { textPart } from "../ports/agent.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
+import { fromFusion } from "../text/strings.ts";
 import { attachmentPart, loadAttachment } from "./attachments.ts";
-import { fromFusion } from "./mail.ts";
 
 /** A message of the user's, as it is stored. */
 export type Written = Pick<EventOf<"queued">, "id" | "text" | "attachments">;
-
-export function textPart(text: string): PromptPart[] {
-  return text.trim() ? [{ type: "text", text }] : [];
-}
 
 /** A message that failed and was typed again is sent once. */
 export function withoutRepeats(messages: Written[]): Written[] {

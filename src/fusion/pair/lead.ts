@@ -1,20 +1,23 @@
 import { writesFiles } from "../model/tool-call.ts";
 import type { AgentUpdate, LeadTools, ToolReply } from "../ports/agent.ts";
+import { textPart } from "../ports/agent.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import { Interjections } from "../role/interjections.ts";
 import { RoleSession } from "../role/role-session.ts";
+import { fromFusion } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
 import { newId } from "../util/ids.ts";
 import { unlessAborted } from "../util/promises.ts";
 import { attachmentPart, storeAttachment } from "./attachments.ts";
 import type { Message } from "./chat.ts";
 import type { FusionController } from "./controller.ts";
-import { routingAdvice, textPart, type Written, withoutRepeats, wordsOf } from "./lead-prompt.ts";
-import { fromFusion, type Mail } from "./mail.ts";
+import { routingAdvice, type Written, withoutRepeats, wordsOf } from "./lead-prompt.ts";
+import type { Mail } from "./mail.ts";
 
 const GO_ON = "Go on from where you were cut off.";
 
-interface Turn {
+/** The lead's work from a message or a wake until its answer. */
+interface Stint {
   /** Aborted by a stop, and when the turn ends. */
   abort: AbortController;
   interrupted: boolean;
@@ -38,7 +41,7 @@ export class Lead {
   readonly #urgent: Interjections;
   /** The urgent messages for which a wait has already been cut short. */
   readonly #announced = new Set<string>();
-  #turn: Turn | undefined;
+  #turn: Stint | undefined;
   /** After a stop or a failure, queued messages wait for the user to go on. */
   #halted = true;
   #hasTools = false;
@@ -124,7 +127,7 @@ export class Lead {
   #begin(cause: "user" | "wake", messages: Written[], retried?: string): void {
     const { recorder, tracker, settings } = this.#scope;
     const ended = Promise.withResolvers<void>();
-    const turn: Turn = { abort: new AbortController(), interrupted: false, ended: ended.promise };
+    const turn: Stint = { abort: new AbortController(), interrupted: false, ended: ended.promise };
     this.#turn = turn;
     for (const { id, text, attachments } of messages)
       recorder.emit({ type: "user", id, text, attachments, to: "lead" });
@@ -134,7 +137,7 @@ export class Lead {
     if (settings().enabled && this.#adviseOnce("guidance")) this.#mail.note(this.#scope.ports.prompts.guidance);
     recorder.emit({ type: "lead-start", cause, paired: this.#paired });
     void this.#run(turn, cause, saved)
-      .catch((error) => ({ type: "failed", message: messageOf(error), accepted: false }) as const)
+      .catch((error) => ({ type: "failed", message: messageOf(error) }) as const)
       .then(async (outcome) => {
         const stopped = turn.abort.signal.aborted;
         turn.abort.abort();
@@ -152,7 +155,7 @@ export class Lead {
   }
 
   async #run(
-    { abort: { signal } }: Turn,
+    { abort: { signal } }: Stint,
     cause: "user" | "wake",
     saved: Promise<void>,
   ): ReturnType<RoleSession["prompt"]> {
@@ -177,6 +180,7 @@ export class Lead {
     const parts = [...textPart(letter?.text ?? ""), ...words, ...advice];
     let thinking = false;
     return this.session.prompt(parts.length > 0 ? parts : textPart(fromFusion(GO_ON)), signal, {
+      sent: () => this.#urgent.offer(),
       accepted: () => {
         letter?.delivered();
         for (const { id } of unheard) recorder.emit({ type: "heard", id });
@@ -194,9 +198,8 @@ export class Lead {
     this.#urgent.offer();
     if (!writesFiles(update.call) || !this.#scope.settings().enabled || !this.#adviseOnce("reminder")) return;
     const { reminder } = this.#scope.ports.prompts;
-    void this.session.steer(textPart(fromFusion(reminder))).delivered.then((delivered) => {
-      if (!delivered) this.#mail.note(reminder);
-    });
+    const steering = this.session.steer(textPart(fromFusion(reminder)));
+    void Promise.resolve(steering?.delivered).then((delivered) => delivered || this.#mail.note(reminder));
   }
 
   #adviseOnce(topic: "guidance" | "reminder"): boolean {

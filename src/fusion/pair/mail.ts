@@ -1,5 +1,6 @@
 import type { Recorder } from "../role/recorder.ts";
 import { firstPage, moreNote, reportText } from "../text/report.ts";
+import { fromFusion } from "../text/strings.ts";
 
 export interface Letter {
   /** Empty when there is nothing to tell. */
@@ -61,8 +62,4 @@ export class Mail {
     this.#rest = rest;
     return page + moreNote(rest);
   }
-}
-
-export function fromFusion(text: string): string {
-  return `[Fusion] ${text}`;
 }

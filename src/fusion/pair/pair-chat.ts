@@ -200,9 +200,13 @@ export class PairChat implements Chat {
     const session = this.#sessions[role];
     if (session.barred) throw new Error(session.barred);
     if (this.feed.state[role].forkedFrom) throw new Error(`The ${role} of this fork has no session of its own yet.`);
-    session.bar(`The ${role}'s session is open in a terminal. Close that terminal to go on here.`);
+    session.barred = `The ${role}'s session is open in a terminal. Close that terminal to go on here.`;
     await session.vacate();
-    return { release: () => session.bar(this.#closed && CLOSED) };
+    return {
+      release: () => {
+        session.barred = this.#closed && CLOSED;
+      },
+    };
   }
 
   async idle(): Promise<void> {
@@ -227,7 +231,7 @@ export class PairChat implements Chat {
   async #close(): Promise<void> {
     const { ports, tracker } = this.#scope;
     const sessions = Object.values(this.#sessions);
-    for (const session of sessions) session.bar(CLOSED);
+    for (const session of sessions) session.barred = CLOSED;
     const stopping = this.#stop("interrupted", "The chat was closed while it ran.");
     await Promise.allSettled([stopping, ...sessions.map((session) => session.vacate())]);
     await tracker.recorded();

@@ -1,9 +1,10 @@
 import { ROLES, type Role } from "../model/roles.ts";
 import { type ChatSettings, checkSetting, SETTING_KEYS, type SettingKey } from "../model/settings.ts";
-import type { Agents } from "../ports/agent.ts";
+import type { Agents, AgentTraits } from "../ports/agent.ts";
+import { checkCanBeReadonly } from "../role/access.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import type { RoleSession } from "../role/role-session.ts";
-import { cannotEnforceReadonly, messageOf } from "../util/errors.ts";
+import { messageOf } from "../util/errors.ts";
 import { SerialQueue } from "../util/promises.ts";
 import type { Mail } from "./mail.ts";
 
@@ -90,8 +91,8 @@ export class Preferences {
   }
 
   #checkSidekick(next: ChatSettings): void {
-    const { label, enforcesReadonly } = this.#scope.ports.agents.traits(next["sidekick.agent"]);
-    if (next["sidekick.tools"] === "readonly" && !enforcesReadonly) throw new Error(cannotEnforceReadonly(label));
+    const traits = this.#scope.ports.agents.traits(next["sidekick.agent"]);
+    if (next["sidekick.tools"] === "readonly") checkCanBeReadonly(traits);
   }
 
   #adopt(next: ChatSettings): void {
@@ -116,15 +117,15 @@ export class Preferences {
   }
 
   #isEphemeral(settings: ChatSettings): boolean {
-    return isInvocation(this.#scope.ports.agents, settings["lead.agent"]);
+    return traitsIfKnown(this.#scope.ports.agents, settings["lead.agent"])?.lifetime === "invocation";
   }
 }
 
-/** An unknown agent is not: its error comes when it is prompted. */
-export function isInvocation(agents: Agents, agent: string): boolean {
+/** An unknown agent's error comes when it is prompted. */
+export function traitsIfKnown(agents: Agents, agent: string): AgentTraits | undefined {
   try {
-    return agents.traits(agent).lifetime === "invocation";
+    return agents.traits(agent);
   } catch {
-    return false;
+    return undefined;
   }
 }

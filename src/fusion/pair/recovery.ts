@@ -7,7 +7,7 @@ import type { ChatScope } from "../role/chat-scope.ts";
 import { reportText } from "../text/report.ts";
 import type { Conversation } from "./chat.ts";
 import type { Mail } from "./mail.ts";
-import { isInvocation } from "./preferences.ts";
+import { traitsIfKnown } from "./preferences.ts";
 
 const FORKED =
   "Forked from another chat, which keeps the spend so far. Files are as they are now, not as they were here.";
@@ -48,7 +48,7 @@ export function inherit(scope: ChatScope, mail: Mail, origin: Origin): void {
   for (const { id } of state.queued) recorder.emit({ type: "withdrawn", id });
   // An outside agent can be forked only between prompts.
   const midPrompt = ROLES.filter(
-    (role) => state[role].running && !ports.agents.traits(settings()[`${role}.agent`]).gated,
+    (role) => state[role].running && !ports.agents.traits(settings()[`${role}.agent`]).forksMidPrompt,
   );
   closeOpenWork(scope, { changesError: "it went on in the original chat." }, "The chat was forked while it ran.");
   for (const role of midPrompt) recorder.emit({ type: "reset", role, recap: true });
@@ -83,7 +83,11 @@ function closeOpenWork(scope: ChatScope, disk: Changes, reason: string): void {
   for (const { id } of state.questions) recorder.emit({ type: "answer", id, answer: null }, at);
   const { handoff } = state;
   if (handoff) {
-    const evidence = gatherEvidence(handoff, disk, settings()["sidekick.agent"] !== "builtin");
+    const evidence = gatherEvidence(
+      handoff,
+      disk,
+      !traitsIfKnown(scope.ports.agents, settings()["sidekick.agent"])?.actsThroughFusion,
+    );
     const rest = { message: lastWords(handoff.entries), undelivered: undeliveredUpdates(handoff), evidence };
     recorder.emit({ type: "handoff-end", id: handoff.id, report: { status: "interrupted", reason, ...rest } }, at);
   }
@@ -106,7 +110,11 @@ function unconfirmedReports(events: readonly ChatEvent[]): string[] {
 function forgetInvocationSidekick(scope: ChatScope, mail: Mail): void {
   const { state } = scope.recorder;
   const remembers = (state.handoffs.at(-1)?.key ?? -1) >= state.sidekick.since;
-  if (!remembers || !isInvocation(scope.ports.agents, scope.settings()["sidekick.agent"]) || state.sidekick.checkpoint)
+  if (
+    !remembers ||
+    traitsIfKnown(scope.ports.agents, scope.settings()["sidekick.agent"])?.lifetime !== "invocation" ||
+    state.sidekick.checkpoint
+  )
     return;
   startSidekickFresh(scope, mail);
 }

@@ -1,4 +1,4 @@
-import type { AgentCommand, AgentOption, Checkpoint, PlanStep, TurnOutcome } from "../model/agent-state.ts";
+import type { AgentCommand, AgentOption, Checkpoint, PlanStep } from "../model/agent-state.ts";
 import type { Answer, Question } from "../model/questions.ts";
 import type { Lifetime, Role } from "../model/roles.ts";
 import type { PermissionRequest, ToolCall } from "../model/tool-call.ts";
@@ -9,7 +9,7 @@ export type PromptPart = { type: "text"; text: string } | { type: "image"; mimeT
 /** What a session tells the core, already freed of each agent's peculiarities. */
 export type AgentUpdate =
   | { type: "text" | "thought"; text: string }
-  /** Calls of Fusion's own three tools are left out: the handoff stands for them. */
+  /** Laid over the call's last version. Calls of Fusion's own three tools are left out: the handoff stands for them. */
   | { type: "tool"; call: ToolCall }
   | { type: "plan"; steps: PlanStep[] }
   | { type: "usage"; spend: Spend }
@@ -24,17 +24,29 @@ export type AgentUpdate =
   | { type: "options"; options: AgentOption[]; commands: AgentCommand[]; planning: boolean }
   | { type: "notice"; level: "info" | "warning"; text: string };
 
-/** The core's side of a session. No method throws. */
-export interface SessionClient {
+/** `reason` is written for the model. */
+export type Decision = { allowed: true } | { allowed: false; reason: string };
+
+/** One prompt, as the agent's side sees it. Outside a turn an agent may do nothing. */
+export interface Turn {
+  /** Aborts when the turn is cancelled or over. */
+  readonly signal: AbortSignal;
+  /** Whether the prompt is known to be in the agent's context. Any output of the model's shows that. */
+  readonly accepted: boolean;
+  accept(): void;
+  /** Decides one tool call, asking the user if the policy says so. Aborting `withdrawn` takes the question back. */
+  permit(request: PermissionRequest, withdrawn: AbortSignal): Promise<Decision>;
+  /** For a read, write or command that Fusion carries out. A call that was allowed and is still open may cover it. */
+  permitAction(request: PermissionRequest, withdrawn: AbortSignal): Promise<Decision>;
+}
+
+/** The core's side of an agent, during turns and between them. No method throws. */
+export interface AgentClient {
   update(update: AgentUpdate): void;
-  /** Decides one tool call, asking the user if the policy says so. Aborting `signal` withdraws the request. */
-  permit(request: PermissionRequest, signal: AbortSignal): Promise<boolean>;
-  /** Sign-in, consent and elicitation. `undefined` means declined, withdrawn, or nobody to ask. */
-  ask(question: Question, signal: AbortSignal): Promise<Answer | undefined>;
-  /** Awaited before each model call of a `gated` agent. On `false` the call is not made; a cancel follows. */
+  /** Sign-in, consent and forms. `undefined` means declined, withdrawn, or nobody to ask. */
+  ask(question: Question, withdrawn?: AbortSignal): Promise<Answer | undefined>;
+  /** The built-in agent awaits this before each model call. On `false` the call is not made. */
   mayCallModel(): Promise<boolean>;
-  /** Called when the earlier context cannot be resumed or forked. Returns the text to put before the next prompt. */
-  recap(): string;
 }
 
 /** The lead's three tools. Replies are plain text; `signal` aborts when the caller has gone away. */
@@ -50,19 +62,19 @@ export interface ToolReply {
   isError?: boolean;
 }
 
-export interface SessionSettings {
+export interface AgentSettings {
   /** `null` leaves the choice to the agent. */
   model: string | null;
   thinking: string;
-  readonly: boolean;
   /** Values that the user picked for the agent's own options, by option id. */
   options: Record<string, string>;
 }
 
-export interface SessionSpec extends SessionSettings {
+/** What is fixed for the life of an agent's process. */
+export interface AgentSpec {
   agent: string;
   role: Role;
-  /** The role's policy, fixed for the session's life. Empty for an agent that works alone. */
+  /** The role's policy. Empty for an agent that works alone. */
   instructions: string;
   /** Only for a lead that has a sidekick. With these, or as a sidekick, an agent loses its own subagents. */
   tools?: LeadTools;
@@ -70,7 +82,7 @@ export interface SessionSpec extends SessionSettings {
   contextDir?: string;
   /** Continue this session. With `fork`, continue a copy that ends at the checkpoint and leave the original alone. */
   resume?: { checkpoint: Checkpoint; fork?: { contextDir: string } };
-  client: SessionClient;
+  client: AgentClient;
 }
 
 export interface Steering {
@@ -80,22 +92,21 @@ export interface Steering {
   delivered: Promise<boolean>;
 }
 
-/** One conversation with one agent process. After a crash, the next prompt starts the process again and resumes. */
-export interface AgentSession {
-  /** Starts the process ahead of need, silently. Does nothing for an invocation agent. */
-  warm(): void;
-  /**
-   * Runs one turn; one at a time; never rejects. Aborting `signal` cancels it, during start-up too, and an agent
-   * that ignores the cancel for five seconds is ended. All updates of the turn come before it resolves.
-   */
-  prompt(parts: PromptPart[], signal: AbortSignal): Promise<TurnOutcome>;
+/** One process of an agent's program. It does one thing at a time, and its methods reject with an `AgentFailure`. */
+export interface Agent {
+  /** False once the process has ended or cannot go on. The core then closes it and opens another. */
+  readonly usable: boolean;
+  /** Starts the process and opens its session. Resolves to whether `resume` worked. May be tried again if it fails. */
+  start(settings: AgentSettings): Promise<boolean>;
+  /** An agent that ignores a cancel for five seconds is ended. All updates of the turn come before this settles. */
+  prompt(parts: PromptPart[], turn: Turn): Promise<"done" | "cancelled">;
   /** Adds to the running turn without cancelling it. A message that was not delivered never turns up later. */
-  steer(parts: PromptPart[]): Steering;
-  /** Applies now if the process runs, else at its start. Rejects, changing nothing, if the agent refuses a value. */
-  configure(settings: Partial<SessionSettings>): Promise<void>;
+  steer(parts: PromptPart[]): Steering | undefined;
+  /** Also called before each prompt, with no changes. Rejects, changing nothing, if the agent refuses a value. */
+  configure(changes: Partial<AgentSettings>): Promise<void>;
   /** Shortens the context, keeping the sidekick's briefs word for word. Rejects if the agent cannot. */
-  compact(signal: AbortSignal): Promise<void>;
-  /** Ends the whole process tree. */
+  compact(turn: Turn): Promise<void>;
+  /** Ends the whole process tree, and every command that Fusion ran for it. */
   close(): Promise<void>;
 }
 
@@ -105,14 +116,21 @@ export interface AgentTraits {
   lifetime: Lifetime;
   /** How long one call of the lead's tools may block; `Infinity` for no limit. */
   blockSeconds: number;
-  enforcesReadonly: boolean;
-  /** It asks before every tool and model call and its exit codes are first-hand: true of the built-in agent alone. */
-  gated: boolean;
+  /** It is known to ask before every change, so refusing is enough to keep it read-only. */
+  asksBeforeChanges: boolean;
+  /** Fusion makes its edits and runs its commands: exit codes are first-hand, and a write can wait for the snapshot. */
+  actsThroughFusion: boolean;
+  /** Its context can be copied up to a point in the middle of a prompt. */
+  forksMidPrompt: boolean;
 }
 
 export interface Agents {
   /** Throws, naming the known agents, if there is none of this name. */
   traits(agent: string): AgentTraits;
-  /** Inert: nothing starts before `warm`, `prompt` or `compact`. */
-  open(spec: SessionSpec): AgentSession;
+  /** Nothing runs before `start`. Throws if `resume` belongs to an agent of the other lifetime. */
+  open(spec: AgentSpec): Agent;
+}
+
+export function textPart(text: string): PromptPart[] {
+  return text.trim() ? [{ type: "text", text }] : [];
 }

@@ -11,4 +11,6 @@ export interface Files {
   patch(before: SnapshotId, after: SnapshotId, paths: string[], maxLength: number): Promise<string | undefined>;
   /** The `DiskChange.path` of an absolute or root-relative path, with links resolved. */
   name(path: string): string;
+  /** Whether the path lies in one of the workspace's folders. */
+  contains(path: string): boolean;
 }

@@ -1,5 +1,7 @@
-import type { PromptPart } from "../ports/agent.ts";
+import type { PromptPart, Steering } from "../ports/agent.ts";
 import type { RoleSession } from "./role-session.ts";
+
+const NOT_STEERED: Steering = { queued: Promise.resolve(false), delivered: Promise.resolve(false) };
 
 interface Interjection {
   id: string;
@@ -38,7 +40,7 @@ export class Interjections {
   offer(): void {
     for (const message of this.#pending) {
       if (message.steering !== undefined) continue;
-      const { queued, delivered } = this.#session.steer(message.parts);
+      const { queued, delivered } = this.#session.steer(message.parts) ?? NOT_STEERED;
       void queued.then(() => this.#hooks.offered?.());
       message.steering = delivered.then((arrived) => {
         message.steering = undefined;

@@ -2,6 +2,7 @@ import type { Choice } from "../model/questions.ts";
 import type { Role } from "../model/roles.ts";
 import type { PermissionRequest, ToolKind } from "../model/tool-call.ts";
 import { onlyReads, pathsOf } from "../model/tool-call.ts";
+import type { Decision } from "../ports/agent.ts";
 import type { Verdict } from "../ports/permissions.ts";
 import { messageOf } from "../util/errors.ts";
 import { unlessAborted } from "../util/promises.ts";
@@ -17,18 +18,39 @@ const WISHES: Partial<Record<ToolKind, string>> = {
   search: "search",
 };
 
+export const ALLOWED: Decision = { allowed: true };
+
+export function denied(reason = "Permission for this call was denied."): Decision {
+  return { allowed: false, reason };
+}
+
+/** Leaving plan mode is the user's decision under every policy. */
+export async function mayLeavePlan(
+  { inquiries }: ChatScope,
+  role: Role,
+  { title, modeSwitch }: PermissionRequest,
+  signal: AbortSignal,
+): Promise<Decision> {
+  const choices = [
+    { id: "approve", label: "Go ahead" },
+    { id: "stay", label: "Keep planning", declines: true },
+  ];
+  const answer = await inquiries.ask(role, { kind: "consent", title, detail: modeSwitch?.plan, choices }, signal);
+  return answer ? ALLOWED : denied();
+}
+
 /** Decides one tool call by the policy and, where that says so, by the user. A write also waits for the snapshot. */
-export async function permit(
+export async function consultPolicy(
   { ports, recorder, inquiries, tracker }: ChatScope,
   asker: { role: Role; tools: ToolLog },
   request: PermissionRequest,
   signal: AbortSignal,
-): Promise<boolean> {
+): Promise<Decision> {
   if (!onlyReads(request)) await unlessAborted(tracker.ready(), signal);
   const verdict = await ports.permissions
     .judge(request)
     .catch((error): Verdict => ({ type: "ask", reason: `The request could not be checked: ${messageOf(error)}` }));
-  if (verdict.type === "allow") return true;
+  if (verdict.type === "allow") return ALLOWED;
   const always: Choice[] = verdict.rule ? [{ id: "always", label: "Always allow this" }] : [];
   const paths = pathsOf(request).map((path) => ports.files.name(path));
   const answer = await inquiries.ask(
@@ -52,5 +74,5 @@ export async function permit(
       recorder.emit({ type: "notice", level: "warning", text: `The rule was not stored: ${messageOf(error)}` });
     });
   }
-  return answer !== undefined;
+  return answer ? ALLOWED : denied();
 }

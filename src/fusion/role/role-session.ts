@@ -2,34 +2,49 @@ import type { TurnOutcome } from "../model/agent-state.ts";
 import type { Role } from "../model/roles.ts";
 import type { ChatSettings } from "../model/settings.ts";
 import type {
-  AgentSession,
+  Agent,
+  AgentClient,
+  AgentSettings,
   AgentTraits,
   LeadTools,
   PromptPart,
-  SessionClient,
-  SessionSettings,
   Steering,
 } from "../ports/agent.ts";
+import { textPart } from "../ports/agent.ts";
+import { AgentFailure, NeedsUser, otherLifetime } from "../ports/agent-failure.ts";
 import { recapFor } from "../text/recap.ts";
-import { cannotEnforceReadonly, messageOf } from "../util/errors.ts";
-import { unlessAborted } from "../util/promises.ts";
+import { fromFusion } from "../text/strings.ts";
+import { messageOf } from "../util/errors.ts";
+import { SerialQueue, unlessAborted } from "../util/promises.ts";
+import { accessOf, checkCanBeReadonly, READONLY } from "./access.ts";
+import { agentSettingsOf, changedSettings, placeOf } from "./agent-spec.ts";
 import type { ChatScope } from "./chat-scope.ts";
 import { RoleTurn, recordOfSession, type TurnObserver } from "./turn.ts";
 
-const NOT_STEERED: Steering = { queued: Promise.resolve(false), delivered: Promise.resolve(false) };
+interface OpenAgent {
+  agent: Agent;
+  traits: AgentTraits;
+  starting?: Promise<void>;
+  /** What it was last told. Absent until it has started. */
+  settings?: AgentSettings;
+  /** Its context holds the conversation so far. */
+  remembers: boolean;
+  /** Its context last said that it is read-only. */
+  toldReadonly: boolean;
+}
 
-/** One role's place in a chat: it opens the role's session on need, and runs one thing at a time in it. */
+/** One role's conversation, across as many processes as it takes. It runs one thing at a time. */
 export class RoleSession {
+  /** While there is a reason, no agent is opened and prompts fail with it. */
+  barred: string | undefined;
   readonly #role: Role;
   readonly #scope: ChatScope;
   readonly #tools: () => LeadTools | undefined;
-  #open: { session: AgentSession; traits: AgentTraits; applied: SessionSettings } | undefined;
+  /** Opening, closing and configuring, which a prompt must not overtake. Some agents allow a session one process only. */
+  readonly #chores = new SerialQueue();
+  #open: OpenAgent | undefined;
   #turn: RoleTurn | undefined;
-  #compaction: AbortController | undefined;
-  /** Closing, configuring and compacting, which a prompt must not overtake. */
-  #chores: Promise<unknown> = Promise.resolve();
-  #recapDue = false;
-  #barred: string | undefined;
+  #compaction: { abort: AbortController; ended: Promise<unknown> } | undefined;
 
   constructor(role: Role, scope: ChatScope, tools: () => LeadTools | undefined = () => undefined) {
     this.#role = role;
@@ -45,156 +60,146 @@ export class RoleSession {
     return this.#scope.recorder.state[this.#role].running || this.#compaction !== undefined;
   }
 
-  /** What the session's settings are, or would be under `settings`. */
-  wanted(settings: ChatSettings = this.#scope.settings()): SessionSettings {
-    const { state } = this.#scope.recorder;
-    const isSidekick = this.#role === "sidekick";
-    const stronger = isSidekick && state.escalated ? settings["sidekick.strongerModel"] : null;
-    const restricted = isSidekick && (settings["sidekick.tools"] === "readonly" || state.lead.planning);
-    return {
-      model: stronger ?? settings[`${this.#role}.model`],
-      thinking: settings[`${this.#role}.thinking`],
-      readonly: restricted || (this.#scope.ports.readonly && this.traits.enforcesReadonly),
-      options: { ...state[this.#role].picked },
-    };
+  /** What the agent's settings are, or would be under `settings`. */
+  wanted(settings: ChatSettings = this.#scope.settings()): AgentSettings {
+    return agentSettingsOf(this.#scope, this.#role, settings);
   }
 
   /** Throws if the agent is unknown, or could not be kept from writing although it must be. */
   check(): void {
-    const { label, enforcesReadonly } = this.traits;
-    if (this.wanted().readonly && !enforcesReadonly) throw new Error(cannotEnforceReadonly(label));
+    const { traits } = this;
+    // A chat that is read-only as a whole takes any agent, and refuses what that asks for.
+    if (!this.#scope.ports.readonly && accessOf(this.#scope, this.#role) === "readonly") checkCanBeReadonly(traits);
   }
 
+  /** Starts a durable agent ahead of need. A failure shows later, when the role is needed. */
   warm(): void {
-    // A failure shows when the role is needed.
-    this.#chore(async () => this.#session().warm()).catch(() => undefined);
+    const start = async (): Promise<void> => {
+      if (this.traits.lifetime === "durable" && !this.#turn) await this.#start(await this.#usableAgent());
+    };
+    start().catch(() => undefined);
   }
 
+  /** Never rejects. Aborting `signal` cancels the turn, during start-up too. */
   async prompt(parts: PromptPart[], signal: AbortSignal, observer: TurnObserver): Promise<TurnOutcome> {
     const { tracker, budget } = this.#scope;
+    if (this.#compaction) await unlessAborted(this.#compaction.ended, signal);
     const turn = new RoleTurn(this.#role, this.#scope, signal, observer);
     try {
-      this.check();
-      const session = await unlessAborted(
-        this.configure().then(() => this.#session()),
-        signal,
-      );
-      // An outside agent writes straight to disk, so the snapshot must come first.
-      if (session && !this.traits.gated) await unlessAborted(tracker.ready(), signal);
-      if (!session || !(await budget.allows(this.#role, signal))) return { type: "cancelled" };
-      const recap = this.#recapDue ? this.#recap() : "";
-      this.#turn = turn;
-      const outcome = await session.prompt(recap ? [{ type: "text", text: recap }, ...parts] : parts, signal);
-      if (outcome.type === "done" || outcome.accepted) turn.confirm();
-      return outcome;
+      return await this.#run(turn, async (open) => {
+        // An agent that writes straight to disk must not begin before the snapshot is taken.
+        if (!open.traits.actsThroughFusion) await unlessAborted(tracker.ready(), signal);
+        if (!(await budget.allows(this.#role, signal))) return { type: "cancelled" };
+        return { type: await this.#send(open, parts, turn, observer) };
+      });
     } catch (error) {
-      return { type: "failed", message: messageOf(error), accepted: false, remedy: "choose-agent" };
-    } finally {
-      this.#turn = undefined;
-      if (turn.accepted) this.#recapDue = false;
-      turn.end();
+      if (signal.aborted) return { type: "cancelled" };
+      const remedy = error instanceof AgentFailure ? error.remedy : "choose-agent";
+      return { type: "failed", message: messageOf(error), ...(remedy && { remedy }) };
     }
   }
 
   /** The agent has shown that it has the running prompt. */
   confirm(): void {
-    this.#turn?.confirm();
+    this.#turn?.accept();
   }
 
-  steer(parts: PromptPart[]): Steering {
-    return this.#turn && !this.#turn.signal.aborted && this.#open ? this.#open.session.steer(parts) : NOT_STEERED;
+  /** `undefined` if the agent cannot be steered, or not now. */
+  steer(parts: PromptPart[]): Steering | undefined {
+    return this.#turn?.signal.aborted === false && !this.#compaction ? this.#open?.agent.steer(parts) : undefined;
   }
 
-  /** Brings an open session in line with `wanted`. Rejects if the agent refuses. */
-  configure(wanted?: SessionSettings): Promise<void> {
-    return this.#chore(async () => {
+  /** Brings a running agent in line with `wanted`; any other gets its settings as it starts. Rejects if it refuses. */
+  configure(wanted?: AgentSettings): Promise<void> {
+    return this.#chores.run(async () => {
       const open = this.#open;
-      if (!open) return;
+      if (!open?.settings || !open.agent.usable) return;
       const settings = wanted ?? this.wanted();
-      const changed = Object.entries(settings).filter(
-        ([key, value]) => JSON.stringify(value) !== JSON.stringify(open.applied[key as keyof SessionSettings]),
-      );
-      if (changed.length > 0) await open.session.configure(Object.fromEntries(changed));
-      open.applied = settings;
+      await open.agent.configure(changedSettings(open.settings, settings));
+      open.settings = settings;
     });
   }
 
   /** Resolves to false if it was stopped. */
   async compact(): Promise<boolean> {
-    const compaction = new AbortController();
-    this.#compaction = compaction;
+    const abort = new AbortController();
+    const turn = new RoleTurn(this.#role, this.#scope, abort.signal, {});
+    const compacting = this.#run(turn, async ({ agent, remembers }) => {
+      if (!remembers) throw new Error("There is nothing to compact yet.");
+      await agent.compact(turn);
+    });
+    this.#compaction = { abort, ended: compacting.catch(() => undefined) };
     try {
-      await this.#chore(() => this.#session().compact(compaction.signal));
+      await compacting;
     } catch (error) {
-      if (!compaction.signal.aborted) throw error;
+      if (!abort.signal.aborted) throw error;
     } finally {
       this.#compaction = undefined;
     }
-    return !compaction.signal.aborted;
+    return !abort.signal.aborted;
   }
 
   stopCompacting(): void {
-    this.#compaction?.abort();
+    this.#compaction?.abort.abort();
   }
 
-  /** Ends the process. The next prompt opens a session from the role's checkpoint, if it has one. */
+  /** Ends the process. The next prompt starts another from the role's checkpoint, if it has one. */
   vacate(): Promise<void> {
-    const closing = this.#open?.session.close();
+    const closing = this.#open?.agent.close();
     this.#open = undefined;
-    return this.#chore(async () => closing);
+    return this.#chores.run(() => closing);
   }
 
-  /** While there is a reason, no session is opened and prompts fail with it. */
-  bar(reason: string | undefined): void {
-    this.#barred = reason;
-  }
-
-  get barred(): string | undefined {
-    return this.#barred;
-  }
-
-  #chore<Result>(run: () => Promise<Result>): Promise<Result> {
-    const result = this.#chores.then(run);
-    this.#chores = result.catch(() => undefined);
-    return result;
-  }
-
-  #session(): AgentSession {
-    if (this.#barred) throw new Error(this.#barred);
-    if (this.#open) return this.#open.session;
-    this.check();
-    const { ports, recorder } = this.#scope;
-    const { traits } = this;
-    const role = this.#role;
-    const { checkpoint, forkedFrom } = recorder.state[role];
-    const invocation = traits.lifetime === "invocation";
-    if (role === "lead" && invocation && !recorder.state.ephemeral) {
-      throw new Error(`${traits.label} is an invocation agent, so it cannot lead a stored chat. Start a new chat.`);
+  /** Does the work on a started agent. The user is asked once for each thing that the agent needs first. */
+  async #run<Result>(turn: RoleTurn, work: (open: OpenAgent) => Promise<Result>): Promise<Result> {
+    const { signal } = turn;
+    const obtained = new Set<NeedsUser["need"]>();
+    this.#turn = turn;
+    try {
+      for (;;) {
+        try {
+          const open = await unlessAborted(this.#ready(signal), signal);
+          if (!open) throw signal.reason;
+          return await work(open);
+        } catch (error) {
+          if (!(error instanceof NeedsUser) || obtained.has(error.need) || signal.aborted) throw error;
+          obtained.add(error.need);
+          await error.obtain(signal);
+        }
+      }
+    } finally {
+      // A start that was cancelled or has failed leaves nothing worth keeping.
+      if (this.#open && !this.#open.settings) await this.vacate();
+      this.#turn = undefined;
+      turn.end();
     }
-    if (role === "sidekick") recorder.sidekickIsSecret = invocation;
-    const dirOf = (chat?: string): string | undefined =>
-      recorder.state.ephemeral || invocation ? undefined : ports.journal.contextDir(role, chat);
-    const origin = forkedFrom && dirOf(forkedFrom);
-    // A fork must never continue its origin's session, so one that cannot be copied starts from the transcript.
-    const resume =
-      checkpoint && (origin || !forkedFrom)
-        ? { checkpoint, ...(origin && { fork: { contextDir: origin } }) }
-        : undefined;
-    const tools = this.#tools();
-    const applied = this.wanted();
-    const session = ports.agents.open({
-      ...applied,
-      agent: this.#scope.settings()[`${role}.agent`],
-      role,
-      instructions: role === "sidekick" || tools ? ports.prompts[role] : "",
-      tools,
-      contextDir: dirOf(),
-      resume,
-      client: this.#client(() => this.#open?.session === session),
+  }
+
+  async #ready(signal: AbortSignal): Promise<OpenAgent> {
+    this.check();
+    const open = await this.#usableAgent(signal);
+    await this.#start(open);
+    await this.configure();
+    return open;
+  }
+
+  async #send(
+    open: OpenAgent,
+    parts: PromptPart[],
+    turn: RoleTurn,
+    observer: TurnObserver,
+  ): Promise<"done" | "cancelled"> {
+    const readonly = accessOf(this.#scope, this.#role) === "readonly";
+    const news = readonly === open.toldReadonly ? "" : fromFusion(readonly ? READONLY : "You may change files again.");
+    const prompt = [...textPart(open.remembers ? "" : this.#recap()), ...parts, ...textPart(news)];
+    const prompting = open.agent.prompt(prompt, turn);
+    observer.sent?.();
+    const ending = await prompting.finally(() => {
+      if (turn.accepted) Object.assign(open, { remembers: true, toldReadonly: readonly });
     });
-    this.#recapDue = !resume && recapFor(recorder.state, role) !== "";
-    this.#open = { session, traits, applied };
-    return session;
+    // An agent may forget a prompt that was cancelled before it answered. If that was its first, the recap brings it.
+    turn.accept();
+    return ending;
   }
 
   #recap(): string {
@@ -205,25 +210,61 @@ export class RoleSession {
     return recap;
   }
 
-  #client(isCurrent: () => boolean): SessionClient {
-    const { ports, budget, inquiries, recorder } = this.#scope;
-    const isReadonly = (): boolean => ports.readonly || this.wanted().readonly;
-    const workSignal = (): AbortSignal | undefined => (this.#turn ?? this.#compaction)?.signal;
+  #start(open: OpenAgent): Promise<void> {
+    const settings = this.wanted();
+    open.starting ??= open.agent.start(settings).then(
+      (remembers) => void Object.assign(open, { settings, remembers }),
+      (error: unknown) => {
+        open.starting = undefined;
+        throw error;
+      },
+    );
+    return open.starting;
+  }
+
+  #usableAgent(signal?: AbortSignal): Promise<OpenAgent> {
+    return this.#chores.run(async () => {
+      if (this.#open && !this.#open.agent.usable) await this.#open.agent.close();
+      signal?.throwIfAborted();
+      if (this.barred) throw new Error(this.barred);
+      if (!this.#open?.agent.usable) this.#open = this.#openAgent();
+      return this.#open;
+    });
+  }
+
+  #openAgent(): OpenAgent {
+    const { ports, recorder, settings } = this.#scope;
+    const role = this.#role;
+    const name = settings()[`${role}.agent`];
+    const traits = ports.agents.traits(name);
+    if (this.#open && this.#open.traits.lifetime !== traits.lifetime) throw otherLifetime(name);
+    const place = placeOf(this.#scope, role, traits);
+    if (role === "sidekick") recorder.sidekickIsSecret = traits.lifetime === "invocation";
+    const tools = this.#tools();
+    const instructions = role === "sidekick" || tools ? ports.prompts[role] : "";
+    const client = this.#client(() => this.#open?.agent === agent);
+    const agent = ports.agents.open({ ...place, agent: name, role, instructions, tools, client });
+    return { agent, traits, remembers: false, toldReadonly: false };
+  }
+
+  #client(isCurrent: () => boolean): AgentClient {
+    const { budget, inquiries, recorder } = this.#scope;
+    const role = this.#role;
     return {
       update: (update) => {
-        if (this.#turn) this.#turn.record(update);
-        // What a closing session still spends is real; the rest would speak for its successor.
-        else if (isCurrent() || update.type === "usage") recordOfSession(this.#scope, this.#role, update);
+        if (this.#turn && !this.#compaction) this.#turn.record(update);
+        // What a closing agent still spends is real; the rest would speak for its successor.
+        else if (isCurrent() || update.type === "usage") recordOfSession(this.#scope, role, update);
       },
-      permit: async (request, signal) => this.#turn?.permit(request, signal, isReadonly) ?? false,
-      ask: (question, signal) => inquiries.ask(this.#role, question, AbortSignal.any([signal, workSignal() ?? signal])),
+      ask: (question, withdrawn) =>
+        inquiries.ask(role, question, AbortSignal.any([withdrawn, this.#turn?.signal].filter((each) => !!each))),
       mayCallModel: async () => {
-        const signal = workSignal();
-        if (signal) return budget.allows(this.#role, signal);
-        // Between turns, a call only keeps the lead's cache warm for the wake that is to come.
-        return this.#role === "lead" && recorder.state.handoff !== undefined && !budget.reached;
+        // A call while the role waits, for the user or between turns, would only keep its cache warm.
+        if (recorder.state.questions.some((open) => open.role === role && open.question.kind === "permission"))
+          return false;
+        if (this.#turn) return budget.allows(role, this.#turn.signal);
+        return role === "lead" && recorder.state.handoff !== undefined && !budget.reached;
       },
-      recap: () => this.#recap(),
     };
   }
 }

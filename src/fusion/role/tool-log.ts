@@ -2,7 +2,7 @@ import { structuredPatch } from "diff";
 import type { ShownDiff } from "../model/body.ts";
 import type { ShownCall } from "../model/events.ts";
 import type { Role } from "../model/roles.ts";
-import type { FileDiff, ToolCall } from "../model/tool-call.ts";
+import type { FileDiff, PermissionRequest, ToolCall } from "../model/tool-call.ts";
 import { isOpenCall, pathsOf, writesFiles } from "../model/tool-call.ts";
 import type { ChatPorts } from "../ports/chat-ports.ts";
 import { oneLine } from "../text/strings.ts";
@@ -14,6 +14,8 @@ const LONGEST_EDIT = 1500;
 
 interface OpenCall {
   latest: ToolCall;
+  /** What was allowed for it. */
+  allowed?: PermissionRequest;
   cancelTimer?: () => void;
 }
 
@@ -35,9 +37,11 @@ export class ToolLog {
   update(reported: ToolCall, stopping = false): void {
     const open = this.#open.get(reported.id);
     // ACP has no status for a cancelled call, so agents report one as failed.
-    const cutOff = stopping && open && reported.status === "failed" && reported.exitCode === undefined;
-    const status = this.#denied.has(reported.id) ? "denied" : cutOff ? "cancelled" : reported.status;
-    const call: ToolCall = { ...reported, status };
+    const cutOff =
+      stopping && open && reported.status === "failed" && (reported.exitCode ?? open.latest.exitCode) === undefined;
+    const said = open?.allowed && reported.status === "pending" ? "running" : reported.status;
+    const status = this.#denied.has(reported.id) ? "denied" : cutOff ? "cancelled" : said;
+    const call: ToolCall = { ...open?.latest, ...reported, status };
     if (open?.latest.status === call.status && open.latest.command === call.command) {
       open.latest = call;
       open.cancelTimer ??= this.#ports.clock.after(LIVE_INTERVAL_MS, () => {
@@ -47,7 +51,7 @@ export class ToolLog {
       return;
     }
     open?.cancelTimer?.();
-    if (isOpenCall(call)) this.#open.set(call.id, { latest: call });
+    if (isOpenCall(call)) this.#open.set(call.id, { latest: call, allowed: open?.allowed });
     else this.#open.delete(call.id);
     const shown = this.#shown(call);
     if (call.status === "done" && writesFiles(call)) {
@@ -56,13 +60,27 @@ export class ToolLog {
     this.#recorder.emit({ type: "tool", role: this.#role, call: shown });
   }
 
-  allow(request: Omit<ToolCall, "status">): void {
+  allow(request: PermissionRequest): void {
     if (writesFiles(request))
       for (const path of pathsOf(request)) this.#ports.touches.expect(this.#ports.files.name(path));
+    const open = this.#open.get(request.id);
+    if (!open) return;
+    open.allowed = request;
+    this.update({ ...open.latest, diffs: request.diffs ?? open.latest.diffs, status: "running" });
+  }
+
+  /** Whether this is only a step of a call that was allowed and is still open. */
+  covers(step: PermissionRequest): boolean {
+    return [...this.#open.values()].some(({ allowed }) => {
+      if (!allowed) return false;
+      if (step.command !== undefined) return allowed.command === step.command;
+      const samePaths = pathsOf(step).every((path) => pathsOf(allowed).includes(path));
+      return samePaths && (writesFiles(allowed) || !writesFiles(step));
+    });
   }
 
   /** The call stays denied, whatever the agent goes on to say of it. */
-  deny(request: Omit<ToolCall, "status">): void {
+  deny({ modeSwitch: _, ...request }: PermissionRequest): void {
     this.#denied.add(request.id);
     this.update({ ...request, status: "denied" });
   }

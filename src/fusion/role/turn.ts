@@ -1,30 +1,34 @@
 import type { Role } from "../model/roles.ts";
 import type { PermissionRequest } from "../model/tool-call.ts";
-import { onlyReads } from "../model/tool-call.ts";
-import type { AgentUpdate } from "../ports/agent.ts";
+import type { AgentUpdate, Decision, Turn } from "../ports/agent.ts";
+import { accessOf, refusalOf } from "./access.ts";
 import type { ChatScope } from "./chat-scope.ts";
-import { permit } from "./permit.ts";
+import { ALLOWED, consultPolicy, denied, mayLeavePlan } from "./permit.ts";
 import { ToolLog } from "./tool-log.ts";
 
+export const STOPPED = "The turn has been stopped.";
+
 export interface TurnObserver {
+  /** The prompt has gone to the agent, which can be steered from now on. */
+  sent?(): void;
   /** Called at most once, when the prompt is known to be in the agent's context. */
-  accepted(): void;
+  accepted?(): void;
   /** Called after the update has been recorded. */
-  update(update: AgentUpdate): void;
+  update?(update: AgentUpdate): void;
 }
 
 /** One prompt of a role: it records what the agent says and does, and decides what the agent may do. */
-export class RoleTurn {
+export class RoleTurn implements Turn {
   readonly signal: AbortSignal;
   readonly #role: Role;
   readonly #scope: ChatScope;
   readonly #observer: TurnObserver;
   readonly #tools: ToolLog;
+  readonly #over = new AbortController();
   #accepted = false;
-  #ended = false;
 
-  constructor(role: Role, scope: ChatScope, signal: AbortSignal, observer: TurnObserver) {
-    this.signal = signal;
+  constructor(role: Role, scope: ChatScope, cancel: AbortSignal, observer: TurnObserver) {
+    this.signal = AbortSignal.any([cancel, this.#over.signal]);
     this.#role = role;
     this.#scope = scope;
     this.#observer = observer;
@@ -35,47 +39,60 @@ export class RoleTurn {
     return this.#accepted;
   }
 
-  /** The agent has shown that it has the prompt. */
-  confirm(): void {
+  accept(): void {
     if (this.#accepted) return;
     this.#accepted = true;
-    this.#observer.accepted();
+    this.#observer.accepted?.();
   }
 
   record(update: AgentUpdate): void {
     if (update.type === "tool") {
-      this.confirm();
+      this.accept();
       this.#tools.update(update.call, this.signal.aborted);
     } else if (update.type === "text" || update.type === "thought" || update.type === "plan") {
-      this.confirm();
+      this.accept();
       this.#scope.recorder.emit({ ...update, role: this.#role });
     } else {
       recordOfSession(this.#scope, this.#role, update);
       // In this order, a crash in between repeats a message and does not lose it.
-      if (update.type === "checkpoint") this.confirm();
+      if (update.type === "checkpoint") this.accept();
     }
-    this.#observer.update(update);
+    this.#observer.update?.(update);
   }
 
-  /** `isReadonly` is read again after the wait for the user, since it may have changed by then. */
-  async permit(request: PermissionRequest, withdrawn: AbortSignal, isReadonly: () => boolean): Promise<boolean> {
-    this.confirm();
+  /** Every action of an agent that Fusion has a say in passes here. */
+  async permit(request: PermissionRequest, withdrawn: AbortSignal, covered = false): Promise<Decision> {
+    if (this.signal.aborted) return denied(STOPPED);
+    this.accept();
     const signal = AbortSignal.any([this.signal, withdrawn]);
-    const forbidden = (): boolean => isReadonly() && !onlyReads(request);
-    const allowed =
-      !forbidden() &&
-      (await this.#scope.budget.allows(this.#role, signal)) &&
-      (await permit(this.#scope, { role: this.#role, tools: this.#tools }, request, signal)) &&
-      !forbidden();
-    if (signal.aborted || this.#ended) return false;
-    if (allowed) this.#tools.allow(request);
-    else this.#tools.deny(request);
-    return allowed;
+    const consulted = this.#ruledOut(request) ?? (covered ? ALLOWED : await this.#consult(request, signal));
+    if (signal.aborted) return denied(STOPPED);
+    // The role's access may have changed while the user was asked.
+    const decision = this.#ruledOut(request) ?? consulted;
+    if (!decision.allowed) this.#tools.deny(request);
+    else if (!covered) this.#tools.allow(request);
+    return decision;
+  }
+
+  permitAction(request: PermissionRequest, withdrawn: AbortSignal): Promise<Decision> {
+    return this.permit(request, withdrawn, this.#tools.covers(request));
   }
 
   end(): void {
-    this.#ended = true;
+    this.#over.abort();
     this.#tools.close();
+  }
+
+  #ruledOut(request: PermissionRequest): Decision | undefined {
+    const reason = refusalOf(accessOf(this.#scope, this.#role), request, this.#scope.ports.files);
+    return reason ? denied(reason) : undefined;
+  }
+
+  async #consult(request: PermissionRequest, signal: AbortSignal): Promise<Decision> {
+    const [scope, role] = [this.#scope, this.#role];
+    if (request.modeSwitch && accessOf(scope, role) === "plan") return mayLeavePlan(scope, role, request, signal);
+    if (!(await scope.budget.allows(role, signal))) return denied(STOPPED);
+    return consultPolicy(scope, { role, tools: this.#tools }, request, signal);
   }
 }
 

@@ -32,8 +32,11 @@ function forLead(state: ChatState, entry: Entry): string[] {
 
 function forSidekick(entry: Entry): string[] {
   if (entry.type !== "handoff" || !entry.report) return [];
+  const { status, message, evidence } = entry.report;
+  const neverBegan = status !== "interrupted" && message === "" && evidence.toolCalls === 0;
+  if (neverBegan) return [];
   const updates = entry.entries.flatMap((inner) =>
     inner.type === "update" && inner.delivered ? [`Update: ${inner.text}`] : [],
   );
-  return [`Brief: ${entry.brief}`, ...updates, `You (${entry.report.status}): ${entry.report.message}`];
+  return [`Brief: ${entry.brief}`, ...updates, `You (${status}): ${message}`];
 }

@@ -22,3 +22,7 @@ export function fenced(text: string, language = ""): string {
   const fence = "`".repeat(longest + 1);
   return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
 }
+
+export function fromFusion(text: string): string {
+  return `[Fusion] ${text}`;
+}

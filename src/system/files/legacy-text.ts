@@ -1,4 +1,4 @@
-import { legible, type TextFile } from "./text-file.ts";
+import { legible, linesOf, type TextFile } from "./text-file.ts";
 
 const BEYOND_ASCII = /\P{ASCII}/u;
 
@@ -7,7 +7,6 @@ const BEYOND_ASCII = /\P{ASCII}/u;
  * or gives `undefined` if it has changed or written such a line.
  */
 export function restoreLegacyLines(before: TextFile, after: string): string | undefined {
-  const linesOf = (text: string): string[] => text.split(/(?<=\n)/);
   const [stored, shown, written] = [linesOf(before.text), linesOf(legible(before)), linesOf(after)];
   // Blanked lines can look alike, so they are told apart by their order, and all of them must still be there.
   const places = [...shown.keys()].filter((place) => BEYOND_ASCII.test(shown[place] ?? ""));

@@ -1,7 +1,4 @@
 import { isUtf8 } from "node:buffer";
-import { readFileSync, statSync } from "node:fs";
-
-const LARGEST_FILE = 64 * 2 ** 20;
 
 /** `legacy` is any other encoding. Its text has one character for each byte, so only the ASCII in it can be trusted. */
 type Encoding = "utf8" | "utf16le" | "utf16be" | "legacy";
@@ -11,14 +8,6 @@ export interface TextFile {
   text: string;
   encoding: Encoding;
   bom: boolean;
-}
-
-/** Refuses devices and pipes, whose reads may never end. */
-export function readBytes(path: string): Buffer {
-  const stats = statSync(path);
-  if (!stats.isFile()) throw new Error(`${path} is ${stats.isDirectory() ? "a folder" : "not a regular file"}.`);
-  if (stats.size > LARGEST_FILE) throw new Error(`${path} is larger than 64 MB. Use a command on a part of it.`);
-  return readFileSync(path);
 }
 
 function encodingOf(bytes: Buffer): Encoding {
@@ -51,21 +40,41 @@ export function legible({ text, encoding }: TextFile): string {
   return encoding === "legacy" ? text.replace(/[\x80-\xff]/g, "\uFFFD") : text;
 }
 
-/** A line that `original` has keeps its line ending, and any other takes the usual one. A byte order mark is dropped. */
-export function withLineEndingsOf(original: string, content: string): string {
-  const text = content.replace(/^\uFEFF+/, "");
-  const endings = new Map<string, string[]>();
+/** What ends the lines of this text. A lone CR does so only in a text that has no LF. */
+export function lineBreakIn(text: string): RegExp {
+  return text.includes("\n") || !text.includes("\r") ? /\r?\n/g : /\r\n?|\n/g;
+}
+
+/** The lines, each with its ending. */
+export function linesOf(text: string): string[] {
+  return text === "" ? [] : text.split(text.includes("\n") ? /(?<=\n)/ : /(?<=\r)/);
+}
+
+/** `undefined` for a text of one line. */
+export function usualLineEnding(text: string): string | undefined {
+  if (!text.includes("\n")) return text.includes("\r") ? "\r" : undefined;
   let crlfLead = 0;
+  for (let at = text.indexOf("\n"); at !== -1; at = text.indexOf("\n", at + 1))
+    crlfLead += text[at - 1] === "\r" ? 1 : -1;
+  return crlfLead > 0 ? "\r\n" : "\n";
+}
+
+/** A line that `original` has keeps its line ending, and any other takes the usual one. */
+export function withLineEndingsOf(original: string, content: string, usual = usualLineEnding(original)): string {
+  if (usual === undefined) return content;
+  if (usual === "\r") return content.replace(/\r?\n/g, usual);
+  const endings = new Map<string, string[]>();
   for (const whole of original.split("\n").slice(0, -1).reverse()) {
     const [line, ending] = whole.endsWith("\r") ? [whole.slice(0, -1), "\r\n"] : [whole, "\n"];
-    crlfLead += ending === "\r\n" ? 1 : -1;
     const seen = endings.get(line) ?? [];
     seen.push(ending);
     endings.set(line, seen);
   }
-  if (endings.size === 0) return text;
-  const usual = crlfLead > 0 ? "\r\n" : "\n";
-  const lines = text.split(/\r?\n/);
+  const lines = content.split(/\r?\n/);
   const last = lines.pop();
   return lines.map((line) => line + (endings.get(line)?.pop() ?? usual)).join("") + last;
+}
+
+export function withoutByteOrderMark(text: string): string {
+  return text.replace(/^\uFEFF+/, "");
 }

@@ -25,7 +25,8 @@ export async function endTree(
     try {
       members = await membersOf(tree, members, platform);
     } catch {
-      return send(platform === "win32" ? tree.pid : -tree.pid, "SIGKILL");
+      if (tree.pid) send(platform === "win32" ? tree.pid : -tree.pid, "SIGKILL");
+      return;
     }
     if (members.length === 0) return;
     const polite = performance.now() - began < politeMs;

@@ -1,8 +1,9 @@
-/** A program of its own. Its stdin closes only if the host dies, and it then ends the tree that the host left behind. */
-import { text } from "node:stream/consumers";
+// A program of its own. Each line of its input lists the host's process trees, and the input closes only if the host
+// dies. It then ends the trees of the last line.
+import { createInterface } from "node:readline";
 import { endTree } from "./end-tree.ts";
+import type { TreeIdentity } from "./table.ts";
 
-const [pid, mark, startedAt] = process.argv.slice(2);
-if (!mark || !(Number(pid) > 1)) throw new Error("Fusion starts this program itself.");
-await text(process.stdin).catch(() => {});
-await endTree({ pid: Number(pid), mark, startedAt: Number(startedAt) });
+let trees: TreeIdentity[] = [];
+for await (const line of createInterface(process.stdin)) if (line.endsWith("]")) trees = JSON.parse(line);
+await Promise.all(trees.map((tree) => endTree(tree)));

@@ -1,10 +1,12 @@
 import { execFile } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { promisify } from "node:util";
 
 /** What tells the processes of one tree from all others. */
 export interface TreeIdentity {
-  pid: number;
+  /** Its first process. Without one, the tree is whatever carries the mark. */
+  pid?: number;
   /** The name of an environment variable that only this tree has. */
   mark: string;
   /** Milliseconds since 1970, taken just before the start. */
@@ -56,6 +58,7 @@ const WINDOWS_QUERY =
 
 /** Windows remembers a dead parent's id and reuses ids quickly, so a process older than the tree is never in it. */
 async function windowsRows({ pid: root, startedAt }: TreeIdentity): Promise<Row[]> {
+  if (root === undefined) return [];
   const clockTickMs = 20;
   const table = await outputOf("powershell.exe", ["-NoProfile", "-NonInteractive", "-Command", WINDOWS_QUERY]);
   return [...table.matchAll(/^(\d+) (\d+) (\d+)/gm)]
@@ -75,4 +78,8 @@ export async function membersOf(tree: TreeIdentity, known: number[], platform: N
   for (const member of members) for (const { pid } of children.get(member) ?? []) members.add(pid);
   members.delete(process.pid);
   return [...members];
+}
+
+export function newTreeIdentity(): TreeIdentity {
+  return { mark: `FUSION_TREE_${randomBytes(8).toString("hex").toUpperCase()}`, startedAt: Date.now() };
 }

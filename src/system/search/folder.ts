@@ -1,8 +1,9 @@
 import { lstatSync, realpathSync } from "node:fs";
 import { join, relative, sep } from "node:path";
+import { readBytes } from "../files/disk.ts";
 import { IgnoreRules, VERSION_CONTROL } from "../files/ignore-rules.ts";
 import { repositoryOf } from "../files/repository.ts";
-import { decodeText, isBinary, readBytes } from "../files/text-file.ts";
+import { decodeText, isBinary } from "../files/text-file.ts";
 import { trackedIgnoredFiles } from "../files/tracked-files.ts";
 import { FoundPaths } from "./found-paths.ts";
 import type { FileGlob } from "./glob.ts";
@@ -113,7 +114,7 @@ function isOwnFile(root: string, path: string): boolean {
 
 function holdsBinary(file: string): boolean {
   try {
-    return isBinary(decodeText(readBytes(file)));
+    return isBinary(decodeText(readBytes(file) ?? Buffer.alloc(0)));
   } catch {
     return false;
   }

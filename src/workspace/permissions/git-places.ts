@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { realPath, within } from "../../system/files/paths.ts";
 import { configOf, gitFolderOf, sharedFolderOf, withHome } from "../../system/files/repository.ts";
-import { realPath, within } from "../roots.ts";
 
 const HOOKS = [
   "applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg post-commit",

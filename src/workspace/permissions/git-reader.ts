@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { realPath } from "../../system/files/paths.ts";
 import { gitFolderOf, readGitFile, repositoryOf, sharedFolderOf } from "../../system/files/repository.ts";
 import { submodulesOf } from "../../system/files/tracked-files.ts";
-import { realPath } from "../roots.ts";
 import { hookFolders, isGitFolder } from "./git-places.ts";
 import { hasOption, readOptions } from "./options.ts";
 import { type Reading, searchOf } from "./readers.ts";

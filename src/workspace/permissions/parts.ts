@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import type { ParseScript, Run, Step, Word } from "../../fusion/shell/script.ts";
-import { realPath, under } from "../roots.ts";
+import { realPath, under } from "../../system/files/paths.ts";
 import { gitCall, gitReading, repositoryDoubt } from "./git-reader.ts";
 import { prefixOf, staysOrdinary } from "./prefixes.ts";
 import { type Bounds, expand, readingDoubt } from "./reach.ts";

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { programName } from "../../fusion/shell/script.ts";
 import { isWrapper } from "../../fusion/shell/wrappers.ts";
+import { realPath, under } from "../../system/files/paths.ts";
 import { statOf } from "../on-disk.ts";
-import { realPath, under } from "../roots.ts";
 import { readOptions } from "./options.ts";
 import { runsPrograms } from "./program-places.ts";
 import { type Bounds, readingDoubt } from "./reach.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { namesIn } from "../../store/disk.ts";
+import { realPath, within } from "../../system/files/paths.ts";
 import { repositoryOf } from "../../system/files/repository.ts";
-import { realPath, within } from "../roots.ts";
 import { gitPlaces, isGitFolder } from "./git-places.ts";
 
 /** Files and folders whose content some program runs, or obeys, without the user starting it. At any depth. */

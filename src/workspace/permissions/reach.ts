@@ -5,8 +5,8 @@ import { basename, join } from "node:path";
 import type { Word } from "../../fusion/shell/script.ts";
 import { namesIn } from "../../store/disk.ts";
 import { isVersionControl } from "../../system/files/ignore-rules.ts";
+import { realPath, under } from "../../system/files/paths.ts";
 import { statOf } from "../on-disk.ts";
-import { realPath, under } from "../roots.ts";
 import type { Reading, Search } from "./readers.ts";
 
 const MOST_MATCHES = 5000;

@@ -12,7 +12,7 @@ describe("the snapshot before a turn", () => {
     const allowed: string[] = [];
     for (const kind of ["edit", "execute", "other", "read"] as const) {
       const request = { id: kind, title: kind, kind, locations: [] };
-      void world.lead.spec.client.permit(request, new AbortController().signal).then(() => allowed.push(kind));
+      void world.lead.permit(request).then(() => allowed.push(kind));
     }
     await world.clock.advance(999);
     assert.deepEqual(allowed, ["read"]);

@@ -151,7 +151,7 @@ describe("a chat's preferences", () => {
     await world.chat.idle();
     await world.chat.change("lead.agent", "outside");
     await world.start("Second question");
-    assert.deepEqual([world.lead.spec.agent, world.lead.spec.model], ["outside", null]);
+    assert.deepEqual([world.lead.spec.agent, world.lead.settings?.model], ["outside", null]);
     assert.match(world.lead.prompts[1], /User: First question\n\nYou: First answer\n\n.*\nSecond question$/);
   });
 

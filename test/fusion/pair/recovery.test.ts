@@ -12,10 +12,7 @@ describe("a chat whose host died", () => {
     await world.dispatch("Work");
     world.sidekick.work({ kind: "execute", command: "npm test", exitCode: 1 });
     world.sidekick.spec.client.update({ type: "usage", spend });
-    void world.sidekick.spec.client.permit(
-      { id: "a", title: "rm", kind: "execute", locations: [] },
-      new AbortController().signal,
-    );
+    void world.sidekick.permit({ id: "a", title: "rm", kind: "execute", locations: [] });
     world.chat.assign("Also this");
     await settle();
     await world.reopen();

@@ -7,9 +7,9 @@ import type {
 } from "@agentclientprotocol/sdk/unstable";
 import which from "which";
 import type { ToolServer } from "../mcp/server.ts";
-import { AS_NODE } from "../system/process/tree.ts";
-import type { SessionContext } from "./context.ts";
+import { AS_NODE } from "../system/process/environment.ts";
 import { SERVER_NAME, TOKEN_VARIABLE } from "./outside/profile.ts";
+import type { AgentSetup } from "./workbench.ts";
 
 const pairs = (table: Record<string, string> = {}): { name: string; value: string }[] =>
   Object.entries(table).map(([name, value]) => ({ name, value }));
@@ -25,8 +25,12 @@ function ownServer({ url, token }: ToolServer, home: string, http: boolean | und
 }
 
 /** Fusion's server and the user's. A sidekick has only its selected tools, so it gets none. */
-function mcpServersFor(context: SessionContext, takes: McpCapabilities = {}): McpServer[] {
-  const { agent, spec, workbench, toolServer } = context;
+function mcpServersFor(
+  setup: AgentSetup,
+  toolServer: ToolServer | undefined,
+  takes: McpCapabilities = {},
+): McpServer[] {
+  const { agent, spec, workbench } = setup;
   if (spec.role === "sidekick") return [];
   const leaveOut = (name: string, reason: string): [] => {
     spec.client.update({
@@ -52,14 +56,15 @@ function mcpServersFor(context: SessionContext, takes: McpCapabilities = {}): Mc
 }
 
 /** What every request that opens a session holds. */
-export function workplaceFor(
-  context: SessionContext,
+export function sessionRequest(
+  setup: AgentSetup,
+  toolServer: ToolServer | undefined,
   { mcpCapabilities, sessionCapabilities }: AgentCapabilities,
 ): Pick<NewSessionRequest, "cwd" | "additionalDirectories" | "mcpServers"> {
-  const { cwd, otherRoots } = context.workbench;
+  const { cwd, otherRoots } = setup.workbench;
   return {
     cwd,
-    mcpServers: mcpServersFor(context, mcpCapabilities),
+    mcpServers: mcpServersFor(setup, toolServer, mcpCapabilities),
     ...(otherRoots.length > 0 && sessionCapabilities?.additionalDirectories && { additionalDirectories: otherRoots }),
   };
 }

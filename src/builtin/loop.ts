@@ -1,6 +1,7 @@
 import type { StopReason } from "@agentclientprotocol/sdk/unstable";
 import type { AssistantMessage, AssistantMessageEvent, UserMessage } from "@earendil-works/pi-ai";
 import { raceWithAbortSignal } from "@earendil-works/pi-ai/utils/abort";
+import { SerialQueue } from "../fusion/util/promises.ts";
 import { resultOf, toolCallsOf } from "./context/history.ts";
 import type { Exchange, ModelChoice, RequestBuilder } from "./context/requests.ts";
 import { ContextOverflow, callModel, Halted, passGate, RequestRefused } from "./models/call.ts";
@@ -13,16 +14,16 @@ interface Steer {
 }
 
 /** One prompt, from the user's message to the model's last answer. */
-export class Turn {
-  /** False until the model has begun to answer; a prompt that fails before that is taken back. */
-  accepted = false;
+export class AgentLoop {
   latest: Exchange | undefined;
   private readonly requests: RequestBuilder;
   private readonly choose: () => Promise<ModelChoice>;
   private readonly signal: AbortSignal;
   /** Absent once the turn takes no more. What is left in it is never delivered. */
   private steers: Steer[] | undefined = [];
-  private keepAlive: Promise<unknown> = Promise.resolve();
+  /** A prompt that fails before the model has begun to answer is taken back. */
+  private retractable = true;
+  private readonly refreshes = new SerialQueue();
 
   constructor(requests: RequestBuilder, choose: () => Promise<ModelChoice>, signal: AbortSignal) {
     this.requests = requests;
@@ -39,34 +40,34 @@ export class Turn {
     const { requests } = this;
     requests.addPrompt(prompt);
     try {
-      return await this.loop();
+      return await this.untilDone();
     } catch (error) {
       if (this.signal.aborted || error instanceof Halted) {
         requests.checkpoint();
         return "cancelled";
       }
-      if (this.accepted) requests.checkpoint();
-      else requests.parts.store.append({ type: "retracted" });
+      if (this.retractable) requests.parts.store.append({ type: "retracted" });
+      else requests.checkpoint();
       throw error;
     } finally {
       this.steers = undefined;
-      await this.keepAlive;
+      await this.refreshes.drained;
     }
   }
 
-  private async loop(): Promise<StopReason> {
+  private async untilDone(): Promise<StopReason> {
     const { requests, signal } = this;
     const { peer, toolbox } = requests.parts;
     for (;;) {
       await raceWithAbortSignal(toolbox.connect(), signal);
-      await toolbox.reportProblems();
+      toolbox.reportProblems();
       const choice = await this.choose();
       await requests.tidy(choice, signal);
       this.latest = await this.ask(choice);
       const { answer } = this.latest;
       if (signal.aborted) this.keepText(answer);
       signal.throwIfAborted();
-      this.accepted = true;
+      this.keepPrompt();
       requests.add(answer);
       requests.reportSize(choice);
       const usedTools = toolCallsOf(answer).length > 0;
@@ -101,10 +102,15 @@ export class Turn {
     }
   }
 
+  private keepPrompt(): void {
+    if (this.retractable) this.requests.parts.peer.accepted();
+    this.retractable = false;
+  }
+
   private deliverSteers(): void {
     for (const { id, content } of this.steers?.splice(0) ?? []) {
       this.requests.addPrompt(content);
-      this.accepted = true;
+      this.keepPrompt();
       this.requests.parts.peer.steered(id);
     }
   }
@@ -113,8 +119,8 @@ export class Turn {
     if (!event.type.endsWith("_delta") && event.type !== "toolcall_end") return;
     const { peer, store } = this.requests.parts;
     // From its first output on, a new session can be found again after a crash.
-    if (!this.accepted && store.history.prompts.length === 1) this.requests.checkpoint();
-    this.accepted = true;
+    if (this.retractable && store.history.prompts.length === 1) this.requests.checkpoint();
+    this.keepPrompt();
     if (event.type !== "text_delta" && event.type !== "thinking_delta") return;
     const sessionUpdate = event.type === "text_delta" ? "agent_message_chunk" : "agent_thought_chunk";
     peer.show({ sessionUpdate, content: { type: "text", text: event.delta } });
@@ -138,9 +144,8 @@ export class Turn {
         continue;
       }
       const done = new AbortController();
-      const result = await requests.parts.toolbox.call(call, signal, () => {
-        this.keepAlive = this.keepAlive.then(() => requests.keepAlive(exchange, done.signal, signal));
-      });
+      void this.refreshes.run(() => requests.keepAlive(exchange, done.signal, signal));
+      const result = await requests.parts.toolbox.call(call, signal);
       done.abort();
       requests.add(result);
     }

@@ -1,5 +1,5 @@
 import type { ContentBlock, PlanEntry, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
-import type { AgentUpdate } from "../../fusion/ports/agent.ts";
+import type { AgentUpdate } from "../fusion/ports/agent.ts";
 
 function textOf(block: ContentBlock): string {
   switch (block.type) {

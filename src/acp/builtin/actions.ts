@@ -1,0 +1,74 @@
+import type { ClientApp } from "@agentclientprotocol/sdk/unstable";
+import { z } from "zod";
+import type { Actions, BuiltinExtensions } from "../../builtin/protocol.ts";
+import { excerptOf } from "../../system/files/excerpt.ts";
+import { imageTypeOf } from "../../system/files/image.ts";
+import { legible } from "../../system/files/text-file.ts";
+import { inShell } from "../../system/process/shell.ts";
+import { type Permit, textOf } from "../agent-files.ts";
+import { type AgentMachine, answering } from "../machine.ts";
+import type { AgentSetup } from "../workbench.ts";
+
+/** Providers take five megabytes of base64. */
+const LARGEST_IMAGE = 3_750_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Both ends are built together, so the types are the whole check. */
+export const paramsOf = <Method extends keyof BuiltinExtensions>(
+  _: Method,
+): z.ZodType<BuiltinExtensions[Method]["params"]> => z.custom<BuiltinExtensions[Method]["params"]>();
+
+/** Carries out the built-in agent's reads, writes and commands. */
+export function serveActions(app: ClientApp, machine: AgentMachine, { spec, workbench }: AgentSetup): void {
+  const { files } = machine;
+  const serve = <Method extends keyof Actions>(
+    method: Method,
+    act: (params: Actions[Method]["params"], permit: Permit) => Promise<Actions[Method]["result"]>,
+  ): void => {
+    app.onRequest(method, z.custom<Actions[Method]["params"]>(), ({ params, signal }) =>
+      answering(() => act(params, machine.permitFor(params.call, signal))),
+    );
+  };
+
+  serve("_fusion/permit", (_params, permit) => permit().then(() => ({})));
+  serve("_fusion/write", async ({ path, content }, permit) => ({ created: await files.write(path, content, permit) }));
+  serve("_fusion/edit", ({ path, edits }, permit) => files.edit(path, edits, permit).then(() => ({})));
+
+  serve("_fusion/read", async ({ path, ...range }, permit) => {
+    const content = await files.read(path, permit);
+    if (!content) throw new Error(`There is no such file: ${path}`);
+    const mimeType = imageTypeOf(content.bytes);
+    if (mimeType) {
+      if (content.bytes.length > LARGEST_IMAGE)
+        throw new Error(`${path} is larger than the 3.75 MB that an image may have.`);
+      return {
+        text: `An image (${mimeType}).`,
+        images: [{ type: "image", mimeType, data: content.bytes.toString("base64") }],
+      };
+    }
+    const file = textOf(content, path);
+    const { text, start, end } = excerptOf(legible(file), range);
+    files.saw(path, file, start, end);
+    return {
+      text: file.encoding === "legacy" ? `${text}\n[This file is not UTF-8. Only its ASCII text can be edited.]` : text,
+    };
+  });
+
+  serve("_fusion/run", async ({ call, script, timeoutSeconds = 0 }, permit) => {
+    const show = (output: string): void =>
+      spec.client.update({ type: "tool", call: { ...call, status: "running", output } });
+    const command = await machine.run(inShell(script), workbench.cwd, permit, () => show(command.output.latest()));
+    let timedOut = false;
+    const timeOut = (): void => {
+      timedOut = true;
+      void command.kill();
+    };
+    const timer =
+      timeoutSeconds > 0 ? setTimeout(timeOut, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS)) : undefined;
+    const { exitCode } = await command.exited;
+    clearTimeout(timer);
+    const output = command.output.text();
+    show(output);
+    return { output, exitCode, timedOut };
+  });
+}

@@ -1,0 +1,28 @@
+import type { Remedy } from "../model/agent-state.ts";
+
+/** A failure that is already in the user's words. */
+export class AgentFailure extends Error {
+  readonly remedy: Remedy | undefined;
+
+  constructor(message: string, remedy?: Remedy) {
+    super(message);
+    this.remedy = remedy;
+  }
+}
+
+/** The agent can go on once the user has done something. `obtain` asks for it, and rejects if it is not given. */
+export class NeedsUser extends AgentFailure {
+  readonly need: "consent" | "sign-in";
+  readonly obtain: (signal: AbortSignal) => Promise<void>;
+
+  constructor(message: string, need: NeedsUser["need"], obtain: NeedsUser["obtain"]) {
+    super(message);
+    this.need = need;
+    this.obtain = obtain;
+  }
+}
+
+export function otherLifetime(agent: string): AgentFailure {
+  const message = `This session cannot go on under "${agent}": sessions never pass between durable and invocation agents.`;
+  return new AgentFailure(message, "choose-agent");
+}

@@ -1,0 +1,106 @@
+import { once } from "node:events";
+import { constants } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { endTree } from "./end-tree.ts";
+import { CommandOutput } from "./output.ts";
+import { newTreeIdentity } from "./table.ts";
+import { ProcessTree, type Program } from "./tree.ts";
+import { type Surroundings, unwatchTree, watchTree } from "./watch.ts";
+
+const SHOW_EVERY_MS = 100;
+/** A command's background children may keep its pipes open for good. */
+const LAST_OUTPUT_MS = 100;
+const PRUNE_EVERY_MS = 2000;
+
+export interface CommandExit {
+  /** As a shell gives it: 128 and the signal's number after a signal, 127 if it could not start. */
+  exitCode: number;
+  signal: NodeJS.Signals | null;
+}
+
+/** A running command. It has no input. */
+export class Command {
+  readonly output = new CommandOutput();
+  /** Settles when its first process has ended and its output is in. Children in the background may go on. */
+  readonly exited: Promise<CommandExit>;
+  exit: CommandExit | undefined;
+  readonly #tree: ProcessTree;
+
+  constructor(tree: ProcessTree, onOutput: () => void) {
+    this.#tree = tree;
+    this.exited = this.#follow(onOutput);
+  }
+
+  /** Ends it with all that it has started. */
+  async kill(): Promise<void> {
+    await Promise.all([this.#tree.end(), this.exited]);
+  }
+
+  async #follow(onOutput: () => void): Promise<CommandExit> {
+    const { child, exited } = this.#tree;
+    let due = false;
+    const show = (): void => {
+      due = false;
+      if (!this.exit) onOutput();
+    };
+    for (const pipe of [child.stdout, child.stderr]) {
+      pipe.setEncoding("utf8").on("data", (text: string) => {
+        this.output.add(text);
+        if (!due) setTimeout(show, SHOW_EVERY_MS).unref();
+        due = true;
+      });
+    }
+    const closed = once(child, "close").catch(() => {});
+    const exit = await exited;
+    await Promise.race([closed, sleep(LAST_OUTPUT_MS)]);
+    if (exit.type === "not-started") this.output.add(exit.error.message);
+    const { code, signal } = exit.type === "exited" ? exit : { code: 127, signal: null };
+    this.exit = { exitCode: code ?? 128 + constants.signals[signal ?? "SIGKILL"], signal };
+    return this.exit;
+  }
+}
+
+/** Runs commands for one owner. Nothing that they start outlives `close`, or the host. */
+export class CommandRunner {
+  /** Every command carries this mark, by which a daemon is found after its command has been forgotten. */
+  readonly #all = newTreeIdentity();
+  readonly #trees = new Set<ProcessTree>();
+  #pruning: NodeJS.Timeout | undefined;
+  #closed: Promise<void> | undefined;
+
+  /** `onOutput` is called ten times a second at most, while the command prints. */
+  run(program: Program, surroundings: Surroundings, onOutput: () => void = () => {}): Command {
+    if (this.#closed !== undefined) throw new Error("No more commands can be run here.");
+    if (!this.#pruning) watchTree(this.#all, surroundings);
+    this.#pruning ??= setInterval(() => this.#prune(), PRUNE_EVERY_MS).unref();
+    const tree = new ProcessTree(
+      { ...program, env: { ...program.env, [this.#all.mark]: "1" } },
+      surroundings,
+      "ignore",
+    );
+    this.#trees.add(tree);
+    const command = new Command(tree, onOutput);
+    void command.exited.then(() => this.#prune());
+    return command;
+  }
+
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+    return this.#closed;
+  }
+
+  async #close(): Promise<void> {
+    if (!this.#pruning) return;
+    clearInterval(this.#pruning);
+    await Promise.all([...[...this.#trees].map((tree) => tree.end()), endTree(this.#all)]);
+    await unwatchTree(this.#all);
+  }
+
+  #prune(): void {
+    for (const tree of this.#trees) {
+      if (tree.running || !tree.child.stdout.closed) continue;
+      this.#trees.delete(tree);
+      tree.forget();
+    }
+  }
+}

@@ -1,0 +1,53 @@
+export const WINDOWS = process.platform === "win32";
+
+/** The editor's program acts as Node with this set, and so would every other Electron app that inherited it. */
+export const AS_NODE = { ELECTRON_RUN_AS_NODE: "1" };
+
+/** Windows spells `Path` as it likes, and a child must not get two of them. */
+export function environmentOf(base: NodeJS.ProcessEnv, added: Record<string, string>): NodeJS.ProcessEnv {
+  const fold = (name: string): string => (WINDOWS ? name.toUpperCase() : name);
+  const replaced = new Set(Object.keys({ ...AS_NODE, ...added }).map(fold));
+  return { ...Object.fromEntries(Object.entries(base).filter(([name]) => !replaced.has(fold(name)))), ...added };
+}
+
+const NEEDED_BY_NODE =
+  /^(PATH|HOME|USERPROFILE|SYSTEMROOT|WINDIR|TMPDIR|TMP|TEMP|TZ|LANG|LC_\w+|(DY)?LD_\w+|NIX_LD\w*|SSL_CERT_\w+|OPENSSL_\w+|NODE_(?!AUTH_)\w+|FUSION_(TREE_\w+|STALL_SECONDS))$/i;
+
+/** Only what Node needs to start. */
+export function bareOf(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => NEEDED_BY_NODE.test(name)));
+}
+
+/** The variables in which model providers' keys are kept, by the start of their names. */
+const PROVIDERS = [
+  "AI_GATEWAY ANTHROPIC ANT_LING AZURE_OPENAI BASETEN CEREBRAS CLOUDFLARE DASHSCOPE DEEPSEEK FIREWORKS GEMINI",
+  "GOOGLE_CLOUD GROQ KIMI META MINIMAX MISTRAL MOONSHOT NVIDIA OPENAI OPENCODE OPENROUTER QWEN_TOKEN_PLAN RADIUS",
+  "TOGETHER TYPESAFE XAI XIAOMI ZAI",
+].flatMap((line) => line.split(" "));
+const OTHER_KEYS = [
+  "ANTHROPIC_AUTH_TOKEN ANTHROPIC_OAUTH_TOKEN COPILOT_GITHUB_TOKEN GOOGLE_API_KEY HF_TOKEN",
+  "AWS_BEARER_TOKEN_BEDROCK AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN",
+].flatMap((line) => line.split(" "));
+const PROVIDER_KEY = new RegExp(`^((${PROVIDERS.join("|")})_(\\w+_)?API_KEY|${OTHER_KEYS.join("|")})$`, "i");
+
+/** Local servers take placeholder keys such as "1" or "ollama", which other variables may equal by chance. */
+export const SHORTEST_SECRET = 12;
+
+/** The keys that the user has set up beyond the well-known variables. */
+export interface OwnKeys {
+  providers: Record<string, { apiKeyEnv?: string | undefined }>;
+  keys: Record<string, string>;
+}
+
+/** The environment of commands and MCP servers: the user's own, less every model provider's key under any name. */
+export function withoutKeys(env: NodeJS.ProcessEnv, { providers, keys }: OwnKeys): Record<string, string> {
+  const named = new Set(Object.values(providers).map(({ apiKeyEnv }) => apiKeyEnv?.toUpperCase()));
+  const holdsKey = (name: string): boolean => PROVIDER_KEY.test(name) || named.has(name.toUpperCase());
+  const variables = Object.entries(environmentOf(env, {})).map(([name, value = ""]) => [name, value] as const);
+  const secrets = new Set([
+    ...Object.values(keys),
+    ...variables.flatMap(([name, value]) => (holdsKey(name) ? value : [])),
+  ]);
+  const isCopy = (value: string): boolean => value.length >= SHORTEST_SECRET && secrets.has(value);
+  return Object.fromEntries(variables.filter(([name, value]) => !holdsKey(name) && !isCopy(value)));
+}
