@@ -13,7 +13,7 @@ import { inShell } from "../../system/process/shell.ts";
 import { Tail } from "../../system/process/tail.ts";
 import { Denied } from "../machine.ts";
 import type { Served } from "./file-requests.ts";
-import { commandOf } from "./tool-call.ts";
+import { commandOf, quoted } from "./tool-call.ts";
 import { MAX_OUTPUT_BYTES } from "./tool-calls.ts";
 
 interface Terminal {
@@ -49,7 +49,7 @@ export class Terminals {
       title: line,
       kind: "execute",
       locations: cwd === setup.workbench.cwd ? [] : [{ path: cwd }],
-      command: [...env.map(({ name, value }) => `${name}=${JSON.stringify(value)}`), line].join(" "),
+      command: [...env.map(({ name, value }) => `${quoted(name, 0)}=${quoted(value, 1)}`), line].join(" "),
     };
     const program = isScript ? inShell(line) : { command: params.command, args, env: {} };
     Object.assign(program.env, Object.fromEntries(env.map(({ name, value }) => [name, value])));

@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { FileLocation, ToolCall } from "../../fusion/model/tool-call.ts";
-import { commandLineOf } from "../resolve.ts";
 
 const STATUS = { pending: "pending", in_progress: "running", completed: "done", failed: "failed" } as const;
 
@@ -11,7 +10,18 @@ const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().ca
 const text = maybe(z.string());
 const code = maybe(z.int());
 const command = maybe(z.union([z.string(), z.array(z.string())]));
-const inputSchema = z.object({ command, cmd: command, file_path: text, filePath: text, fileName: text }).catch({});
+const inputSchema = z
+  .object({
+    command,
+    cmd: command,
+    file_path: text,
+    filePath: text,
+    fileName: text,
+    cwd: text,
+    workdir: text,
+    directory: text,
+  })
+  .catch({});
 const outputSchema = z
   .object({
     exitCode: code,
@@ -28,7 +38,13 @@ export function commandOf(words: string | string[]): string {
   const [program = "", ...args] = words;
   const isScript =
     args.length === 2 && /^(\/usr)?(\/bin\/)?(ba|z|da)?sh$/.test(program) && /^-l?c$/.test(args[0] ?? "");
-  return (isScript && args[1]) || commandLineOf({ command: program, args });
+  return (isScript && args[1]) || words.map(quoted).join(" ");
+}
+
+/** The policy parses a command as bash, which must find this very word in it. */
+export function quoted(word: string, place: number): string {
+  if (/^[\w./:@,+%=-]+$/.test(word) && !(place === 0 && word.includes("="))) return word;
+  return /["$`\\]/.test(word) ? `'${word.replaceAll("'", "'\\''")}'` : `"${word}"`;
 }
 
 /** ACP sends only what has changed. Paths come out absolute, and hold every file that the call names anywhere. */
@@ -73,6 +89,7 @@ export function mergeCall(old: ToolCall | undefined, update: ToolCallUpdate, cwd
     input.file_path,
     input.filePath,
     input.fileName,
+    call.command && (input.cwd ?? input.workdir ?? input.directory),
     ...(call.diffs ?? []).map(({ path }) => path),
   ]) {
     const path = named && resolve(cwd, named);

@@ -3,8 +3,8 @@ import type { PermissionRequest } from "../model/tool-call.ts";
 export type Verdict =
   /** For a command, `by` tells that it provably only reads, or that the user's rules cover the parts that do more. */
   | { type: "allow"; by?: "reading" | "rule" }
-  /** The user's deny `rule` forbids it, so nobody is asked. */
-  | { type: "deny"; reason: string; rule: string }
+  /** A deny rule forbids it, so nobody is asked. */
+  | { type: "deny"; reason: string }
   /**
    * `rule`, when there is one, is what "Always allow" would store, as the user reads it. `evenConfined`: a deny rule
    * may apply, so a sandbox does not make it free.

@@ -39,6 +39,11 @@ export async function mayLeavePlan(
   return answer ? ALLOWED : denied();
 }
 
+/** A rule that is wider than the command itself must be seen before it is agreed to. */
+function detailOf({ reason, rule }: Verdict & { type: "ask" }, { command }: PermissionRequest): string {
+  return command && rule && !rule.endsWith(command.trim()) ? `${reason} “Always allow” adds: ${rule}.` : reason;
+}
+
 /** Decides one tool call by the policy and, where that says so, by the user. A write also waits for the snapshot. */
 export async function consultPolicy(
   { ports, recorder, inquiries, tracker }: ChatScope,
@@ -51,6 +56,7 @@ export async function consultPolicy(
     .judge(request)
     .catch((error): Verdict => ({ type: "ask", reason: `The request could not be checked: ${messageOf(error)}` }));
   if (verdict.type === "allow") return ALLOWED;
+  if (verdict.type === "deny") return denied(verdict.reason);
   const always: Choice[] = verdict.rule ? [{ id: "always", label: "Always allow this" }] : [];
   const paths = pathsOf(request).map((path) => ports.files.name(path));
   const answer = await inquiries.ask(
@@ -58,7 +64,7 @@ export async function consultPolicy(
     {
       kind: "permission",
       title: `The ${asker.role} wants to ${WISHES[request.kind] ?? "use a tool"}`,
-      detail: verdict.reason,
+      detail: detailOf(verdict, request),
       // Some agents name what they want only in the title.
       command:
         request.command ??

@@ -15,13 +15,13 @@ export function deniedBy(command: string, { deny }: Config["commands"]): Denial 
 export async function partsLeftBy(
   command: string,
   { allow }: Config["commands"],
-  dir: string,
+  dirs: string[],
   bounds: Bounds,
 ): Promise<{ parts: Part[]; someAllowed: boolean }> {
   if (process.platform === "win32" && !meansTheSameOnWindows(command))
     return { parts: [{ doubt: "PowerShell could read this command in another way than bash." }], someAllowed: false };
   const rules = allow.map((rule) => wordsOfRule(rule, parseScript)).filter((rule) => rule.length > 0);
-  const all = await partsOf(command, dir, parseScript, bounds);
+  const all = await partsOf(command, dirs, parseScript, bounds);
   const parts = all.filter(({ words }) => !rules.some((rule) => rule.every((word, at) => word === words?.[at])));
   return { parts, someAllowed: parts.length < all.length };
 }

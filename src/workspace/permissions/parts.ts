@@ -35,9 +35,9 @@ interface Outcome {
 }
 
 /** Splits a command line into its parts, and judges each in every folder that it could run in. */
-export async function partsOf(command: string, dir: string, parse: ParseScript, bounds: Bounds): Promise<Part[]> {
+export async function partsOf(command: string, dirs: string[], parse: ParseScript, bounds: Bounds): Promise<Part[]> {
   const walk = new Walk(parse, bounds);
-  await walk.script(command, [dir]);
+  await walk.script(command, dirs);
   return walk.parts.length > 0 ? walk.parts : [{}];
 }
 

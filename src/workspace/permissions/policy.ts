@@ -104,7 +104,7 @@ export class PermissionPolicy implements Permissions {
     if (!denial) return undefined;
     const { rule, certain } = denial;
     const name = `the deny rule ${quoted([rule])} in fusion.commands`;
-    if (certain) return { verdict: { type: "deny", reason: `The user forbids this by ${name}.`, rule } };
+    if (certain) return { verdict: { type: "deny", reason: `The user forbids this by ${name}.` } };
     return { verdict: { type: "ask", reason: `It cannot be told whether ${name} applies.`, evenConfined: true } };
   }
 
@@ -137,7 +137,9 @@ export class PermissionPolicy implements Permissions {
     if (this.#rules.has(`Run ${text}`, chat)) return BY_RULE;
     const { permissions, commands } = this.#config();
     const { partsLeftBy } = await import("./commands.ts");
-    const { parts, someAllowed } = await partsLeftBy(command, commands, this.#workspace.roots.working, this.#bounds());
+    // An agent may start the command in a folder that it names.
+    const dirs = [this.#workspace.roots.working, ...paths.filter((path) => statOf(path)?.isDirectory())];
+    const { parts, someAllowed } = await partsLeftBy(command, commands, dirs, this.#bounds());
     const unfree = parts.filter(({ doubt }) => doubt || permissions !== "auto");
     if (unfree.length === 0 && !someAllowed) return { verdict: { type: "allow", by: "reading" } };
     const open = unfree.filter(({ prefix }) => !prefix || !this.#rules.has(prefixRule([prefix]), chat));

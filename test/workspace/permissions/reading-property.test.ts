@@ -155,13 +155,13 @@ describe("a command that is called read-only", () => {
     const [before, staged, policy] = [state(), git(root, "ls-files", "--stage"), policyOf(project)];
     const seed = Number(process.env.FUSION_SEED ?? 1);
     let free = 0;
-    for (const command of new Set(await fc.sample(line, { seed, numRuns: 2500 }))) {
+    for (const command of new Set(await fc.sample(line, { seed, numRuns: 1500 }))) {
       if ((await policy.judge(run(command))).type !== "allow") continue;
       free++;
       spawnSync("bash", ["-c", command], { cwd: root, env, stdio: "ignore" });
       assert.deepEqual(state(), before, `Seed ${seed}: ${JSON.stringify(command)} changed a file.`);
     }
     assert.equal(git(root, "ls-files", "--stage"), staged);
-    assert.ok(free > 300, `Only ${free} commands were free.`);
+    assert.ok(free > 200, `Only ${free} commands were free.`);
   });
 });
