@@ -80,7 +80,7 @@ function summarise(handoff: HandoffEntry): object {
   return {
     status: report?.status,
     report: describe(handoff),
-    files: report?.evidence.changes?.files.map(({ path }) => path) ?? [],
+    files: report?.evidence.changes?.files.map(({ path }) => path) ?? null,
     brief,
     commands: report?.evidence.commands.map(({ command, exitCode }) => ({ command, exitCode })),
     usage: spend,

@@ -132,6 +132,10 @@ export class Run implements Conversation {
     return Promise.any(reads).catch(() => Promise.reject(new Error("This text is no longer stored.")));
   }
 
+  async changesSoFar(id: string): Promise<ChangeSet | undefined> {
+    return (await Promise.all([...this.#chats.keys()].map((chat) => chat.changesSoFar(id)))).find(Boolean);
+  }
+
   restored(label: string, changes: ChangeSet): void {
     this.#emit({ type: "restored", id: randomUUID(), label, changes });
   }

@@ -62,7 +62,12 @@ export function loadConversations(editor: Editor, listener: ConversationListener
     editor: abilities,
     log,
   });
+  const willSave = ({ scheme, fsPath }: vscode.Uri): void => {
+    if (scheme === "file") host.workspace.userWillSave(host.workspace.name(fsPath));
+  };
   context.subscriptions.push(
+    vscode.workspace.onWillSaveTextDocument(({ document }) => willSave(document.uri)),
+    vscode.workspace.onWillSaveNotebookDocument(({ notebook }) => willSave(notebook.uri)),
     vscode.workspace.onDidSaveTextDocument(({ uri }) => uri.scheme === "file" && host.userSaved(uri.fsPath)),
     vscode.workspace.onDidSaveNotebookDocument(({ uri }) => uri.scheme === "file" && host.userSaved(uri.fsPath)),
     vscode.workspace.onDidChangeConfiguration((change) => {

@@ -1,5 +1,4 @@
 import { AcpProvider } from "../acp/provider.ts";
-import { Touches } from "../fusion/changes/authorship.ts";
 import { snapshotsOf } from "../fusion/model/events.ts";
 import { chatSettingsOf } from "../fusion/model/settings.ts";
 import type { Chat } from "../fusion/pair/chat.ts";
@@ -30,7 +29,6 @@ class SharedHost implements Host {
   readonly permissions: PermissionPolicy;
   readonly chats = new Map<string, Chat>();
   readonly #prompts: Prompts;
-  readonly #touches = new Touches((path) => this.workspace.changedAt(path));
   readonly #opening = new Map<string, Promise<Chat>>();
   readonly #closing = new Map<string, Promise<void>>();
   /** Chats that are not stored. Their snapshots serve review until the host closes. */
@@ -100,9 +98,7 @@ class SharedHost implements Host {
   }
 
   userSaved(path: string): void {
-    const name = this.workspace.name(path);
-    this.#touches.record(name, "user");
-    this.workspace.userSaved(name);
+    this.workspace.userSaved(this.workspace.name(path));
   }
 
   async close(): Promise<void> {
@@ -136,7 +132,7 @@ class SharedHost implements Host {
       agents: this.agents,
       files: this.workspace.filesFor(id),
       permissions: this.permissions.forChat(id),
-      touches: this.#touches,
+      touches: this.workspace.touches,
       prompts: this.#prompts,
       attended: options.attended,
       readonly: false,

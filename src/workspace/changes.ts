@@ -1,6 +1,8 @@
-import { diffArrays, structuredPatch } from "diff";
+import { isUtf8 } from "node:buffer";
+import { structuredPatch } from "diff";
 import type { DiskChange } from "../fusion/model/changes.ts";
 import type { Work } from "../store/work.ts";
+import { countLineChanges, countLines, type LineCounts } from "./line-counts.ts";
 import { hasBytes, type PathState } from "./snapshots/entry.ts";
 import { MB } from "./snapshots/limits.ts";
 import type { ObjectStore } from "./snapshots/objects.ts";
@@ -9,16 +11,16 @@ import type { Difference } from "./snapshots/reader.ts";
 const MAX_TEXT_BYTES = 4 * MB;
 /** The exact algorithm takes time in the square of this. */
 const MAX_EDITS = 500;
+/** The diff library takes some hundred bytes for each line. */
+const MAX_PATCHED_LINES = 100_000;
 const CONTEXT_LINES = 2;
-
-type LineCounts = Pick<DiskChange, "added" | "removed">;
 
 export function* describeChanges(objects: ObjectStore, differences: Difference[]): Work<DiskChange[]> {
   const changes: DiskChange[] = [];
   for (const difference of differences) {
     const { path, before, after } = difference;
     const status = before.kind === "absent" ? "added" : after.kind === "absent" ? "deleted" : "modified";
-    changes.push({ path, status, ...(yield* countLines(objects, difference)) });
+    changes.push({ path, status, ...(yield* countsOf(objects, difference)) });
     yield;
   }
   return changes;
@@ -40,15 +42,22 @@ export function* unifiedDiff(
   return diff;
 }
 
-/** `undefined` for a file that is binary, very large or not covered. */
-function* countLines(objects: ObjectStore, { before, after }: Difference): Work<LineCounts | undefined> {
+/** Both versions of a file in which nothing but UTF-8 text differs. */
+export function* textsOf(
+  objects: ObjectStore,
+  { before, after }: Difference,
+): Work<{ before: string; after: string } | undefined> {
+  const isNew = before.kind === "absent";
+  if (after.kind !== "file" || (!isNew && (before.kind !== "file" || before.mode !== after.mode))) return undefined;
   const [was, is] = [yield* readText(objects, before), yield* readText(objects, after)];
-  if (!was || !is) return undefined;
-  // Latin-1 keeps every byte distinct, whatever the file's encoding.
-  const [a, b] = [linesOf(was.toString("latin1")), linesOf(is.toString("latin1"))];
-  yield;
-  const kept = countCommon(a, b);
-  return { added: b.length - kept, removed: a.length - kept };
+  if (!was || !is || !isUtf8(was) || !isUtf8(is)) return undefined;
+  return { before: new TextDecoder().decode(was), after: new TextDecoder().decode(is) };
+}
+
+/** `undefined` for a file that is binary, very large or not covered. */
+function* countsOf(objects: ObjectStore, { before, after }: Difference): Work<LineCounts | undefined> {
+  const [was, is] = [yield* readText(objects, before), yield* readText(objects, after)];
+  return was && is && (yield* countLineChanges(was, is));
 }
 
 /** One file's part of a unified diff, or `undefined` if it has too many changes to fit `maxLength`. */
@@ -59,7 +68,8 @@ function* patchOf(objects: ObjectStore, difference: Difference, maxLength: numbe
   if (hasBytes(before) && hasBytes(after) && before.mode !== after.mode)
     lines.push(`${describe(before)} -> ${describe(after)}`);
   const [was, is] = [yield* readText(objects, before), yield* readText(objects, after)];
-  if (!was || !is) return [...lines, "(binary or very large)", ""].join("\n");
+  if (!was || !is || Math.max(countLines(was), countLines(is)) > MAX_PATCHED_LINES)
+    return [...lines, "(binary or very large)", ""].join("\n");
   const options = { context: CONTEXT_LINES, maxEditLength: Math.min(MAX_EDITS, maxLength / 2) };
   const patch = structuredPatch(path, path, was.toString(), is.toString(), undefined, undefined, options);
   if (!patch) return undefined;
@@ -81,19 +91,4 @@ function* readText(objects: ObjectStore, entry: PathState): Work<Buffer | undefi
   if (!hasBytes(entry) || (objects.sizeOf(entry.id) ?? 0) > MAX_TEXT_BYTES) return undefined;
   const bytes = yield* objects.read(entry.id);
   return bytes.includes(0) ? undefined : bytes;
-}
-
-function linesOf(text: string): string[] {
-  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
-}
-
-/** The length of the longest common subsequence. Past `MAX_EDITS` moved lines, their order is disregarded. */
-function countCommon(a: string[], b: string[]): number {
-  // A line that only one side has cannot be common, and leaving those out makes rewrites cheap.
-  const [inA, inB] = [new Set(a), new Set(b)];
-  const [left, right] = [a.filter((line) => inB.has(line)), b.filter((line) => inA.has(line))];
-  const changes = diffArrays(left, right, { maxEditLength: MAX_EDITS });
-  if (changes) return changes.reduce((total, { added, removed, count }) => total + (added || removed ? 0 : count), 0);
-  const unmatched = Map.groupBy(left, (line) => line);
-  return right.filter((line) => unmatched.get(line)?.pop() !== undefined).length;
 }

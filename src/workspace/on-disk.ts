@@ -13,6 +13,20 @@ export function statOf(path: string): Stats | undefined {
   return unlessMissing(() => lstatSync(path, { throwIfNoEntry: false }));
 }
 
+/** 0 if there is nothing to be seen. */
+export function changeTimeOf(path: string): number {
+  return statOrNothing(path)?.ctimeMs ?? 0;
+}
+
+/** For a look that must not fail, whatever is wrong with the path. */
+export function statOrNothing(path: string): Stats | undefined {
+  try {
+    return statOf(path);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Where letter case is ignored, a file that was renamed only in case still answers to its old name. */
 function otherSpelling(path: string): string | undefined {
   const real = realPath(path);

@@ -1,7 +1,8 @@
 import type { ChangeSet, SnapshotId } from "../fusion/model/changes.ts";
 import type { Work } from "../store/work.ts";
+import { type History, trace } from "./file-history.ts";
 import type { Disk } from "./on-disk.ts";
-import { asFile, hasBytes, isSame, NOT_COVERED, type PathState } from "./snapshots/entry.ts";
+import { hasBytes, isSame, NOT_COVERED, type PathState } from "./snapshots/entry.ts";
 import { MissingSnapshot, type ObjectStore } from "./snapshots/objects.ts";
 import { SnapshotReader } from "./snapshots/reader.ts";
 
@@ -14,6 +15,10 @@ export interface RestoreItem {
   status: "safe" | "ask" | "impossible";
   /** Why it is not safe, as a sentence for the user. */
   reason?: string;
+  /** It is asked about only because this command, and no edit tool, changed it. */
+  command?: string;
+  /** It is no longer as the last of the changes left it. */
+  changedSince: boolean;
   /** The file as it was at the preview, and as it will be. */
   current: PathState;
   target: PathState;
@@ -24,19 +29,6 @@ export interface RestorePlan {
   items: RestoreItem[];
 }
 
-interface History {
-  snapshot: SnapshotId;
-  target: PathState;
-  /** As the last change left it. */
-  latest: PathState;
-  doubt?: string;
-}
-
-const DOUBTFUL_AUTHORS: Record<string, string> = {
-  mixed: "An agent changed it, and so did you, a command or another program.",
-  unknown: "It is not known who changed it.",
-};
-
 /** Works out how to take back `changeSets`, oldest first, for all their files or only for `paths`. */
 export function* planRestore(
   objects: ObjectStore,
@@ -45,12 +37,33 @@ export function* planRestore(
   paths?: readonly string[],
 ): Work<RestorePlan> {
   yield* objects.refresh();
+  return yield* plan(objects, disk, yield* trace(new SnapshotReader(objects), changeSets, paths && new Set(paths)));
+}
+
+/** An undo takes away only what its restore wrote, so it doubts nothing but later changes. */
+export function* planUndo(objects: ObjectStore, disk: Disk, restored: ChangeSet): Work<RestorePlan> {
+  yield* objects.refresh();
+  const histories = yield* trace(new SnapshotReader(objects), [restored]);
+  for (const history of histories.values()) history.doubt = undefined;
+  return yield* plan(objects, disk, histories);
+}
+
+function* plan(objects: ObjectStore, disk: Disk, histories: Map<string, History>): Work<RestorePlan> {
   const items: RestoreItem[] = [];
-  for (const [path, history] of yield* trace(new SnapshotReader(objects), changeSets, paths && new Set(paths))) {
-    const { snapshot, target } = history;
+  for (const [path, history] of histories) {
+    const { snapshot, target, latest } = history;
     if (!disk.mayChange(path)) {
       const reason = "It is not part of this workspace.";
-      items.push({ path, action: "rewrite", snapshot, status: "impossible", reason, current: target, target });
+      items.push({
+        path,
+        action: "rewrite",
+        snapshot,
+        status: "impossible",
+        reason,
+        changedSince: false,
+        current: target,
+        target,
+      });
       continue;
     }
     const current = yield* disk.entry(path);
@@ -58,42 +71,27 @@ export function* planRestore(
     if (isSame(current, target) && !NOT_COVERED[target.kind]) continue;
     if (hasBytes(target) && objects.sizeOf(target.id) === undefined) throw new MissingSnapshot();
     const action = target.kind === "absent" ? "delete" : current.kind === "absent" ? "recreate" : "rewrite";
-    items.push({ path, action, snapshot, ...assess(history, current), current, target });
+    // Of a file that became ignored, no snapshot holds a later version.
+    const changedSince = latest.kind !== "ignored" && !isSame(current, latest);
+    items.push({ path, action, snapshot, ...assess(history, current), changedSince, current, target });
   }
   yield* markObstructed(disk, items);
   markRivals(items);
   return { items: items.sort((a, b) => (a.path < b.path ? -1 : 1)) };
 }
 
-function* trace(
-  reader: SnapshotReader,
-  changeSets: readonly ChangeSet[],
-  wanted?: ReadonlySet<string>,
-): Work<Map<string, History>> {
-  const histories = new Map<string, History>();
-  for (const { before, after, files } of changeSets)
-    for (const { path, author } of files) {
-      if (wanted?.has(path) === false) continue;
-      const was = asFile(yield* reader.entry(before, path));
-      const history = histories.get(path) ?? { snapshot: before, target: was, latest: was };
-      if (!isSame(history.latest, was)) history.doubt ??= "You, or something else, changed it between these changes.";
-      history.doubt ??= DOUBTFUL_AUTHORS[author];
-      history.latest = asFile(yield* reader.entry(after, path));
-      histories.set(path, history);
-      yield;
-    }
-  return histories;
-}
-
-function assess({ target, latest, doubt }: History, current: PathState): Pick<RestoreItem, "status" | "reason"> {
+function assess(
+  { target, latest, doubt }: History,
+  current: PathState,
+): Pick<RestoreItem, "status" | "reason" | "command"> {
   if (NOT_COVERED[target.kind])
     return { status: "impossible", reason: `Its earlier content was not kept: it was ${NOT_COVERED[target.kind]}.` };
   if (NOT_COVERED[current.kind])
     return { status: "impossible", reason: `It cannot be backed up first: it is ${NOT_COVERED[current.kind]}.` };
   if (latest.kind === "ignored")
     return { status: "ask", reason: "It has been ignored since, so later changes are not known." };
-  const reason = isSame(current, latest) ? doubt : "You, or something else, changed it since.";
-  return reason ? { status: "ask", reason } : { status: "safe" };
+  if (!isSame(current, latest)) return { status: "ask", reason: "You, or something else, changed it since." };
+  return doubt ? { status: "ask", ...doubt } : { status: "safe" };
 }
 
 /** A file that takes the place of a folder, or the reverse, is no safer than the deletions that make way for it. */
@@ -106,7 +104,8 @@ function* markObstructed(disk: Disk, items: RestoreItem[]): Work {
     const doubtful = disk.obstacle(item.path, safe);
     const fixed = doubtful && disk.obstacle(item.path, possible);
     if (fixed) Object.assign(item, { status: "impossible", reason: `${fixed} is in its way.` });
-    else if (doubtful) Object.assign(item, { status: "ask", reason: `It needs ${doubtful} to be deleted as well.` });
+    else if (doubtful && !item.command)
+      Object.assign(item, { status: "ask", reason: `It needs ${doubtful} to be deleted as well.` });
     yield;
   }
 }

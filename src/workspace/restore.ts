@@ -27,7 +27,7 @@ import type { Snapshots } from "./snapshots/snapshots.ts";
 /** Keeps what undo needs. It is called just before the first file changes, and again if all are then put back. */
 export type RecordRestore = (changes: ChangeSet, step: "begun" | "taken-back") => void;
 
-/** Restores all of `items` or none. Restoring the result undoes it, also after a kill has cut it short. */
+/** Restores all of `items` or none. The result can be undone, also after a kill has cut it short. */
 export async function restore(
   snapshots: Snapshots,
   disk: Disk,
@@ -53,7 +53,10 @@ export async function restore(
   // Everything that undo needs is on the disk before the first file changes.
   const after = await snapshots.derive(
     chatId,
-    encodeManifest({ roots, pinned: new Map(items.map(({ path, target }) => [path, target])) }),
+    encodeManifest({
+      roots,
+      pinned: new Map([...pinned, ...items.map(({ path, target }) => [path, target] as const)]),
+    }),
   );
   const differences = items.map(({ path, current, target }) => ({ path, before: current, after: target }));
   const files = await perform(describeChanges(objects, differences));

@@ -1,13 +1,16 @@
 import { join, resolve } from "node:path";
+import { Touches } from "../fusion/changes/touches.ts";
 import type { ChangeSet, SnapshotId } from "../fusion/model/changes.ts";
 import type { Files } from "../fusion/ports/files.ts";
 import { perform, type Work } from "../store/work.ts";
+import { isWithinCredentials } from "../system/files/credentials.ts";
 import { IgnoreRules } from "../system/files/ignore-rules.ts";
 import { realPath, under, within } from "../system/files/paths.ts";
-import { describeChanges, unifiedDiff } from "./changes.ts";
+import { describeChanges, textsOf, unifiedDiff } from "./changes.ts";
+import { DiskTimes } from "./file-times.ts";
 import { Disk, statOf } from "./on-disk.ts";
 import { type RecordRestore, restore } from "./restore.ts";
-import { planRestore, type RestorePlan } from "./restore-plan.ts";
+import { planRestore, planUndo, type RestorePlan } from "./restore-plan.ts";
 import { Roots } from "./roots.ts";
 import { kindOf } from "./snapshots/content.ts";
 import { hasBytes, NOT_COVERED, type PathState } from "./snapshots/entry.ts";
@@ -28,9 +31,10 @@ export interface WorkspaceOptions {
 /** Enough to reach back to the start of a turn with many handoffs. */
 const RECENT_SNAPSHOTS = 16;
 
-/** The files that the agents work on: what they were, what changed, and the way back. Starts no process. */
+/** The files that the agents work on: what they were, what changed, and the way back. */
 export class Workspace {
   readonly roots: Roots;
+  readonly touches: Touches;
   readonly #storage: string[];
   readonly #limits: Limits;
   readonly #snapshots: Snapshots;
@@ -39,6 +43,7 @@ export class Workspace {
   #lastSnapshotAt = 0;
   /** The change time of each file as the user last saved it. */
   readonly #userSaves = new Map<string, number>();
+  readonly #releaseListeners = new Set<(chatId: string) => void>();
 
   constructor({ roots, stateDir, globalDir = stateDir, limits }: WorkspaceOptions) {
     this.roots = new Roots(roots);
@@ -49,6 +54,7 @@ export class Workspace {
       .filter((dir) => this.roots.all.every((root) => within(dir, root) === undefined));
     this.#snapshots = new Snapshots(this.roots, realPath(resolve(stateDir)), this.#storage, this.#limits);
     this.#disk = new Disk(this.roots, this.#limits.fileBytes);
+    this.touches = new Touches({ now: Date.now }, new DiskTimes(this.roots, this.#snapshots.trees));
   }
 
   filesFor(chatId: string): Files {
@@ -56,9 +62,10 @@ export class Workspace {
     return {
       prepare: () => this.#snapshots.prepare(),
       contains: (path) => this.roots.locate(realPath(this.roots.absolute(path))) !== undefined,
-      snapshot: async () => {
+      snapshot: async (purpose) => {
         const startedAt = Date.now();
         const id = await this.#snapshots.take(chatId);
+        if (purpose === "for-review") return id;
         this.#lastSnapshotAt = Math.max(this.#lastSnapshotAt, startedAt);
         this.#recent = [...new Set([id, ...this.#recent])].slice(0, RECENT_SNAPSHOTS);
         return id;
@@ -67,6 +74,11 @@ export class Workspace {
         if (before === after) return [];
         const differences = await perform(this.#reader().differences(before, after, (path) => this.#disk.entry(path)));
         return perform(describeChanges(objects, differences));
+      },
+      texts: async (before, after, path) => {
+        const reader = this.#reader();
+        const [was, is] = [await perform(reader.entry(before, path)), await perform(reader.entry(after, path))];
+        return perform(textsOf(objects, { path, before: was, after: is }));
       },
       patch: async (before, after, paths, maxLength) => {
         const wanted = new Set(paths);
@@ -84,18 +96,15 @@ export class Workspace {
     return this.roots.nameOf(realPath(under(this.roots.working, path)));
   }
 
-  /** When the file of this name last changed in any way, or 0 if there is none to be seen. */
-  changedAt(name: string): number {
-    try {
-      return statOf(this.absolute(name))?.ctimeMs ?? 0;
-    } catch {
-      return 0;
-    }
+  /** The save would hide what a command or another program had changed before it. */
+  userWillSave(name: string): void {
+    this.touches.expect(name, "user");
   }
 
   /** No snapshot holds what the user has just saved, so an edit to it cannot be undone until the next one. */
   userSaved(name: string): void {
-    this.#userSaves.set(name, this.changedAt(name));
+    this.touches.record(name, "user");
+    this.#userSaves.set(name, this.touches.times.changedAt(name));
   }
 
   absolute(name: string): string {
@@ -114,8 +123,15 @@ export class Workspace {
 
   /** Frees the snapshots that only this chat needed. */
   async release(chatId: string): Promise<void> {
+    for (const listener of this.#releaseListeners) listener(chatId);
     await this.#snapshots.settled();
     if (this.#snapshots.refs.remove(chatId)) await this.#snapshots.collect();
+  }
+
+  /** Tells of each chat whose snapshots are about to go. Returns how to stop. */
+  onRelease(listener: (chatId: string) => void): () => void {
+    this.#releaseListeners.add(listener);
+    return () => this.#releaseListeners.delete(listener);
   }
 
   /** Takes over the snapshots in the storage of a folder that was moved here. */
@@ -141,7 +157,12 @@ export class Workspace {
     return perform(planRestore(this.#snapshots.objects, this.#disk, changeSets, paths));
   }
 
-  /** Restores all the chosen files or none. To undo it, restore the result. */
+  /** Previews taking back one restore. */
+  planUndo(restored: ChangeSet): Promise<RestorePlan> {
+    return perform(planUndo(this.#snapshots.objects, this.#disk, restored));
+  }
+
+  /** Restores all the chosen files or none. `planUndo` takes the result. */
   applyRestore(
     chatId: string,
     plan: RestorePlan,
@@ -150,7 +171,11 @@ export class Workspace {
   ): Promise<ChangeSet> {
     const chosen = new Set(chosenPaths);
     const items = plan.items.filter(({ path }) => chosen.has(path));
-    return restore(this.#snapshots, this.#disk, chatId, items, record);
+    // To a chat that works meanwhile, this is the user's doing.
+    for (const { path } of items) this.touches.expect(path, "user");
+    return restore(this.#snapshots, this.#disk, chatId, items, record).finally(() => {
+      for (const { path } of items) this.touches.record(path, "user");
+    });
   }
 
   /** Why restore could not undo a change to this resolved path inside a root, as the end of "It is …". */
@@ -160,7 +185,8 @@ export class Workspace {
     const stats = statOf(real);
     if (stats?.isDirectory()) return "a folder, which may hold files that snapshots do not cover";
     if (stats && stats.nlink > 1) return "hard-linked to another file, which would change with it";
-    if (this.#isIgnored(real)) return NOT_COVERED.ignored;
+    if (isWithinCredentials(real)) return "in a place for credentials, which snapshots never copy";
+    if (!this.#snapshots.tracked.has(real) && this.#isIgnored(real)) return NOT_COVERED.ignored;
     if (!stats) return undefined;
     const isUsersVersion = this.#userSaves.get(this.roots.nameOf(real)) === stats.ctimeMs;
     if (isUsersVersion && Math.floor(stats.ctimeMs) > this.#lastSnapshotAt)

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Touches } from "../../src/fusion/changes/authorship.ts";
+import { Touches } from "../../src/fusion/changes/touches.ts";
 import type { ChatEvent } from "../../src/fusion/model/events.ts";
 import { type ChatSettings, chatSettingsOf } from "../../src/fusion/model/settings.ts";
 import type { PermissionRequest } from "../../src/fusion/model/tool-call.ts";
@@ -220,12 +220,13 @@ export class World {
           return "snapshot";
         },
         compare: async () => [],
+        texts: async () => undefined,
         patch: async () => undefined,
         name: (path) => path,
         contains: () => true,
       },
       permissions: { judge: async () => ({ type: "ask", reason: "Always." }), remember: async () => {} },
-      touches: new Touches(),
+      touches: new Touches(this.clock, { changedAt: () => 0, createdAt: () => 0, eventAt: () => 0, noteRemovals() {} }),
       prompts: Object.fromEntries(PROMPT_NAMES.map((name) => [name, `<${name}>`])) as Prompts,
       attended: true,
       readonly: false,

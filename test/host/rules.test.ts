@@ -236,7 +236,7 @@ describe("the pair's rules, with real processes", () => {
     });
     await converse(chat, "Go");
     assert.equal(model.turns("cheap").length, 3);
-    assert.match(leadHeard()[1], /ended: turn-limit.*log\.txt \(added, \+3 -0, author unknown\).*Going on\./s);
+    assert.match(leadHeard()[1], /ended: turn-limit.*changed by `.*`: log\.txt \(added, \+3 -0\).*Going on\./s);
   });
 
   it("counts rounds of tool calls for an outside agent, whose exit codes are marked as its word", async () => {
@@ -325,7 +325,7 @@ describe("the pair's rules, with real processes", () => {
     const report = leadHeard()[1];
     assert.match(
       report,
-      /4 tool calls; changed a\.js \(\+2 -1\), test\.js \(\+1 -0, author unknown\)\nTest files changed: test\.js/,
+      /4 tool calls; changed a\.js \(\+2 -1\); changed by `echo .* node test\.js`: test\.js \(\+1 -0\)\nTest files changed: test\.js/,
     );
     assert.match(
       report,

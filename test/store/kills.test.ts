@@ -75,10 +75,10 @@ async function killAndResume({ round, delayMs, all }, model): Promise<void> {
     state.handoffs.map(({ report }) => report.status),
     ["interrupted", "completed"],
   );
-  assert.deepEqual(
-    state.handoffs[0].report.evidence.changes.files.map(({ path }) => path),
-    written,
-  );
+  const { files } = state.handoffs[0].report.evidence.changes;
+  assert.deepEqual(files.map(({ path }) => path).sort(), written.sort());
+  for (const { path, author } of files.filter(({ path }) => Number(path.slice(1)) <= completed))
+    assert.equal(author, Number(path.slice(1)) % 2 ? "sidekick" : "unknown", path);
   assert.equal(state.lead.spend.input, 3 * INPUT.strong);
   assert.equal(state.sidekick.spend.input, (counted + 1) * INPUT.cheap);
 

@@ -3,6 +3,7 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync, rmSync } from "node
 import { join, relative, sep } from "node:path";
 import type { Author, ChangeSet } from "../../src/fusion/model/changes.ts";
 import type { Files } from "../../src/fusion/ports/files.ts";
+import type { RestorePlan } from "../../src/workspace/restore-plan.ts";
 import { Workspace, type WorkspaceOptions } from "../../src/workspace/workspace.ts";
 import { cleanEnv } from "../support/process.ts";
 import { type FileTable, tempDir, writeFiles } from "../support/temp.ts";
@@ -63,7 +64,14 @@ export class Project {
 
   /** Restores what is safe, and what is in `confirmed`. */
   async restore(changeSets: ChangeSet[], confirmed: string[] = []): Promise<ChangeSet> {
-    const plan = await this.workspace.planRestore(changeSets);
+    return this.#apply(await this.workspace.planRestore(changeSets), confirmed);
+  }
+
+  async undo(restored: ChangeSet): Promise<ChangeSet> {
+    return this.#apply(await this.workspace.planUndo(restored), []);
+  }
+
+  #apply(plan: RestorePlan, confirmed: string[]): Promise<ChangeSet> {
     const safe = plan.items.filter(({ status }) => status === "safe").map(({ path }) => path);
     return this.workspace.applyRestore("chat", plan, [...safe, ...confirmed]);
   }

@@ -52,14 +52,32 @@ describe("restore", () => {
     assert.deepEqual(readdirSync(project.root), ["a"]);
     await project.workspace.close();
     const reloaded = project.reopened();
-    const undone = await reloaded.restore([restored]);
+    const undone = await reloaded.undo(restored);
     assert.deepEqual(readFiles(project.root), { a: "user", b: "1", "dir/c": "2" });
     assert.deepEqual(
       (await reloaded.files.compare(undone.before, undone.after)).map(({ path }) => path),
       ["a", "b", "dir/c"],
     );
-    await reloaded.restore([undone]);
+    await reloaded.undo(undone);
     assert.deepEqual(readFiles(project.root), { a: "0" });
+  });
+
+  it("never takes what a restore or an undo put there for an agent's work", async () => {
+    const project = new Project({ a: "0" });
+    const first = await project.turn({ a: "1" });
+    project.write({ a: "1 user" });
+    const restored = await project.restore([first], ["a"]);
+    const second = await project.turn({ b: "1" });
+    const undone = await project.undo(restored);
+    assert.deepEqual(await project.preview([second, undone]), { a: "rewrite ask", b: "delete safe" });
+    assert.deepEqual(await project.preview([undone]), { a: "rewrite ask" });
+  });
+
+  it("stays safe for a version that only agents made, when a restore brought it back", async () => {
+    const project = new Project({ a: "0" });
+    const turns = [await project.turn({ a: "1" }), await project.turn({ a: "2" })];
+    const restored = await project.restore([turns[1]]);
+    assert.deepEqual(await project.preview([...turns, restored]), { a: "rewrite safe" });
   });
 
   it("writes only the file that differs", async () => {
@@ -103,7 +121,7 @@ describe("restore", () => {
     const restored = await project.restore([turn]);
     assert.deepEqual(picture(project.root), original);
     assert.equal(statSync(project.path("private")).mode & 0o777, 0o700);
-    await project.restore([restored]);
+    await project.undo(restored);
     assert.deepEqual(picture(project.root), changed);
   });
 
@@ -188,7 +206,7 @@ describe("restore", () => {
     project.write({ ".gitignore": "data", "data/x": "user" });
     const restored = await project.restore([turn], ["data/x"]);
     assert.equal(existsSync(project.path("data/x")), false);
-    await project.restore([restored]);
+    await project.undo(restored);
     assert.equal(readFiles(project.root)["data/x"], "user");
   });
 
@@ -221,7 +239,7 @@ describe("restore", () => {
     );
     // As a kill between the two files leaves them.
     project.write({ b: "1" });
-    await project.reopened().restore([recorded[0].changes]);
+    await project.reopened().undo(recorded[0].changes);
     assert.deepEqual(readFiles(project.root), { a: "user", b: "1" });
   });
 

@@ -19,7 +19,9 @@ export interface Request {
   /** Stands in the chat afterwards. */
   label: string;
   /** Read only once the chat has stopped, since stopping records its last changes. */
-  changes(conversation: Conversation): ChangeSet[];
+  changes(conversation: Conversation): ChangeSet[] | Promise<ChangeSet[]>;
+  /** `changes` is one restore, which is to be undone. */
+  isUndo?: boolean;
   /** Only these of the changed files. */
   paths?: string[];
   /** Without this, the user is asked only when something of theirs could be lost. */
@@ -92,11 +94,12 @@ export async function changeBack(editor: WindowEditor, request: Request): Promis
   const { conversationId, label } = request;
   const conversation = await editor.find(conversationId);
   if (!(await bringToRest(conversation))) return;
-  const sets = request.changes(conversation);
+  const sets = await request.changes(conversation);
   const paths = new Set(request.paths ?? sets.flatMap(({ files }) => files.map(({ path }) => path)));
   if (!(await saveBuffers(workspace, paths))) return;
 
-  const plan = await workspace.planRestore(sets, request.paths);
+  const undone = request.isUndo && sets[0];
+  const plan = await (undone ? workspace.planUndo(undone) : workspace.planRestore(sets, request.paths));
   if (plan.items.length === 0) {
     void vscode.window.showInformationMessage("There is nothing to change back: the files are as they were.");
     return;

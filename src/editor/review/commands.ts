@@ -1,83 +1,93 @@
 import * as vscode from "vscode";
-import type { ChatState } from "../../fusion/model/state.ts";
 import { plural } from "../../fusion/text/strings.ts";
 import type { WindowEditor } from "../editor.ts";
 import { quoted, type Target, targetOf, turnOf } from "../history/target.ts";
 import { withoutMarkup } from "../text.ts";
 import { changeBack } from "./change-back.ts";
 import { ReviewPanel } from "./panel.ts";
-import { notesOf, type ReviewedFile, type Scope } from "./review.ts";
-import { changesOfTurn, changesSince } from "./scope.ts";
+import { notesOf, type ReviewedFile } from "./review.ts";
+import { changesOf, type Subject } from "./subject.ts";
 
 let panel: ReviewPanel | undefined;
 
-async function scopeOf(target: Target): Promise<Scope> {
+async function subjectOf(target: Target): Promise<Subject> {
   const { conversation, handoffId, turnId } = target;
-  const { state } = conversation.feed;
   const conversationId = conversation.id;
   if (handoffId) {
-    const handoff = state.handoffs.find(({ id }) => id === handoffId);
-    if (!handoff?.report) throw new Error("A handoff can be reviewed once it has ended.");
-    const { changes, changesError } = handoff.report.evidence;
-    if (!changes) throw new Error(`The changes of this handoff are not known: ${changesError}`);
-    return { conversationId, title: `handoff ${handoff.number}`, changes: () => [changes] };
+    const handoff = conversation.feed.state.handoffs.find(({ id }) => id === handoffId);
+    if (!handoff) throw new Error("That handoff is not in this chat.");
+    return { conversationId, handoffId, title: `handoff ${handoff.number}` };
   }
   const turn = turnId && (await turnOf(target, ""));
-  if (turn) return { conversationId, title: quoted(turn.text), changes: (now: ChatState) => changesOfTurn(now, turn) };
-  return { conversationId, title: "whole chat", changes: (now) => changesSince(now, undefined) };
+  return turn ? { conversationId, turnId, title: quoted(turn.text) } : { conversationId, title: "whole chat" };
 }
 
 export async function review(editor: WindowEditor, argument: unknown): Promise<void> {
   panel ??= new ReviewPanel(editor);
-  await panel.open(await scopeOf(await targetOf(editor, argument)));
+  await panel.open(await subjectOf(await targetOf(editor, argument)));
+}
+
+/** The editor brings back a review's diff after a reload, and this brings back its list. */
+export async function resume(editor: WindowEditor): Promise<void> {
+  panel ??= new ReviewPanel(editor);
+  await panel.resume();
 }
 
 /** From the palette there may be no review yet, and then that of the whole chat is opened. */
 async function openReview(editor: WindowEditor): Promise<ReviewPanel | undefined> {
-  if (!panel?.scope) await review(editor, undefined);
-  return panel?.scope && panel;
+  if (!panel?.subject) await review(editor, undefined);
+  return panel?.subject && panel;
 }
 
-/** The row or the editor that the command came from, else the active editor's file, else the user's pick. */
-async function fileOf(open: ReviewPanel, argument: unknown, title: string): Promise<ReviewedFile | undefined> {
+/** The row or the editor that a command came from, else the open file. The review's own diff shows many. */
+function aimOf(argument: unknown): vscode.Uri | undefined {
   const given = argument instanceof vscode.Uri ? argument : (argument as Partial<ReviewedFile> | undefined)?.uri;
-  const file = open.fileAt(given ?? vscode.window.activeTextEditor?.document.uri);
-  if (file) return file;
-  const items = open.files
-    .filter(({ state }) => state !== "reverted")
-    .map((file) => ({ label: withoutMarkup(file.path), description: withoutMarkup(notesOf(file).join(" · ")), file }));
-  return (await vscode.window.showQuickPick(items, { title }))?.file;
+  if (given) return given;
+  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input as { uri?: vscode.Uri; modified?: vscode.Uri };
+  return input?.uri ?? input?.modified;
 }
 
-async function revert(
+/** Runs `act` on the file that the command is aimed at or, if that has no changes to review, on the user's pick. */
+async function withFile(
   editor: WindowEditor,
-  { scope }: ReviewPanel,
-  files: ReviewedFile[],
-  preview: boolean,
+  argument: unknown,
+  title: string,
+  act: (subject: Subject, file: ReviewedFile, panel: ReviewPanel) => Promise<void>,
 ): Promise<void> {
-  if (!scope) return;
+  const aim = aimOf(argument);
+  panel ??= new ReviewPanel(editor);
+  const subject = panel.subject ?? (await subjectOf(await targetOf(editor, undefined)));
+  const files = (panel.subject ? panel.files : await panel.read(subject)).filter(({ state }) => state !== "reverted");
+  if (files.length === 0) throw new Error("This chat has no changed files to keep or revert.");
+  const items = files.map((file) => ({
+    label: withoutMarkup(file.path),
+    description: withoutMarkup(notesOf(file).join(" · ")),
+    file,
+  }));
+  const file =
+    files.find(({ uri }) => uri.path === aim?.path) ?? (await vscode.window.showQuickPick(items, { title }))?.file;
+  if (file) await act(subject, file, panel);
+}
+
+async function revert(editor: WindowEditor, subject: Subject, files: ReviewedFile[], preview: boolean): Promise<void> {
   const paths = files.map(({ path }) => path);
   const what = paths.length === 1 ? paths.join() : plural(paths.length, "file");
   await changeBack(editor, {
-    conversationId: scope.conversationId,
+    conversationId: subject.conversationId,
     title: `Revert ${what}`,
     label: `Reverted ${what}`,
-    changes: ({ feed }) => scope.changes(feed.state),
+    changes: (conversation) => changesOf(conversation, subject),
     paths,
     preview,
   });
 }
 
-export async function keepFile(editor: WindowEditor, argument: unknown): Promise<void> {
-  const open = await openReview(editor);
-  const file = open && (await fileOf(open, argument, "Keep which file?"));
-  if (file) await open.keep([file]);
+export function keepFile(editor: WindowEditor, argument: unknown): Promise<void> {
+  return withFile(editor, argument, "Keep which file?", (_, file, open) => open.keep([file]));
 }
 
-export async function revertFile(editor: WindowEditor, argument: unknown): Promise<void> {
-  const open = await openReview(editor);
-  const file = open && (await fileOf(open, argument, "Revert which file?"));
-  if (file) await revert(editor, open, [file], false);
+export function revertFile(editor: WindowEditor, argument: unknown): Promise<void> {
+  return withFile(editor, argument, "Revert which file?", (subject, file) => revert(editor, subject, [file], false));
 }
 
 export async function keepAll(editor: WindowEditor): Promise<void> {
@@ -88,5 +98,5 @@ export async function keepAll(editor: WindowEditor): Promise<void> {
 export async function revertAll(editor: WindowEditor): Promise<void> {
   const open = await openReview(editor);
   const undecided = open?.files.filter(({ state }) => state === "open");
-  if (open && undecided) await revert(editor, open, undecided, true);
+  if (open?.subject && undecided) await revert(editor, open.subject, undecided, true);
 }

@@ -4,7 +4,9 @@ import { plural } from "../../fusion/text/strings.ts";
 import type { Editor } from "../context.ts";
 import { onDidChangeBack } from "./change-back.ts";
 import { KeptFiles } from "./kept.ts";
-import { notesOf, type ReviewedFile, reviewedFiles, type Scope, sidesOf } from "./review.ts";
+import { OPEN_REVIEW } from "./open-review.ts";
+import { notesOf, type ReviewedFile, reviewedFiles, sidesOf } from "./review.ts";
+import { changesOf, type Subject, subjectSchema } from "./subject.ts";
 
 const VIEW = "fusion.changes";
 const DIFF_TITLE = "Review: ";
@@ -27,7 +29,7 @@ function setContext(key: string, value: unknown): Thenable<unknown> {
  * since an extension cannot put buttons into that diff's own headers. Closing the diff ends the review.
  */
 export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscode.FileDecorationProvider {
-  scope: Scope | undefined;
+  subject: Subject | undefined;
   files: ReviewedFile[] = [];
   readonly #editor: Editor;
   readonly #changed = new vscode.EventEmitter<undefined>();
@@ -37,6 +39,7 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
   readonly #kept: KeptFiles;
   #byPath = new Map<string, ReviewedFile>();
   #diffShown = false;
+  #stopFollowingChat?: () => void;
 
   constructor(editor: Editor) {
     this.#editor = editor;
@@ -44,29 +47,38 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
     this.#view = vscode.window.createTreeView(VIEW, { treeDataProvider: this });
     editor.context.subscriptions.push(
       this.#view,
-      onDidChangeBack(() => this.scope && this.#refresh(this.scope).catch((error) => editor.report(error))),
+      onDidChangeBack(() => this.subject && this.#refresh(this.subject).catch((error) => editor.report(error))),
       vscode.window.registerFileDecorationProvider(this),
       vscode.window.tabGroups.onDidChangeTabs(() => this.#followDiff()),
     );
   }
 
-  async open(scope: Scope): Promise<void> {
-    const files = await this.#read(scope);
+  async open(subject: Subject): Promise<void> {
+    const files = await this.read(subject);
     if (files.every(({ state }) => state === "reverted")) {
       const why = files.length > 0 ? "Its changes have all been reverted." : "It has changed no files.";
       void vscode.window.showInformationMessage(`There is nothing to review. ${why}`);
       return;
     }
     await this.close();
-    this.scope = scope;
-    this.#view.description = scope.title;
-    this.#show(files);
+    await this.#begin(subject, files);
     const diffs = files.filter(({ state, unreadable }) => state !== "reverted" && !unreadable);
     const resources = diffs.map((file) => [file.uri, ...sidesOf(file)]);
     await vscode.commands.executeCommand(`${VIEW}.open`, { preserveFocus: true });
-    await vscode.commands.executeCommand("vscode.changes", DIFF_TITLE + scope.title, resources);
+    await vscode.commands.executeCommand("vscode.changes", DIFF_TITLE + subject.title, resources);
     // As a preview, it would give way to the next file that is opened.
     await vscode.commands.executeCommand("workbench.action.keepEditor");
+    this.#followDiff();
+  }
+
+  /** Takes up the review whose diff the editor has reopened, or closes that diff if its chat is gone. */
+  async resume(): Promise<void> {
+    const subject = subjectSchema.safeParse(this.#editor.context.workspaceState.get(OPEN_REVIEW)).data;
+    const files = subject && diffTabs().length > 0 ? await this.read(subject).catch(() => []) : [];
+    if (this.subject) return;
+    if (!subject || !files.some(({ state }) => state === "open")) return this.close();
+    await this.#begin(subject, files);
+    this.#diffShown = true;
     this.#followDiff();
   }
 
@@ -84,12 +96,7 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
   /** Draws a decision. The last one ends the review. */
   async #decided(): Promise<void> {
     this.#show(this.files);
-    if (this.scope && !this.files.some(({ state }) => state === "open")) await this.close();
-  }
-
-  /** Either side of a diff finds its file. */
-  fileAt(uri: vscode.Uri | undefined): ReviewedFile | undefined {
-    return uri && this.#byPath.get(uri.path);
+    if (this.subject && !this.files.some(({ state }) => state === "open")) await this.close();
   }
 
   getChildren(parent?: ReviewedFile): ReviewedFile[] {
@@ -117,20 +124,29 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
   }
 
   provideFileDecoration(uri: vscode.Uri): vscode.FileDecoration | undefined {
-    const file = this.fileAt(uri);
+    const file = this.#byPath.get(uri.path);
     const doubt = file?.state === "open" && file.doubt;
     return doubt ? new vscode.FileDecoration("?", `Fusion: ${doubt}`, WARNING) : undefined;
   }
 
-  async #read(scope: Scope): Promise<ReviewedFile[]> {
-    const { feed } = await this.#editor.find(scope.conversationId);
-    return reviewedFiles((await this.#editor.host()).workspace, scope.changes(feed.state), this.#kept);
+  async read(subject: Subject): Promise<ReviewedFile[]> {
+    const sets = await changesOf(await this.#editor.find(subject.conversationId), subject);
+    return reviewedFiles((await this.#editor.host()).workspace, sets, this.#kept);
+  }
+
+  async #begin(subject: Subject, files: ReviewedFile[]): Promise<void> {
+    const { workspace } = await this.#editor.host();
+    this.subject = subject;
+    this.#stopFollowingChat = workspace.onRelease((id) => void (id === subject.conversationId && this.close()));
+    this.#view.description = subject.title;
+    this.#show(files);
+    await this.#editor.context.workspaceState.update(OPEN_REVIEW, subject);
   }
 
   /** The list keeps the files that the diff was opened with: what came later has not been reviewed. */
-  async #refresh(scope: Scope): Promise<void> {
-    const now = new Map((await this.#read(scope)).map((file) => [file.path, file]));
-    if (scope !== this.scope) return;
+  async #refresh(subject: Subject): Promise<void> {
+    const now = new Map((await this.read(subject)).map((file) => [file.path, file]));
+    if (subject !== this.subject) return;
     this.files = this.files.map((file) => now.get(file.path) ?? { ...file, state: "reverted", current: false });
     await this.#decided();
   }
@@ -149,13 +165,15 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
   }
 
   #followDiff(): void {
-    const shown = this.scope !== undefined && diffTabs().length > 0;
+    const shown = this.subject !== undefined && diffTabs().length > 0;
     if (this.#diffShown && !shown) this.#end();
     this.#diffShown = shown;
   }
 
   #end(): void {
-    this.scope = undefined;
+    this.subject = undefined;
+    this.#stopFollowingChat?.();
+    void this.#editor.context.workspaceState.update(OPEN_REVIEW, undefined);
     this.#diffShown = false;
     this.#show([]);
   }

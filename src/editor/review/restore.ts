@@ -31,5 +31,6 @@ export async function undoRestore(editor: WindowEditor, argument: unknown): Prom
     title: `Undo: ${what}`,
     label: `Undone: ${what}`,
     changes: () => [undone.changes],
+    isUndo: true,
   });
 }

@@ -1,35 +1,21 @@
-import { readFile } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
 import type { ChangeSet } from "../../fusion/model/changes.ts";
-import type { ChatState } from "../../fusion/model/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { KeptFiles } from "./kept.ts";
 import { type ChangedFile, changedFiles, doubtOf } from "./scope.ts";
 import { snapshotUri } from "./snapshots.ts";
-
-/** A handoff, a turn or a whole chat. */
-export interface Scope {
-  conversationId: string;
-  title: string;
-  changes(state: ChatState): ChangeSet[];
-}
 
 export interface ReviewedFile extends ChangedFile {
   uri: vscode.Uri;
   state: "open" | "kept" | "reverted";
   /** The file on disk is still as these changes left it. */
   current: boolean;
+  /** Opening it would show the file that it leads to. */
+  isLink: boolean;
   doubt?: string;
   /** Why the snapshots cannot show it. */
   unreadable?: string;
-}
-
-/** Also true of a file that these changes had ignored, since no snapshot could show it instead. */
-async function isOnDisk(workspace: Workspace, { after, path }: ChangedFile): Promise<boolean> {
-  const now = await readFile(workspace.absolute(path)).catch(() => undefined);
-  const then = await workspace.read(after, path).catch(() => now);
-  return then && now ? then.equals(now) : then === now;
 }
 
 export async function reviewedFiles(workspace: Workspace, sets: ChangeSet[], kept: KeptFiles): Promise<ReviewedFile[]> {
@@ -38,24 +24,27 @@ export async function reviewedFiles(workspace: Workspace, sets: ChangeSet[], kep
   for (const file of changedFiles(sets)) {
     const item = plan.get(file.path);
     const unreadable = item?.status === "impossible" ? item.reason : undefined;
-    const current = item?.status === "safe" || (item?.status === "ask" && (await isOnDisk(workspace, file)));
+    const current = item !== undefined && item.status !== "impossible" && !item.changedSince;
     files.push({
       ...file,
       uri: vscode.Uri.file(workspace.absolute(file.path)),
       state: !item ? "reverted" : kept.has(file) ? "kept" : "open",
       current,
-      // With known authors and no change since, the plan can only doubt it for a change between two turns.
-      doubt: doubtOf(file) ?? (current && item?.status === "ask" ? "mixed authors" : undefined),
+      isLink: item?.current.kind === "link",
+      // With known authors and no change since, the plan can only doubt it for what the user did between turns.
+      doubt: doubtOf(file) ?? (current && item.status === "ask" ? "mixed authors" : undefined),
       unreadable,
     });
   }
-  return files;
+  // A build can write thousands of files beside the one edit that matters.
+  const isUnedited = ({ changes }: ChangedFile): number => Number(changes.every(({ author }) => author === "unknown"));
+  return files.sort((a, b) => isUnedited(a) - isUnedited(b));
 }
 
 /** The right side is the file itself, which can be edited, for as long as it is what the changes left. */
 export function sidesOf(file: ReviewedFile): [vscode.Uri | undefined, vscode.Uri | undefined] {
   const { uri, path, status } = file;
-  const after = file.current ? uri : snapshotUri(uri, file.after, path);
+  const after = file.current && !file.isLink ? uri : snapshotUri(uri, file.after, path);
   return [
     status === "added" ? undefined : snapshotUri(uri, file.before, path),
     status === "deleted" ? undefined : after,

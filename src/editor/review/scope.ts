@@ -1,4 +1,4 @@
-import type { ChangeSet, FileChange, SnapshotId } from "../../fusion/model/changes.ts";
+import { type ChangeSet, commandOf, doubtAbout, type FileChange, type SnapshotId } from "../../fusion/model/changes.ts";
 import type { ChatState, Entry, UserEntry } from "../../fusion/model/state.ts";
 
 /** One file over several sets of changes. */
@@ -19,19 +19,24 @@ function handoffChanges(entry: Entry): ChangeSet[] {
 
 /**
  * Everything that changed files from `first` on, restores included, oldest first.
- * A turn that still runs has no changes of its own yet, so its finished handoffs stand for it.
+ * A turn that has no changes of its own yet has `soFar`, or else its finished handoffs, stand for it.
  */
-export function changesSince({ entries, turns }: ChatState, first: UserEntry | undefined): ChangeSet[] {
+export function changesSince(
+  { entries, turns }: ChatState,
+  first: UserEntry | undefined,
+  soFar?: ChangeSet,
+): ChangeSet[] {
   const since = first?.key ?? 0;
   const included = new Set(turns.filter(({ key }) => key >= since).map(({ id }) => id));
   let turn: UserEntry | undefined;
-  return entries.flatMap((entry) => {
+  const sets = entries.flatMap((entry) => {
     if (entry.key < since) return [];
     if (entry.type === "user") turn = entry;
     if (entry.type === "restored") return [entry.changes];
     if (entry.type === "changes") return included.has(entry.turn) ? [entry.changes] : [];
-    return turn?.changes ? [] : handoffChanges(entry);
+    return turn?.changes || (soFar && turn === turns.at(-1)) ? [] : handoffChanges(entry);
   });
+  return soFar ? [...sets, soFar] : sets;
 }
 
 export function changesOfTurn({ handoffs, turns }: ChatState, turn: UserEntry): ChangeSet[] {
@@ -61,6 +66,9 @@ export function changedFiles(sets: ChangeSet[]): ChangedFile[] {
 
 /** What the user should know before trusting that only an agent changed the file. */
 export function doubtOf({ changes }: ChangedFile): string | undefined {
-  if (changes.some(({ author }) => author === "mixed")) return "mixed authors";
-  return changes.some(({ author }) => author === "unknown") ? "author unknown" : undefined;
+  const gravest =
+    changes.find(({ author }) => author === "mixed") ??
+    changes.find(({ author, command }) => author === "unknown" && command === undefined) ??
+    changes.findLast(commandOf);
+  return gravest && doubtAbout(gravest);
 }

@@ -1,86 +1,60 @@
-import type { Author, DiskChange, FileChange } from "../model/changes.ts";
+import type { DiskChange, FileChange } from "../model/changes.ts";
 import type { Role } from "../model/roles.ts";
+import type { CommandTime, CommandTimes } from "./command-times.ts";
+import type { Trail, Write } from "./touches.ts";
 
-/** Who wrote a file: a role of some chat, or the user in the editor. */
-export type Writer = { chat: string; role: Role } | "user";
-
-export interface Watch {
-  /** Ends the watch, and names the author of each change. What only others explain is left out. */
-  attribute(changes: DiskChange[], ours: (writer: Writer) => boolean): FileChange[];
-  end(): void;
-}
-
-/** What a watch knows of one file. */
-interface Trail {
-  writers: Writer[];
-  /** Its change time after the last known write. Absent while a write is under way. */
-  changedAt?: number;
-  /** It has also changed in some way that nobody told of. */
-  strayed: boolean;
-}
-
-interface Watched {
+/** All that is known of a stretch of time, and whose work in it is asked about. */
+export interface Inquiry {
+  chat: string;
+  roles: readonly Role[];
   since: number;
-  trails: Map<string, Trail>;
+  commands: CommandTimes;
+  trailOf(path: string): Trail;
+  /** True if the diffs of these roles' edits add up to the whole change of the file. */
+  editsExplain(path: string): Promise<boolean>;
+  nameOf(command: CommandTime): string;
 }
 
-/** The disk does not say who changed a file, so every chat of a host tells this of the writes that it knows. */
-export class Touches {
-  readonly #watches = new Set<Watched>();
-  readonly #changedAt: (path: string) => number;
-
-  /** `changedAt` gives a file's change time, or 0 if there is no such file. */
-  constructor(changedAt: (path: string) => number = () => 0) {
-    this.#changedAt = changedAt;
+/** Names the author of each change, and puts the agents' edits first. What others wholly explain is left out. */
+export async function attribute(changes: DiskChange[], inquiry: Inquiry): Promise<FileChange[]> {
+  // All at once, before the disk moves on.
+  const trails = changes.map((change) => ({ change, trail: inquiry.trailOf(change.path) }));
+  const edited: FileChange[] = [];
+  const rest: FileChange[] = [];
+  for (const { change, trail } of trails) {
+    const verdict = await judge(change, trail, inquiry);
+    const isEdited = trail.writes.some((write) => roleOf(write, inquiry));
+    if (verdict) (isEdited ? edited : rest).push({ ...change, ...verdict });
   }
-
-  /** An agent is about to write this file, which would hide any change that came just before. */
-  expect(path: string): void {
-    const now = this.#changedAt(path);
-    for (const { since, trails } of this.#watches) {
-      // `since` is cut to whole milliseconds, and a change time is not.
-      const trail = trails.get(path) ?? { writers: [], strayed: Math.floor(now) > since };
-      trails.set(path, { writers: trail.writers, strayed: hasStrayed(trail, now) });
-    }
-  }
-
-  record(path: string, writer: Writer): void {
-    const changedAt = this.#changedAt(path);
-    for (const { trails } of this.#watches) {
-      const { writers, strayed } = trails.get(path) ?? { writers: [] as Writer[], strayed: false };
-      writers.push(writer);
-      trails.set(path, { writers, strayed, changedAt });
-    }
-  }
-
-  watch(): Watch {
-    const watched: Watched = { since: Date.now(), trails: new Map() };
-    this.#watches.add(watched);
-    const end = (): void => void this.#watches.delete(watched);
-    return {
-      end,
-      attribute: (changes, ours) => {
-        end();
-        return changes.flatMap((change) => {
-          const trail = watched.trails.get(change.path);
-          const author = trail
-            ? authorOf(trail.writers, ours, hasStrayed(trail, this.#changedAt(change.path)))
-            : "unknown";
-          return author ? [{ ...change, author }] : [];
-        });
-      },
-    };
-  }
+  return edited.concat(rest);
 }
 
-function hasStrayed({ strayed, changedAt }: Trail, now: number): boolean {
-  return strayed || (changedAt !== undefined && changedAt !== now);
+function roleOf({ writer }: Write, { chat, roles }: Inquiry): Role | undefined {
+  return writer !== "user" && writer.chat === chat && roles.includes(writer.role) ? writer.role : undefined;
 }
 
-function authorOf(writers: Writer[], ours: (writer: Writer) => boolean, strayed: boolean): Author | undefined {
-  if (writers.length === 0) return "unknown";
-  const roles = new Set(writers.flatMap((writer) => (writer !== "user" && ours(writer) ? [writer.role] : [])));
-  if (roles.size === 0) return undefined;
-  if (strayed || !writers.every(ours)) return "mixed";
-  return roles.size > 1 ? "both" : [...roles][0];
+async function judge(
+  { path, status }: DiskChange,
+  { writes, strays }: Trail,
+  inquiry: Inquiry,
+): Promise<Pick<FileChange, "author" | "command"> | undefined> {
+  const { commands, roles, since } = inquiry;
+  const editors = new Set(writes.flatMap((write) => roleOf(write, inquiry) ?? []));
+  const shared = writes.some((write) => !roleOf(write, inquiry));
+  const unexpected = writes.findLast(({ expected }) => !expected);
+  const [editor] = editors;
+
+  if (editor && !shared) {
+    // Bringing back a deleted file takes nothing away, whatever came before the deletion.
+    const isPlain = strays.length === 0 && (!unexpected || status === "deleted");
+    if (isPlain || (await inquiry.editsExplain(path))) return { author: editors.size > 1 ? "both" : editor };
+  }
+  if (!editor && shared && strays.length === 0) {
+    // A write that came unexpected may cover up what a command did before it.
+    return unexpected && commands.between(since, unexpected.at, roles) ? { author: "mixed" } : undefined;
+  }
+  const suspects = strays.map((changedAt) => commands.at(changedAt, roles));
+  const suspect = suspects.findLast(Boolean);
+  if (!suspect) return { author: editor ? "mixed" : "unknown" };
+  return { author: !shared && suspects.every(Boolean) ? "unknown" : "mixed", command: inquiry.nameOf(suspect) };
 }

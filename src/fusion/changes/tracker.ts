@@ -1,21 +1,51 @@
 import type { ChangeSet, SnapshotId } from "../model/changes.ts";
+import type { ChatEvent, EventOf } from "../model/events.ts";
+import { ROLES, type Role } from "../model/roles.ts";
+import { pathsOf, writesFiles } from "../model/tool-call.ts";
 import type { ChatPorts } from "../ports/chat-ports.ts";
 import type { Recorder } from "../role/recorder.ts";
 import { messageOf } from "../util/errors.ts";
-import type { Watch, Writer } from "./authorship.ts";
+import { attribute, type Inquiry } from "./authorship.ts";
+import { type CommandTime, CommandTimes } from "./command-times.ts";
+import { CutOffWork } from "./cut-off.ts";
+import { editsExplain } from "./replay.ts";
+import type { Watch } from "./touches.ts";
 
 export type Changes = { changes: ChangeSet } | { changesError: string };
 
 /** The time from one snapshot to a later one. */
 export interface Span {
-  end(ours: (writer: Writer) => boolean, after?: Promise<SnapshotId>): Promise<Changes>;
+  end(): Promise<Changes>;
 }
+
+interface OpenSpan {
+  /** The user message or the handoff. */
+  of: string;
+  /** Whose work it is. */
+  roles: readonly Role[];
+  since: number;
+  before: Promise<SnapshotId>;
+  watch: Promise<Watch>;
+  /** The finished edits of each file, by call. */
+  edits: Map<string, Map<string, EventOf<"tool">>>;
+}
+
+/** What a source of knowledge, live or from the journal, adds to an `Inquiry`. */
+interface Testimony extends Pick<Inquiry, "roles" | "since" | "commands" | "trailOf"> {
+  editsOf(path: string): EventOf<"tool">[];
+  cameLater?(path: string, isNew: boolean): boolean;
+}
+
+const UNTOLD_COMMAND = "a command of the sidekick's";
 
 /** Takes the snapshots around turns and handoffs, and works out who changed what. */
 export class ChangeTracker {
   readonly #ports: ChatPorts;
   readonly #recorder: Recorder;
-  #turn: { id: string; span: Span } | undefined;
+  readonly #commands = new CommandTimes((role) => this.#waitsForFusion(role));
+  /** Those that are still being compared too. */
+  readonly #spans = new Set<OpenSpan>();
+  #turn: OpenSpan | undefined;
   #ready: Promise<void> = Promise.resolve();
   #recorded: Promise<void> = Promise.resolve();
   #lastError: string | undefined;
@@ -23,6 +53,7 @@ export class ChangeTracker {
   constructor(ports: ChatPorts, recorder: Recorder) {
     this.#ports = ports;
     this.#recorder = recorder;
+    recorder.feed.subscribe((event) => this.#follow(event));
   }
 
   /** Resolves when every snapshot asked for so far is taken or has failed. No write may come before. */
@@ -42,7 +73,7 @@ export class ChangeTracker {
       .catch((error) => this.#warn(`Unsaved files were not saved: ${messageOf(error)}`));
     const before = saved.then(() => this.#ports.files.snapshot());
     this.endTurn(before);
-    this.#turn = { id, span: this.#open(id, before, saved) };
+    this.#turn = this.#open(id, ROLES, before, saved);
     return saved;
   }
 
@@ -50,52 +81,128 @@ export class ChangeTracker {
     const turn = this.#turn;
     if (!turn) return;
     this.#turn = undefined;
-    const ending = turn.span.end((writer) => writer !== "user" && writer.chat === this.#ports.id, after);
+    const ending = this.#end(turn, after);
     this.#recorded = this.#recorded.then(async () => {
       const result = await ending;
-      if ("changes" in result) this.#recorder.emit({ type: "changes", turn: turn.id, changes: result.changes });
+      if ("changes" in result) this.#recorder.emit({ type: "changes", turn: turn.of, changes: result.changes });
       else this.#warn(`File changes cannot be reviewed or restored: ${result.changesError}`);
     });
   }
 
   beginHandoff(id: string): Span {
-    return this.#open(
-      id,
-      this.#ready.then(() => this.#ports.files.snapshot()),
-      this.#ready,
-    );
+    const before = this.#ready.then(() => this.#ports.files.snapshot());
+    const span = this.#open(id, ["sidekick"], before, this.#ready);
+    return { end: () => this.#end(span) };
   }
 
-  /** What has changed since a snapshot of a run that was cut off. Nobody watched, so no author is known. */
-  since(before: SnapshotId): Promise<Changes> {
-    return this.#compare(Promise.resolve(before), undefined, Promise.resolve(this.#ports.touches.watch()), () => false);
+  /** For a command that is no tool call, or goes on after its call: call this before it starts, and the result after. */
+  beginCommand(role: Role, command: string): () => void {
+    const { clock, touches } = this.#ports;
+    const time = this.#commands.add(role, command, clock.now(), role === "sidekick" && this.#recorder.sidekickIsSecret);
+    touches.times.noteRemovals();
+    return () => {
+      time.to = Math.min(time.to, clock.now());
+      touches.times.noteRemovals();
+    };
   }
 
-  #open(of: string, before: Promise<SnapshotId>, started: Promise<void>): Span {
-    const watch = started.then(() => this.#ports.touches.watch());
+  /** What the running turn or handoff of this id has changed by now. `undefined` if there is none. */
+  async soFar(of: string): Promise<ChangeSet | undefined> {
+    await this.#recorded;
+    const span = [...this.#spans].find((each) => each.of === of);
+    return span && this.#compareLive(span, () => this.#ports.files.snapshot("for-review"));
+  }
+
+  /** What the work that began with the first of `events` had changed when a kill cut it off. */
+  afterKill(before: SnapshotId, events: readonly ChatEvent[], roles: readonly Role[]): Promise<Changes> {
+    const { id, touches, files } = this.#ports;
+    const work = new CutOffWork(id, events, touches.times, (role) => this.#waitsForFusion(role));
+    const testimony: Testimony = {
+      roles,
+      since: work.since,
+      commands: work.commands,
+      trailOf: (path) => work.trailOf(path),
+      editsOf: (path) => work.editsOf(path),
+      cameLater: (path, isNew) => work.cameLater(path, isNew),
+    };
+    return orError(files.snapshot().then((after) => this.#compare(before, after, testimony)));
+  }
+
+  #follow(event: ChatEvent): void {
+    if (this.#spans.size > 0 && this.#commands.take(event)) this.#ports.touches.times.noteRemovals();
+    if (event.type !== "tool" || event.call.status !== "done" || !writesFiles(event.call)) return;
+    for (const { edits } of this.#spans)
+      for (const path of pathsOf(event.call)) edits.set(path, (edits.get(path) ?? new Map()).set(event.call.id, event));
+  }
+
+  #open(of: string, roles: readonly Role[], before: Promise<SnapshotId>, started: Promise<void>): OpenSpan {
+    const since = this.#ports.clock.now();
+    if (this.#spans.size === 0) this.#commands.forgetBefore(since);
+    const span = { of, roles, since, before, watch: started.then(() => this.#ports.touches.watch()), edits: new Map() };
+    this.#spans.add(span);
     const taken = before.then(
       (snapshot) => this.#recorder.emit({ type: "snapshot", of, snapshot }),
       () => undefined,
     );
     this.#ready = this.#ready.then(() => taken);
-    return { end: (ours, after) => this.#compare(before, after, watch, ours) };
+    return span;
   }
 
-  async #compare(
-    from: Promise<SnapshotId>,
-    to: Promise<SnapshotId> | undefined,
-    watching: Promise<Watch>,
-    ours: (writer: Writer) => boolean,
-  ): Promise<Changes> {
-    const { files } = this.#ports;
-    const watch = await watching;
+  async #end(span: OpenSpan, after?: Promise<SnapshotId>): Promise<Changes> {
+    const result = await orError(this.#compareLive(span, () => after ?? this.#ports.files.snapshot()));
+    (await span.watch).end();
+    this.#spans.delete(span);
+    return result;
+  }
+
+  async #compareLive({ roles, since, edits, ...span }: OpenSpan, after: () => Promise<SnapshotId>): Promise<ChangeSet> {
+    const { trailOf } = await span.watch;
+    const editsOf = (path: string): EventOf<"tool">[] => [...(edits.get(path)?.values() ?? [])];
+    return this.#compare(await span.before, await after(), {
+      roles,
+      since,
+      commands: this.#commands,
+      trailOf,
+      editsOf,
+    });
+  }
+
+  async #compare(before: SnapshotId, after: SnapshotId, testimony: Testimony): Promise<ChangeSet> {
+    const { roles, editsOf, cameLater } = testimony;
+    const onDisk = await this.#ports.files.compare(before, after);
+    const files = await attribute(
+      onDisk.filter(({ path, status }) => !cameLater?.(path, status === "added")),
+      {
+        ...testimony,
+        chat: this.#ports.id,
+        editsExplain: (path) => this.#editsExplain(before, after, path, editsOf(path)).catch(() => false),
+        nameOf: (command) => (roles.includes("lead") ? this.#storableName(command) : command.name),
+      },
+    );
+    return { before, after, files };
+  }
+
+  async #editsExplain(before: SnapshotId, after: SnapshotId, path: string, edits: EventOf<"tool">[]): Promise<boolean> {
+    const bodies = edits.flatMap(({ call }) => call.diffs ?? []).filter((diff) => diff.path === path);
+    const texts = bodies.length > 0 && (await this.#ports.files.texts(before, after, path));
+    if (!texts) return false;
+    const patches = bodies.map(async ({ patch }) => (patch.ref ? this.#recorder.readBody(patch.ref) : patch.preview));
+    return editsExplain(texts.before, texts.after, await Promise.all(patches));
+  }
+
+  /** A handoff's changes go to the lead, so they name every command. A turn's must not store more than that. */
+  #storableName({ name, secret }: CommandTime): string {
+    if (!secret) return name;
+    const told = this.#recorder.state.handoffs.at(-1)?.report?.evidence.changes?.files;
+    return told?.some(({ command }) => command === name) ? name : UNTOLD_COMMAND;
+  }
+
+  #waitsForFusion(role: Role): boolean {
     try {
-      const before = await from;
-      const after = await (to ?? files.snapshot());
-      return { changes: { before, after, files: watch.attribute(await files.compare(before, after), ours) } };
-    } catch (error) {
-      watch.end();
-      return { changesError: messageOf(error) };
+      return this.#ports.agents.traits(this.#recorder.state.settings?.[`${role}.agent`] ?? "").gated;
+    } catch {
+      // A stored chat can name an agent that has since left the settings.
+      return false;
     }
   }
 
@@ -103,4 +210,11 @@ export class ChangeTracker {
     if (text !== this.#lastError) this.#recorder.emit({ type: "notice", level: "warning", text });
     this.#lastError = text;
   }
+}
+
+function orError(comparing: Promise<ChangeSet>): Promise<Changes> {
+  return comparing.then(
+    (changes) => ({ changes }),
+    (error) => ({ changesError: messageOf(error) }),
+  );
 }

@@ -17,6 +17,8 @@ export interface Conversation {
   idle(): Promise<void>;
   /** Works after `close` too. */
   readBody(ref: string): Promise<string>;
+  /** What the turn or handoff of this id has changed by now, or `undefined` unless it is running. */
+  changesSoFar(id: string): Promise<ChangeSet | undefined>;
   /** Records a restore, revert or undo, and tells the lead that the files changed. */
   restored(label: string, changes: ChangeSet): void;
   /** Stops, ends both agents and lets go of the journal. */

@@ -80,9 +80,7 @@ export class Handoff {
     });
     const { message, ending } = await this.#converse(brief);
     stopWatching();
-    const disk = await span.end(
-      (writer) => writer !== "user" && writer.chat === ports.id && writer.role === "sidekick",
-    );
+    const disk = await span.end();
     const evidence = gatherEvidence(this.entry, disk, secondHand);
     return {
       ...ending,

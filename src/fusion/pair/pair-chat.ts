@@ -184,11 +184,14 @@ export class PairChat implements Chat {
 
   restored(label: string, changes: ChangeSet): void {
     const paths = changes.files.map(({ path }) => path);
-    for (const path of paths) this.#scope.ports.touches.record(path, "user");
     this.#scope.recorder.emit({ type: "restored", id: newId(), label, changes });
     this.#mail.note(
       `The user changed files back (${label}), which the sidekick does not know: ${oneLine(paths.join(", "), 2000)}`,
     );
+  }
+
+  changesSoFar(id: string): Promise<ChangeSet | undefined> {
+    return this.#scope.tracker.soFar(id);
   }
 
   readBody(ref: string): Promise<string> {

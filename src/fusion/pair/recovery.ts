@@ -28,13 +28,21 @@ export async function recover(scope: ChatScope, mail: Mail): Promise<void> {
       if (handoff?.report) mail.note(`You may have missed this report.\n${reportText(handoff, handoff.report)}`);
     }
   }
-  const before = state.handoff?.before;
+  const { handoff } = state;
+  // Copied, since what follows adds events that say nothing of when the work ended.
+  const past = [...events];
+  const eventsFrom = (id: string): ChatEvent[] =>
+    past.slice(
+      past.findLastIndex((event) => (event.type === "user" || event.type === "handoff-start") && event.id === id),
+    );
   // Every write waits for the snapshot, so without one nothing was written.
-  const disk = before ? await tracker.since(before) : { changesError: "it ended before its snapshot was taken." };
+  const disk = handoff?.before
+    ? await tracker.afterKill(handoff.before, eventsFrom(handoff.id), ["sidekick"])
+    : { changesError: "it ended before its snapshot was taken." };
   closeOpenWork(scope, disk, "Fusion was closed or crashed while it ran.");
   for (const turn of state.turns.slice(-2)) {
     if (!turn.before || turn.changes) continue;
-    const result = await tracker.since(turn.before);
+    const result = await tracker.afterKill(turn.before, eventsFrom(turn.id), ROLES);
     if ("changes" in result) recorder.emit({ type: "changes", turn: turn.id, changes: result.changes });
   }
   forgetInvocationSidekick(scope, mail);

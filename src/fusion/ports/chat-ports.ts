@@ -1,4 +1,4 @@
-import type { Touches } from "../changes/authorship.ts";
+import type { Touches } from "../changes/touches.ts";
 import type { ChatSettings, SettingKey } from "../model/settings.ts";
 import type { Agents } from "./agent.ts";
 import type { Clock } from "./clock.ts";

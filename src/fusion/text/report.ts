@@ -1,4 +1,4 @@
-import type { FileChange } from "../model/changes.ts";
+import { type ChangeSet, commandOf, type FileChange } from "../model/changes.ts";
 import type { CommandRun, Evidence, Report } from "../model/events.ts";
 import { type HandoffEntry, lastTestFailed } from "../model/state.ts";
 import { fenced, head, oneLine, plural } from "./strings.ts";
@@ -51,18 +51,46 @@ function list(items: string[], most: number): string {
   return `${shown.join(", ")}${items.length > most ? ` and ${items.length - most} more` : ""}`;
 }
 
-function filesText({ changes, changesError }: Evidence): string {
+function filesText({ changes, changesError, commands, otherWrites = [] }: Evidence): string {
   if (!changes) return `file changes are unknown: ${changesError}`;
-  return changes.files.length > 0 ? `changed ${list(changes.files.map(fileText), MOST_FILES)}` : "no file changed.";
+  if (changes.files.length === 0) {
+    const mayHaveMissed = commands.length > 0 || otherWrites.length > 0;
+    return mayHaveMissed ? "no change in the workspace's files (ignored ones are not checked)." : "no file changed.";
+  }
+  const groups = Map.groupBy(changes.files, commandOf);
+  const direct = groups.get(undefined);
+  const byCommand = [...groups].filter(([command]) => command !== undefined);
+  const unnamed = byCommand.slice(MOST_ITEMS).flatMap(([, files]) => files);
+  return [
+    ...(direct ? [`changed ${filesList(direct, MOST_FILES)}`] : []),
+    ...byCommand
+      .slice(0, MOST_ITEMS)
+      .map(
+        ([command, files], index) => `changed by \`${command}\`: ${filesList(files, index ? MOST_ITEMS : MOST_FILES)}`,
+      ),
+    ...(unnamed.length > 0 ? [`changed by other commands: ${filesList(unnamed, MOST_FILES)}`] : []),
+  ].join("; ");
 }
 
-function fileText({ path, status, added, removed, author }: FileChange): string {
+function filesList(files: FileChange[], most: number): string {
+  return list(files.map(fileText), most);
+}
+
+function fileText({ path, status, added, removed, author, command }: FileChange): string {
   const notes = [
-    ...(status === "modified" ? [] : [status]),
-    ...(added === undefined ? [] : [`+${added} -${removed ?? 0}`]),
-    ...(author === "unknown" ? ["author unknown"] : author === "mixed" ? ["also changed by someone else"] : []),
-  ];
+    status !== "modified" && status,
+    added === undefined ? status === "modified" && "line counts unknown" : `+${added} -${removed ?? 0}`,
+    author === "unknown" && command === undefined && "author unknown",
+    author === "mixed" && (command === undefined ? "mixed authors" : `mixed authors: \`${command}\` and someone else`),
+  ].filter(Boolean);
   return notes.length > 0 ? `${path} (${notes.join(", ")})` : path;
+}
+
+function withToldCommands(changes: ChangeSet, told: string): ChangeSet {
+  const untold = new Set(changes.files.flatMap(({ command }) => command ?? []));
+  for (const command of untold) if (told.includes(`\`${command}\``)) untold.delete(command);
+  const files = changes.files.map((file) => (untold.has(file.command ?? "") ? { ...file, command: UNTOLD } : file));
+  return { ...changes, files };
 }
 
 /** Blanks whatever of the calls a report leaves out, and keeps their count. */
@@ -72,6 +100,7 @@ export function onlyAsTold(evidence: Evidence): Evidence {
   const { runs, kept } = chooseRuns(evidence.commands);
   return {
     ...evidence,
+    ...(evidence.changes && { changes: withToldCommands(evidence.changes, filesText(evidence)) }),
     commands: runs.map((run, index) => ({
       ...run,
       command: kept.has(run) ? oneLine(run.command, COMMAND_LENGTH) : `${UNTOLD} ${index + 1}`,

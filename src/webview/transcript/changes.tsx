@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import type { Author, FileChange } from "../../fusion/model/changes.ts";
+import { doubtAbout, type FileChange } from "../../fusion/model/changes.ts";
 import type { ChangesEntry, RestoredEntry } from "../../fusion/model/state.ts";
-import { plural } from "../../fusion/text/strings.ts";
+import { oneLine, plural } from "../../fusion/text/strings.ts";
 import { Button, Fold, Icon } from "../controls.tsx";
 import { runCommand } from "../host.ts";
 import { FileLink } from "../markdown/inline.tsx";
@@ -10,18 +10,22 @@ import { Windowed } from "../windowed.tsx";
 import { LineCounts } from "./output.tsx";
 
 const STATUS_ICONS: Record<FileChange["status"], string> = { added: "new-file", modified: "edit", deleted: "trash" };
-const DOUBTFUL_AUTHORS: Partial<Record<Author, string>> = { unknown: "author unknown", mixed: "mixed authors" };
+const DOUBT_LENGTH = 32;
 
 function ChangedFile({ file, isTest }: { file: FileChange; isTest: boolean }): VNode {
   const { path, status } = file;
-  const doubt = DOUBTFUL_AUTHORS[file.author];
+  const doubt = doubtAbout(file);
   return (
     <div class="line wraps">
       <Icon name={STATUS_ICONS[status]} label={status} />
       <span class="cut-off">{status === "deleted" ? <del>{path}</del> : <FileLink path={path}>{path}</FileLink>}</span>
       <LineCounts {...file} />
       {isTest && <span class="tag">test file</span>}
-      {doubt && <span class="tag">{doubt}</span>}
+      {doubt && (
+        <span class="tag cut-off" title={file.command && `It changed while this command ran: ${file.command}`}>
+          {oneLine(doubt, DOUBT_LENGTH)}
+        </span>
+      )}
     </div>
   );
 }

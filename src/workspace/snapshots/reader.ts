@@ -73,6 +73,8 @@ export class SnapshotReader {
     for (const [root, entry] of a.roots) yield* this.#compare(root, entry, b.roots.get(root) ?? entry, found, hidden);
     if (onDisk) yield* this.#compareHidden(hidden, onDisk, found);
     for (const path of new Set([...a.pinned.keys(), ...b.pinned.keys()])) {
+      // A file that has just become ignored keeps what the disk told of it.
+      if ((yield* this.entry(after, path)).kind === "ignored") continue;
       found.delete(path);
       const [was, is] = [asFile(yield* this.entry(before, path)), asFile(yield* this.entry(after, path))];
       yield* this.#compare(path, was, is, found, []);
@@ -81,11 +83,11 @@ export class SnapshotReader {
   }
 
   *uncovered(snapshot: SnapshotId): Work<Uncovered[]> {
-    const { roots } = yield* this.manifest(snapshot);
+    const { roots, pinned } = yield* this.manifest(snapshot);
     const found: Uncovered[] = [];
     const queue = [...roots];
     for (const [path, entry] of queue) {
-      const reason = NOT_COVERED[entry.kind];
+      const reason = NOT_COVERED[(pinned.get(path) ?? entry).kind];
       if (reason) found.push({ path, reason });
       if (entry.kind !== "folder") continue;
       for (const [name, child] of decodeFolder(yield* this.#objects.read(entry.id)))

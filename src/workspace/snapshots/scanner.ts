@@ -2,6 +2,7 @@ import { lstatSync, readdirSync, type Stats } from "node:fs";
 import { sep } from "node:path";
 import type { Work } from "../../store/work.ts";
 import { digest } from "../../system/digest.ts";
+import { isCredential } from "../../system/files/credentials.ts";
 import { IgnoreRules, isVersionControl } from "../../system/files/ignore-rules.ts";
 import { capture, contentOf, kindAfter, kindOf } from "./content.ts";
 import { encodeFolder, hasBytes, type PathState } from "./entry.ts";
@@ -58,6 +59,10 @@ export class Scan {
    * The work that this scan did, counted in files of ordinary size. It decides whether a scan cache is worth saving.
    */
   effort = 0;
+  /** Some folder's ignore rules are new, or not what they were. */
+  rulesChanged = false;
+  /** The folders that hold a `.git`. */
+  readonly repositories: string[] = [];
   readonly #options: ScanOptions;
   #entries = 0;
   #bytes = 0;
@@ -89,6 +94,15 @@ export class Scan {
     yield;
   }
 
+  /** Surveys and stores one file, whatever the ignore rules say. */
+  *single(seen: Seen, path: string, put: Put): Work<PathState> {
+    this.#look(seen, path, undefined, true);
+    this.#checkLimits();
+    if (hasBytes(seen) && !seen.id) yield* this.store(seen, path, put);
+    if (++this.#entries % STEPS_BETWEEN_PAUSES === 0) yield;
+    return seen;
+  }
+
   *#surveyFolder(folder: Seen, dir: string, rulesFor: (names: string[]) => IgnoreRules): Work {
     const names = list(folder, dir);
     if (!names) return;
@@ -97,8 +111,10 @@ export class Scan {
     const { key } = rules;
     const judged = folder.rules === key;
     if (!judged) folder.rules = "";
+    this.rulesChanged ||= !judged;
     const prefix = dir + sep;
     for (const child of children) {
+      if (child.name === ".git") this.repositories.push(dir);
       if (this.#look(child, prefix + child.name, rules, judged)) folder.id = "";
       if (child.kind === "folder") {
         const path = prefix + child.name;
@@ -115,7 +131,7 @@ export class Scan {
   }
 
   /** Brings `seen` up to date, and says whether its row in the folder may have changed. */
-  #look(seen: Seen, path: string, rules: IgnoreRules, judged: boolean): boolean {
+  #look(seen: Seen, path: string, rules: IgnoreRules | undefined, judged: boolean): boolean {
     let stats: Stats | undefined;
     try {
       stats = isVersionControl(seen.name) ? undefined : lstatSync(path, NO_THROW);
@@ -127,7 +143,7 @@ export class Scan {
     let changed = stats.mode !== seen.type;
     if (changed || !judged) {
       const kind = kindOf(stats, limits.fileBytes);
-      const ignored = excluded.has(path) || rules.ignores(seen.name, kind === "folder");
+      const ignored = excluded.has(path) || isCredential(path) || rules?.ignores(seen.name, kind === "folder") === true;
       changed ||= ignored !== (seen.kind === "ignored");
       if (changed) become(seen, ignored ? "ignored" : kind, stats);
     }

@@ -11,6 +11,7 @@ import { ChatFolder } from "../../store/layout.ts";
 import { acquireLock } from "../../store/lock.ts";
 import { perform, type Work } from "../../store/work.ts";
 import { digest } from "../../system/digest.ts";
+import { isWithinCredentials } from "../../system/files/credentials.ts";
 import { realPath, within } from "../../system/files/paths.ts";
 import type { Roots } from "../roots.ts";
 import { collect, needsCollecting, removeAbandonedDrafts } from "./collect.ts";
@@ -22,6 +23,7 @@ import { DRAFT } from "./pack.ts";
 import { Refs } from "./refs.ts";
 import { loadScanCache, saveScanCache } from "./scan-cache.ts";
 import { isUnstored, Scan, type Seen } from "./scanner.ts";
+import { TrackedFiles } from "./tracked.ts";
 
 const PREPARED_MS = 30_000;
 /** How long a refusal is remembered, so that a huge tree is not walked again for every turn. */
@@ -37,6 +39,7 @@ function snapshotsDir(stateDir: string): string {
 export class Snapshots {
   readonly objects: ObjectStore;
   readonly refs: Refs;
+  readonly tracked: TrackedFiles;
   /** Why the last attempt failed, if it did. */
   failure?: Error;
   readonly #dir: string;
@@ -51,6 +54,7 @@ export class Snapshots {
   /** The value of `objects.losses` when everything in `#seen` was last known to be stored. */
   #checkedAt?: number;
   #unsavedEffort = 0;
+  #lastScan?: Scan;
   /** Whether the refs that killed hosts left behind have been removed yet. */
   #swept = false;
 
@@ -61,6 +65,12 @@ export class Snapshots {
     this.#excluded = new Set([...storage, ...roots.all]);
     this.objects = new ObjectStore(join(this.#dir, "packs"));
     this.refs = new Refs(join(this.#dir, "refs"), (chatId) => existsSync(new ChatFolder(stateDir, chatId).journal));
+    this.tracked = new TrackedFiles(roots, storage);
+  }
+
+  /** What the latest scan saw of each root. */
+  get trees(): ReadonlyMap<string, Seen> {
+    return this.#seen;
   }
 
   prepare(): void {
@@ -76,7 +86,7 @@ export class Snapshots {
     this.#triedAt = performance.now();
     const taken = this.#scans.run(async () => {
       try {
-        const id = await perform(this.#take(chatId, pin), this.#closing.signal);
+        const id = await this.#takeWithTracked(chatId, pin);
         this.failure = undefined;
         return id;
       } catch (error) {
@@ -139,10 +149,19 @@ export class Snapshots {
     await Promise.all([this.#scans.drained, this.objects.synced()]);
   }
 
+  /** Git is asked alongside the scan, which is repeated only in the rare case that git names a new file. */
+  async #takeWithTracked(chatId: string | undefined, pin?: (put: Put) => Work<Entries>): Promise<SnapshotId> {
+    for (const root of this.#roots.all) if (!this.#seen.has(root)) refuseIfPrivate(root);
+    const take = (): Promise<SnapshotId> => perform(this.#take(chatId, pin), this.#closing.signal);
+    const [grew, id] = await Promise.all([this.tracked.update(this.#roots.all, false), take()]);
+    const { repositories = [], rulesChanged = false } = this.#lastScan ?? {};
+    const grewAgain = await this.tracked.update(new Set([...this.#roots.all, ...repositories]), rulesChanged);
+    return grew || grewAgain ? take() : id;
+  }
+
   *#take(chatId: string | undefined, pin?: (put: Put) => Work<Entries>): Work<SnapshotId> {
     for (const root of this.#roots.all) {
       if (this.#seen.has(root)) continue;
-      refuseIfTooWide(root);
       this.#seen.set(root, yield* loadScanCache(this.#cacheFile(root)));
       removeAbandonedDrafts(this.objects.dir);
     }
@@ -173,7 +192,8 @@ export class Snapshots {
       roots.set(this.#roots.nameOf(root), seen);
     }
     this.#unsavedEffort += scan.effort;
-    const pinned = pin ? yield* pin(put) : new Map();
+    this.#lastScan = scan;
+    const pinned = new Map([...(yield* this.tracked.capture(scan, put)), ...(pin ? yield* pin(put) : [])]);
     return yield* put(contentOf(encodeManifest({ roots, pinned })));
   }
 
@@ -211,7 +231,8 @@ export class Snapshots {
 }
 
 /** A home folder holds keys and every program's data, which no snapshot should copy. */
-function refuseIfTooWide(root: string): void {
+function refuseIfPrivate(root: string): void {
+  if (isWithinCredentials(root)) throw new Refusal(`File snapshots are off: ${root} is a place for credentials.`);
   if (dirname(root) !== root && within(root, realPath(homedir())) === undefined) return;
   throw new Refusal(
     `File snapshots are off: ${root} is, or holds, a whole home folder or disk. Open a project folder.`,

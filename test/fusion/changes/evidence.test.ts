@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { Touches } from "../../../src/fusion/changes/authorship.ts";
 import { isTestCommand, isTestFile } from "../../../src/fusion/changes/evidence.ts";
 import { toMarkdown } from "../../../src/fusion/text/export.ts";
 import { World } from "../world.ts";
@@ -49,23 +48,6 @@ describe("evidence", () => {
       "spec/a_spec.rb",
     ];
     assert.deepEqual([...tests, "src/latest.ts", "contest/a.js", "src/inspect.ts"].filter(isTestFile), tests);
-  });
-
-  it("leaves out what others explain, and marks what nobody does", () => {
-    const touches = new Touches();
-    const ours = { chat: "a", role: "sidekick" } as const;
-    touches.record("before", ours);
-    const watch = touches.watch();
-    for (const path of ["ours", "shared"]) touches.record(path, ours);
-    for (const path of ["saved", "shared"]) touches.record(path, "user");
-    touches.record("theirs", { chat: "b", role: "sidekick" });
-    const changes = ["before", "ours", "shared", "saved", "theirs"].map(
-      (path) => ({ path, status: "modified" }) as const,
-    );
-    assert.deepEqual(
-      watch.attribute(changes, (writer) => writer === ours).map(({ path, author }) => `${path}: ${author}`),
-      ["before: unknown", "ours: sidekick", "shared: mixed"],
-    );
   });
 
   it("keeps a red test run in the report however many commands follow it", async () => {

@@ -1,0 +1,88 @@
+import type { Role } from "../model/roles.ts";
+import type { Clock } from "../ports/clock.ts";
+import type { FileTimes } from "../ports/file-times.ts";
+
+/** Who wrote a file: a role of some chat, or the user, by a save in the editor or a restore. */
+export type Writer = { chat: string; role: Role } | "user";
+
+export interface Write {
+  writer: Writer;
+  at: number;
+  /** The file was looked at just before, so this write hides no earlier change. */
+  expected: boolean;
+}
+
+/** What is known of one file over a stretch of time. */
+export interface Trail {
+  writes: Write[];
+  /** The times at which it changed in some way that nobody told of. */
+  strays: number[];
+}
+
+export interface Watch {
+  /** The trail up to now of a file that has changed. */
+  trailOf(path: string): Trail;
+  end(): void;
+}
+
+interface OpenTrail extends Trail {
+  /** Its change time when it was last looked at. */
+  changedAt: number;
+  expected?: "user" | "agent";
+}
+
+interface Watched {
+  since: number;
+  trails: Map<string, OpenTrail>;
+}
+
+/** The disk does not say who changed a file, so every chat of a workspace tells this of the writes that it knows. */
+export class Touches {
+  readonly times: FileTimes;
+  readonly #clock: Pick<Clock, "now">;
+  readonly #watches = new Set<Watched>();
+
+  constructor(clock: Pick<Clock, "now">, times: FileTimes) {
+    this.#clock = clock;
+    this.times = times;
+  }
+
+  /** The file is about to be written, which would hide any change that came just before. */
+  expect(path: string, by: "user" | "agent" = "agent"): void {
+    const changedAt = this.times.changedAt(path);
+    for (const watched of this.#watches) {
+      const writes = watched.trails.get(path)?.writes ?? [];
+      watched.trails.set(path, { writes, strays: this.#strays(watched, path, changedAt), changedAt, expected: by });
+    }
+  }
+
+  record(path: string, writer: Writer): void {
+    const [changedAt, at] = [this.times.changedAt(path), this.#clock.now()];
+    for (const { trails } of this.#watches) {
+      const { writes = [], strays = [], expected } = trails.get(path) ?? {};
+      writes.push({ writer, at, expected: expected === (writer === "user" ? "user" : "agent") });
+      trails.set(path, { writes, strays, changedAt });
+    }
+  }
+
+  watch(): Watch {
+    const watched: Watched = { since: this.#clock.now(), trails: new Map() };
+    this.#watches.add(watched);
+    return {
+      trailOf: (path) => {
+        const trail = watched.trails.get(path);
+        if (!trail) return { writes: [], strays: [this.times.eventAt(path, watched.since)] };
+        return { writes: [...trail.writes], strays: this.#strays(watched, path, this.times.changedAt(path)) };
+      },
+      end: () => void this.#watches.delete(watched),
+    };
+  }
+
+  #strays({ since, trails }: Watched, path: string, changedAt: number): number[] {
+    const trail = trails.get(path);
+    // `since` is cut to whole milliseconds, and a change time is not.
+    if (!trail) return Math.floor(changedAt) > since ? [changedAt] : [];
+    if (changedAt === trail.changedAt) return trail.strays;
+    return [...trail.strays, changedAt || this.times.eventAt(path, since)];
+  }
+}
