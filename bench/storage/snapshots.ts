@@ -58,6 +58,15 @@ async function measureTree(count: number): Promise<Record<string, string>> {
     for (const path of paths.slice(1, 6)) writeFileSync(path, `${round}`);
     rounds.push({ floor, git: status, same, edited: await time(() => chat.snapshot()) });
   }
+  // The look runs beside the command, so it is counted in processor time.
+  const lookAtFolders = async (): Promise<number> => {
+    const begun = process.cpuUsage();
+    workspace.touches.times.noteRemovals();
+    await setTimeout(300);
+    const { user, system } = process.cpuUsage(begun);
+    return (user + system) / 1000;
+  };
+  const look = median(await sample(5, lookAtFolders));
   await workspace.close();
   const reloaded = open();
   const reload = await time(() => reloaded.filesFor("chat").snapshot());
@@ -73,6 +82,7 @@ async function measureTree(count: number): Promise<Record<string, string>> {
     "Floor: Node's `lstat` of each file": againstGit(typical("floor")),
     "Later snapshot, nothing changed": againstGit(typical("same")),
     "Later snapshot, five files changed": againstGit(typical("edited")),
+    "One look for removed files": formatMs(look),
     "First snapshot after a reload": formatMs(reload),
     "First snapshot ever": formatMs(first),
     "Longest pause of the thread during it": formatMs(delay.max / 1e6),

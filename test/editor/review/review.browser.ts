@@ -92,7 +92,7 @@ describe("review and restore in the editor", function () {
     await editor.command("Notifications: Clear All Notifications");
   });
 
-  it("marks files of unknown or mixed authorship, and asks before reverting them", async () => {
+  it("marks a command's files and those of mixed authorship, and asks before reverting them", async () => {
     await handoffMade();
     await say(editor, "write e.txt=1");
     await editor.see("1 file changed");
@@ -100,13 +100,15 @@ describe("review and restore in the editor", function () {
     await say(editor, "write e.txt=2");
     await say(editor, "shell echo built> shell.txt");
     await editor.command("Fusion: Review Changes");
-    await changed("shell.txt").filter({ hasText: "author unknown" }).waitFor();
+    await changed("shell.txt").filter({ hasText: "by echo built" }).waitFor();
     await changed("e.txt").filter({ hasText: "mixed authors" }).waitFor();
     await editor.screenshot("review-chat");
     await changed("b.txt").click();
     await editor.page.locator(".tab", { hasText: "b.txt (review)" }).waitFor();
     await decide("shell.txt", "Revert File");
-    await editor.page.locator(".monaco-dialog-box", { hasText: "It is not known who changed it" }).waitFor();
+    await editor.page
+      .locator(".monaco-dialog-box", { hasText: "It changed while this command ran: echo built" })
+      .waitFor();
     await editor.confirm("Cancel");
     await editor.command("Fusion: Revert All Reviewed Files");
     assert.deepEqual([await ticked("new.txt"), await ticked("shell.txt")], [true, false]);

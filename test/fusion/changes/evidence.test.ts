@@ -128,7 +128,7 @@ describe("the Markdown export", () => {
       "## You",
       "> Fix \\<b>it\\</b>",
       "## Fusion",
-      "> **Handoff 1: completed**\n>\n> Brief: Mend `Array<string>`\n>\n> - `npm test`: exit 0\n>\n> Mended.\n>\n> ```\n> Fusion saw 1 tool call; no file changed.\n> $ npm test → exit 0\n> ```",
+      "> **Handoff 1: completed**\n>\n> Brief: Mend `Array<string>`\n>\n> - `npm test`: exit 0\n>\n> Mended.\n>\n> ```\n> Fusion saw 1 tool call; no change in the workspace's files (ignored ones are not checked).\n> $ npm test → exit 0\n> ```",
       "\\<script>x\\</script>",
       "\\![a](http://a.test/a.png)",
       "```html\n<p>\n```",
