@@ -7,7 +7,7 @@ import { changeTimeOf, statOrNothing } from "./on-disk.ts";
 import type { Roots } from "./roots.ts";
 import type { Seen } from "./snapshots/scanner.ts";
 
-/** After each look at the folders comes a pause of a millisecond for this many, so looking never takes much time. */
+/** A look waits a millisecond for this many folders, so in a large tree it never holds up the start of a command. */
 const FOLDERS_FOR_A_MS = 50;
 const FOLDERS_BETWEEN_PAUSES = 256;
 const MOST_REMOVALS = 300_000;
@@ -22,6 +22,7 @@ export class DiskTimes implements FileTimes {
   readonly #folders = new WeakMap<Seen, { changedAt: number; gone: Set<Seen> }>();
   #looking = false;
   #wanted = false;
+  #pauseMs = 0;
 
   /** `trees` is what the latest snapshot saw of each root. */
   constructor(roots: Roots, trees: ReadonlyMap<string, Seen>) {
@@ -58,9 +59,9 @@ export class DiskTimes implements FileTimes {
   async #look(): Promise<void> {
     this.#looking = true;
     while (this.#wanted) {
+      if (this.#pauseMs > 0) await setTimeout(this.#pauseMs, undefined, { ref: false });
       this.#wanted = false;
-      const pause = Math.floor((await perform(this.#lookAtFolders())) / FOLDERS_FOR_A_MS);
-      if (pause > 0) await setTimeout(pause, undefined, { ref: false });
+      this.#pauseMs = Math.floor((await perform(this.#lookAtFolders())) / FOLDERS_FOR_A_MS);
     }
     this.#looking = false;
   }

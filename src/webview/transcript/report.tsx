@@ -78,13 +78,14 @@ function Mishaps({ titles, icon, tag }: { titles: string[]; icon: string; tag: s
 function Observed({ evidence }: { evidence: Evidence }): VNode {
   const { changes, changesError, commands, testFiles } = evidence;
   const files = changes?.files ?? [];
+  const unchanged = commands.length > 0 ? "No change seen; ignored files are not checked" : "No files changed";
   const failures = commands.filter(({ failed }) => failed).length;
   return (
     <div>
       <div class="caption">Seen by Fusion</div>
       {files.length === 0 && (
         <div class="line wraps">
-          {changes ? "No files changed" : `File changes unknown: ${changesError ?? "the disk was not read."}`}
+          {changes ? unchanged : `File changes unknown: ${changesError ?? "the disk was not read."}`}
           {evidence.toolCalls === 0 && ", no tools used"}
         </div>
       )}
