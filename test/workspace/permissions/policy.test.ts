@@ -109,7 +109,9 @@ describe("permissions by default", () => {
     const files = project.workspace.filesFor("chat");
     await files.snapshot();
     const takenAt = Date.now();
-    await waitFor(() => (writeFiles(project.root, { a: "mine" }), project.workspace.changedAt("a") > takenAt + 1));
+    await waitFor(
+      () => (writeFiles(project.root, { a: "mine" }), project.workspace.touches.times.changedAt("a") > takenAt + 1),
+    );
     project.workspace.userSaved("a");
     await policyOf(project).asks(/a is saved by you since the last snapshot/, on("edit", "a"));
     await policyOf(project).allows(on("edit", "b"));
