@@ -199,7 +199,7 @@ export class ChangeTracker {
 
   #waitsForFusion(role: Role): boolean {
     try {
-      return this.#ports.agents.traits(this.#recorder.state.settings?.[`${role}.agent`] ?? "").gated;
+      return this.#ports.agents.traits(this.#recorder.state.settings?.[`${role}.agent`] ?? "").actsThroughFusion;
     } catch {
       // A stored chat can name an agent that has since left the settings.
       return false;

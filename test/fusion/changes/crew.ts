@@ -23,7 +23,7 @@ export class Crew {
     const changedAt = (path: string) => this.#changedAt.get(path) ?? 1;
     this.touches = new Touches(clock, { changedAt, eventAt: changedAt, createdAt: () => 0, noteRemovals() {} });
     this.recorder = new Recorder(memoryJournal(), clock, []);
-    const agents = { traits: () => ({ gated: true }) };
+    const agents = { traits: () => ({ actsThroughFusion: true }) };
     this.#ports = { id: "chat", clock, files, agents, touches: this.touches, beforeTurn: async () => {} } as never;
     this.tracker = new ChangeTracker(this.#ports, this.recorder);
   }
