@@ -61,6 +61,7 @@ export function resolveAgent(wanted: string, config: Config, home: string): Reso
     asksBeforeChanges: profile.asksBeforeChanges ?? false,
     actsThroughFusion: isBuiltin,
     forksMidPrompt: isBuiltin,
+    listsOwnModels: !isBuiltin,
   };
 }
 

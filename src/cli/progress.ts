@@ -10,6 +10,7 @@ export const REMEDIES: Record<Remedy, string> = {
   "set-up-provider":
     "The command line takes keys from the environment, and fusion.providers from its configuration file (--config).",
   "choose-agent": "`fusion agents` shows the agents that you can name in fusion.lead.agent and fusion.sidekick.agent.",
+  "choose-model": "`/model lead NAME` or `/model sidekick NAME` gives that role another model.",
   "show-log": "Run it again with --verbose to see the log.",
 };
 

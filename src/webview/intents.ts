@@ -34,6 +34,8 @@ const command = z.object({
     "undoRestore",
     "fork",
   ]),
+  /** Goes straight to this step of a chooser. */
+  step: z.literal("model").optional(),
   target: z.partialRecord(z.enum(["turnId", "handoffId", "id", "text"]), z.string()).optional(),
 });
 

@@ -60,7 +60,7 @@ describe("the built-in agent, when the model service fails", () => {
     const { agent, model } = await start([status(400, {}, "This model does not support image input")]);
     await assert.rejects(agent.prompt("Look", { type: "image", mimeType: "image/png", data: PIXEL }), {
       message: /does not support image input/,
-      data: { remedy: "choose-agent" },
+      data: { remedy: "choose-model" },
     });
     assert.equal(agent.accepted, false);
     assert.equal(model.requests.length, 1);
@@ -143,7 +143,7 @@ describe("the built-in agent, when the model service fails", () => {
     assert.deepEqual(await agent.failure(), {
       message: 'The model "scripted/typo" is unknown: scripted has strong, cheap.',
       accepted: false,
-      remedy: "choose-agent",
+      remedy: "choose-model",
     });
     await agent.request("_fusion/configure", { model: "Scripted/Strong" });
     assert.match((await agent.failure()).message, /^scripted does not know the model "strong"/);

@@ -20,6 +20,13 @@ describe("a failed fusion run", () => {
     assert.match(await assertFails(new CliUser(), /provider/i), /ANTHROPIC_API_KEY.*fusion\.providers/);
   });
 
+  it("points to another model, not another agent, when the conversation is too long", async () => {
+    model = await startModelServer(() => ({ fault: { kind: "overflow" } }));
+    const stderr = await assertFails(new CliUser(scriptedSettings(model.url)), /too long/);
+    assert.match(stderr, /\/model lead NAME/);
+    assert.doesNotMatch(stderr, /fusion agents/);
+  });
+
   it("names a wrong key, and takes the prompt up again once the key is right", async () => {
     model = await startModelServer(({ headers }) =>
       headers["x-api-key"] === "right"

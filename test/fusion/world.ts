@@ -177,6 +177,7 @@ const BUILT_IN: AgentTraits = {
   asksBeforeChanges: true,
   actsThroughFusion: true,
   forksMidPrompt: true,
+  listsOwnModels: false,
 };
 
 const TRAITS: Record<string, AgentTraits> = {

@@ -31,6 +31,18 @@ const SIDEKICK: Plays = {
   },
 };
 
+const MODELS = {
+  id: "model",
+  name: "Model",
+  category: "model",
+  type: "select",
+  currentValue: "big",
+  options: [
+    { value: "big", name: "Big One" },
+    { value: "small", name: "Small One" },
+  ],
+};
+
 describe("The view does what was meant, once", () => {
   let lead: ScriptedAgent;
   let editor: TestEditor;
@@ -58,7 +70,7 @@ describe("The view does what was meant, once", () => {
     lead = playing(LEAD);
     editor = await startEditor({
       files: { ".gitignore": "out/\n", "src/a.js": "the source", "my notes.md": "the notes", "out/b.js": "ignored" },
-      settings: pairSettings(lead, playing(SIDEKICK, { steering: true })),
+      settings: pairSettings(lead, playing(SIDEKICK, { steering: true, configOptions: [MODELS] })),
     });
     view = await editor.openChat();
   });
@@ -139,6 +151,13 @@ describe("The view does what was meant, once", () => {
       assert.deepEqual(prompt.match(/(?<=Attached: ).*/g), ["src/a.js", "my notes.md", "Problems"]);
       assert.match(prompt, /the source.*the notes/s);
     }
+  });
+
+  it("lists an outside sidekick's models before its first handoff", async () => {
+    await button(view, "Choose the sidekick: helper").click();
+    await editor.pick("helper");
+    await editor.pick("Small One");
+    await button(view, "Choose the sidekick: helper · small").waitFor();
   });
 
   it("takes Retry away once it has worked", async () => {

@@ -20,7 +20,7 @@ export function causeOf(error: unknown): string {
   return !detail || message.includes(detail) ? message : `${message}: ${detail}`;
 }
 
-const remedySchema = z.object({ remedy: z.enum(["set-up-provider", "choose-agent", "show-log"]) });
+const remedySchema = z.object({ remedy: z.enum(["set-up-provider", "choose-agent", "choose-model", "show-log"]) });
 
 /** The built-in agent puts a remedy in its error's data. */
 export function remedyOf(error: unknown): Remedy | undefined {

@@ -1,7 +1,6 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
-import type { AgentCommand, AgentOption } from "../../fusion/model/agent-state.ts";
-import { splitModelName } from "../../fusion/model/model-name.ts";
+import { type AgentCommand, type AgentOption, findChoice, findModel } from "../../fusion/model/agent-state.ts";
 import type { AgentSettings } from "../../fusion/ports/agent.ts";
 import { AgentFailure } from "../../fusion/ports/agent-failure.ts";
 import type { Connection } from "../connection/connection.ts";
@@ -54,12 +53,6 @@ function optionOf({ id, name, category, currentValue, options = [] }: z.infer<ty
     choices: isSwitch ? SWITCH : options.flatMap((item) => ("options" in item ? item.options : item)).map(choiceOf),
     via: isSwitch ? "boolean" : "select",
   };
-}
-
-function findChoice({ choices }: Option, ...wanted: string[]): string | undefined {
-  const lower = wanted.map((text) => text.toLowerCase());
-  const matches = (text: string): boolean => lower.includes(text.toLowerCase());
-  return (choices.find(({ value }) => matches(value)) ?? choices.find(({ name }) => matches(name)))?.value;
 }
 
 /** The modes, models, options and commands of one live session. */
@@ -189,7 +182,7 @@ export class Options {
     if (!option)
       throw new AgentFailure(`${this.#setup.agent.label} offers no choice of model, so "${model}" is not used.`);
     // Some agents take models that they do not list.
-    await this.#set(option, findChoice(option, model) ?? findChoice(option, splitModelName(model).id) ?? model);
+    await this.#set(option, findModel(option, model) ?? model);
   }
 
   async #pick(id: string, value: string): Promise<void> {

@@ -39,7 +39,7 @@ export class RequestRefused extends RemediableError {
   readonly reason: string;
 
   constructor(model: string, reason: string) {
-    super(`${model} failed: ${reason}.`, "choose-agent");
+    super(`${model} failed: ${reason}.`, "choose-model");
     this.reason = reason;
   }
 }
@@ -129,7 +129,7 @@ function explain(failed: Attempt, { name, model }: Endpoint): RemediableError {
   // OpenRouter answers 404 to an image that no route takes, and OpenAI to reasoning that it has not stored.
   if (status === 404 && !/\bimage input|\brs_/.test(detail)) {
     const message = `${model.provider} does not know the model "${model.id}", or its address is wrong (${detail}).`;
-    return new RemediableError(message, "choose-agent");
+    return new RemediableError(message, "choose-model");
   }
   return new RequestRefused(name, detail);
 }
@@ -161,13 +161,13 @@ export async function callModel(request: ModelRequest, peer: Peer, signal: Abort
     if (result.message.stopReason !== "error" || signal.aborted) return result.message;
     await hideKey(result.message, request.endpoint);
     if (isContextOverflow(result.message)) {
-      throw new ContextOverflow(`The conversation is too long for ${name} (${detailOf(result)}).`, "choose-agent");
+      throw new ContextOverflow(`The conversation is too long for ${name} (${detailOf(result)}).`, "choose-model");
     }
     if (!mayRetry(result, retries)) throw explain(result, request.endpoint);
     const seconds = secondsAskedFor(result.response?.headers) ?? 2 ** retries;
     const problem = `${name} failed: ${detailOf(result)}.`;
     if (seconds > LONGEST_WAIT_SECONDS) {
-      throw new RemediableError(`${problem} It asks for a wait of ${Math.ceil(seconds / 60)} minutes.`, "choose-agent");
+      throw new RemediableError(`${problem} It asks for a wait of ${Math.ceil(seconds / 60)} minutes.`, "choose-model");
     }
     peer.tell({ type: "notice", level: "warning", text: `${problem} Retrying in ${Math.ceil(seconds)} s.` });
     await sleep(seconds * 1000, undefined, { signal });

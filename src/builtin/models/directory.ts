@@ -124,7 +124,7 @@ export class ModelDirectory {
     const id = ids.find((id) => id === prefix) ?? ids.find((id) => id.toLowerCase() === prefix.toLowerCase());
     if (id === undefined || !modelId) {
       const hint = prefix && modelId ? `there is no provider "${prefix}"` : "write it as provider/model";
-      throw new RemediableError(`The model "${name}" is unknown: ${hint}.`, "choose-agent");
+      throw new RemediableError(`The model "${name}" is unknown: ${hint}.`, "choose-model");
     }
     const config = this.configOf(id);
     const takesAnyModel = config && !config.models && !Object.hasOwn(PI_PROVIDERS, id);
@@ -134,7 +134,7 @@ export class ModelDirectory {
     if (!model) {
       const some = all.slice(0, 8).map((model) => model.id);
       const list = `${some.join(", ") || "no models"}${all.length > some.length ? " and more" : ""}`;
-      throw new RemediableError(`The model "${name}" is unknown: ${id} has ${list}.`, "choose-agent");
+      throw new RemediableError(`The model "${name}" is unknown: ${id} has ${list}.`, "choose-model");
     }
     if (!(await models.checkAuth(id))) throw this.noKey(id);
     return this.endpoint(models, model);

@@ -3,6 +3,7 @@ import type { AgentStatus } from "../../acp/discover.ts";
 import type { Catalog } from "../../builtin/protocol.ts";
 import type { Role } from "../../fusion/model/roles.ts";
 import type { Chat } from "../../fusion/pair/chat.ts";
+import { messageOf } from "../../fusion/util/errors.ts";
 import { ActionableError } from "../availability.ts";
 import type { Editor } from "../context.ts";
 import { withoutMarkup } from "../text.ts";
@@ -121,18 +122,18 @@ function advertisedItems(chat: Chat, role: Role): ModelItem[] {
 /** Opens at once and fills as the models become known: an outside agent names its own only once it has started. */
 export async function chooseModel(editor: Editor, role: Role): Promise<void> {
   const [chat, host] = await Promise.all([editor.chat(), editor.host()]);
-  const builtin = chat.settings[`${role}.agent`].toLowerCase() === "builtin";
+  const { label, lifetime, listsOwnModels } = host.agents.traits(chat.settings[`${role}.agent`]);
+  const builtin = !listsOwnModels;
   const current = chat.settings[`${role}.model`];
   const picker = vscode.window.createQuickPick<ModelItem>();
   picker.title = `Choose the ${role}'s model`;
   picker.placeholder = builtin ? "Search the models" : "Pick a model, or type its name";
   picker.matchOnDescription = true;
-  picker.busy = builtin;
+  picker.busy = true;
 
   const { promise, resolve, reject } = Promise.withResolvers<ModelItem | undefined>();
   const offer = (items: ModelItem[]): void => {
     picker.items = items;
-    picker.busy = false;
     if (!picker.value) picker.activeItems = items.filter(({ model }) => model === current);
   };
   const unsubscribe = chat.feed.subscribe((event) => {
@@ -140,14 +141,23 @@ export async function chooseModel(editor: Editor, role: Role): Promise<void> {
   });
   picker.onDidAccept(() => {
     const typed = picker.value.trim();
-    const item = picker.selectedItems[0] ?? (typed && !picker.busy ? { label: typed, model: typed } : undefined);
+    const item =
+      picker.selectedItems[0] ?? (typed && !(builtin && picker.busy) ? { label: typed, model: typed } : undefined);
     if (item) resolve(item);
   });
   picker.onDidHide(() => resolve(undefined));
-  if (builtin) host.agents.catalog().then((catalog) => offer(catalogItems(catalog, role)), reject);
-  else offer(advertisedItems(chat, role));
+  const load = async (): Promise<void> => {
+    if (builtin) return offer(catalogItems(await host.agents.catalog(), role));
+    offer(advertisedItems(chat, role));
+    await chat.listModels(role).catch((error) => {
+      picker.placeholder = `Type a model's name. They cannot be listed: ${messageOf(error)}`;
+    });
+    if (lifetime === "invocation" && picker.items.length === 1) {
+      picker.placeholder = `Type a model's name. ${label} lists them only once it has worked in this chat`;
+    }
+  };
+  load().then(() => (picker.busy = false), reject);
   picker.show();
-  if (!builtin && role === "lead") chat.prepare();
 
   const picked = await promise.finally(() => {
     unsubscribe();

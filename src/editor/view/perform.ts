@@ -72,7 +72,8 @@ export async function perform(
       return conversation.answer(intent.id, intent.answer);
     case "command": {
       const target = intent.target ? [{ conversationId: conversation.id, ...intent.target }] : [];
-      return void (await vscode.commands.executeCommand(`fusion.${intent.name}`, ...target));
+      const args = intent.step ? [intent.step] : target;
+      return void (await vscode.commands.executeCommand(`fusion.${intent.name}`, ...args));
     }
     case "search":
       return (await import("./mentions.ts")).searchMentions(editor.context.extensionPath, intent.query);

@@ -1,3 +1,5 @@
+import { splitModelName } from "./model-name.ts";
+
 export interface PlanStep {
   text: string;
   status: "pending" | "in_progress" | "completed";
@@ -10,6 +12,18 @@ export interface AgentOption {
   category: "mode" | "model" | "thinking" | "other";
   value: string;
   choices: { value: string; name: string; description?: string }[];
+}
+
+/** The value of the choice with this value or name, in any letter case. */
+export function findChoice({ choices }: AgentOption, ...wanted: string[]): string | undefined {
+  const lower = wanted.map((text) => text.toLowerCase());
+  const matches = (text: string): boolean => lower.includes(text.toLowerCase());
+  return (choices.find(({ value }) => matches(value)) ?? choices.find(({ name }) => matches(name)))?.value;
+}
+
+/** As `findChoice`, but the model may also be given with its provider. */
+export function findModel(option: AgentOption, model: string): string | undefined {
+  return findChoice(option, model) ?? findChoice(option, splitModelName(model).id);
 }
 
 export interface AgentCommand {
@@ -29,7 +43,7 @@ export interface Checkpoint {
 }
 
 /** Something the user can do about a failure; hosts offer it as a button. */
-export type Remedy = "set-up-provider" | "choose-agent" | "show-log";
+export type Remedy = "set-up-provider" | "choose-agent" | "choose-model" | "show-log";
 
 export type TurnOutcome =
   { type: "done" } | { type: "cancelled" } | { type: "failed"; message: string; remedy?: Remedy };

@@ -53,6 +53,8 @@ export interface Chat extends Conversation {
   compact(role: Role): Promise<void>;
   /** Changes this chat and then, unless `only` is set, the default for new chats. */
   change(key: SettingKey, value: unknown, scope?: { only: true }): Promise<void>;
+  /** Starts the role's agent, unless it is an invocation agent, so that it lists its models in the feed. */
+  listModels(role: Role): Promise<void>;
   /** Picks a value of one of the agent's own options, such as its mode. */
   pick(role: Role, optionId: string, value: string): Promise<void>;
   rename(title: string): void;

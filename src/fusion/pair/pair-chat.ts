@@ -168,6 +168,10 @@ export class PairChat implements Chat {
     if (!this.settings.enabled) await this.#controller.stop("stopped", "The user switched the sidekick off.");
   }
 
+  async listModels(role: Role): Promise<void> {
+    await this.#preferences.modelsOf(role);
+  }
+
   async pick(role: Role, id: string, value: string): Promise<void> {
     const wanted = this.#sessions[role].wanted();
     await this.#sessions[role].configure({ ...wanted, options: { ...wanted.options, [id]: value } });

@@ -1,3 +1,4 @@
+import { type AgentOption, findModel } from "../model/agent-state.ts";
 import { ROLES, type Role } from "../model/roles.ts";
 import { type ChatSettings, checkSetting, SETTING_KEYS, type SettingKey } from "../model/settings.ts";
 import type { Agents, AgentTraits } from "../ports/agent.ts";
@@ -6,7 +7,10 @@ import type { ChatScope } from "../role/chat-scope.ts";
 import type { RoleSession } from "../role/role-session.ts";
 import { messageOf } from "../util/errors.ts";
 import { SerialQueue } from "../util/promises.ts";
+import { defaultsToSave, followed, MODEL_KEYS, roleOfModel } from "./defaults.ts";
 import type { Mail } from "./mail.ts";
+
+const MODELS_NAMED = 20;
 
 /** A chat's own copy of the settings, and what changing them takes. */
 export class Preferences {
@@ -28,12 +32,10 @@ export class Preferences {
     const { ports, recorder, settings } = this.#scope;
     if (recorder.state.turns.length > 0) return;
     const defaults = ports.defaults();
-    const changed = SETTING_KEYS.filter(
-      (key) => defaults[key] !== this.#defaults[key] && defaults[key] !== settings()[key],
-    );
+    const next = followed(settings(), this.#defaults, defaults);
     this.#defaults = defaults;
-    const next = { ...settings(), ...Object.fromEntries(changed.map((key) => [key, defaults[key]])) };
-    if (changed.length > 0 || this.#isEphemeral(next) !== recorder.state.ephemeral) this.#adopt(next);
+    const hasChanged = SETTING_KEYS.some((key) => next[key] !== settings()[key]);
+    if (hasChanged || this.#isEphemeral(next) !== recorder.state.ephemeral) this.#adopt(next);
   }
 
   /** Throws if every handoff would be refused, so that the lead does not quietly do the work at its own price. */
@@ -51,30 +53,61 @@ export class Preferences {
     return this.#changes.run(() => this.#change(key, value, onlyThisChat));
   }
 
+  /** Starts the role's agent to learn its models. An invocation agent is not started, so it lists none until it runs. */
+  async modelsOf(role: Role): Promise<AgentOption | undefined> {
+    await this.#sessions[role].start();
+    return this.#scope.recorder.state[role].options.find(({ category }) => category === "model");
+  }
+
   async #change(key: SettingKey, value: unknown, onlyThisChat: boolean): Promise<void> {
-    const { ports, settings } = this.#scope;
+    const { recorder, settings } = this.#scope;
     const changes: Partial<ChatSettings> = { [key]: checkSetting(key, value) };
-    for (const role of ROLES) {
-      if (key !== `${role}.agent` || changes[key] === settings()[key]) continue;
-      // A model's name means nothing to another agent.
-      changes[`${role}.model`] = null;
-      if (role === "sidekick") changes["sidekick.strongerModel"] = null;
-    }
-    const next = { ...settings(), ...changes };
     const role = ROLES.find((each) => key.startsWith(`${each}.`));
-    const model = /model$/i.test(key) ? next[key] : null;
-    if (role && typeof model === "string") await ports.checkModel(next[`${role}.agent`], model);
+    if (role && key === `${role}.agent` && changes[key] !== settings()[key]) {
+      for (const model of MODEL_KEYS[role]) changes[model] = null;
+    }
+    const model = roleOfModel(key) && changes[key];
+    if (role && typeof model === "string") await this.#checkModel(role, model);
+    const next = { ...settings(), ...changes };
     if (role && key === `${role}.agent`) this.#checkAgent(role, next);
     if (key === "sidekick.agent" || key === "sidekick.tools") this.#checkSidekick(next);
     if (role && key !== `${role}.agent`) await this.#sessions[role].configure(this.#sessions[role].wanted(next));
     this.#adopt(next);
-    if (onlyThisChat) return;
+    if (key === "budget" && recorder.state.budgetRaisedTo !== undefined) {
+      recorder.emit({ type: "budget-raised", limit: null });
+    }
+    if (!onlyThisChat) await this.#saveDefault(key);
+  }
+
+  async #saveDefault(key: SettingKey): Promise<void> {
+    const { ports, recorder, settings } = this.#scope;
     try {
-      for (const [changed, saved] of Object.entries(changes)) await ports.saveDefault(changed as SettingKey, saved);
+      const defaults = ports.defaults();
+      const changes = defaultsToSave(key, settings(), defaults);
+      if (key === "sidekick.agent" || key === "sidekick.tools")
+        this.#checkSidekick({ ...defaults, [key]: settings()[key] });
+      for (const change of changes) await ports.saveDefault(...change);
     } catch (error) {
       const text = `This chat uses the new value, but it was not saved as the default: ${messageOf(error)}`;
-      this.#scope.recorder.emit({ type: "notice", level: "warning", text });
+      recorder.emit({ type: "notice", level: "warning", text });
     }
+  }
+
+  async #checkModel(role: Role, model: string): Promise<void> {
+    const { ports, recorder, settings } = this.#scope;
+    const agent = settings()[`${role}.agent`];
+    const { label, listsOwnModels } = ports.agents.traits(agent);
+    if (!listsOwnModels) return ports.checkModel(agent, model);
+    // An agent that cannot start yet, for want of a sign-in say, can still be given a model.
+    const offered = await this.modelsOf(role).catch(() => undefined);
+    if (!offered) {
+      const text = `${label} has not listed its models, so "${model}" is checked only when it works.`;
+      return recorder.emit({ type: "notice", level: "info", text });
+    }
+    if (findModel(offered, model) !== undefined) return;
+    const names = offered.choices.map(({ value }) => value);
+    const more = names.length > MODELS_NAMED ? ` and ${names.length - MODELS_NAMED} more` : "";
+    throw new Error(`${label} has no model "${model}". It offers ${names.slice(0, MODELS_NAMED).join(", ")}${more}.`);
   }
 
   #checkAgent(role: Role, next: ChatSettings): void {

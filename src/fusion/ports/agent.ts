@@ -122,6 +122,8 @@ export interface AgentTraits {
   actsThroughFusion: boolean;
   /** Its context can be copied up to a point in the middle of a prompt. */
   forksMidPrompt: boolean;
+  /** Its models are known only from the list that it gives once it has started. */
+  listsOwnModels: boolean;
 }
 
 export interface Agents {

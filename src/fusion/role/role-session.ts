@@ -72,12 +72,16 @@ export class RoleSession {
     if (!this.#scope.ports.readonly && accessOf(this.#scope, this.#role) === "readonly") checkCanBeReadonly(traits);
   }
 
-  /** Starts a durable agent ahead of need. A failure shows later, when the role is needed. */
+  /** Starts a durable agent ahead of need. Does nothing for an invocation agent. */
+  async start(): Promise<void> {
+    if (this.traits.lifetime !== "durable") return;
+    if (this.#turn) await this.#open?.starting;
+    else await this.#start(await this.#usableAgent());
+  }
+
+  /** As `start`, but a failure shows only later, when the role is needed. */
   warm(): void {
-    const start = async (): Promise<void> => {
-      if (this.traits.lifetime === "durable" && !this.#turn) await this.#start(await this.#usableAgent());
-    };
-    start().catch(() => undefined);
+    this.start().catch(() => undefined);
   }
 
   /** Never rejects. Aborting `signal` cancels the turn, during start-up too. */

@@ -82,6 +82,16 @@ describe("the budget", () => {
     assert.equal(world.state.sidekick.stopping, true);
   });
 
+  it("holds again when it is set anew, to the same amount too", async () => {
+    const { world, calls } = await overBudget();
+    world.chat.answer(world.state.questions[0].id, { choice: "continue" });
+    await calls;
+    await world.chat.change("budget", 1.5);
+    void world.lead.spec.client.mayCallModel();
+    await settle();
+    assert.match(world.state.questions[0].question.title, /reaches its budget of \$1\.50/);
+  });
+
   it("stops both roles when the user declines", async () => {
     const { world, calls } = await overBudget();
     world.chat.answer(world.state.questions[0].id, { choice: "stop" });
