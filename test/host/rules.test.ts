@@ -308,7 +308,7 @@ describe("the pair's rules, with real processes", () => {
       config: { permissions: "edits" },
       lead: [brief("Task"), "Done."],
       sidekick: [
-        call("write", { path: "a.js", content: "two\nthree\n" }),
+        call("edit", { path: "a.js", edits: [{ oldText: "one", newText: "two\nthree" }] }),
         call("read", { path: "missing.txt" }),
         bash("rm -rf ."),
         bash("echo // >> test.js; node test.js"),
