@@ -71,12 +71,29 @@ function findBrowser() {
   return process.env.FUSION_BROWSER || found || [mac].find(existsSync);
 }
 
-/** Installs Chromium only where that needs no password, as in a container. */
-export function provideBrowser() {
-  if (!findBrowser() && process.getuid?.() === 0 && findProgram("apt-get")) {
-    run("apt-get", ["update", "-qq"]);
-    run("apt-get", ["install", "-qq", "--yes", "--no-install-recommends", "chromium", "fonts-dejavu-core"]);
+/** Installs Debian's packages only where that needs no password, as in a container. */
+function installAsRoot(packages) {
+  if (process.getuid?.() !== 0 || !findProgram("apt-get")) return;
+  run("apt-get", ["update", "-qq"]);
+  run("apt-get", ["install", "-qq", "--yes", "--no-install-recommends", ...packages]);
+}
+
+/** Gives a PATH that has what Linux's sandbox needs. */
+export function provideSandbox() {
+  const prefix = join(cacheDir, "sandbox");
+  const isThere = () => findProgram("bwrap") && findProgram("socat");
+  const isProvided = existsSync(join(prefix, "bin/bwrap"));
+  if (!isThere() && !isProvided) installAsRoot(["bubblewrap", "socat"]);
+  if (isThere()) return process.env.PATH;
+  if (!isProvided) {
+    if (!findProgram("micromamba")) throw new Error("Install bubblewrap and socat, or micromamba to provide them.");
+    run("micromamba", ["create", "--yes", "--quiet", "--prefix", prefix, "-c", "conda-forge", "bubblewrap", "socat"]);
   }
+  return process.env.PATH + delimiter + join(prefix, "bin");
+}
+
+export function provideBrowser() {
+  if (!findBrowser()) installAsRoot(["chromium", "fonts-dejavu-core"]);
   const browser = findBrowser();
   if (!browser) throw new Error("Install Chromium or Chrome, or set FUSION_BROWSER to its program.");
   return browser;

@@ -2,7 +2,14 @@ import { spawn } from "node:child_process";
 import { globSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs, stripVTControlCharacters } from "node:util";
-import { canProvideCodeServer, provideBrowser, provideCodeServer, root, usesDesktopEditor } from "./provision.js";
+import {
+  canProvideCodeServer,
+  provideBrowser,
+  provideCodeServer,
+  provideSandbox,
+  root,
+  usesDesktopEditor,
+} from "./provision.js";
 
 const FILE_TIMEOUT_MS = 20 * 60_000;
 const MOCHA = "node_modules/mocha/bin/mocha.js";
@@ -14,6 +21,7 @@ const { values: flags, positionals: paths } = parseArgs({
 
 const env = {
   ...process.env,
+  ...(process.platform === "linux" && { PATH: provideSandbox() }),
   FUSION_VSIX: join(root, "fusion.vsix"),
   FUSION_EDITOR: usesDesktopEditor() ? "desktop" : "code-server",
   ...(flags["all-agents"] && { FUSION_AGENTS: "all" }),

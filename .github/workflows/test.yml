@@ -36,6 +36,9 @@ jobs:
         uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+      - name: Allow the user namespaces that the sandbox needs
+        if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Test with a virtual display
         if: runner.os == 'Linux'
         run: xvfb-run --auto-servernum npm test -- --slow

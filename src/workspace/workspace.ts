@@ -35,8 +35,9 @@ const RECENT_SNAPSHOTS = 16;
 export class Workspace {
   readonly roots: Roots;
   readonly touches: Touches;
-  readonly #storage: string[];
-  readonly #limits: Limits;
+  /** The resolved folders of Fusion's own storage. */
+  readonly storage: string[];
+  readonly limits: Limits;
   readonly #snapshots: Snapshots;
   readonly #disk: Disk;
   #recent: SnapshotId[] = [];
@@ -47,13 +48,13 @@ export class Workspace {
 
   constructor({ roots, stateDir, globalDir = stateDir, limits }: WorkspaceOptions) {
     this.roots = new Roots(roots);
-    this.#limits = { ...LIMITS, ...limits };
+    this.limits = { ...LIMITS, ...limits };
     // Storage may also be a folder that holds the workspace, and then only its own parts count.
-    this.#storage = [globalDir, stateDir, ...["chats", "snapshots", "permissions"].map((part) => join(stateDir, part))]
+    this.storage = [globalDir, stateDir, ...["chats", "snapshots", "permissions"].map((part) => join(stateDir, part))]
       .map((dir) => realPath(resolve(dir)))
       .filter((dir) => this.roots.all.every((root) => within(dir, root) === undefined));
-    this.#snapshots = new Snapshots(this.roots, realPath(resolve(stateDir)), this.#storage, this.#limits);
-    this.#disk = new Disk(this.roots, this.#limits.fileBytes);
+    this.#snapshots = new Snapshots(this.roots, realPath(resolve(stateDir)), this.storage, this.limits);
+    this.#disk = new Disk(this.roots, this.limits.fileBytes);
     this.touches = new Touches({ now: Date.now }, new DiskTimes(this.roots, this.#snapshots.trees));
   }
 
@@ -113,7 +114,7 @@ export class Workspace {
 
   /** True if this resolved path is part of Fusion's own storage. */
   isStorage(real: string): boolean {
-    return this.#storage.some((dir) => within(dir, real) !== undefined);
+    return this.storage.some((dir) => within(dir, real) !== undefined);
   }
 
   /** Keeps another chat's snapshots for as long as this one, its fork, exists. */
@@ -150,6 +151,17 @@ export class Workspace {
   /** The files and folders whose content the snapshot does not hold. */
   uncovered(snapshot: SnapshotId): Promise<Uncovered[]> {
     return perform(this.#reader().uncovered(snapshot));
+  }
+
+  /** When the latest snapshot began, or 0 if there is none to restore from. */
+  get lastSnapshotAt(): number {
+    return this.#snapshots.failure ? 0 : this.#lastSnapshotAt;
+  }
+
+  /** The names that either of the last two snapshots does not hold: a handoff's, say, and its turn's. */
+  async lastUncovered(): Promise<string[]> {
+    const lists = await Promise.all(this.#recent.slice(0, 2).map((id) => this.uncovered(id).catch(() => [])));
+    return lists.flat().map(({ path }) => path);
   }
 
   /** Previews taking back `changeSets`, oldest first. Changes nothing. */
@@ -191,7 +203,7 @@ export class Workspace {
     const isUsersVersion = this.#userSaves.get(this.roots.nameOf(real)) === stats.ctimeMs;
     if (isUsersVersion && Math.floor(stats.ctimeMs) > this.#lastSnapshotAt)
       return "saved by you since the last snapshot";
-    return NOT_COVERED[kindOf(stats, this.#limits.fileBytes)] ?? perform(this.#recentlyUncovered(real));
+    return NOT_COVERED[kindOf(stats, this.limits.fileBytes)] ?? perform(this.#recentlyUncovered(real));
   }
 
   close(): Promise<void> {

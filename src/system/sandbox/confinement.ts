@@ -1,0 +1,33 @@
+/** What a command sees of the disk. Paths have their links resolved, and the deepest entry decides. The rest is read-only. */
+export interface Layout {
+  writable: string[];
+  /** Can be read even inside a hidden folder. Neither it nor a folder above it can be renamed. */
+  readOnly: string[];
+  hidden: string[];
+}
+
+/** One system's way of confining the commands of a chat. */
+export interface Confinement {
+  /** The temporary folder, by the name that commands know. */
+  readonly tmp: string;
+  /** Where commands find the proxy, on their loopback. */
+  readonly proxyPort: number;
+  /** False once a command has ended the process that holds the confinement open. */
+  readonly isOpen: boolean;
+  /** The command line that runs `argv` confined. */
+  wrap(argv: string[], cwd: string, layout: Layout): string[];
+  /** True while a process that a command started is alive. */
+  isBusy(): boolean;
+  forward(port: number): Promise<Forwarded>;
+  close(): Promise<void>;
+}
+
+/** A confined server's port, as programs outside reach it on loopback. */
+export interface Forwarded {
+  port: number;
+  close(): void;
+}
+
+export function isWithin(dir: string, path: string): boolean {
+  return path === dir || path.startsWith(dir.endsWith("/") ? dir : `${dir}/`);
+}

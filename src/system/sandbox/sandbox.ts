@@ -1,0 +1,117 @@
+import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { homedir, tmpdir } from "node:os";
+import { join } from "node:path";
+import { credentialPaths } from "../files/credentials.ts";
+import type { Program } from "../process/tree.ts";
+import { type Confinement, type Forwarded, isWithin, type Layout } from "./confinement.ts";
+import { LinuxConfinement } from "./linux.ts";
+import { openSeatbelt } from "./macos.ts";
+import { existing } from "./mounts.ts";
+import { probe } from "./probe.ts";
+import { HostProxy } from "./proxy.ts";
+import { cacheVariables, copyNpmSettings } from "./tool-settings.ts";
+
+export interface SandboxOptions {
+  /** The folders in which commands work. */
+  roots: string[];
+  /** Where tools keep their caches from one chat to the next. */
+  cache: string;
+  /** The user's environment. */
+  env: NodeJS.ProcessEnv;
+}
+
+export interface Confined {
+  /** Start it as any other program, in a session of its own. */
+  program: Program;
+  /** The hosts that it has tried in vain so far. */
+  blockedHosts: ReadonlySet<string>;
+}
+
+/** Confines the commands of one chat. They share a network, a temporary folder and a list of processes. */
+export class Sandbox {
+  readonly #confinement: Confinement;
+  readonly #proxy: HostProxy;
+  readonly #scratch: string;
+  readonly #cache: string;
+  readonly #home: string;
+  readonly #env: Record<string, string>;
+
+  private constructor(confinement: Confinement, proxy: HostProxy, scratch: string, { cache, env }: SandboxOptions) {
+    this.#confinement = confinement;
+    this.#proxy = proxy;
+    this.#scratch = scratch;
+    this.#home = env.HOME || homedir();
+    mkdirSync(cache, { recursive: true, mode: 0o700 });
+    this.#cache = realpathSync.native(cache);
+    const npmSettings = join(scratch, "npmrc");
+    copyNpmSettings(env.npm_config_userconfig ?? join(this.#home, ".npmrc"), npmSettings);
+    const { tmp } = confinement;
+    this.#env = {
+      ...cacheVariables(this.#cache, this.#home, env),
+      ...{ npm_config_userconfig: npmSettings, TMPDIR: tmp, TMP: tmp, TEMP: tmp, XDG_RUNTIME_DIR: tmp },
+    };
+  }
+
+  /** Resolves once a trial command has seen it hold. Otherwise the error says why there is none, and the fix. */
+  static async open(options: SandboxOptions): Promise<Sandbox> {
+    if (process.platform !== "linux" && process.platform !== "darwin")
+      throw new Error("Only Linux and macOS have one. On Windows, open the folder in WSL 2.");
+    const scratch = realpathSync.native(mkdtempSync(join(tmpdir(), "fusion-")));
+    mkdirSync(join(scratch, "tmp"));
+    const proxy = new HostProxy();
+    let confinement: Confinement | undefined;
+    try {
+      confinement = await (process.platform === "linux"
+        ? LinuxConfinement.open(scratch, proxy.server, [...options.roots, options.cache], options.env.PATH)
+        : openSeatbelt(scratch, proxy.server));
+      await probe(confinement, join(scratch, "probe"));
+      return new Sandbox(confinement, proxy, scratch, options);
+    } catch (error) {
+      await release(confinement, proxy, scratch);
+      throw error;
+    }
+  }
+
+  get isOpen(): boolean {
+    return this.#confinement.isOpen;
+  }
+
+  confine({ command, args, env }: Program, cwd: string, layout: Layout, hosts: string[]): Confined {
+    const pass = this.#proxy.issue(hosts, this.#confinement.proxyPort);
+    // Its own variables are set only inside, since one such as `LD_PRELOAD` would reach into the programs that confine.
+    const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+    const setting = variables.length > 0 ? ["/usr/bin/env", "--", ...variables] : [];
+    const [outer = "", ...rest] = this.#confinement.wrap([...setting, command, ...args], cwd, {
+      writable: [this.#cache, ...layout.writable],
+      readOnly: [join(this.#scratch, "npmrc"), ...this.#homeAround(layout), ...layout.readOnly],
+      hidden: existing([this.#scratch, ...credentialPaths(this.#home), ...layout.hidden]),
+    });
+    return { program: { command: outer, args: rest, env: { ...this.#env, ...pass.env } }, blockedHosts: pass.blocked };
+  }
+
+  /** True while a process that a command started is alive. */
+  isBusy(): boolean {
+    return this.#confinement.isBusy();
+  }
+
+  /** Lets the user's programs reach a confined server, by the same port if that is free. */
+  forward(port: number): Promise<Forwarded> {
+    return this.#confinement.forward(port);
+  }
+
+  close(): Promise<void> {
+    return release(this.#confinement, this.#proxy, this.#scratch);
+  }
+
+  /** The home folder stays readable even where it lies in a temporary folder, as in some containers. */
+  #homeAround({ writable }: Layout): string[] {
+    return existing([this.#home]).filter((home) => home !== "/tmp" && !writable.some((dir) => isWithin(dir, home)));
+  }
+}
+
+async function release(confinement: Confinement | undefined, proxy: HostProxy, scratch: string): Promise<void> {
+  await confinement?.close();
+  proxy.close();
+  await rm(scratch, { recursive: true, force: true, maxRetries: 3 });
+}

@@ -1,0 +1,68 @@
+import { type FSWatcher, watch } from "node:fs";
+import { setImmediate } from "node:timers/promises";
+import { statOf } from "../on-disk.ts";
+import { isSettled } from "../snapshots/scanner.ts";
+
+/** Linux drops events without a word once 16,384 are waiting. */
+const EVENTS_TRUSTED = 10_000;
+
+/** By folder, the names in it that may have changed. */
+export type Stirred = Map<string, Set<string> | "all">;
+
+/**
+ * Says what has changed in some folders at a cost that does not grow with their number. Only Linux reports a change
+ * before the call that made it returns: elsewhere, and past the limit on watches, each folder's time is compared.
+ */
+export class WatchedFolders {
+  readonly #watchers = new Map<string, FSWatcher>();
+  /** The change time of each folder that is not watched, or 0 if it was too recent to rely on. */
+  readonly #times = new Map<string, number>();
+  #stirred: Stirred = new Map();
+  #burst = 0;
+  #overflowed = false;
+
+  /** Call it before the folder is listed. */
+  add(dir: string): void {
+    if (this.#watchers.has(dir)) return;
+    try {
+      if (process.platform === "linux") {
+        const watcher = watch(dir, { persistent: false }, (_, name) => this.#stir(dir, name));
+        this.#watchers.set(
+          dir,
+          watcher.on("error", () => this.#stir(dir, null)),
+        );
+        return;
+      }
+    } catch {}
+    const ctime = statOf(dir)?.ctimeMs ?? 0;
+    this.#times.set(dir, isSettled({ ctime, mtime: ctime }, Date.now()) ? ctime : 0);
+  }
+
+  delete(dir: string): void {
+    this.#watchers.get(dir)?.close();
+    this.#watchers.delete(dir);
+    this.#times.delete(dir);
+  }
+
+  /** What has changed since the last call. `undefined` if that is not known. */
+  async take(): Promise<Stirred | undefined> {
+    // Between two turns of the event loop lies one reading of all the events that wait.
+    await setImmediate();
+    await setImmediate();
+    const [stirred, overflowed] = [this.#stirred, this.#overflowed];
+    [this.#stirred, this.#overflowed] = [new Map(), false];
+    for (const [dir, time] of this.#times) if (statOf(dir)?.ctimeMs !== time) stirred.set(dir, "all");
+    return overflowed ? undefined : stirred;
+  }
+
+  #stir(dir: string, name: string | null): void {
+    if (this.#burst++ === 0) void setImmediate().then(() => this.#endBurst());
+    const names = this.#stirred.get(dir) ?? new Set();
+    this.#stirred.set(dir, name === null || names === "all" ? "all" : names.add(name));
+  }
+
+  #endBurst(): void {
+    this.#overflowed ||= this.#burst > EVENTS_TRUSTED;
+    this.#burst = 0;
+  }
+}
