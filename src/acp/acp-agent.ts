@@ -49,7 +49,7 @@ export abstract class AcpAgent implements Agent {
   constructor(setup: AgentSetup) {
     const { agent, spec, workbench } = setup;
     this.setup = setup;
-    this.machine = new AgentMachine(workbench, () => this.turn);
+    this.machine = new AgentMachine(workbench, () => this.turn, setup.sandbox);
     const isPrivate = agent.lifetime === "invocation" || spec.contextDir === undefined;
     this.#log = new AgentLog(workbench.log, `${agent.name} (${spec.role})`, isPrivate);
   }

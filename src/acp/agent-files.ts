@@ -1,3 +1,4 @@
+import type { Grant } from "../fusion/model/sandbox.ts";
 import type { PermissionRequest } from "../fusion/model/tool-call.ts";
 import { digest } from "../system/digest.ts";
 import { readBytes, writeBytes } from "../system/files/disk.ts";
@@ -11,7 +12,7 @@ import type { EditorAbilities } from "./editor-abilities.ts";
 const LARGEST_DIFF = 2_000_000;
 
 /** Rejects, with the reason, unless the action is allowed. */
-export type Permit = (details?: Pick<PermissionRequest, "diffs">) => Promise<void>;
+export type Permit = (details?: Pick<PermissionRequest, "diffs" | "wish">) => Promise<Grant | undefined>;
 
 /** A file's present content: the editor's while it is unsaved, else the disk's. */
 export interface Content {

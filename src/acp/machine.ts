@@ -1,4 +1,5 @@
 import { RequestError } from "@agentclientprotocol/sdk/unstable";
+import type { Blocked, Wish } from "../fusion/model/sandbox.ts";
 import type { PermissionRequest } from "../fusion/model/tool-call.ts";
 import type { Turn } from "../fusion/ports/agent.ts";
 import { messageOf } from "../fusion/util/errors.ts";
@@ -6,7 +7,16 @@ import { type Command, CommandRunner } from "../system/process/command.ts";
 import { withoutKeys } from "../system/process/environment.ts";
 import type { Program } from "../system/process/tree.ts";
 import { AgentFiles, type Permit } from "./agent-files.ts";
+import type { CommandSandbox, Launch } from "./command-sandbox.ts";
 import type { Workbench } from "./workbench.ts";
+
+const STOPPED = "The turn has been stopped.";
+
+export interface Started extends Pick<Launch, "forward"> {
+  command: Command;
+  /** Says what the sandbox stopped. Await it before the model is answered, also when the command goes on running. */
+  finish(): Promise<Blocked | undefined>;
+}
 
 /** The core has refused an action. */
 export class Denied extends Error {}
@@ -24,41 +34,59 @@ export async function answering<Result>(work: () => Promise<Result>): Promise<Re
 export class AgentMachine {
   readonly files: AgentFiles;
   readonly #workbench: Workbench;
+  readonly #sandbox?: CommandSandbox;
   readonly #turn: () => Turn | undefined;
   readonly #runner = new CommandRunner();
-  readonly #running = new Set<Command>();
+  readonly #running = new Map<Command, Promise<void>>();
 
-  constructor(workbench: Workbench, turn: () => Turn | undefined) {
+  constructor(workbench: Workbench, turn: () => Turn | undefined, sandbox?: CommandSandbox) {
     this.files = new AgentFiles(workbench.editor);
     this.#workbench = workbench;
+    this.#sandbox = sandbox;
     this.#turn = turn;
   }
 
   /** Throws at once outside a turn. */
   permitFor(request: PermissionRequest, withdrawn: AbortSignal): Permit {
     const turn = this.#turn();
-    if (!turn || turn.signal.aborted) throw new Error("The turn has been stopped.");
+    if (!turn || turn.signal.aborted) throw new Error(STOPPED);
     return async (details) => {
       const decision = await turn.permitAction({ ...request, ...details }, withdrawn);
       if (!decision.allowed) throw turn.signal.aborted ? new Error(decision.reason) : new Denied(decision.reason);
+      return decision.grant;
     };
   }
 
-  async run(program: Program, cwd: string, permit: Permit, onOutput: () => void): Promise<Command> {
+  /** Runs it confined if the core says so. `wish` is what the agent asks for beyond the sandbox's usual bounds. */
+  async run(program: Program, cwd: string, wish: Wish, permit: Permit, onOutput: () => void): Promise<Started> {
     const { home, env, modelAccess } = this.#workbench;
+    const turn = this.#turn();
     const surroundings = { home, cwd, env: withoutKeys(env, await modelAccess()) };
-    await permit();
-    const command = this.#runner.run(program, surroundings, onOutput);
-    this.#running.add(command);
-    void command.exited.then(() => this.#running.delete(command));
-    return command;
+    const grant = await permit({ wish });
+    const launch = await this.#sandbox?.launch(program, cwd, grant);
+    if (grant && !launch) throw new Error("This agent has no sandbox to run the command in.");
+    if (turn?.signal.aborted) {
+      await launch?.finish("", false);
+      throw new Error(STOPPED);
+    }
+    const command = this.#runner.run(launch?.program ?? program, surroundings, onOutput);
+    let finished: Promise<Blocked | undefined> | undefined;
+    const finish: Started["finish"] = async () =>
+      (finished ??= launch?.finish(command.output.text(), Boolean(command.exit?.exitCode)));
+    // Whoever awaits `finish` gets its failure.
+    const over = command.exited.then(finish).catch(() => {});
+    this.#running.set(
+      command,
+      over.then(() => void this.#running.delete(command)),
+    );
+    return { command, finish, forward: launch?.forward };
   }
 
   async killCommands(): Promise<void> {
-    await Promise.all([...this.#running].map((command) => command.kill()));
+    await Promise.all([...this.#running].flatMap(([command, over]) => [command.kill(), over]));
   }
 
-  close(): Promise<void> {
-    return this.#runner.close();
+  async close(): Promise<void> {
+    await Promise.all([this.#runner.close(), ...this.#running.values()]);
   }
 }

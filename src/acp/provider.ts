@@ -7,6 +7,7 @@ import { otherLifetime } from "../fusion/ports/agent-failure.ts";
 import { BuiltinAgent } from "./builtin/agent.ts";
 import type { HeadStart } from "./builtin/head-start.ts";
 import { askBuiltin } from "./builtin/utility.ts";
+import type { CommandSandbox } from "./command-sandbox.ts";
 import type { Log } from "./connection/agent-log.ts";
 import { type AgentStatus, statusOf } from "./discover.ts";
 import type { EditorAbilities, TerminalCommand } from "./editor-abilities.ts";
@@ -80,13 +81,13 @@ export class AcpProvider implements Agents {
     return identityOf(this.#resolve(agent));
   }
 
-  open(spec: AgentSpec): Agent {
+  open(spec: AgentSpec, sandbox?: CommandSandbox): Agent {
     const agent = this.#resolve(spec.agent);
     const owner = spec.resume && this.#resolve(spec.resume.checkpoint.agent);
     if (owner && [owner, agent].some(({ lifetime }) => lifetime !== "durable")) throw otherLifetime(agent.name);
     // Another program could not read the session.
     const resume = owner && identityOf(owner) === identityOf(agent) ? spec.resume : undefined;
-    const setup = { agent, spec: { ...spec, resume }, workbench: this.#workbench };
+    const setup = { agent, spec: { ...spec, resume }, workbench: this.#workbench, sandbox };
     const opened = agent.name === BUILTIN ? new BuiltinAgent(setup) : new OutsideAgent(setup);
     const forget = (): void => void this.#open.delete(opened);
     this.#open.add(opened);

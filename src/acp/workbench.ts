@@ -3,6 +3,7 @@ import type { Config } from "../fusion/model/settings.ts";
 import type { AgentSpec } from "../fusion/ports/agent.ts";
 import type { Surroundings } from "../system/process/watch.ts";
 import type { HeadStart } from "./builtin/head-start.ts";
+import type { CommandSandbox } from "./command-sandbox.ts";
 import type { Log } from "./connection/agent-log.ts";
 import type { EditorAbilities } from "./editor-abilities.ts";
 import type { ResolvedAgent } from "./resolve.ts";
@@ -33,4 +34,5 @@ export interface AgentSetup {
   agent: ResolvedAgent;
   spec: AgentSpec;
   workbench: Workbench;
+  sandbox?: CommandSandbox;
 }

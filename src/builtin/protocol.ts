@@ -1,6 +1,7 @@
 import type { ImageContent } from "@earendil-works/pi-ai";
 import type { Remedy } from "../fusion/model/agent-state.ts";
 import type { Role } from "../fusion/model/roles.ts";
+import type { Blocked, Wish } from "../fusion/model/sandbox.ts";
 import type { ProviderConfig } from "../fusion/model/settings.ts";
 import type { PermissionRequest } from "../fusion/model/tool-call.ts";
 import type { Rates } from "../fusion/model/usage.ts";
@@ -69,8 +70,8 @@ export interface Actions {
   "_fusion/write": Action<{ path: string; content: string }, { created: boolean }>;
   "_fusion/edit": Action<{ path: string; edits: Edit[] }, object>;
   "_fusion/run": Action<
-    { script: string; timeoutSeconds?: number },
-    { output: string; exitCode: number; timedOut: boolean }
+    { script: string; wish: Wish; timeoutSeconds?: number },
+    { output: string; exitCode: number; timedOut: boolean; blocked?: Blocked }
   >;
 }
 

@@ -32,7 +32,9 @@ export async function askOnTerminal(
     return line.trim();
   };
   try {
-    const choice = await choose(question.choices, readLine);
+    const [first, ...others] = question.choices;
+    const isOnlyForm = first && question.fields && others.length === 0;
+    const choice = isOnlyForm ? first : await choose(question.choices, readLine);
     if (choice.declines || !question.fields) return { choice: choice.id };
     const values: Record<string, FieldValue> = {};
     for (const field of question.fields) {

@@ -25,8 +25,9 @@ async function notify(editor: Editor, conversation: Conversation, entry: Questio
   const { question, role, id } = entry;
   const place = conversation === editor.current ? "" : `In “${conversation.feed.state.title}”: `;
   const asker = question.title.includes(role) ? "" : `The ${role} asks: `;
-  // A stored rule outlasts the request, so that choice is left to the view.
-  const offered = question.choices.filter((c) => c.declines || (fitsNotification(question) && c.id !== "always"));
+  // A rule outlasts the request, and words need a text box, so those choices are left to the view.
+  const plain = question.choices.filter(({ id, goesOn }) => id !== "always" && id !== "chat" && !goesOn);
+  const offered = plain.filter(({ declines }) => declines || fitsNotification(question));
   const picked = await vscode.window.showWarningMessage<vscode.MessageItem & { choice?: string }>(
     withoutMarkup(place + asker + summaryOf(question)),
     { title: "Show" },

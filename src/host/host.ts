@@ -16,6 +16,7 @@ import { Workspace } from "../workspace/workspace.ts";
 import { systemClock } from "./clock.ts";
 import type { Host, HostOptions, NewChat } from "./contract.ts";
 import { readPrompts } from "./prompts.ts";
+import { Sandboxes } from "./sandbox/sandboxes.ts";
 
 export function createHost(options: HostOptions): Host {
   return new SharedHost(options);
@@ -29,6 +30,7 @@ class SharedHost implements Host {
   readonly permissions: PermissionPolicy;
   readonly chats = new Map<string, Chat>();
   readonly #prompts: Prompts;
+  readonly #sandboxes: Sandboxes;
   readonly #opening = new Map<string, Promise<Chat>>();
   readonly #closing = new Map<string, Promise<void>>();
   /** Chats that are not stored. Their snapshots serve review until the host closes. */
@@ -40,11 +42,13 @@ class SharedHost implements Host {
     this.agents = new AcpProvider(options);
     this.store = new ChatStore({ stateDir, globalDir, root: roots[0] });
     this.workspace = new Workspace({ roots, stateDir, globalDir });
+    this.#sandboxes = new Sandboxes(options, this.workspace);
     this.permissions = new PermissionPolicy({
       workspace: this.workspace,
       stateDir,
       configFile: options.configFile,
       config,
+      canConfine: (chat) => this.#sandboxes.canConfine(chat),
     });
     this.#prompts = readPrompts(options.home);
   }
@@ -109,7 +113,7 @@ class SharedHost implements Host {
       this.agents.close(),
     ]);
     await this.#tryAll([...this.#unstored].map((id) => this.workspace.release(id)));
-    await this.#tryAll([Promise.resolve(this.workspace.close())]);
+    await this.#tryAll([this.#sandboxes.close(), this.workspace.close()]);
   }
 
   async #tryAll(closes: Promise<unknown>[]): Promise<void> {
@@ -125,11 +129,12 @@ class SharedHost implements Host {
 
   #ports(id: string, journal: Journal): ChatPorts {
     const { options } = this;
+    const sandbox = this.#sandboxes.add(id, (text) => this.chats.get(id)?.notify("warning", text));
     return {
       id,
       journal,
       clock: systemClock,
-      agents: this.agents,
+      agents: { traits: (agent) => this.agents.traits(agent), open: (spec) => this.agents.open(spec, sandbox) },
       files: this.workspace.filesFor(id),
       permissions: this.permissions.forChat(id),
       touches: this.workspace.touches,
@@ -146,7 +151,7 @@ class SharedHost implements Host {
         this.chats.delete(id);
         this.#closing.set(
           id,
-          this.#tryAll([closed]).then(() => void this.#closing.delete(id)),
+          this.#tryAll([closed.finally(() => sandbox.close())]).then(() => void this.#closing.delete(id)),
         );
       },
     };

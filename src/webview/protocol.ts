@@ -12,6 +12,7 @@ export interface Surroundings {
   roots?: { name: string; path: string }[];
   /** Whether the built-in agent has a model provider; absent until that is known. */
   providerReady?: boolean;
+  permissions?: string;
   /** Names the text that is selected in the active editor; empty when there is none. */
   selection?: string;
 }

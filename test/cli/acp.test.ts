@@ -49,7 +49,10 @@ describe("fusion acp with acpx as its client", () => {
   it("does the main job, asking the client before each of the sidekick's commands", async () => {
     const model = await startModelServer(mainJobScript());
     try {
-      const user = new CliUser(scriptedSettings(model.url), { folder: brokenPackage() });
+      const user = new CliUser(
+        { ...scriptedSettings(model.url), "fusion.permissions": "edits" },
+        { folder: brokenPackage() },
+      );
       const { code, stderr, asked, updates } = await acpx(user, "--approve-all", TASK);
       assert.equal(code, 0, stderr);
       assertMended(user.folder, model);
@@ -129,6 +132,27 @@ describe("fusion acp", () => {
     assert.ok(
       lead.prompts()[0].includes(`Look at ${join(cwd, "a b.ts")}`) && lead.prompts()[0].includes("unsaved text"),
     );
+  });
+
+  it("takes the words of a refusal in a form, and offers that only to a client that has forms", async () => {
+    const lead = scriptedAgent({ turns: [(turn) => turn.run("touch a"), (turn) => turn.note(turn.text)] });
+    const offered = [];
+    const permission = ({ params }) => {
+      offered.push(params.options.map(({ optionId }) => optionId).join());
+      return {
+        outcome: {
+          outcome: "selected",
+          optionId: params.options.findLast(({ kind }) => kind === "reject_once").optionId,
+        },
+      };
+    };
+    for (const form of [() => ({ action: "accept", content: { words: "Call it b." } }), undefined]) {
+      const agent = form ? lead : scriptedAgent({ turns: (turn) => turn.run("touch a") });
+      const { open, prompt } = await connect(new CliUser(pairOf(agent)), { permission, form });
+      await prompt(await open(), "Go");
+    }
+    assert.deepEqual(offered, ["allow,always,deny,chat,explain", "allow,always,deny,chat"]);
+    assert.match(lead.notes()[0], /Call it b\./);
   });
 
   it("lists, loads and replays a session in a new process, and goes on with it", async () => {

@@ -34,6 +34,19 @@ describe("fusion run on a terminal", () => {
     assert.deepEqual(sidekick.notes(), [true, true]);
   });
 
+  it("allows for the chat alone, and takes the words of a refusal", async () => {
+    const work = async (turn) => {
+      for (const command of ["touch a", "touch b", "rm a"]) turn.note(Boolean(await turn.run(command)));
+    };
+    const lead = scriptedAgent({ turns: [work, (turn) => turn.note(turn.text.includes("Keep it."))] });
+    const running = onTerminal(new CliUser(pairOf(lead)), "run", "Go");
+    await running.reply(/\[4\] Allow for this chat[\s\S]*Type a number: /, "4\n");
+    await running.reply(/\$ rm a[\s\S]*\[5\] Say why not[\s\S]*Type a number: /, "5\n");
+    await running.reply(/To the lead: /, "Keep it.\n");
+    await running.result;
+    assert.deepEqual(lead.notes(), [true, true, false, true]);
+  });
+
   it("asks one question at a time, and shows what a command hides behind control codes", async () => {
     const lead = scriptedAgent({
       turns: async (turn) => {

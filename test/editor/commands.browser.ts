@@ -51,7 +51,11 @@ describe("Fusion's commands, with the installed package", function () {
     model = await startModelServer(steps({}));
     editor = await startEditor({
       files: { "menu.txt": "soup\nsalad\ncake\n", "notes/todo.txt": "shopping" },
-      settings: { ...scriptedSettings(model.url), "fusion.agents": { opencode: outside.config } },
+      settings: {
+        ...scriptedSettings(model.url),
+        "fusion.permissions": "edits",
+        "fusion.agents": { opencode: outside.config },
+      },
     });
   });
 

@@ -64,8 +64,6 @@ describe("npm start", function () {
       await window.openChat();
       await window.send("The tests fail. Please fix them.");
       await window.see("This is a recording");
-      await window.allow();
-      await window.allow();
       await window.see("Both tests pass");
       await window.statusItem.getByText("sidekick idle").waitFor();
       await window.screenshot("demo");

@@ -24,7 +24,8 @@ describe("The main job, with the installed package", function () {
     assert.deepEqual(editor.agentProcesses(), [], "Nothing starts before the user writes");
     await editor.openChat();
     await editor.send(TASK);
-    for (let handoff = 0; handoff < 2; handoff++) {
+    const questions = settings["fusion.permissions"] === "edits" ? 2 : 0;
+    for (let asked = 0; asked < questions; asked++) {
       await editor.statusItem.getByText("sidekick waiting for you").waitFor();
       await editor.allow();
     }
@@ -39,11 +40,12 @@ describe("The main job, with the installed package", function () {
     await waitForExit(started);
   }
 
-  it("has the built-in pair mend a package in two handoffs, and leaves no process", () => mend("main-job", {}));
+  it("has the built-in pair mend a package in two handoffs, unasked, and leaves no process", () =>
+    mend("main-job", {}));
 
-  it("does the same with Claude as the lead", async () => {
+  it("does the same with Claude as the lead, and a question for each command", async () => {
     const { entry } = realAgent("claude", model.url);
     const lead = { "fusion.agents": { claude: entry }, "fusion.lead.agent": "claude", "fusion.lead.model": "" };
-    await mend("main-job-claude", lead);
+    await mend("main-job-claude", { ...lead, "fusion.permissions": "edits" });
   });
 });

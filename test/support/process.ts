@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { tempDir } from "./temp.ts";
 import { waitFor } from "./wait.ts";
@@ -29,6 +29,13 @@ export function cleanEnv(extra: Record<string, string> = {}): Record<string, str
 /** A PATH that looks in `dirs` first, then beside this Node. */
 export function pathWith(...dirs: string[]): string {
   return [...dirs, dirname(process.execPath), process.env.PATH].join(delimiter);
+}
+
+/** A PATH on which bubblewrap is refused, as it is on Ubuntu 24.04. */
+export function pathWithoutSandbox(): string {
+  const dir = tempDir({ bwrap: "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1" });
+  chmodSync(join(dir, "bwrap"), 0o755);
+  return pathWith(dir);
 }
 
 export interface ProcessInfo {

@@ -43,7 +43,7 @@ describe("The view of the built-in pair", () => {
   const card = (number) => view.getByRole("article", { name: `Handoff ${number}` });
 
   const providerSetUp = once(async () => {
-    editor.configure(scriptedSettings(model.url));
+    editor.configure({ ...scriptedSettings(model.url), "fusion.permissions": "edits" });
     await editor.newChat();
     await editor.see(/Works in/);
     await button(view, "Choose the lead: strong").waitFor();
@@ -86,7 +86,7 @@ describe("The view of the built-in pair", () => {
       }),
     );
     await editor.send("Use underscores.");
-    await button(view.getByRole("form"), /^Allow/).click();
+    await button(view.getByRole("form"), "Allow").click();
     await card(2).getByText("The last test run failed.").waitFor();
   });
 

@@ -54,10 +54,11 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
     };
   });
 
-  serve("_fusion/run", async ({ call, script, timeoutSeconds = 0 }, permit) => {
+  serve("_fusion/run", async ({ call, script, wish, timeoutSeconds = 0 }, permit) => {
     const show = (output: string): void =>
       spec.client.update({ type: "tool", call: { ...call, status: "running", output } });
-    const command = await machine.run(inShell(script), workbench.cwd, permit, () => show(command.output.latest()));
+    const showLatest = (): void => show(command.output.latest());
+    const { command, finish } = await machine.run(inShell(script), workbench.cwd, wish, permit, showLatest);
     let timedOut = false;
     const timeOut = (): void => {
       timedOut = true;
@@ -68,7 +69,8 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
     const { exitCode } = await command.exited;
     clearTimeout(timer);
     const output = command.output.text();
-    show(output);
-    return { output, exitCode, timedOut };
+    const blocked = await finish();
+    show(blocked ? `${output}\n[Sandbox: ${blocked.explanation}]` : output);
+    return { output, exitCode, timedOut, blocked };
   });
 }

@@ -7,6 +7,7 @@ import {
   type TerminalExitStatus,
   type TerminalOutputResponse,
 } from "@agentclientprotocol/sdk/unstable";
+import { wishFor } from "../../fusion/model/sandbox.ts";
 import type { PermissionRequest } from "../../fusion/model/tool-call.ts";
 import type { Command, CommandExit } from "../../system/process/command.ts";
 import { inShell } from "../../system/process/shell.ts";
@@ -19,6 +20,8 @@ import { MAX_OUTPUT_BYTES } from "./tool-calls.ts";
 interface Terminal {
   line: string;
   command: Command;
+  /** Settles once the output also says what the sandbox stopped. */
+  ended: Promise<CommandExit>;
   /** How many bytes of its output the agent wants. */
   limit: number;
 }
@@ -31,6 +34,8 @@ function statusOf({ exitCode, signal }: CommandExit): TerminalExitStatus {
 export class Terminals {
   readonly #served: Served;
   readonly #terminals = new Map<string, Terminal>();
+  /** What each blocked command lacked. ACP has no way to ask for it, so running the command again does. */
+  readonly #needs = new Map<string, string[]>();
 
   constructor(served: Served) {
     this.#served = served;
@@ -54,18 +59,31 @@ export class Terminals {
     const program = isScript ? inShell(line) : { command: params.command, args, env: {} };
     Object.assign(program.env, Object.fromEntries(env.map(({ name, value }) => [name, value])));
     const show = (): void => this.show(terminalId);
-    const command = await machine
-      .run(program, cwd, machine.permitFor(request, withdrawn), show)
+    const wish = wishFor(this.#needs.get(line));
+    this.#needs.delete(line);
+    const { command, finish } = await machine
+      .run(program, cwd, wish, machine.permitFor(request, withdrawn), show)
       .catch((error: unknown) => {
         if (error instanceof Denied) calls()?.amend(request.id, { status: "denied" });
         throw error;
       });
+    const ended = command.exited.then(async (exit) => {
+      const blocked = await finish().catch(() => undefined);
+      if (blocked) {
+        this.#needs.set(line, blocked.needs);
+        command.output.add(
+          `\n[Sandbox: ${blocked.explanation} If the task needs that, run the same command again, which asks the user.]`,
+        );
+      }
+      return exit;
+    });
     this.#terminals.set(terminalId, {
       line,
       command,
+      ended,
       limit: Math.min(params.outputByteLimit ?? MAX_OUTPUT_BYTES, MAX_OUTPUT_BYTES),
     });
-    void command.exited.then(show);
+    void ended.then(show);
     return { terminalId };
   }
 
@@ -78,7 +96,7 @@ export class Terminals {
   }
 
   async waitForExit(id: string): Promise<TerminalExitStatus> {
-    return statusOf(await this.#get(id).command.exited);
+    return statusOf(await this.#get(id).ended);
   }
 
   kill(id: string): Promise<void> {

@@ -23,7 +23,8 @@ export async function askClient(
 ): Promise<Answer | undefined> {
   const { title, detail, fields = [], choices } = question;
   if (fields.length === 0) {
-    const options = choices.map((choice) => ({ optionId: choice.id, name: choice.label, kind: kindOf(choice) }));
+    const offered = choices.filter(({ goesOn }) => takesForms || !goesOn);
+    const options = offered.map((choice) => ({ optionId: choice.id, name: choice.label, kind: kindOf(choice) }));
     const request: RequestPermissionRequest = { sessionId, toolCall, options };
     const { outcome } = await client.request("session/request_permission", request, { cancellationSignal });
     return outcome.outcome === "selected" ? { choice: outcome.optionId } : undefined;
@@ -46,7 +47,7 @@ export async function askClient(
 }
 
 function kindOf({ id, declines }: Choice): PermissionOptionKind {
-  return declines ? "reject_once" : id === "always" ? "allow_always" : "allow_once";
+  return declines ? "reject_once" : id === "always" || id === "chat" ? "allow_always" : "allow_once";
 }
 
 function schemaOf({ type, label, description, initial, choices = [] }: FormField): ElicitationPropertySchema {

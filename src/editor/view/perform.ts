@@ -68,6 +68,8 @@ export async function perform(
       return conversation.feed.state.lead.running ? undefined : chat().retry();
     case "pick":
       return chat().pick(intent.role, intent.optionId, intent.value);
+    case "choose-permissions":
+      return (await import("./permission-mode.ts")).choosePermissionMode(editor);
     case "answer":
       return conversation.answer(intent.id, intent.answer);
     case "command": {

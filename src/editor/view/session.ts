@@ -30,6 +30,9 @@ export class ViewSession {
       editor.onDidChangeCurrent((conversation) => this.#show(conversation)),
       vscode.window.onDidChangeTextEditorSelection(() => this.#noteSelection()),
       vscode.window.onDidChangeActiveTextEditor(() => this.#noteSelection()),
+      vscode.workspace.onDidChangeConfiguration((change) => {
+        if (change.affectsConfiguration("fusion.permissions")) this.#load().catch((error) => this.#fail(error));
+      }),
     ];
     this.#noteSelection();
     // VS Code holds messages until the first page has loaded, so a long history travels while it does.
@@ -62,8 +65,11 @@ export class ViewSession {
 
   async #load(): Promise<void> {
     await this.#editor.conversation();
-    const { roots } = (await this.#editor.host()).options;
-    this.#note({ roots: roots.map((path) => ({ name: basename(path) || path, path })) });
+    const { roots, config } = (await this.#editor.host()).options;
+    this.#note({
+      roots: roots.map((path) => ({ name: basename(path) || path, path })),
+      permissions: config().permissions,
+    });
   }
 
   #handle(intent: Intent): unknown {

@@ -5,6 +5,8 @@ export interface Choice {
   label: string;
   /** A choice that refuses. Escape picks it. */
   declines?: boolean;
+  /** A refusal that a form follows. */
+  goesOn?: boolean;
 }
 
 export interface FormField {
@@ -30,7 +32,7 @@ export interface Question {
   diffs?: ShownDiff[];
   url?: string;
   fields?: FormField[];
-  /** The first is the primary one. A permission's ids are `allow`, `always` (when a rule can be stored) and `deny`. */
+  /** The first is the primary one. A permission's ids are `allow`, `deny`, `explain`, and for a rule `always` and `chat`. */
   choices: Choice[];
 }
 

@@ -147,18 +147,18 @@ const mcpServerSchema = z.union([
 
 const prefixes = z.array(z.string().trim().min(1)).default([]);
 
+export const PERMISSION_MODES = {
+  ask: "Read inside the workspace. Every edit and command asks.",
+  edits:
+    "Read inside the workspace, and make edits there that Restore can undo. Every command asks, unless a rule covers it.",
+  auto: "Those edits, and commands in a sandbox. Where there is none, commands that provably only read the workspace.",
+  all: "Anything but what a deny rule forbids: no command or edit asks, and there is no sandbox.",
+};
+
 const permissionSchemas = {
-  permissions: choice({
-    ask: "Read inside the workspace. Every edit and command asks.",
-    edits:
-      "Read inside the workspace, and make edits there that Restore can undo. Every command asks, unless a rule covers it.",
-    auto: "Those edits, and commands that provably only read the workspace. Other commands ask, unless a rule covers them.",
-    all: "Anything but what a deny rule forbids: no command or edit asks.",
-  })
-    .default("auto")
-    .meta({
-      description: "What agents may do without asking. [Manage Permission Rules](command:fusion.permissionRules)",
-    }),
+  permissions: choice(PERMISSION_MODES).default("auto").meta({
+    description: "What agents may do without asking. [Manage Permission Rules](command:fusion.permissionRules)",
+  }),
   commands: z
     .strictObject({
       allow: prefixes.describe("Commands that start with these words run without asking."),

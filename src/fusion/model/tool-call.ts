@@ -1,3 +1,5 @@
+import type { Wish } from "./sandbox.ts";
+
 export type ToolKind = "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "other";
 
 export type ToolStatus = "pending" | "running" | "done" | "failed" | "denied" | "cancelled";
@@ -30,6 +32,8 @@ export interface ToolCall {
 export interface PermissionRequest extends Omit<ToolCall, "status" | "exitCode" | "output"> {
   /** The agent wants to leave its present mode, and this is what it gives as its plan. */
   modeSwitch?: { plan?: string };
+  /** Present when Fusion runs the command itself, and so can confine it. */
+  wish?: Wish;
 }
 
 export function writesFiles({ kind }: Pick<ToolCall, "kind">): boolean {

@@ -68,6 +68,7 @@ export class PairChat implements Chat {
       budget: new Budget(recorder, inquiries, () => void this.stop()),
       tracker: new ChangeTracker(ports, recorder),
       settings: () => this.settings,
+      tell: (role, text) => (role === "lead" ? this.send({ text }) : this.assign(text)),
     };
     const sidekick = new RoleSession("sidekick", scope);
     const settled = (): void => this.#settle();

@@ -1,6 +1,7 @@
 import type { AgentCommand, AgentOption, Checkpoint, PlanStep } from "../model/agent-state.ts";
 import type { Answer, Question } from "../model/questions.ts";
 import type { Lifetime, Role } from "../model/roles.ts";
+import type { Grant } from "../model/sandbox.ts";
 import type { PermissionRequest, ToolCall } from "../model/tool-call.ts";
 import type { Rates, Spend } from "../model/usage.ts";
 
@@ -24,8 +25,11 @@ export type AgentUpdate =
   | { type: "options"; options: AgentOption[]; commands: AgentCommand[]; planning: boolean }
   | { type: "notice"; level: "info" | "warning"; text: string };
 
-/** `reason` is written for the model. */
-export type Decision = { allowed: true } | { allowed: false; reason: string };
+export type Decision =
+  /** A command with a `grant` must run confined. */
+  | { allowed: true; grant?: Grant }
+  /** `reason` is written for the model, and holds the user's own `words` if there are any. */
+  | { allowed: false; reason: string; words?: string };
 
 /** One prompt, as the agent's side sees it. Outside a turn an agent may do nothing. */
 export interface Turn {

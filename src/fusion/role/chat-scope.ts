@@ -1,4 +1,5 @@
 import type { ChangeTracker } from "../changes/tracker.ts";
+import type { Role } from "../model/roles.ts";
 import type { ChatSettings } from "../model/settings.ts";
 import type { ChatPorts } from "../ports/chat-ports.ts";
 import type { Budget } from "./budget.ts";
@@ -13,4 +14,6 @@ export interface ChatScope {
   budget: Budget;
   tracker: ChangeTracker;
   settings(): ChatSettings;
+  /** Sends the user's words to a role that is at work. */
+  tell(role: Role, text: string): void;
 }

@@ -3,10 +3,12 @@ import type { Role } from "../model/roles.ts";
 import type { PermissionRequest, ToolKind } from "../model/tool-call.ts";
 import { onlyReads, pathsOf } from "../model/tool-call.ts";
 import type { Decision } from "../ports/agent.ts";
-import type { Verdict } from "../ports/permissions.ts";
+import type { RuleScope, Verdict } from "../ports/permissions.ts";
+import { oneLine } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
 import { unlessAborted } from "../util/promises.ts";
 import type { ChatScope } from "./chat-scope.ts";
+import type { Inquiries } from "./inquiries.ts";
 import type { ToolLog } from "./tool-log.ts";
 
 const WISHES: Partial<Record<ToolKind, string>> = {
@@ -17,6 +19,16 @@ const WISHES: Partial<Record<ToolKind, string>> = {
   read: "read a file",
   search: "search",
 };
+
+/** The terminal numbers them in this order, and its users know the first three by heart. */
+const CHOICES: Choice[] = [
+  { id: "allow", label: "Allow" },
+  { id: "always", label: "Always allow this" },
+  { id: "deny", label: "Deny", declines: true },
+  { id: "chat", label: "Allow for this chat" },
+  { id: "explain", label: "Say why not", declines: true, goesOn: true },
+];
+const LONGEST_REASON = 300;
 
 export const ALLOWED: Decision = { allowed: true };
 
@@ -40,8 +52,10 @@ export async function mayLeavePlan(
 }
 
 /** A rule that is wider than the command itself must be seen before it is agreed to. */
-function detailOf({ reason, rule }: Verdict & { type: "ask" }, { command }: PermissionRequest): string {
-  return command && rule && !rule.endsWith(command.trim()) ? `${reason} “Always allow” adds: ${rule}.` : reason;
+function detailOf({ reason, rule }: Verdict & { type: "ask" }, { command, wish }: PermissionRequest): string {
+  const given = wish?.reason ? `Its reason: ${oneLine(wish.reason, LONGEST_REASON)}\n` : "";
+  const adds = command && rule && !rule.endsWith(command.trim()) ? ` “Always allow” adds: ${rule}.` : "";
+  return given + reason + adds;
 }
 
 /** Decides one tool call by the policy and, where that says so, by the user. A write also waits for the snapshot. */
@@ -55,15 +69,15 @@ export async function consultPolicy(
   const verdict = await ports.permissions
     .judge(request)
     .catch((error): Verdict => ({ type: "ask", reason: `The request could not be checked: ${messageOf(error)}` }));
-  if (verdict.type === "allow") return ALLOWED;
   if (verdict.type === "deny") return denied(verdict.reason);
-  const always: Choice[] = verdict.rule ? [{ id: "always", label: "Always allow this" }] : [];
+  const allowed: Decision = verdict.grant ? { allowed: true, grant: verdict.grant } : ALLOWED;
+  if (verdict.type === "allow") return allowed;
   const paths = pathsOf(request).map((path) => ports.files.name(path));
   const answer = await inquiries.ask(
     asker.role,
     {
       kind: "permission",
-      title: `The ${asker.role} wants to ${WISHES[request.kind] ?? "use a tool"}`,
+      title: `The ${asker.role} wants to ${verdict.wants ?? WISHES[request.kind] ?? "use a tool"}`,
       detail: detailOf(verdict, request),
       // Some agents name what they want only in the title.
       command:
@@ -71,14 +85,35 @@ export async function consultPolicy(
         (paths.length === 0 || request.kind === "execute" || request.kind === "other" ? request.title : undefined),
       paths,
       diffs: request.diffs?.map((diff) => asker.tools.showDiff(diff)),
-      choices: [{ id: "allow", label: "Allow" }, ...always, { id: "deny", label: "Deny", declines: true }],
+      choices: CHOICES.filter(({ id }) => verdict.rule || !isRuleScope(id)),
     },
     signal,
   );
-  if (answer?.choice === "always") {
-    await ports.permissions.remember(request).catch((error) => {
+  if (!answer) return denied();
+  if (answer.choice === "explain") return deniedInWords(inquiries, asker.role, signal);
+  if (isRuleScope(answer.choice)) {
+    await ports.permissions.remember(request, answer.choice).catch((error) => {
       recorder.emit({ type: "notice", level: "warning", text: `The rule was not stored: ${messageOf(error)}` });
     });
   }
-  return answer ? ALLOWED : denied();
+  return allowed;
+}
+
+function isRuleScope(choice: string): choice is RuleScope {
+  return choice === "chat" || choice === "always";
+}
+
+async function deniedInWords(inquiries: Inquiries, role: Role, signal: AbortSignal): Promise<Decision> {
+  const answer = await inquiries.ask(
+    role,
+    {
+      kind: "form",
+      title: "Denied. Say why, or what to do instead",
+      fields: [{ id: "words", label: `To the ${role}`, type: "text", required: false }],
+      choices: [{ id: "send", label: "Send" }],
+    },
+    signal,
+  );
+  const words = String(answer?.values?.words ?? "").trim();
+  return words ? { allowed: false, reason: `The user denied this call, and says: ${words}`, words } : denied();
 }

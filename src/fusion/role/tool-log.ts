@@ -72,7 +72,8 @@ export class ToolLog {
   /** Whether this is only a step of a call that was allowed and is still open. */
   covers(step: PermissionRequest): boolean {
     return [...this.#open.values()].some(({ allowed }) => {
-      if (!allowed) return false;
+      // Fusion has started that command itself, and the same one beside it must be confined too.
+      if (!allowed || allowed.wish) return false;
       if (step.command !== undefined) return allowed.command === step.command;
       const samePaths = pathsOf(step).every((path) => pathsOf(allowed).includes(path));
       return samePaths && (writesFiles(allowed) || !writesFiles(step));
@@ -80,7 +81,7 @@ export class ToolLog {
   }
 
   /** The call stays denied, whatever the agent goes on to say of it. */
-  deny({ modeSwitch: _, ...request }: PermissionRequest): void {
+  deny({ modeSwitch: _, wish: _wish, ...request }: PermissionRequest): void {
     this.#denied.add(request.id);
     this.update({ ...request, status: "denied" });
   }

@@ -60,8 +60,19 @@ export class RoleTurn implements Turn {
     this.#observer.update?.(update);
   }
 
+  async permit(request: PermissionRequest, withdrawn: AbortSignal): Promise<Decision> {
+    const decision = await this.#decide(request, withdrawn, false);
+    // ACP's refusal has no room for words.
+    if (!decision.allowed && decision.words) this.#scope.tell(this.#role, decision.words);
+    return decision;
+  }
+
+  permitAction(request: PermissionRequest, withdrawn: AbortSignal): Promise<Decision> {
+    return this.#decide(request, withdrawn, this.#tools.covers(request));
+  }
+
   /** Every action of an agent that Fusion has a say in passes here. */
-  async permit(request: PermissionRequest, withdrawn: AbortSignal, covered = false): Promise<Decision> {
+  async #decide(request: PermissionRequest, withdrawn: AbortSignal, covered: boolean): Promise<Decision> {
     if (this.signal.aborted) return denied(STOPPED);
     this.accept();
     const signal = AbortSignal.any([this.signal, withdrawn]);
@@ -72,10 +83,6 @@ export class RoleTurn implements Turn {
     if (!decision.allowed) this.#tools.deny(request);
     else if (!covered) this.#tools.allow(request);
     return decision;
-  }
-
-  permitAction(request: PermissionRequest, withdrawn: AbortSignal): Promise<Decision> {
-    return this.permit(request, withdrawn, this.#tools.covers(request));
   }
 
   end(): void {

@@ -1,13 +1,15 @@
 import type { VNode } from "preact";
 import { ROLES } from "../../fusion/model/roles.ts";
+import { Icon } from "../controls.tsx";
 import { workerOf } from "../format.ts";
 import { post, runCommand } from "../host.ts";
-import { watchChat } from "../store.ts";
+import { surroundings, watchChat } from "../store.ts";
 
 const CHOOSERS = { lead: "chooseLead", sidekick: "chooseSidekick" } as const;
 
 export function Pickers(): VNode {
   const state = watchChat();
+  const { permissions } = surroundings.value;
   const modes = state.lead.options.filter(({ category }) => category === "mode");
   return (
     <div class="pickers">
@@ -28,6 +30,18 @@ export function Pickers(): VNode {
           </button>
         );
       })}
+      {permissions && (
+        <button
+          type="button"
+          class="button quiet"
+          aria-label={`Choose the permissions: ${permissions}`}
+          title={`Choose the permissions: ${permissions}`}
+          onClick={() => post({ type: "choose-permissions" })}
+        >
+          <Icon name={permissions === "all" ? "unlock" : "shield"} />
+          <span class="cut-off">{permissions}</span>
+        </button>
+      )}
       {modes.map(({ id, name, value, choices }) => (
         <select
           key={id}

@@ -13,7 +13,14 @@ import { kept } from "../store.ts";
 import { Field, valuesOf } from "./form.tsx";
 import { Diff } from "./output.tsx";
 
-const VERDICTS: Record<string, string> = { allow: "allowed", always: "always allowed", deny: "denied" };
+const VERDICTS: Record<string, string> = {
+  allow: "allowed",
+  chat: "allowed in this chat",
+  always: "always allowed",
+  deny: "denied",
+  explain: "denied",
+  send: "sent",
+};
 const ACCEPT_KEY = navigator.userAgent.includes("Mac") ? "⌘Enter" : "Ctrl+Enter";
 
 function Subject({ question }: { question: Question }): VNode {
@@ -86,14 +93,16 @@ export function OpenQuestion({
         ))}
       </Scroller>
       <div class="actions">
-        {choices.map((choice, index) => (
-          <Button
-            key={choice.id}
-            label={choice.label}
-            look={index === 0 ? "primary" : "secondary"}
-            onClick={() => choose(choice)}
-          />
-        ))}
+        {[...choices.filter(({ declines }) => !declines), ...choices.filter(({ declines }) => declines)].map(
+          (choice, index) => (
+            <Button
+              key={choice.id}
+              label={choice.label}
+              look={index === 0 ? "primary" : "secondary"}
+              onClick={() => choose(choice)}
+            />
+          ),
+        )}
         {!refusal && <Button label="Cancel" look="secondary" onClick={() => choose(undefined)} />}
       </div>
       <div class="caption">{ACCEPT_KEY} accepts, Esc declines</div>
@@ -118,7 +127,9 @@ export function AnsweredQuestion({ entry }: { entry: QuestionEntry }): VNode {
       {() => (
         <>
           <Subject question={question} />
-          {choice?.id === "always" && <Button label="Manage Rules" onClick={() => runCommand("permissionRules")} />}
+          {(choice?.id === "always" || choice?.id === "chat") && (
+            <Button label="Manage Rules" onClick={() => runCommand("permissionRules")} />
+          )}
         </>
       )}
     </Fold>

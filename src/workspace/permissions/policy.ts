@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import type { Grant } from "../../fusion/model/sandbox.ts";
 import type { Config } from "../../fusion/model/settings.ts";
 import type { PermissionRequest, ToolKind } from "../../fusion/model/tool-call.ts";
 import type { Permissions, RuleScope, Verdict } from "../../fusion/ports/permissions.ts";
@@ -8,6 +9,7 @@ import { realPath, under } from "../../system/files/paths.ts";
 import { isSecretFile } from "../../system/files/secret-files.ts";
 import { statOf } from "../on-disk.ts";
 import type { Workspace } from "../workspace.ts";
+import type { Needs } from "./confined.ts";
 import { isInProgramPlace, runsPrograms } from "./program-places.ts";
 import type { Bounds } from "./reach.ts";
 import { PermissionRules } from "./rules.ts";
@@ -19,6 +21,8 @@ export interface PermissionPolicyOptions {
   configFile?: string;
   /** Read for each request. */
   config(): Pick<Config, "permissions" | "commands">;
+  /** Whether the commands that Fusion runs for this chat can be confined. */
+  canConfine?(chat: string): Promise<boolean>;
 }
 
 /** A question, with the rules that would answer it from now on. */
@@ -35,6 +39,10 @@ function ask(reason: string, rule?: string): Assessment {
   return { verdict: { type: "ask", reason, ...(rule && { rule }) }, offer: rule ? [rule] : [] };
 }
 
+function amended({ verdict, offer }: Assessment, more: { wants?: string; grant?: Grant }): Assessment {
+  return { verdict: { ...verdict, ...more }, offer };
+}
+
 /**
  * Decides what an agent may do unasked. A rule is the very text that the user agreed to. It covers a request, or one
  * part of a command, only if that would offer the same text.
@@ -43,14 +51,16 @@ export class PermissionPolicy implements Permissions {
   readonly #workspace: Workspace;
   readonly #configFile?: string;
   readonly #config: PermissionPolicyOptions["config"];
+  readonly #canConfine: PermissionPolicyOptions["canConfine"];
   readonly #rules: PermissionRules;
   /** A link may be moved while the user reads the question; what is stored must be what was shown. */
   readonly #offered = new WeakMap<PermissionRequest, string[]>();
 
-  constructor({ workspace, stateDir, configFile, config }: PermissionPolicyOptions) {
+  constructor({ workspace, stateDir, configFile, config, canConfine }: PermissionPolicyOptions) {
     this.#workspace = workspace;
     this.#configFile = configFile && realPath(resolve(configFile));
     this.#config = config;
+    this.#canConfine = canConfine;
     this.#rules = new PermissionRules(stateDir, workspace.roots.working);
   }
 
@@ -66,7 +76,10 @@ export class PermissionPolicy implements Permissions {
     const { verdict, offer = [] } = await this.#decide(request, chat);
     this.#offered.set(request, offer);
     if (verdict.type !== "ask" || offer.length === 0) return verdict;
-    return offer.every((rule) => this.#rules.has(rule, chat)) ? BY_RULE.verdict : verdict;
+    const { grant } = verdict;
+    return offer.every((rule) => this.#rules.has(rule, chat))
+      ? { ...BY_RULE.verdict, ...(grant && { grant }) }
+      : verdict;
   }
 
   async remember(request: PermissionRequest, scope: RuleScope = "always", chat?: string): Promise<void> {
@@ -91,9 +104,38 @@ export class PermissionPolicy implements Permissions {
 
   async #decide(request: PermissionRequest, chat?: string): Promise<Assessment> {
     const denial = await this.#denial(request);
-    if (denial) return denial;
-    if (this.#config().permissions === "all") return ALLOW;
-    return this.#assess(request, chat).catch((error) => ask(`Its paths cannot be checked: ${causeOf(error)}.`));
+    if (denial?.verdict.type === "deny") return denial;
+    const { permissions } = this.#config();
+    if (permissions === "all") return denial ?? ALLOW;
+    const unconfined = async (): Promise<Assessment> =>
+      denial ?? this.#assess(request, chat).catch((error) => ask(`Its paths cannot be checked: ${causeOf(error)}.`));
+    const { wish, command = "", locations } = request;
+    if (permissions !== "auto" || !wish || !chat || !(await this.#canConfine?.(chat))) return unconfined();
+    if (wish.outside || !locations.every(({ path }) => this.#isInside(realPath(path))))
+      return amended(await unconfined(), { wants: "run a command outside the sandbox" });
+    const { needsOf } = await import("./confined.ts");
+    const rules = [...this.#rules.all(), ...this.chatRules().flatMap((each) => (each.chat === chat ? each.rule : []))];
+    const needs = await needsOf(
+      command,
+      wish,
+      rules,
+      locations[0]?.path ?? this.#workspace.roots.working,
+      this.#bounds(),
+    );
+    return amended(denial ?? (await this.#assessConfined(command, needs, unconfined)), { grant: needs.grant });
+  }
+
+  async #assessConfined(
+    command: string,
+    { wishes, offer, secret }: Needs,
+    unconfined: () => Promise<Assessment>,
+  ): Promise<Assessment> {
+    if (wishes.length === 0 && !secret) return ALLOW;
+    // What the user's rules would let run with no sandbox at all may have more within one.
+    if ((await unconfined()).verdict.type === "allow") return BY_RULE;
+    const rules = offer && !secret ? offer : [`In the sandbox, ${[...wishes, `run ${command}`].join(", ")}`];
+    const reason = secret ?? "It stays in the sandbox otherwise.";
+    return { ...amended(ask(reason, rules.join("; ")), { wants: wishes.join(" and ") || undefined }), offer: rules };
   }
 
   async #denial({ kind, title, command }: PermissionRequest): Promise<Assessment | undefined> {
@@ -105,7 +147,7 @@ export class PermissionPolicy implements Permissions {
     const { rule, certain } = denial;
     const name = `the deny rule ${quoted([rule])} in fusion.commands`;
     if (certain) return { verdict: { type: "deny", reason: `The user forbids this by ${name}.` } };
-    return { verdict: { type: "ask", reason: `It cannot be told whether ${name} applies.`, evenConfined: true } };
+    return { verdict: { type: "ask", reason: `It cannot be told whether ${name} applies.` } };
   }
 
   async #assess(

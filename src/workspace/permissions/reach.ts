@@ -12,6 +12,7 @@ import type { Reading, Search } from "./readers.ts";
 const MOST_MATCHES = 5000;
 const MOST_SEARCHED = 300_000;
 const LARGEST_SECRET = 1_000_000;
+export const HOLDS_SECRETS = "may hold secrets.";
 /** The keys in installed packages are their test data. */
 const INSTALLED = /^(node_modules|site-packages|\.venv)$/;
 
@@ -70,7 +71,7 @@ export async function readingDoubt(reading: Reading, dir: string, bounds: Bounds
 }
 
 function secretDoubt(real: string, bounds: Bounds): string {
-  return `${bounds.nameOf(real)} may hold secrets.`;
+  return `${bounds.nameOf(real)} ${HOLDS_SECRETS}`;
 }
 
 async function searchDoubt(search: Search, dir: string, bounds: Bounds): Promise<string | undefined> {

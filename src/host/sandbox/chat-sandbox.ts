@@ -1,0 +1,84 @@
+import { join } from "node:path";
+import type { Launch } from "../../acp/command-sandbox.ts";
+import type { Grant } from "../../fusion/model/sandbox.ts";
+import { messageOf } from "../../fusion/util/errors.ts";
+import { digest } from "../../system/digest.ts";
+import type { Program } from "../../system/process/tree.ts";
+import { Sandbox } from "../../system/sandbox/sandbox.ts";
+import { Guard, type GuardOptions } from "../../workspace/guard/guard.ts";
+import { whatWasBlocked } from "./blocked.ts";
+
+export interface ChatSandboxOptions extends Pick<GuardOptions, "workspace" | "survey" | "writerOf"> {
+  stateDir: string;
+  /** The settings, which may hold keys and must not be changed. */
+  configFile?: string;
+  env: NodeJS.ProcessEnv;
+  warn(text: string): void;
+}
+
+/** One chat's sandbox around its workspace. It starts with the first command, and again if a command ends it. */
+export class ChatSandbox {
+  readonly #guard: Guard;
+  readonly #options: ChatSandboxOptions;
+  #opening: Promise<Sandbox> | undefined;
+  #sandbox: Sandbox | undefined;
+  #closed = false;
+
+  constructor(options: ChatSandboxOptions) {
+    this.#options = options;
+    const asideDir = join(options.stateDir, "sandbox", "set-aside");
+    this.#guard = new Guard({ ...options, asideDir, isBusy: () => this.#sandbox?.isBusy() ?? false });
+  }
+
+  /** Why there is no sandbox on this machine, and the fix. */
+  problem(): Promise<string | undefined> {
+    return this.#open().then(() => undefined, messageOf);
+  }
+
+  async confine(program: Program, cwd: string, { hosts, git }: Grant): Promise<Launch> {
+    const { workspace, configFile, warn } = this.#options;
+    const [sandbox, guarded] = await Promise.all([this.#open(), this.#guard.begin(git)]);
+    const layout = { ...guarded.layout, hidden: [...guarded.layout.hidden, ...(configFile ? [configFile] : [])] };
+    const confined = sandbox.confine(program, cwd, layout, hosts);
+    const nameOf = (path: string): string => workspace.roots.nameOf(path);
+    return {
+      program: confined.program,
+      forward: (port) => sandbox.forward(port),
+      async finish(output, failed) {
+        const moved = (await guarded.end()).map((each) => ({ ...each, path: nameOf(each.path) }));
+        for (const { path, movedTo } of moved)
+          warn(
+            `${path} can make programs run, and appeared during a command in the sandbox. It was moved to ${movedTo}.`,
+          );
+        const readOnly = layout.readOnly.map(nameOf);
+        return whatWasBlocked({ output, failed, hosts: [...confined.blockedHosts], moved, readOnly, hadGit: git });
+      },
+    };
+  }
+
+  /** Leaves the program as it is, and notes what it writes, so that later commands do not take that for the user's. */
+  async runOutside(program: Program): Promise<Launch> {
+    const end = this.#sandbox && (await this.#guard.beginOutside());
+    return { program, finish: async () => void (await end?.()) };
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await (await this.#opening?.catch(() => undefined))?.close();
+  }
+
+  async #open(): Promise<Sandbox> {
+    if (this.#closed) throw new Error("The chat is closed.");
+    const { workspace, stateDir, env } = this.#options;
+    const ended = this.#sandbox?.isOpen === false ? this.#sandbox : undefined;
+    if (ended || !this.#opening) {
+      const cache = join(stateDir, "sandbox", "cache", digest(workspace.roots.working));
+      this.#sandbox = undefined;
+      this.#opening = Promise.resolve(ended?.close()).then(() =>
+        Sandbox.open({ roots: workspace.roots.all, cache, env }),
+      );
+    }
+    this.#sandbox = await this.#opening;
+    return this.#sandbox;
+  }
+}
