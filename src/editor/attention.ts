@@ -11,7 +11,7 @@ const LONGEST_SHOWN = 240;
 function summaryOf({ kind, title, detail, command, paths = [] }: Question): string {
   const subject = [command, paths.join(", ")].filter(Boolean).join(" on ");
   if (kind === "permission") return `${title}${subject && `: ${subject}`}${detail ? ` (${detail})` : ""}`;
-  return kind === "budget" ? `${title} ${detail ?? ""}` : title;
+  return kind === "budget" || kind === "progress" ? `${title} ${detail ?? ""}` : title;
 }
 
 /** Nobody should agree to what they have not seen, so other questions can only be declined from here. */

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { FileLocation, ToolCall } from "../../fusion/model/tool-call.ts";
+import { digest } from "../../system/digest.ts";
 
 const STATUS = { pending: "pending", in_progress: "running", completed: "done", failed: "failed" } as const;
 
@@ -67,6 +68,7 @@ export function mergeCall(old: ToolCall | undefined, update: ToolCallUpdate, cwd
 
   const words = input.command ?? input.cmd;
   if (words && call.kind !== "edit") call.command = commandOf(words);
+  if (update.rawInput && call.command === undefined) call.argumentsDigest = digest(JSON.stringify(update.rawInput));
   const exitCode = raw.exitCode ?? raw.exit_code ?? raw.metadata?.exit;
   if (exitCode !== undefined) call.exitCode = exitCode;
 

@@ -23,7 +23,7 @@ export type FieldValue = string | number | boolean | string[];
 
 /** Anything that waits for the user. Every kind is drawn from the same fields. */
 export interface Question {
-  kind: "permission" | "budget" | "sign-in" | "consent" | "form";
+  kind: "permission" | "budget" | "progress" | "sign-in" | "consent" | "form";
   title: string;
   /** Why it is asked, as plain text. */
   detail?: string;

@@ -24,6 +24,8 @@ export interface ToolCall {
   status: ToolStatus;
   locations: FileLocation[];
   command?: string;
+  /** Tells apart an outside agent's calls whose titles do not show their arguments. */
+  argumentsDigest?: string;
   exitCode?: number;
   output?: string;
   diffs?: FileDiff[];

@@ -24,6 +24,8 @@ export interface ControllerHooks {
   blockSeconds(): number;
   /** True, once for each message, when the user has written and the lead should stop waiting. */
   userHasWritten(): boolean;
+  /** What the lead must hear with the report of the handoff that has just ended. */
+  warning(): string | undefined;
   /** A handoff has ended and no waiter took its report, or the gate has emptied. */
   settled(): void;
 }
@@ -154,6 +156,8 @@ export class FusionController {
     this.#running = undefined;
     this.#scope.recorder.emit({ type: "handoff-end", id: handoff.entry.id, report });
     this.#scope.budget.warnIfBlind("sidekick");
+    const warning = this.#hooks.warning();
+    if (warning) this.#mail.note(warning);
     if (wakes) this.#mail.wakeFor(handoff.entry.id);
     this.#waiter?.();
     this.#hooks.settled();

@@ -1,6 +1,8 @@
+import type { EventOf } from "../model/events.ts";
 import { writesFiles } from "../model/tool-call.ts";
 import type { AgentUpdate, LeadTools, ToolReply } from "../ports/agent.ts";
 import { textPart } from "../ports/agent.ts";
+import { stepOfReply } from "../progress/steps.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import { Interjections } from "../role/interjections.ts";
 import { RoleSession } from "../role/role-session.ts";
@@ -20,7 +22,8 @@ const GO_ON = "Go on from where you were cut off.";
 interface Stint {
   /** Aborted by a stop, and when the turn ends. */
   abort: AbortController;
-  interrupted: boolean;
+  /** How it ends, once it has been stopped. */
+  cut?: EventOf<"lead-end">["outcome"];
   ended: Promise<void>;
 }
 
@@ -102,11 +105,11 @@ export class Lead {
     else if (this.#mail.wakeDue) this.#begin("wake", []);
   }
 
-  async stop(interrupted: boolean): Promise<void> {
+  async stop(outcome: EventOf<"lead-end">["outcome"]): Promise<void> {
     this.#halted = true;
     const turn = this.#turn;
     if (!turn) return;
-    turn.interrupted ||= interrupted;
+    if (!turn.cut || turn.cut.type === "cancelled") turn.cut = outcome;
     this.#scope.recorder.emit({ type: "stopping", role: "lead" });
     turn.abort.abort();
     await turn.ended;
@@ -127,7 +130,7 @@ export class Lead {
   #begin(cause: "user" | "wake", messages: Written[], retried?: string): void {
     const { recorder, tracker, settings } = this.#scope;
     const ended = Promise.withResolvers<void>();
-    const turn: Stint = { abort: new AbortController(), interrupted: false, ended: ended.promise };
+    const turn: Stint = { abort: new AbortController(), ended: ended.promise };
     this.#turn = turn;
     for (const { id, text, attachments } of messages)
       recorder.emit({ type: "user", id, text, attachments, to: "lead" });
@@ -146,8 +149,7 @@ export class Lead {
         this.#announced.clear();
         this.#turn = undefined;
         this.#halted ||= outcome.type === "failed" && !stopped;
-        const cut = turn.interrupted ? ({ type: "interrupted" } as const) : ({ type: "cancelled" } as const);
-        recorder.emit({ type: "lead-end", outcome: stopped ? cut : outcome });
+        recorder.emit({ type: "lead-end", outcome: turn.cut ?? outcome });
         if (outcome.type === "done") this.#scope.budget.warnIfBlind("lead");
         ended.resolve();
         this.#hooks.settled();
@@ -220,12 +222,20 @@ export class Lead {
 
   #tools(): LeadTools {
     const { prompts } = this.#scope.ports;
-    const during = async (run: (signal: AbortSignal) => Promise<ToolReply>, gone: AbortSignal): Promise<ToolReply> => {
+    const { watch } = this.session;
+    const during = async (
+      tool: string,
+      run: (signal: AbortSignal) => Promise<ToolReply>,
+      gone: AbortSignal,
+    ): Promise<ToolReply> => {
       const signal = this.#turn?.abort.signal;
       if (!signal || signal.aborted) return { text: "Your turn has been stopped.", isError: true };
       this.session.confirm();
       this.#urgent.offer();
-      return run(AbortSignal.any([signal, gone]));
+      if (tool === "sidekick" && !watch.allowsHandoff()) return { text: "You have been paused.", isError: true };
+      const reply = await run(AbortSignal.any([signal, gone]));
+      watch.saw(stepOfReply(tool, reply, this.#controller.busy));
+      return reply;
     };
     return {
       descriptions: {
@@ -233,9 +243,9 @@ export class Lead {
         read_sidekick: prompts["tool-read"],
         stop_sidekick: prompts["tool-stop"],
       },
-      sidekick: (input, gone) => during((signal) => this.#controller.sidekick(input, signal), gone),
-      read: (input, gone) => during((signal) => this.#controller.read(input, signal), gone),
-      stop: (gone) => during((signal) => this.#controller.stopForLead(signal), gone),
+      sidekick: (input, gone) => during("sidekick", (signal) => this.#controller.sidekick(input, signal), gone),
+      read: (input, gone) => during("read_sidekick", (signal) => this.#controller.read(input, signal), gone),
+      stop: (gone) => during("stop_sidekick", (signal) => this.#controller.stopForLead(signal), gone),
     };
   }
 }

@@ -23,6 +23,7 @@ import { Preferences } from "./preferences.ts";
 import { inherit, type Origin, recover, startSidekickFresh } from "./recovery.ts";
 
 const CLOSED = "This chat is closed.";
+const LEAD_ENDINGS = { stopped: "cancelled", interrupted: "interrupted" } as const;
 const TITLE_LENGTH = 80;
 /** Lets the lead's request leave before the sidekick's start competes with it for the processor. */
 const SIDEKICK_WARM_DELAY_MS = 20;
@@ -65,6 +66,7 @@ export class PairChat implements Chat {
       ports,
       recorder,
       inquiries,
+      halt: (failure) => void (failure ? this.#stop("failed", failure) : this.stop()),
       budget: new Budget(recorder, inquiries, () => void this.stop()),
       tracker: new ChangeTracker(ports, recorder),
       settings: () => this.settings,
@@ -78,6 +80,7 @@ export class PairChat implements Chat {
     this.#mail = new Mail(recorder);
     this.#controller = new FusionController(scope, sidekick, this.#mail, {
       blockSeconds: () => this.#lead.session.traits.blockSeconds,
+      warning: () => this.#lead.session.watch.handoffWarning(),
       userHasWritten: () => this.#lead.announceUrgent(),
       settled,
     });
@@ -246,11 +249,12 @@ export class PairChat implements Chat {
     await ports.journal.close();
   }
 
-  async #stop(status: "stopped" | "interrupted", reason: string): Promise<void> {
+  async #stop(status: "stopped" | "interrupted" | "failed", reason: string): Promise<void> {
     this.#cancelWarming?.();
     this.#mail.cancelWakes();
     for (const session of Object.values(this.#sessions)) session.stopCompacting();
-    await Promise.all([this.#lead.stop(status === "interrupted"), this.#controller.stop(status, reason)]);
+    const outcome = status === "failed" ? { type: status, message: reason } : { type: LEAD_ENDINGS[status] };
+    await Promise.all([this.#lead.stop(outcome), this.#controller.stop(status, reason)]);
   }
 
   #settle(): void {

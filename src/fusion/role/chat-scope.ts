@@ -11,6 +11,8 @@ export interface ChatScope {
   ports: ChatPorts;
   recorder: Recorder;
   inquiries: Inquiries;
+  /** Stops both roles. With a `failure`, their work ends as failed for that reason. */
+  halt(failure?: string): void;
   budget: Budget;
   tracker: ChangeTracker;
   settings(): ChatSettings;

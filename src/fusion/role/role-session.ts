@@ -12,6 +12,7 @@ import type {
 } from "../ports/agent.ts";
 import { textPart } from "../ports/agent.ts";
 import { AgentFailure, NeedsUser, otherLifetime } from "../ports/agent-failure.ts";
+import { ProgressWatch } from "../progress/watch.ts";
 import { recapFor } from "../text/recap.ts";
 import { fromFusion } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
@@ -37,6 +38,7 @@ interface OpenAgent {
 export class RoleSession {
   /** While there is a reason, no agent is opened and prompts fail with it. */
   barred: string | undefined;
+  readonly watch: ProgressWatch;
   readonly #role: Role;
   readonly #scope: ChatScope;
   readonly #tools: () => LeadTools | undefined;
@@ -50,6 +52,7 @@ export class RoleSession {
     this.#role = role;
     this.#scope = scope;
     this.#tools = tools;
+    this.watch = new ProgressWatch(role, scope, (parts) => this.steer(parts));
   }
 
   get traits(): AgentTraits {
@@ -85,7 +88,13 @@ export class RoleSession {
   }
 
   /** Never rejects. Aborting `signal` cancels the turn, during start-up too. */
-  async prompt(parts: PromptPart[], signal: AbortSignal, observer: TurnObserver): Promise<TurnOutcome> {
+  prompt(first: PromptPart[], signal: AbortSignal, observer: TurnObserver): Promise<TurnOutcome> {
+    return this.watch.during(first, signal, (parts, cancel) =>
+      this.#prompt(parts, cancel, parts === first ? observer : { ...observer, accepted: undefined }),
+    );
+  }
+
+  async #prompt(parts: PromptPart[], signal: AbortSignal, observer: TurnObserver): Promise<TurnOutcome> {
     const { tracker, budget } = this.#scope;
     if (this.#compaction) await unlessAborted(this.#compaction.ended, signal);
     const turn = new RoleTurn(this.#role, this.#scope, signal, observer);
