@@ -1,7 +1,8 @@
 import type { Remedy } from "../fusion/model/agent-state.ts";
 import type { ChatEvent, EventOf, ShownCall } from "../fusion/model/events.ts";
 import type { Role } from "../fusion/model/roles.ts";
-import { type ChatState, lastTestFailed } from "../fusion/model/state.ts";
+import type { ChatState } from "../fusion/model/state.ts";
+import { lastTestFailed, testResultOf } from "../fusion/model/test-results.ts";
 import { isOpenCall } from "../fusion/model/tool-call.ts";
 import { oneLine } from "../fusion/text/strings.ts";
 import { type Style, styled, withoutControlCodes } from "./output.ts";
@@ -15,6 +16,13 @@ export const REMEDIES: Record<Remedy, string> = {
 };
 
 const NOTICE_STYLES = { info: "none", warning: "yellow", error: "red" } as const;
+const TEST_STYLES = { passed: "green", failed: "red", unknown: "yellow", stale: "yellow" } as const;
+const TEST_NOTES = {
+  passed: "",
+  failed: "; an earlier test run failed",
+  unknown: "; its test result is unknown",
+  stale: "; its test result is stale",
+};
 const LINE_WIDTH = 200;
 
 /** Turns events into lines for a terminal or a log. The lead's text streams; the sidekick's comes in whole lines. */
@@ -109,9 +117,10 @@ export class Progress {
     const files = report.evidence.changes?.files ?? [];
     const changed =
       files.length > 0 ? `; changed ${oneLine(files.map(({ path }) => path).join(", "), LINE_WIDTH)}` : "";
-    const red = lastTestFailed(report);
-    const summary = `handoff ${state.handoffs.length} ${report.status}${changed}${red ? "; its last test run failed" : ""}`;
-    this.#line("sidekick", summary, report.status === "completed" && !red ? "green" : "red");
+    const result = testResultOf(report.evidence) ?? "passed";
+    const tests = lastTestFailed(report.evidence) ? "; its last test run failed" : TEST_NOTES[result];
+    const summary = `handoff ${state.handoffs.length} ${report.status}${changed}${tests}`;
+    this.#line("sidekick", summary, report.status === "completed" ? TEST_STYLES[result] : "red");
     if (report.reason) this.#notice("sidekick", { level: "error", text: report.reason, remedy: report.remedy });
   }
 

@@ -1,4 +1,6 @@
+import type { CommandRun } from "../fusion/model/events.ts";
 import { type Entry, type HandoffEntry, lastAnswer } from "../fusion/model/state.ts";
+import { testResultOf, testsOf } from "../fusion/model/test-results.ts";
 import type { Chat } from "../fusion/pair/chat.ts";
 import { commandIn, submit } from "../fusion/pair/commands.ts";
 import { traitsIfKnown } from "../fusion/pair/preferences.ts";
@@ -82,7 +84,21 @@ function summarise(handoff: HandoffEntry): object {
     report: describe(handoff),
     files: report?.evidence.changes?.files.map(({ path }) => path) ?? null,
     brief,
-    commands: report?.evidence.commands.map(({ command, exitCode }) => ({ command, exitCode })),
+    tests: (report && testResultOf(report.evidence)) ?? null,
+    commands: report?.evidence.commands.map(summariseRun),
     usage: spend,
+  };
+}
+
+/** Whatever the exit code alone would misreport is spelled out. */
+function summariseRun(run: CommandRun): object {
+  const { command, exitCode, cutOff, notRun, masked, superseded } = run;
+  const tests = testsOf(run);
+  return {
+    command,
+    exitCode,
+    ...(tests && (masked || exitCode === null || tests === "stale" || tests === "unknown") && { tests }),
+    ...(superseded && { superseded }),
+    ...(cutOff && { status: notRun ? "not run" : "cut off" }),
   };
 }

@@ -7,6 +7,8 @@ import { PairChat } from "../../src/fusion/pair/pair-chat.ts";
 import type { Agent, AgentSettings, AgentSpec, AgentTraits, PromptPart, Turn } from "../../src/fusion/ports/agent.ts";
 import { AgentFailure } from "../../src/fusion/ports/agent-failure.ts";
 import { type ChatPorts, PROMPT_NAMES, type Prompts } from "../../src/fusion/ports/chat-ports.ts";
+// Loaded up front, since a fake clock does not wait for the disk.
+import "../../src/fusion/shell/parse.ts";
 import { memoryJournal } from "../../src/store/memory-journal.ts";
 
 export const settle = () => new Promise(setImmediate);

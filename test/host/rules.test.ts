@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { lastAnswer, lastTestFailed } from "../../src/fusion/model/state.ts";
+import { lastAnswer } from "../../src/fusion/model/state.ts";
+import { lastTestFailed } from "../../src/fusion/model/test-results.ts";
 import { submit } from "../../src/fusion/pair/commands.ts";
 import { scriptedAgent } from "../support/agent/index.ts";
 import { converse, nextQuestion } from "../support/host.ts";
@@ -332,7 +333,7 @@ describe("the pair's rules, with real processes", () => {
       /node test\.js → exit 1\nThe last test run FAILED\.\nFailed tools: .*missing\.txt\nDenied: rm -rf \./,
     );
     assert.doesNotMatch(report, /mine\.txt/);
-    assert.ok(lastTestFailed(state.handoffs[0].report!));
+    assert.ok(lastTestFailed(state.handoffs[0].report!.evidence));
   });
 
   it("says so when a sidekick claims work and did none", async () => {

@@ -4,6 +4,11 @@ import { isOpenCall } from "../model/tool-call.ts";
 import { oneLine } from "../text/strings.ts";
 
 const NAME_LENGTH = 120;
+
+/** How a changed file names the command that changed it. */
+export function commandName(command: string): string {
+  return oneLine(command, NAME_LENGTH);
+}
 /** File times come from a clock that moves in steps, so they can lie this far before the write. */
 export const DISK_TICK_MS = 10;
 /** The step of a disk whose times are whole seconds. */
@@ -50,7 +55,7 @@ export class CommandTimes {
 
   /** Adds a command that still runs. Whoever adds it sets `to` when it ends. */
   add(role: Role, command: string, from: number, secret: boolean): CommandTime {
-    const time = { role, name: oneLine(command, NAME_LENGTH), secret, from, to: Infinity };
+    const time = { role, name: commandName(command), secret, from, to: Infinity };
     this.#times.push(time);
     return time;
   }
@@ -94,7 +99,7 @@ export class CommandTimes {
     if (known?.command === command && known.pending === pending && isOpenCall(call)) return false;
     const earliest = at - (this.#waitsForFusion(role) ? 0 : HEARSAY_MS);
     const time = known?.time ?? this.add(role, command, earliest, secret === true);
-    time.name = oneLine(command, NAME_LENGTH);
+    time.name = commandName(command);
     if (known?.pending && call.status === "running") time.from = Math.max(time.from, earliest);
     if (call.status === "denied") time.from = Infinity;
     if (isOpenCall(call)) {

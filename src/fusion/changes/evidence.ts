@@ -1,80 +1,75 @@
-import type { CommandRun, Evidence, ShownCall } from "../model/events.ts";
+import type { Evidence, ShownCall } from "../model/events.ts";
 import type { HandoffEntry } from "../model/state.ts";
-import { isOpenCall, pathsOf, writesFiles } from "../model/tool-call.ts";
+import { pathsOf, writesFiles } from "../model/tool-call.ts";
+import type { ChatScope } from "../role/chat-scope.ts";
+import type { ParseScript } from "../shell/script.ts";
+import { commandRuns } from "./command-runs.ts";
+import { commandName } from "./command-times.ts";
+import { isTestFile } from "./test-commands.ts";
 import type { Changes } from "./tracker.ts";
 
-const TEST_FILE =
-  /(^|\/)(tests?|specs?|__tests__|__snapshots__|e2e)\/|(^|[/._-])(tests?|specs?)\.[^/]+$|(^|\/)(test[_-][^/]+|conftest\.py)$/i;
-const TEST_CLASS_FILE = /[a-z0-9](Tests?|Spec)\.\w+$/;
+const UNREAD: ParseScript = () => ({ step: { type: "sequence", steps: [] }, whole: false });
 
-const RUNNERS = new Set(
-  "jest vitest mocha ava tap tape jasmine karma pytest py.test tox nox rspec phpunit pest ctest bats prove gotestsum".split(
-    " ",
-  ),
-);
-/** Programs that run tests when one of their arguments says so. */
-const LAUNCHERS =
-  /^(npm|npx|pnpm|pnpx|yarn|bunx?|deno|node|tsx|python[\d.]*|py|uv|poetry|pipenv|hatch|cargo|go|dotnet|swift|zig|mix|dart|flutter|make|just|rake|rails|bundle|ruby|php|composer|mvnw?|gradlew?|sbt|bazel|stack|cabal|lein|playwright|sh|bash|zsh|env|time|timeout)$/;
-const TEST_WORD = /^(--test|unittest|nextest|(\S*:)?tests?([:_-]\S*)?)$/;
-
-/** How common runners sum up a failed run. */
-const FAILURE_SUMMARY = /\b[1-9]\d* (failing|failed)\b|^\W*fail +[1-9]|^(FAIL|FAILED|not ok)\b/m;
-
-export function isTestFile(path: string): boolean {
-  return TEST_FILE.test(path) || TEST_CLASS_FILE.test(path);
+interface Observation {
+  disk: Changes;
+  secondHand: boolean;
+  /** Without it, commands are listed with their exit codes, and nothing is said of tests. */
+  parse?: ParseScript;
 }
 
-/** Judged by the program that each part of the command runs, so that `grep test` or `cat a.test.ts` is no test run. */
-export function isTestCommand(command: string): boolean {
-  return command.split(/[;&|\n]+/).some((part) => {
-    const [path = "", ...args] = part.split(/[\s"'()]+/).filter((word) => word && !/^\w+=/.test(word));
-    const program = path.replace(/^.*[/\\]|\.(exe|cmd|bat)$/g, "");
-    if (RUNNERS.has(program) || (path.includes("/") && isTestFile(path))) return true;
-    if (!LAUNCHERS.test(program) || ["install", "add", "i", "remove", "uninstall"].includes(args[0] ?? ""))
-      return false;
-    if (program === "npm" && args[0] === "t") return true;
-    return args.some((arg) => TEST_WORD.test(arg) || RUNNERS.has(arg.replace(/^.*\//, "")) || isTestFile(arg));
-  });
+/** Loads the shell parser only for a handoff that ran a command. */
+export async function parserFor(handoff: HandoffEntry | undefined): Promise<ParseScript | undefined> {
+  if (!handoff || !callsOf(handoff).some(({ kind }) => kind === "execute")) return undefined;
+  // It fails if an update has replaced Fusion's files meanwhile, and a report must still be made.
+  return (await import("../shell/parse.ts").catch(() => undefined))?.parseScript;
 }
 
-function runOf(call: ShownCall): CommandRun {
-  const command = call.command ?? call.title;
-  const isTest = isTestCommand(command);
-  const lastPart =
-    command
-      .trim()
-      .split(/[|;\n]+/)
-      .at(-1) ?? "";
-  const masked = isTest && !isTestCommand(lastPart);
-  const exitedBadly = call.exitCode === undefined ? call.status === "failed" : call.exitCode !== 0;
-  const hidesResult = masked || (isTest && call.exitCode === undefined);
-  const failed = exitedBadly || (hidesResult && FAILURE_SUMMARY.test(call.output?.preview ?? ""));
-  const cutOff = call.status === "cancelled" || isOpenCall(call);
-  return {
-    command,
-    exitCode: call.exitCode ?? null,
-    failed,
-    isTest,
-    ...(cutOff && { cutOff }),
-    ...(masked && { masked }),
-  };
-}
-
-export function gatherEvidence(handoff: HandoffEntry, disk: Changes, secondHand: boolean): Evidence {
-  const calls = handoff.entries.flatMap((entry) => (entry.type === "tool" ? [entry.call] : []));
-  const changed = new Set("changes" in disk ? disk.changes.files.map(({ path }) => path) : []);
+export function gatherEvidence(
+  { ports, recorder }: ChatScope,
+  handoff: HandoffEntry,
+  observation: Observation,
+): Evidence {
+  const { disk, secondHand, parse = UNREAD } = observation;
+  const calls = callsOf(handoff);
+  const files = "changes" in disk ? disk.changes.files : [];
+  const changed = new Set(files.map(({ path }) => path));
   const written = calls.filter((call) => call.status === "done" && writesFiles(call)).flatMap(pathsOf);
   const otherWrites = [...new Set(written)].filter((path) => !changed.has(path));
+  const changers = new Set(files.map(({ command }) => command));
+  const unanswered = recorder.state.entries.flatMap((entry) =>
+    entry.type === "question" && entry.role === "sidekick" && entry.key > handoff.key && !entry.answer
+      ? [entry.question.command]
+      : [],
+  );
   return {
     toolCalls: calls.length,
     ...disk,
     otherWrites,
     testFiles: [...changed, ...otherWrites].filter(isTestFile),
-    commands: calls.filter((call) => call.kind === "execute" && call.status !== "denied").map(runOf),
+    commands: commandRuns(calls, {
+      parse,
+      name: (path) => ports.files.name(path),
+      neverRan: (call) => unanswered.includes(call.command ?? call.title),
+      changedFiles: (call) => changers.has(commandName(call.command ?? call.title)),
+    }),
     secondHand,
-    failedTools: calls.filter((call) => call.status === "failed" && call.kind !== "execute").map(({ title }) => title),
+    failedTools: unmended(calls).map(({ title }) => title),
     denied: calls.filter((call) => call.status === "denied").map((call) => call.command ?? call.title),
   };
+}
+
+function callsOf(handoff: HandoffEntry): ShownCall[] {
+  return handoff.entries.flatMap((entry) => (entry.type === "tool" ? [entry.call] : []));
+}
+
+/** The failed calls other than commands, but for those that were later made again and worked. */
+function unmended(calls: ShownCall[]): ShownCall[] {
+  const aimOf = (call: ShownCall): string =>
+    JSON.stringify([call.kind, writesFiles(call) && pathsOf(call).length > 0 ? pathsOf(call) : call.title]);
+  const lastSuccess = new Map(calls.flatMap((call, at) => (call.status === "done" ? [[aimOf(call), at]] : [])));
+  return calls.filter(
+    (call, at) => call.status === "failed" && call.kind !== "execute" && (lastSuccess.get(aimOf(call)) ?? -1) < at,
+  );
 }
 
 export function undeliveredUpdates(handoff: HandoffEntry): string[] {

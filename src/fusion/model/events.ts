@@ -26,15 +26,26 @@ export interface ShownAttachment {
 
 export type HandoffStatus = "completed" | "failed" | "stopped" | "deadline" | "turn-limit" | "interrupted";
 
+/** `stale`: they passed, and files changed afterwards. */
+export type TestResult = "passed" | "failed" | "unknown" | "stale";
+
 export interface CommandRun {
   command: string;
   exitCode: number | null;
   failed: boolean;
   isTest: boolean;
+  /** How its tests stand at the handoff's end. Read it through `testsOf`, since older reports lack it. */
+  tests?: TestResult;
+  /** A later command did the same again, and its result counts instead. */
+  superseded?: boolean;
   /** It was stopped before it had a result. */
   cutOff?: boolean;
-  /** A test run that a pipe or another command follows, so the exit code is not the tests'. */
+  /** It was cut off while it waited for permission. */
+  notRun?: boolean;
+  /** It ran tests, but its exit code is not theirs. */
   masked?: boolean;
+  /** The end of its output, if it failed. */
+  output?: string;
 }
 
 /** What the host saw for itself, whatever the sidekick claims. */

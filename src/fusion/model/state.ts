@@ -231,11 +231,6 @@ export function elapsedMs(handoff: HandoffEntry, now: number): number {
   return (handoff.endedAt ?? handoff.pausedSince ?? now) - handoff.at - handoff.pausedMs;
 }
 
-/** True when the handoff's last test run failed, whatever its message says. */
-export function lastTestFailed(report: Report): boolean {
-  return report.evidence.commands.findLast((run) => run.isTest && !run.cutOff)?.failed ?? false;
-}
-
 /** The last thing said in these entries: the text that follows the latest work, or failing that, precedes it. */
 export function lastWords(entries: Entry[]): string {
   const end = entries.findLastIndex((entry) => entry.type === "text" && entry.text.trim() !== "");

@@ -1,5 +1,6 @@
 import type { HandoffStatus, Report } from "../model/events.ts";
-import { elapsedMs, type HandoffEntry, lastTestFailed } from "../model/state.ts";
+import { elapsedMs, type HandoffEntry } from "../model/state.ts";
+import { testResultOf } from "../model/test-results.ts";
 import type { ToolReply } from "../ports/agent.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import type { RoleSession } from "../role/role-session.ts";
@@ -215,7 +216,7 @@ export class FusionController {
     const failed = ({ key, report }: HandoffEntry): boolean =>
       key >= state.sidekick.since &&
       report !== undefined &&
-      (lastTestFailed(report) || ["failed", "deadline", "turn-limit"].includes(report.status));
+      (testResultOf(report.evidence) === "failed" || ["failed", "deadline", "turn-limit"].includes(report.status));
     const failures = state.handoffs.slice(-FAILURES_BEFORE_ESCALATION).filter(failed).length;
     if (!stronger || state.escalated || failures < FAILURES_BEFORE_ESCALATION) return;
     recorder.emit({ type: "escalated", on: true });

@@ -1,4 +1,4 @@
-import { gatherEvidence, undeliveredUpdates } from "../changes/evidence.ts";
+import { gatherEvidence, parserFor, undeliveredUpdates } from "../changes/evidence.ts";
 import type { Changes } from "../changes/tracker.ts";
 import type { TurnOutcome } from "../model/agent-state.ts";
 import type { HandoffStatus, Report, Sender } from "../model/events.ts";
@@ -81,7 +81,7 @@ export class Handoff {
     const { message, ending } = await this.#converse(brief);
     stopWatching();
     const disk = await span.end();
-    const evidence = gatherEvidence(this.entry, disk, secondHand);
+    const evidence = gatherEvidence(this.#scope, this.entry, { disk, secondHand, parse: await parserFor(this.entry) });
     return {
       ...ending,
       message,

@@ -1,9 +1,10 @@
-import { gatherEvidence, undeliveredUpdates } from "../changes/evidence.ts";
+import { gatherEvidence, parserFor, undeliveredUpdates } from "../changes/evidence.ts";
 import type { Changes } from "../changes/tracker.ts";
 import type { ChatEvent } from "../model/events.ts";
 import { ROLES } from "../model/roles.ts";
 import { lastWords } from "../model/state.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
+import type { ParseScript } from "../shell/script.ts";
 import { reportText } from "../text/report.ts";
 import type { Conversation } from "./chat.ts";
 import type { Mail } from "./mail.ts";
@@ -39,7 +40,7 @@ export async function recover(scope: ChatScope, mail: Mail): Promise<void> {
   const disk = handoff?.before
     ? await tracker.afterKill(handoff.before, eventsFrom(handoff.id), ["sidekick"])
     : { changesError: "it ended before its snapshot was taken." };
-  closeOpenWork(scope, disk, "Fusion was closed or crashed while it ran.");
+  closeOpenWork(scope, disk, "Fusion was closed or crashed while it ran.", await parserFor(handoff));
   for (const turn of state.turns.slice(-2)) {
     if (!turn.before || turn.changes) continue;
     const result = await tracker.afterKill(turn.before, eventsFrom(turn.id), ROLES);
@@ -84,18 +85,15 @@ export function originAt({ id, feed: { events } }: Conversation, userMessageId: 
   };
 }
 
-function closeOpenWork(scope: ChatScope, disk: Changes, reason: string): void {
+function closeOpenWork(scope: ChatScope, disk: Changes, reason: string, parse?: ParseScript): void {
   const { recorder, settings } = scope;
   const { state } = recorder;
   const at = Math.max(recorder.feed.events.at(-1)?.at ?? 0, state.lead.lastSeen, state.sidekick.lastSeen);
   for (const { id } of state.questions) recorder.emit({ type: "answer", id, answer: null }, at);
   const { handoff } = state;
   if (handoff) {
-    const evidence = gatherEvidence(
-      handoff,
-      disk,
-      !traitsIfKnown(scope.ports.agents, settings()["sidekick.agent"])?.actsThroughFusion,
-    );
+    const secondHand = !traitsIfKnown(scope.ports.agents, settings()["sidekick.agent"])?.actsThroughFusion;
+    const evidence = gatherEvidence(scope, handoff, { disk, secondHand, parse });
     const rest = { message: lastWords(handoff.entries), undelivered: undeliveredUpdates(handoff), evidence };
     recorder.emit({ type: "handoff-end", id: handoff.id, report: { status: "interrupted", reason, ...rest } }, at);
   }

@@ -1,13 +1,13 @@
 import { type ChangeSet, commandOf, type FileChange } from "../model/changes.ts";
-import type { CommandRun, Evidence, Report } from "../model/events.ts";
-import { type HandoffEntry, lastTestFailed } from "../model/state.ts";
+import type { Evidence, Report } from "../model/events.ts";
+import type { HandoffEntry } from "../model/state.ts";
+import { commandLines, commandsAsTold, outputLines } from "./command-lines.ts";
 import { fenced, head, oneLine, plural } from "./strings.ts";
 
 const LONGEST_MESSAGE = 24_000;
 const MOST_FILES = 40;
 const MOST_ITEMS = 10;
 const ITEM_LENGTH = 200;
-const COMMAND_LENGTH = 120;
 const UNTOLD = "(not kept)";
 
 /** A report as the lead reads it. The host's part comes first, so that no words of the sidekick's can pass for it. */
@@ -40,9 +40,9 @@ export function evidenceLines(report: Report): string[] {
     ...line("Written, but unchanged or outside the snapshot", evidence.otherWrites ?? []),
     ...line("Test files changed", evidence.testFiles),
     ...commandLines(evidence),
-    ...(lastTestFailed(report) ? ["The last test run FAILED."] : []),
     ...line("Failed tools", evidence.failedTools),
     ...line("Denied", evidence.denied),
+    ...outputLines(evidence),
   ];
 }
 
@@ -97,47 +97,12 @@ function withToldCommands(changes: ChangeSet, told: string): ChangeSet {
 export function onlyAsTold(evidence: Evidence): Evidence {
   const told = (items: string[]): string[] =>
     items.map((item, index) => (index < MOST_ITEMS ? oneLine(item, ITEM_LENGTH) : UNTOLD));
-  const { runs, kept } = chooseRuns(evidence.commands);
   return {
     ...evidence,
     ...(evidence.changes && { changes: withToldCommands(evidence.changes, filesText(evidence)) }),
-    commands: runs.map((run, index) => ({
-      ...run,
-      command: kept.has(run) ? oneLine(run.command, COMMAND_LENGTH) : `${UNTOLD} ${index + 1}`,
-    })),
+    commands: commandsAsTold(evidence.commands, UNTOLD),
     otherWrites: told(evidence.otherWrites ?? []),
     failedTools: told(evidence.failedTools),
     denied: told(evidence.denied),
   };
-}
-
-/** Each command once, with its last result. When there are many: the last test run, then failures, then the latest. */
-function chooseRuns(commands: CommandRun[]): { runs: CommandRun[]; kept: Set<CommandRun> } {
-  const latest = new Map<string, CommandRun>();
-  for (const run of commands) {
-    const key = `${run.cutOff} ${run.command}`;
-    latest.delete(key);
-    latest.set(key, run);
-  }
-  const runs = [...latest.values()];
-  const lastTest = runs.findLast(({ isTest, cutOff }) => isTest && !cutOff);
-  const weight = (run: CommandRun): number => (run === lastTest ? 2 : Number(run.failed));
-  return { runs, kept: new Set(runs.toSorted((a, b) => weight(a) - weight(b)).slice(-MOST_ITEMS)) };
-}
-
-function commandLines({ commands, secondHand }: Evidence): string[] {
-  const { runs, kept } = chooseRuns(commands);
-  return [
-    ...runs
-      .filter((run) => kept.has(run))
-      .map((run) => `$ ${oneLine(run.command, COMMAND_LENGTH)} → ${resultText(run)}`),
-    ...(runs.length > kept.size ? [`(and ${plural(runs.length - kept.size, "other command")})`] : []),
-    ...(secondHand && runs.length > 0 ? ["(Exit codes are as the sidekick's program reported them.)"] : []),
-  ];
-}
-
-export function resultText({ exitCode, failed, cutOff, masked }: CommandRun): string {
-  if (cutOff) return "cut off";
-  if (exitCode === null) return `${failed ? "failed, " : ""}exit code unknown`;
-  return `exit ${exitCode}${masked ? " (of its last part, not of the tests)" : ""}`;
 }

@@ -1,6 +1,7 @@
 import type { ComponentType, VNode } from "preact";
-import type { HandoffStatus } from "../../fusion/model/events.ts";
-import { activityOf, type Entry, elapsedMs, type HandoffEntry, lastTestFailed } from "../../fusion/model/state.ts";
+import type { HandoffStatus, TestResult } from "../../fusion/model/events.ts";
+import { activityOf, type Entry, elapsedMs, type HandoffEntry } from "../../fusion/model/state.ts";
+import { testResultOf } from "../../fusion/model/test-results.ts";
 import { formatCost, formatTokens, hasUnpricedSpend } from "../../fusion/model/usage.ts";
 import { waitsForUser } from "../../fusion/model/work-time.ts";
 import { plural } from "../../fusion/text/strings.ts";
@@ -35,11 +36,17 @@ const ENDINGS: Record<HandoffStatus, Status> = {
   interrupted: { icon: "debug-disconnect", word: "Interrupted", tone: "wary" },
 };
 
+const BY_TESTS: Record<TestResult, Status> = {
+  passed: ENDINGS.completed,
+  failed: { icon: "error", word: "Tests failing", tone: "bad" },
+  unknown: { icon: "question", word: "Tests unknown", tone: "wary" },
+  stale: { icon: "history", word: "Tests stale", tone: "wary" },
+};
+
 const GLIMPSED_STEPS = 3;
 
 function statusOf({ report }: HandoffEntry): Status {
-  if (report?.status === "completed" && lastTestFailed(report))
-    return { icon: "error", word: "Tests failing", tone: "bad" };
+  if (report?.status === "completed") return BY_TESTS[testResultOf(report.evidence) ?? "passed"];
   if (report) return ENDINGS[report.status];
   const activity = activityOf(watchChat(), "sidekick");
   if (waitsForUser(watchChat(), "sidekick")) return { icon: "bell", word: "Needs you", tone: "wary" };

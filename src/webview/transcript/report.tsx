@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import type { CommandRun, Evidence, Report } from "../../fusion/model/events.ts";
-import { lastTestFailed } from "../../fusion/model/state.ts";
-import { resultText } from "../../fusion/text/report.ts";
+import type { CommandRun, Evidence, Report, TestResult } from "../../fusion/model/events.ts";
+import { standingRuns, testResultOf, testsOf } from "../../fusion/model/test-results.ts";
+import { resultText, testVerdict } from "../../fusion/text/command-lines.ts";
 import { plural } from "../../fusion/text/strings.ts";
 import { Banner, Clamp, Fold, Icon } from "../controls.tsx";
 import { Markdown } from "../markdown/markdown.tsx";
@@ -12,31 +12,43 @@ import { RemedyButton } from "./remedy.tsx";
 /** More files or commands than this are folded. */
 const FEW = 4;
 
+const MARKS: Record<TestResult, { name: string; tone?: string }> = {
+  passed: { name: "pass", tone: "good" },
+  failed: { name: "error", tone: "bad" },
+  unknown: { name: "question" },
+  stale: { name: "history" },
+};
+
+/** For a command that ran tests, it is theirs. */
+function outcomeOf(run: CommandRun): TestResult {
+  const tests = testsOf(run);
+  if (tests === "passed" && run.failed) return "failed";
+  return tests ?? (run.cutOff ? "unknown" : run.failed ? "failed" : run.exitCode === null ? "unknown" : "passed");
+}
+
 function Command({ run }: { run: CommandRun }): VNode {
-  const isUnsure = run.exitCode === null || run.masked || run.cutOff;
-  const mark = run.failed
-    ? { name: "error", tone: "bad" }
-    : isUnsure
-      ? { name: "question" }
-      : { name: "pass", tone: "good" };
+  const outcome = outcomeOf(run);
   return (
     <div class="line wraps">
-      <Icon {...mark} />
+      <Icon {...MARKS[outcome]} />
       <span class="cut-off mono" title={run.command}>
         {run.command}
       </span>
-      <span class={run.failed ? "tag bad" : "tag"}>{resultText(run)}</span>
+      <span class={outcome === "failed" ? "tag bad" : "tag"}>{resultText(run)}</span>
     </div>
   );
 }
 
 function Facts({
   items,
+  owner = items,
   icon,
   label,
   children,
 }: {
   items: unknown[];
+  /** What the fold's state is kept with, if `items` is made anew for each drawing. */
+  owner?: object;
   icon: string;
   label: string;
   children(): VNode;
@@ -49,7 +61,7 @@ function Facts({
     </>
   );
   return (
-    <Fold open={kept(items, "open", false)} summary={summary}>
+    <Fold open={kept(owner, "open", false)} summary={summary}>
       {children}
     </Fold>
   );
@@ -76,10 +88,11 @@ function Mishaps({ titles, icon, tag }: { titles: string[]; icon: string; tag: s
 }
 
 function Observed({ evidence }: { evidence: Evidence }): VNode {
-  const { changes, changesError, commands, testFiles } = evidence;
+  const { changes, changesError, testFiles } = evidence;
+  const commands = standingRuns(evidence.commands);
   const files = changes?.files ?? [];
   const unchanged = commands.length > 0 ? "No change seen; ignored files are not checked" : "No files changed";
-  const failures = commands.filter(({ failed }) => failed).length;
+  const failures = commands.filter((run) => outcomeOf(run) === "failed").length;
   return (
     <div>
       <div class="caption">Seen by Fusion</div>
@@ -96,7 +109,12 @@ function Observed({ evidence }: { evidence: Evidence }): VNode {
       >
         {() => <ChangedFiles files={files} testFiles={testFiles} />}
       </Facts>
-      <Facts items={commands} icon="terminal" label={`${plural(commands.length, "command")}, ${failures} failed`}>
+      <Facts
+        items={commands}
+        owner={evidence.commands}
+        icon="terminal"
+        label={`${plural(commands.length, "command")}, ${failures} failed`}
+      >
         {() => (
           <>
             {commands.map((run, index) => (
@@ -113,7 +131,8 @@ function Observed({ evidence }: { evidence: Evidence }): VNode {
 }
 
 export function ReportView({ report }: { report: Report }): VNode {
-  const { reason, remedy, message, status, undelivered } = report;
+  const { reason, remedy, message, status, undelivered, evidence } = report;
+  const verdict = testVerdict(evidence);
   return (
     <>
       {reason && (
@@ -121,7 +140,7 @@ export function ReportView({ report }: { report: Report }): VNode {
           {remedy && <RemedyButton remedy={remedy} about="sidekick" />}
         </Banner>
       )}
-      {lastTestFailed(report) && <Banner level="error" text="The last test run failed." />}
+      {verdict && <Banner level={testResultOf(evidence) === "failed" ? "error" : "warning"} text={verdict} />}
       {undelivered.length > 0 && (
         <Banner level="warning" text={`${plural(undelivered.length, "update")} never reached the sidekick.`} />
       )}
@@ -133,7 +152,7 @@ export function ReportView({ report }: { report: Report }): VNode {
           </Clamp>
         </div>
       )}
-      <Observed evidence={report.evidence} />
+      <Observed evidence={evidence} />
     </>
   );
 }

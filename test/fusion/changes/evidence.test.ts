@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import { isTestCommand, isTestFile } from "../../../src/fusion/changes/evidence.ts";
+import { isTestFile } from "../../../src/fusion/changes/test-commands.ts";
+import { testRunsIn } from "../../../src/fusion/changes/test-runs.ts";
+import { parseScript } from "../../../src/fusion/shell/parse.ts";
 import { toMarkdown } from "../../../src/fusion/text/export.ts";
 import { World } from "../world.ts";
 
@@ -32,7 +34,14 @@ describe("evidence", () => {
       "npm run build",
       "echo npm test",
       "node latest.js",
+      "npx eslint test/a.test.js",
+      "node --check a.test.js",
+      "npm run lint test",
+      "pytest --version",
+      "git commit -m 'one; npm test'",
     ];
+    const isTestCommand = (command: string) =>
+      testRunsIn({ command, outcome: "passed", output: "" }, parseScript).length > 0;
     assert.deepEqual([...runs, ...others].filter(isTestCommand), runs);
   });
 
@@ -68,7 +77,7 @@ describe("evidence", () => {
     ["through a pipe", { command: "npm test 2>&1 | tail -5", exitCode: 0, output: "3 passing\n2 failing" }, true],
     ["behind || true", { command: "node --test || true", exitCode: 0, output: "# pass 3\n# fail 1" }, true],
     ["when a later one was cut off", { command: "npm test", status: "cancelled" }, true],
-    ["when it passes through a pipe", { command: "pytest | tail", exitCode: 0, output: "3 passed, 0 failed" }, false],
+    ["when it passes through a pipe", { command: "npm test | tail", exitCode: 0, output: "3 passed, 0 failed" }, false],
   ];
   for (const [name, last, red] of hidden) {
     it(`judges the last test run rightly ${name}`, async () => {
@@ -76,6 +85,7 @@ describe("evidence", () => {
       await world.start();
       const { reply } = await world.dispatch("Work");
       world.sidekick.work({ kind: "execute", command: "npm test", exitCode: 1 });
+      world.sidekick.work({ kind: "edit", locations: [{ path: "a.js" }] });
       world.sidekick.work({ kind: "execute", ...last });
       world.sidekick.finish();
       assert.equal((await reply).includes("The last test run FAILED."), red);
