@@ -127,13 +127,18 @@ const simple = fc.oneof(
   ...Object.entries(PROGRAMS).map(([starts, own]) => {
     const word = fc.oneof({ arbitrary: oneOf(own), weight: 4 }, { arbitrary: oneOf(WORDS), weight: 3 }, oneOf(TRICKS));
     return fc
-      .tuple(oneOf(WRAPPINGS), oneOf(starts.split(",")), fc.array(word, { maxLength: 4 }))
+      .tuple(oneOf(WRAPPINGS), oneOf(starts.split(",")), fc.array(word, { minLength: 1, maxLength: 4 }))
       .map(([wrapping, start, words]) => wrapping.replace("%", () => [start, ...words].join(" ")));
   }),
 );
 const line = fc.oneof(
   simple,
   fc.tuple(simple, oneOf([" | ", " && ", " || ", "; ", "\n"]), simple).map((parts) => parts.join("")),
+);
+
+/** Chance alone would miss some of the plainest forms. */
+const PLAIN = Object.entries(PROGRAMS).flatMap(([starts, own]) =>
+  starts.split(",").flatMap((start) => own.flatMap((word) => [`${start} ${word} a`, `${start} ${word} out a`])),
 );
 
 describe("a command that is called read-only", () => {
@@ -155,13 +160,13 @@ describe("a command that is called read-only", () => {
     const [before, staged, policy] = [state(), git(root, "ls-files", "--stage"), policyOf(project)];
     const seed = Number(process.env.FUSION_SEED ?? 1);
     let free = 0;
-    for (const command of new Set(await fc.sample(line, { seed, numRuns: 1500 }))) {
+    for (const command of new Set([...PLAIN, ...(await fc.sample(line, { seed, numRuns: 1500 }))])) {
       if ((await policy.judge(run(command))).type !== "allow") continue;
       free++;
       spawnSync("bash", ["-c", command], { cwd: root, env, stdio: "ignore" });
       assert.deepEqual(state(), before, `Seed ${seed}: ${JSON.stringify(command)} changed a file.`);
     }
     assert.equal(git(root, "ls-files", "--stage"), staged);
-    assert.ok(free > 200, `Only ${free} commands were free.`);
+    assert.ok(free > 300, `Only ${free} commands were free.`);
   });
 });
