@@ -2,7 +2,8 @@ import { messageOf } from "../fusion/util/errors.ts";
 import type { Host } from "../host/contract.ts";
 import { NO_TERMINAL } from "../host/open-in-terminal.ts";
 import { agentNames, type Cast, castOf, knownAs, refusalOf } from "./cast.ts";
-import type { Document, Step } from "./parse.ts";
+import type { Document } from "./parse.ts";
+import type { Step } from "./pieces.ts";
 import { errorAt, type Problem } from "./problems.ts";
 
 function refuse(host: Host, step: Step, cast: Cast, workflow: boolean): string | undefined {

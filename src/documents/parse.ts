@@ -1,4 +1,6 @@
 import { readAttributes } from "./attributes.ts";
+import { bindingProblems } from "./bindings.ts";
+import type { Piece, Step } from "./pieces.ts";
 import { errorAt, type Place, type Problem } from "./problems.ts";
 import { scan, type Token } from "./scan.ts";
 import { type Attributes, meantAmong, TAGS, type TagName } from "./tags.ts";
@@ -6,17 +8,6 @@ import { dedent, type Reference, type Template, type Text } from "./template.ts"
 
 export const MAX_DOCUMENT_BYTES = 2 * 1024 * 1024;
 export const TOO_LARGE = `A document may be at most ${MAX_DOCUMENT_BYTES / 1024 / 1024} MB.`;
-
-/** A tag that has an agent do something, with what the `<Agent>` and `<Session>` around it say. */
-export interface Step extends Omit<Attributes, "name" | "text"> {
-  type: "step";
-  tag: Exclude<TagName, "Agent" | "Session">;
-  body: Template;
-  place: Place;
-}
-
-/** A `gap` stands where a tag begins or ends its line. */
-export type Piece = Text | Reference | Step | { type: "gap" };
 
 export interface Document {
   pieces: Piece[];
@@ -44,10 +35,14 @@ function isScope(name: TagName): name is "Agent" | "Session" {
 /** Which names are references is known only once the whole document is read, so `bound` is collected first. */
 class Builder {
   readonly document: Document = { pieces: [], steps: [], agents: [], problems: [], scripted: false };
+  /** Each `{name}` that no step sets, and that therefore stays text. */
+  readonly unbound: Token[] = [];
   readonly #source: string;
   readonly #bound: Set<string>;
   readonly #frames: Frame[] = [];
   readonly #depth = new Map<TagName, number>();
+  /** Misspelt tags that are open. Their closing tags are no further mistake. */
+  readonly #misspelt = new Set<string>();
   /** Where the text that has not yet been added begins. */
   #cursor = 0;
 
@@ -79,13 +74,19 @@ class Builder {
       this.#addText(token.start);
       this.#cursor = token.type === "escaped" ? token.start + 1 : token.end;
       if (token.type === "reference") this.#add({ type: "reference", name: token.name, place: token.place });
-    }
+    } else if (token.type === "reference") this.unbound.push(token);
   }
 
   /** Inside a prompt, tags such as `<plan>` are words for the agent. */
   #foreign(token: Token): void {
     const meant = this.#step ? undefined : meantAmong(token.name, Object.keys(TAGS));
-    if (meant) this.#fault(token, `There is no tag <${token.name}>. Did you mean <${meant}>?`);
+    if (!meant) return;
+    const isClosing = this.#source[token.start + 1] === "/";
+    if (isClosing && this.#misspelt.delete(token.name)) return;
+    if (!isClosing) this.#misspelt.add(token.name);
+    this.#fault(token, `There is no tag <${token.name}>. Did you mean <${meant}>?`);
+    // Lower-case tags such as <prompt> are common in Markdown that is no agent document.
+    this.document.scripted ||= /^[A-Z][a-z]/.test(token.name);
   }
 
   #open(token: OpenToken): void {
@@ -190,29 +191,6 @@ function isBlank(template: Template): boolean {
   return template.every((part) => part.type === "text" && part.text.trim() === "");
 }
 
-function bindingProblems({ pieces }: Document): Problem[] {
-  const problems: Problem[] = [];
-  const setBy = new Map<string, Step>();
-  const unused = new Set<Step>();
-  for (const piece of pieces) {
-    for (const part of piece.type === "step" ? piece.body : [piece]) {
-      if (part.type !== "reference") continue;
-      const { name, place } = part;
-      const setter = setBy.get(name);
-      if (setter) unused.delete(setter);
-      else problems.push(errorAt(place, `{${name}} is used before it is set. For the text, write \\{${name}}.`));
-    }
-    if (piece.type !== "step" || !piece.as) continue;
-    setBy.set(piece.as, piece);
-    unused.add(piece);
-  }
-  for (const step of unused) {
-    const message = `This reply is shown nowhere: no {${step.as}} follows outside code.`;
-    problems.push({ ...step.place, severity: "warning", message });
-  }
-  return problems;
-}
-
 /** Reads a document in linear time. It never throws: what is wrong is in `problems`. */
 export function parse(text: string): Document {
   if (Buffer.byteLength(text) > MAX_DOCUMENT_BYTES) {
@@ -223,8 +201,9 @@ export function parse(text: string): Document {
   const tokens = [...scan(source)];
   const attributes = tokens.flatMap((token) => (token.type === "open" ? token.attributes : []));
   const bound = new Set(attributes.filter(({ name }) => name === "as").map(({ value }) => value.trim().normalize()));
-  const document = new Builder(source, bound).build(tokens);
+  const builder = new Builder(source, bound);
+  const document = builder.build(tokens);
   // A step that could not be read sets nothing, and each of its references would be one more complaint.
-  if (document.problems.length === 0) document.problems = bindingProblems(document);
+  if (document.problems.length === 0) document.problems = bindingProblems(document.pieces, builder.unbound);
   return document;
 }

@@ -14,7 +14,7 @@ type Mark =
   | { type: "close"; name: TagName }
   /** A tag whose `>` never comes. It takes the rest of the document. */
   | { type: "unfinished"; name: TagName }
-  /** A closing tag, an empty tag or a tag with attributes that is none of ours. */
+  /** A closing tag, an empty tag, a tag with attributes or a capitalized one that begins its line, that is none of ours. */
   | { type: "foreign"; name: string }
   | { type: "reference" | "escaped"; name: string };
 
@@ -93,6 +93,10 @@ export function* scan(source: string): Generator<Token> {
       const tag = readTag(spaced, start, open);
       notable.lastIndex = tag.end;
       yield { ...at, ...tag };
-    } else if (open && LOOKS_LIKE_A_TAG.test(source.slice(end, end + 80))) yield { type: "foreign", name: open, ...at };
+    } else if (open) {
+      const beginsLine = at.place.column < 80 && source.slice(startOf(line), start).trim() === "";
+      const isBare = beginsLine && /^[A-Z]/.test(open) && source[end] === ">";
+      if (isBare || LOOKS_LIKE_A_TAG.test(source.slice(end, end + 80))) yield { type: "foreign", name: open, ...at };
+    }
   }
 }

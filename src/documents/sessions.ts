@@ -2,7 +2,7 @@ import type { Chat } from "../fusion/pair/chat.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import { agentNames, type Cast, castOf, knownAs, membersOf, refusalOf } from "./cast.ts";
 import { StaleWorkflowError, type WorkflowJournal } from "./journal.ts";
-import type { Step } from "./parse.ts";
+import type { Step } from "./pieces.ts";
 import type { Run } from "./run.ts";
 
 /** Each live session has processes of its own, so past this many, those that no later step needs are ended. */

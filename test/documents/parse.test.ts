@@ -164,6 +164,13 @@ describe("reading a document", () => {
     });
   }
 
+  it("marks a misspelt tag or name where it stands", () => {
+    const marked = (source: string) => parse(source).problems.map(({ line, column }) => [line, column]);
+    assert.deepEqual(marked("Intro\n<Promt>x</Promt>"), [[1, 0]]);
+    assert.deepEqual(marked('<Prompt as="first">x</Prompt>\n{first} {frist} {id}'), [[1, 8]]);
+    assert.deepEqual([parse("<Promt>x</Promt>").scripted, parse("<prompt>x</prompt>").scripted], [true, false]);
+  });
+
   it("refuses a document over the limit", () => {
     assert.deepEqual(problemsOf("é".repeat(MAX_DOCUMENT_BYTES / 2 + 1)), ["1: A document may be at most 2 MB."]);
   });

@@ -2,8 +2,8 @@ import * as vscode from "vscode";
 import type { WindowEditor } from "../editor.ts";
 import type { Diagnostics } from "./diagnostics.ts";
 
-/** Ordinary Markdown fails this test, and then nothing more is loaded for it. */
-const MAY_HOLD_TAGS = /<\/?(Agent|Session|Prompt|Plan)[\s/>.]/;
+/** A tag, or what may be a misspelt one. Ordinary Markdown fails this test, and then nothing more is loaded for it. */
+const MAY_HOLD_TAGS = /<\/?[APS][A-Za-z]{2,9}[\s/>.]/;
 /** Checking a longer text at every pause in typing would hold up the editor. It is checked when it is run. */
 const LONGEST_CHECKED = 200_000;
 
