@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { parse } from "jsonc-parser";
+import { applyEdits, modify, parse } from "jsonc-parser";
 import { provideCodeServer } from "./provision.js";
 
 export type Settings = Record<string, unknown>;
@@ -38,6 +38,17 @@ export function readSettings(profile: string, file: SettingsFile): Settings {
 export function writeSettings(profile: string, file: SettingsFile, settings: Settings): void {
   mkdirSync(join(profile, "data", file), { recursive: true });
   writeFileSync(join(profile, "data", file, "settings.json"), JSON.stringify(settings, null, 2));
+}
+
+/** Adds those that the file does not set, and keeps the rest of it as the user wrote it. */
+export function addSettings(profile: string, file: SettingsFile, settings: Settings): void {
+  const path = join(profile, "data", file, "settings.json");
+  if (!existsSync(path)) writeSettings(profile, file, {});
+  for (const [key, value] of Object.entries(settings)) {
+    if (readSettings(profile, file)?.[key] !== undefined) continue;
+    const text = readFileSync(path, "utf8");
+    writeFileSync(path, applyEdits(text, modify(text, [key], value, { formattingOptions: { insertSpaces: true } })));
+  }
 }
 
 export async function installExtension(profile: string, vsix: string, env: NodeJS.ProcessEnv): Promise<void> {

@@ -3,12 +3,14 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { spawnSync } from "cross-spawn";
-import { installExtension, profileArguments, startCodeServer, writeSettings } from "./code-server.ts";
+import { addSettings, installExtension, profileArguments, startCodeServer, writeSettings } from "./code-server.ts";
 import { cacheDir, findProgram, root } from "./provision.js";
 import { signInLink } from "./sign-in-link.ts";
 
 /** The browser keeps saved keys, trust and layout by address, so the port is the same each time that it is free. */
 const USUAL_PORT = 38746;
+/** The editor's own chat would open beside Fusion's, and be taken for it. */
+const WITHOUT_EDITOR_CHAT = { "workbench.secondarySideBar.defaultVisibility": "hidden" };
 
 const { values, positionals } = parseArgs({ options: { demo: { type: "boolean" } }, allowPositionals: true });
 const vsix = join(root, "fusion.vsix");
@@ -41,19 +43,26 @@ async function serve(profile: string, folder: string, args: string[], port = 0):
   await server.stop();
 }
 
+async function serveUsualProfile(folder: string): Promise<void> {
+  const profile = join(cacheDir, "profile");
+  addSettings(profile, "User", WITHOUT_EDITOR_CHAT);
+  await serve(profile, folder, [], USUAL_PORT);
+}
+
 /** The demo has a profile and a project of its own, which go when it ends. */
 async function demo(): Promise<void> {
   const { scriptedSettings, startModelServer } = await import("../test/support/model/server.ts");
   const { recording } = await import("./demo/recording.ts");
-  const model = await startModelServer(recording());
   const profile = mkdtempSync(join(tmpdir(), "fusion-demo-"));
+  const folder = join(profile, "split-bill");
+  const copySample = (): void => cpSync(join(import.meta.dirname, "demo", "sample"), folder, { recursive: true });
+  const model = await startModelServer(recording(copySample));
   try {
-    const folder = join(profile, "split-bill");
-    cpSync(join(import.meta.dirname, "demo", "sample"), folder, { recursive: true });
+    copySample();
     const settings = {
       "window.title": "Fusion demo: a recording with scripted models",
       "workbench.startupEditor": "readme",
-      "workbench.secondarySideBar.defaultVisibility": "hidden",
+      ...WITHOUT_EDITOR_CHAT,
       "workbench.welcomePage.walkthroughs.openOnInstall": false,
       "security.workspace.trust.enabled": false,
       "chat.disableAIFeatures": true,
@@ -79,4 +88,4 @@ run(process.execPath, [join(root, "scripts/package.ts")]);
 const folder = resolve(process.env.INIT_CWD ?? "", positionals[0] ?? "");
 if (values.demo) await demo();
 else if (desktop) openDesktop(desktop, folder, []);
-else await serve(join(cacheDir, "profile"), folder, [], USUAL_PORT);
+else await serveUsualProfile(folder);

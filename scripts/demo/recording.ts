@@ -41,16 +41,25 @@ const sidekick: Step[] = [
   "The remainder is now never negative, so refunds add up too.",
 ];
 
-/** Plays the task once, at a pace that can be followed. */
-export function recording(): Script {
-  const ended = "The recording has ended. Run `npm start` to use Fusion with a real model.";
-  const paced = (list: Step[]): Script => {
-    const play = steps({ "*": list });
-    let left = list.length;
-    return async (request) => {
-      const reply = left-- > 0 ? await play(request) : ended;
-      return { ...(typeof reply === "string" ? { text: reply } : reply), chunkSize: 8, paceMs: 25 };
-    };
+function paced(list: Step[]): Script {
+  const play = steps({ "*": list });
+  let left = list.length;
+  return async (request) => {
+    const reply = left-- > 0 ? await play(request) : "The recording has ended. Send a message to play it again.";
+    return { ...(typeof reply === "string" ? { text: reply } : reply), chunkSize: 8, paceMs: 25 };
   };
-  return steps({ strong: paced(lead), cheap: paced(sidekick) });
+}
+
+/** Plays the task at a pace that can be followed. Each new message calls `rewind`, and plays it from the start. */
+export function recording(rewind: () => void): Script {
+  const fromTheStart = (): Script => steps({ strong: paced(lead), cheap: paced(sidekick) });
+  let play = fromTheStart();
+  return (request) => {
+    const { model, messages } = request;
+    if (model === "strong" && messages.at(-1)?.role === "user") {
+      rewind();
+      play = fromTheStart();
+    }
+    return play(request);
+  };
 }
