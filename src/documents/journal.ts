@@ -1,10 +1,10 @@
-import { appendFileSync } from "node:fs";
-import { cp } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { appendFileSync, existsSync } from "node:fs";
+import { join } from "node:path";
 import { z } from "zod";
-import { causeOf, isMissing, namesIn, writePrivateFile } from "../store/disk.ts";
+import { causeOf, isId, isMissing, namesIn, writePrivateFile } from "../store/disk.ts";
 import { readJsonLines } from "../store/lines.ts";
 import { acquireLock, type Lock } from "../store/lock.ts";
+import { copyWhole } from "../store/move-chats.ts";
 import { digest } from "../system/digest.ts";
 
 const FORMAT = "fusion-workflow";
@@ -114,9 +114,11 @@ function unwritable(path: string, error: unknown): Error {
   return new Error(`The workflow cannot be saved in ${path}: ${causeOf(error)}.`, { cause: error });
 }
 
-/** Copies the journals of a folder that has moved. One that exists here already stays as it is. */
+/** Copies the journals of a folder that has moved. One that exists here already, or is running, stays as it is. */
 export async function bringOverWorkflows(fromStateDir: string, toStateDir: string): Promise<void> {
-  if (namesIn(workflowsDir(fromStateDir)).length === 0) return;
-  const filter = (path: string): boolean => basename(path) !== "lock";
-  await cp(workflowsDir(fromStateDir), workflowsDir(toStateDir), { recursive: true, force: false, filter });
+  for (const name of namesIn(workflowsDir(fromStateDir)).filter(isId)) {
+    const [from, to] = [join(workflowsDir(fromStateDir), name), join(workflowsDir(toStateDir), name)];
+    const lock = existsSync(to) ? undefined : await acquireLock(join(from, "lock"));
+    if (lock) await copyWhole(from, to, join(from, "lock")).finally(() => lock.release());
+  }
 }

@@ -21,7 +21,12 @@ function fitsNotification(question: Question): boolean {
   return simple && summary.length <= LONGEST_SHOWN && !/\p{C}/u.test(summary);
 }
 
-async function notify(editor: Editor, conversation: Conversation, entry: QuestionEntry): Promise<void> {
+async function notify(
+  editor: Editor,
+  conversation: Conversation,
+  entry: QuestionEntry,
+  closed: () => unknown,
+): Promise<void> {
   const { question, role, id } = entry;
   const place = conversation === editor.current ? "" : `In “${conversation.feed.state.title}”: `;
   const asker = question.title.includes(role) ? "" : `The ${role} asks: `;
@@ -33,23 +38,41 @@ async function notify(editor: Editor, conversation: Conversation, entry: Questio
     { title: "Show" },
     ...offered.map(({ id, label }) => ({ title: label, choice: id })),
   );
-  if (picked?.choice) conversation.answer(id, { choice: picked.choice });
+  closed();
+  if (picked?.choice && entry.answer !== undefined)
+    void vscode.window.showInformationMessage("That question is no longer open.");
+  else if (picked?.choice) conversation.answer(id, { choice: picked.choice });
   else if (picked) await vscode.commands.executeCommand("fusion.openChat", conversation.id);
 }
 
 /** Brings each open question that is out of sight, in whichever chat, to the user: once by notification, and by badge. */
 export function watchQuestions(editor: Editor): vscode.Disposable {
   const notified = new WeakSet<QuestionEntry>();
+  /** The questions whose notification the user has not closed, with a token of the latest one. */
+  const onScreen = new Map<QuestionEntry, symbol>();
   let badge = 0;
+  const raise = (conversation: Conversation, entry: QuestionEntry): void => {
+    const token = Symbol();
+    notified.add(entry);
+    onScreen.set(entry, token);
+    const closed = (): unknown => onScreen.get(entry) === token && onScreen.delete(entry);
+    notify(editor, conversation, entry, closed).catch((error) => editor.report(error));
+  };
+  // The editor cannot take back one notification, only hide them all. Those of open questions are then raised again.
+  const hideAnswered = (): void => {
+    if ([...onScreen.keys()].every(({ answer }) => answer === undefined)) return;
+    void vscode.commands.executeCommand("notifications.hideToasts");
+    for (const entry of onScreen.keys()) notified.delete(entry);
+    onScreen.clear();
+  };
   const check = (): void => {
+    hideAnswered();
     let unseen = 0;
     for (const conversation of editor.open) {
       if (editor.view.visible && conversation === editor.current) continue;
       for (const entry of conversation.feed.state.questions) {
         unseen++;
-        if (notified.has(entry)) continue;
-        notified.add(entry);
-        notify(editor, conversation, entry).catch((error) => editor.report(error));
+        if (!notified.has(entry)) raise(conversation, entry);
       }
     }
     if (unseen === badge) return;

@@ -1,8 +1,11 @@
 import type * as vscode from "vscode";
 import type { Log } from "../acp/connection/agent-log.ts";
+import type { Run } from "../documents/run.ts";
+import { isBusy } from "../fusion/model/state.ts";
 import type { Chat, Conversation } from "../fusion/pair/chat.ts";
 import type { Host } from "../host/contract.ts";
 import type { DraftItem } from "../webview/intents.ts";
+import type { WatchedChat } from "./windows/watched-chat.ts";
 
 /** What a command puts into the composer. It is added to the user's draft, and never replaces it. */
 export interface Insertion {
@@ -45,12 +48,14 @@ export interface Editor {
   readonly onActivity: vscode.Event<void>;
   /** `current`, which on first use is the chat that this workspace showed last, or else a new one. */
   conversation(): Promise<Conversation>;
-  /** As `conversation`, but while a document's run is shown it goes back to the last chat. */
+  /** As `conversation`, but it goes back to the last chat from a document's run, and takes it as `take` does. */
   chat(): Promise<Chat>;
   /** Makes it `current`, without revealing the view. The one that it replaces is closed once it is idle. */
   show(conversation: Conversation): void;
   /** The open conversation of this id, or else the stored chat, opened until the next `show` finds it idle. */
   find(id: string): Promise<Conversation>;
+  /** As `find`, to write to it: a chat that another window has is taken from there, unless it is running. */
+  take(id: string): Promise<Chat>;
   /** Deletes a chat. If it is `current`, a new chat takes its place. */
   deleteChat(id: string): Promise<void>;
 
@@ -60,7 +65,20 @@ export interface Editor {
   report(error: unknown): void;
 }
 
-/** False for the run of a document, which takes no messages. */
+/** False for the run of a document, and for a chat that another window writes. Neither takes messages. */
 export function isChat(conversation: Conversation): conversation is Chat {
   return "send" in conversation;
+}
+
+export function isRun(conversation: Conversation | undefined): conversation is Run {
+  return conversation !== undefined && "perform" in conversation;
+}
+
+export function isWatched(conversation: Conversation | undefined): conversation is WatchedChat {
+  return conversation !== undefined && "elsewhere" in conversation;
+}
+
+/** A run also counts between two prompts, when no agent is at work. */
+export function isRunning(conversation: Conversation | undefined): boolean {
+  return isRun(conversation) ? conversation.running : conversation !== undefined && isBusy(conversation.feed.state);
 }

@@ -1,8 +1,11 @@
-import { isBusy } from "../fusion/model/state.ts";
 import type { Chat, Conversation } from "../fusion/pair/chat.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import type { Host } from "../host/contract.ts";
-import { isChat } from "./context.ts";
+import { ChatFolder } from "../store/layout.ts";
+import { Presence, type WindowRequest, type WorkElsewhere } from "../store/presence.ts";
+import { isChat, isRun, isRunning, isWatched } from "./context.ts";
+import { openWorkOf } from "./windows/open-work.ts";
+import { WatchedChat } from "./windows/watched-chat.ts";
 
 export interface ConversationListener {
   shown(conversation: Conversation): void;
@@ -15,6 +18,14 @@ export interface Bookmark {
   write(id: string | undefined): void;
 }
 
+export interface RunningWork {
+  id: string;
+  title: string;
+  elsewhere: boolean;
+  /** False for what lives only in another window's memory. */
+  canShow: boolean;
+}
+
 /** Decides which conversations stay open: the one that is shown, and those that would lose something by closing. */
 export class Conversations {
   readonly host: Host;
@@ -23,17 +34,39 @@ export class Conversations {
   readonly #listener: ConversationListener;
   readonly #open = new Map<string, Conversation>();
   readonly #held = new Set<{ chat: Chat }>();
-  #lastChat: Chat | undefined;
-  #restoring: Promise<Chat> | undefined;
+  readonly #presence: Presence;
+  #lastChat: Conversation | undefined;
+  #restoring: Promise<Conversation> | undefined;
 
   constructor(host: Host, bookmark: Bookmark, listener: ConversationListener) {
     this.host = host;
     this.#bookmark = bookmark;
     this.#listener = listener;
+    this.#presence = new Presence({
+      stateDir: host.options.stateDir,
+      open: () => this.open.flatMap((conversation) => openWorkOf(host, conversation)),
+      serve: (request) => this.#serve(request),
+      log: (message) => host.options.log.info(message),
+    });
   }
 
   get open(): Conversation[] {
     return [...this.#open.values()];
+  }
+
+  /** What the folder's other windows have open, also those whose page has gone. */
+  get elsewhere(): WorkElsewhere[] {
+    return this.#presence.elsewhere();
+  }
+
+  /** All that is at work on this folder, in any window. */
+  get running(): RunningWork[] {
+    const here = this.open.filter((conversation) => isRunning(conversation) && !isWatched(conversation));
+    const elsewhere = this.elsewhere.filter(({ running, partOf }) => running && !partOf);
+    return [
+      ...here.map(({ id, feed }) => ({ id, title: feed.state.title, elsewhere: false, canShow: true })),
+      ...elsewhere.map(({ id, title, stored }) => ({ id, title, elsewhere: true, canShow: stored })),
+    ];
   }
 
   async conversation(): Promise<Conversation> {
@@ -49,29 +82,58 @@ export class Conversations {
     if (!this.#lastChat) await this.conversation();
     const chat = this.#lastChat ?? (await this.#restore());
     this.show(chat);
-    return chat;
+    return isChat(chat) ? chat : this.take(chat.id);
   }
 
   show(conversation: Conversation): void {
     if (conversation === this.current) return;
     this.#follow(conversation);
     this.current = conversation;
-    if (isChat(conversation)) this.#lastChat = conversation;
+    if (!isRun(conversation)) this.#lastChat = conversation;
     this.#remember();
     this.#listener.shown(conversation);
-    this.#listener.activity();
+    this.#noteActivity();
     for (const other of this.open) this.#closeWhenIdle(other);
   }
 
   async find(id: string): Promise<Conversation> {
-    return this.#open.get(id) ?? this.#follow(await this.host.openChat(id));
+    const open = this.#open.get(id);
+    if (open) return open;
+    if (!this.elsewhere.some((work) => work.id === id)) return this.#follow(await this.host.openChat(id));
+    const watched = await this.#watch(id);
+    return this.#open.get(id) ?? this.#replace(watched);
+  }
+
+  async take(id: string): Promise<Chat> {
+    if (isRun(this.#open.get(id))) throw new Error("The run of a document takes no messages. Start a new chat.");
+    if (!this.host.chats.has(id)) await this.release(id);
+    return this.#replace(await this.host.openChat(id));
+  }
+
+  /** Has the window that holds this chat, if another does, let go of it. */
+  async release(id: string): Promise<void> {
+    if (this.elsewhere.some((work) => work.id === id && work.running))
+      throw new Error("This chat is running in another window. Stop it, or wait until it is done.");
+    await this.#presence.ask({ type: "release", id });
+  }
+
+  /** Stops it wherever it runs. */
+  async stop(id: string): Promise<void> {
+    await (this.holderOf(id)?.stop() ?? this.#presence.ask({ type: "stop", id }));
+  }
+
+  /** The open conversation of this id, or the running workflow that has this chat as one of its sessions. */
+  holderOf(id: string): Conversation | undefined {
+    return this.open.find((each) => isRun(each) && each.holds(id)) ?? this.#open.get(id);
   }
 
   async delete(id: string): Promise<void> {
+    await this.#presence.ask({ type: "stop", id });
+    await this.release(id);
+    const open = this.#open.get(id);
+    if (isWatched(open)) await this.take(id);
     await this.host.deleteChat(id);
-    this.#open.delete(id);
-    if (this.#lastChat?.id === id) this.show(this.host.newChat());
-    this.#listener.activity();
+    this.#forget(id);
   }
 
   /** Keeps the chat open, and so keeps other windows from writing to it, until `work` ends. */
@@ -87,14 +149,68 @@ export class Conversations {
   }
 
   async close(): Promise<void> {
-    const runs = this.open.filter((conversation) => !isChat(conversation));
-    await Promise.allSettled([...runs.map((run) => run.close()), this.host.close()]);
+    // Another window may have moved the bookmark, and a reload should bring this one's chat back.
+    this.#remember();
+    const others = this.open.filter((conversation) => !isChat(conversation));
+    await Promise.allSettled([...others.map((other) => other.close()), this.host.close()]);
+    this.#presence.close();
   }
 
-  async #restore(): Promise<Chat> {
+  async #serve(request: WindowRequest): Promise<void> {
+    const holder = this.holderOf(request.id);
+    if (!holder || isWatched(holder)) return;
+    if (request.type === "answer") return holder.answer(request.question, request.answer);
+    if (request.type === "stop") return holder.stop();
+    if (!isChat(holder) || isRunning(holder) || this.#isHeld(holder)) return;
+    await holder.close();
+    this.#replace(await this.#watch(holder.id));
+  }
+
+  async #watch(id: string): Promise<WatchedChat> {
+    const watched = new WatchedChat(new ChatFolder(this.host.options.stateDir, id), this.#presence);
+    await watched.catchUp();
+    return watched;
+  }
+
+  /** Takes over a chat whose window has ended, and leaves one that was deleted there. */
+  async #keepUp(watched: WatchedChat): Promise<void> {
+    try {
+      // Of several windows that watch, one takes it, and the others watch on.
+      if (await watched.follow())
+        await this.take(watched.id).catch(async () => this.#replace(await this.#watch(watched.id)));
+    } catch (error) {
+      this.host.options.log.info(messageOf(error));
+      if (this.#open.get(watched.id) === watched) this.#forget(watched.id);
+    }
+  }
+
+  /** Puts a chat in the place of its other form, as it passes between this window and another. */
+  #replace<Kind extends Conversation>(next: Kind): Kind {
+    const previous = this.#open.get(next.id);
+    if (previous === next) return next;
+    this.#follow(next);
+    if (isWatched(previous)) void previous.close();
+    if (previous && previous === this.#lastChat) this.#lastChat = next;
+    if (previous && previous === this.current) this.show(next);
+    if (isWatched(next)) void this.#keepUp(next);
+    return next;
+  }
+
+  #forget(id: string): void {
+    this.#open.delete(id);
+    if (this.#lastChat?.id === id) this.show(this.host.newChat());
+    this.#noteActivity();
+  }
+
+  #noteActivity(): void {
+    this.#presence.publish();
+    this.#listener.activity();
+  }
+
+  async #restore(): Promise<Conversation> {
     const id = this.#bookmark.read();
     try {
-      return this.#follow(id ? await this.host.openChat(id) : this.host.newChat());
+      return id ? await this.find(id) : this.#follow(this.host.newChat());
     } catch (error) {
       const chat = this.host.newChat();
       chat.notify("warning", `The last chat was not reopened. ${messageOf(error)}`);
@@ -108,7 +224,7 @@ export class Conversations {
     conversation.feed.subscribe(({ type }) => {
       if (type === "text" || type === "thought") return;
       if (type === "user" || type === "settings") this.#remember();
-      this.#listener.activity();
+      this.#noteActivity();
     });
     return conversation;
   }
@@ -122,20 +238,23 @@ export class Conversations {
 
   #closeWhenIdle(conversation: Conversation): void {
     if (this.#mustStayOpen(conversation)) return;
-    void conversation.idle().then(() => {
+    void (isWatched(conversation) ? Promise.resolve() : conversation.idle()).then(() => {
       if (this.#open.get(conversation.id) !== conversation || this.#mustStayOpen(conversation)) return;
-      if (isBusy(conversation.feed.state)) return this.#closeWhenIdle(conversation);
+      if (isChat(conversation) && isRunning(conversation)) return this.#closeWhenIdle(conversation);
       this.#open.delete(conversation.id);
       conversation.close().catch((error) => this.host.options.log.info(messageOf(error)));
-      this.#listener.activity();
+      this.#noteActivity();
     });
   }
 
   #mustStayOpen(conversation: Conversation): boolean {
     if (conversation === this.current || conversation === this.#lastChat) return true;
-    return (
-      isChat(conversation) && (livesInMemory(conversation) || [...this.#held].some(({ chat }) => chat === conversation))
-    );
+    // A run is in no store, so its review and restore last only while it is open.
+    return isRun(conversation) || (isChat(conversation) && (livesInMemory(conversation) || this.#isHeld(conversation)));
+  }
+
+  #isHeld(chat: Chat): boolean {
+    return [...this.#held].some((hold) => hold.chat === chat);
   }
 }
 

@@ -66,6 +66,10 @@ export class WindowEditor implements Editor {
     return (await this.conversations()).find(id);
   }
 
+  async take(id: string): Promise<Chat> {
+    return (await this.conversations()).take(id);
+  }
+
   async deleteChat(id: string): Promise<void> {
     return (await this.conversations()).delete(id);
   }
@@ -96,7 +100,7 @@ export class WindowEditor implements Editor {
 
   async #load(): Promise<Conversations> {
     const { loadConversations } = await import("./load.ts");
-    this.#loaded = loadConversations(this, {
+    this.#loaded = await loadConversations(this, {
       shown: (conversation) => this.#currentChanged.fire(conversation),
       activity: () => this.#activity.fire(),
     });

@@ -10,20 +10,25 @@ import { watchBackgroundChats, watchQuestions } from "./attention.ts";
 import type { Editor } from "./context.ts";
 import { type Bookmark, type ConversationListener, Conversations } from "./conversations.ts";
 import { saveDefault, watchConfig } from "./settings.ts";
+import { offerToStop } from "./unseen-work.ts";
+import { homeOf } from "./windows/home.ts";
+import { placeOf } from "./windows/place.ts";
+import { gatherStranded } from "./windows/stranded.ts";
 
 /** A file, since the editor writes its own workspace state only now and then, and a crash would lose it. */
 function fileBookmark(path: string, log: Log): Bookmark {
-  let id: string | undefined;
-  try {
-    id = readFileSync(path, "utf8") || undefined;
-  } catch {
-    // This workspace has had no chat yet.
-  }
+  const read = (): string | undefined => {
+    try {
+      return readFileSync(path, "utf8") || undefined;
+    } catch {
+      // This workspace has had no chat yet.
+      return undefined;
+    }
+  };
   return {
-    read: () => id,
+    read,
     write(next) {
-      if (next === id) return;
-      id = next;
+      if (next === read()) return;
       try {
         mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
         writeFileSync(path, next ?? "");
@@ -42,18 +47,15 @@ async function offerReload(): Promise<void> {
 }
 
 /** Wires the core to this window, which must be trusted and have a folder. */
-export function loadConversations(editor: Editor, listener: ConversationListener): Conversations {
+export async function loadConversations(editor: Editor, listener: ConversationListener): Promise<Conversations> {
   const { context, log } = editor;
-  const folders = (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file");
-  const [root, ...otherRoots] = folders.map(({ uri }) => uri.fsPath);
-  if (!root || !context.storageUri) throw new Error("Fusion needs a folder that is on a disk.");
-
-  const stateDir = context.storageUri.fsPath;
+  const place = placeOf(context);
+  const stateDir = await homeOf(place);
   const host = createHost({
     home: context.extensionPath,
-    roots: [root, ...otherRoots],
+    roots: [place.root, ...place.others],
     stateDir,
-    globalDir: context.globalStorageUri.fsPath,
+    globalDir: place.globalDir,
     config: watchConfig(editor),
     saveDefault,
     modelAccess: async () => (await import("./models/access.ts")).modelAccess(editor),
@@ -65,6 +67,7 @@ export function loadConversations(editor: Editor, listener: ConversationListener
   const willSave = ({ scheme, fsPath }: vscode.Uri): void => {
     if (scheme === "file") host.workspace.userWillSave(host.workspace.name(fsPath));
   };
+  await gatherStranded(host, place);
   context.subscriptions.push(
     vscode.workspace.onWillSaveTextDocument(({ document }) => willSave(document.uri)),
     vscode.workspace.onWillSaveNotebookDocument(({ notebook }) => willSave(notebook.uri)),
@@ -77,5 +80,9 @@ export function loadConversations(editor: Editor, listener: ConversationListener
     watchQuestions(editor),
     watchBackgroundChats(editor),
   );
-  return new Conversations(host, fileBookmark(lastChatFile(stateDir), log), listener);
+  const bookmark = fileBookmark(lastChatFile(stateDir), log);
+  const conversations = new Conversations(host, bookmark, listener);
+  // The view itself says so of the chat that it brings back.
+  for (const work of conversations.running) if (work.id !== bookmark.read()) offerToStop(editor, conversations, work);
+  return conversations;
 }

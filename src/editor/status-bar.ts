@@ -22,6 +22,8 @@ function labelOf(status: Status): [icon: string, words: string] {
       return ["loading~spin", "stopping"];
     case "working":
       return ["loading~spin", `${status.role} working`];
+    case "elsewhere":
+      return ["loading~spin", "working in another window"];
     case "background":
       return ["loading~spin", status.count === 1 ? "another chat working" : `${status.count} other chats working`];
     case "failed":

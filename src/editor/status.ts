@@ -1,10 +1,13 @@
 import type { Role } from "../fusion/model/roles.ts";
 import { type ChatState, isBusy } from "../fusion/model/state.ts";
 import type { Conversation } from "../fusion/pair/chat.ts";
+import { isRunning, isWatched } from "./context.ts";
 
 export type Status =
   | { type: "asking"; role: Role; conversationId: string }
   | { type: "stopping" }
+  /** The chat that is shown is at work in another window. */
+  | { type: "elsewhere" }
   | { type: "working"; role: Role }
   /** Only chats that are not shown are at work. */
   | { type: "background"; count: number }
@@ -23,6 +26,7 @@ export function statusOf(current: Conversation | undefined, open: Conversation[]
     const [question] = conversation.feed.state.questions;
     if (question) return { type: "asking", role: question.role, conversationId: conversation.id };
   }
+  if (isWatched(current) && isRunning(current)) return { type: "elsewhere" };
   const state = current?.feed.state;
   const count = open.filter(({ feed }) => isBusy(feed.state)).length;
   const paired = state?.settings?.enabled ?? pairedByDefault;

@@ -10,6 +10,7 @@ import { messageOf } from "../fusion/util/errors.ts";
 import { newId } from "../fusion/util/ids.ts";
 import { askJev } from "../jev/client.ts";
 import { ChatStore } from "../store/chat-store.ts";
+import { forkTitle } from "../store/fork-title.ts";
 import { memoryJournal } from "../store/memory-journal.ts";
 import { PermissionPolicy } from "../workspace/permissions/policy.ts";
 import { Workspace } from "../workspace/workspace.ts";
@@ -90,8 +91,10 @@ class SharedHost implements Host {
     const journal = stored
       ? this.store.create(id)
       : { ...memoryJournal(), readBody: (ref: string) => chat.readBody(ref) };
+    const titles = (await this.store.list()).map(({ title }) => title);
+    titles.push(...[...this.chats.values()].map(({ feed }) => feed.state.title));
     const fork = PairChat.fork(this.#ports(id, journal), origin);
-    if (fork.feed.state.turns.length > 0) fork.rename(`Fork of ${chat.feed.state.title}`);
+    if (fork.feed.state.turns.length > 0) fork.rename(forkTitle(chat.feed.state.title, titles));
     return this.#register(fork);
   }
 

@@ -1,18 +1,24 @@
 import { existsSync } from "node:fs";
-import { copyFile, link, readFile, rename, rm, stat, truncate, utimes } from "node:fs/promises";
+import { copyFile, link, rename, stat, truncate, utimes } from "node:fs/promises";
 import type { ChatEvent } from "../fusion/model/events.ts";
 import type { Journal } from "../fusion/ports/journal.ts";
-import { causeOf, isMissing, makePrivateDir } from "./disk.ts";
+import { causeOf, ifMissing, makePrivateDir, remove } from "./disk.ts";
 import { FileJournal } from "./file-journal.ts";
 import { checkJournal, readJournal, type StoredJournal } from "./journal-format.ts";
 import { ChatFolder } from "./layout.ts";
 import { acquireLock, type Lock } from "./lock.ts";
-import { copyChat, findMovedFolders, type MovedFolder, registerFolder } from "./moved-folders.ts";
+import { type Move, moveChats } from "./move-chats.ts";
+import { findMovedFolders, type MovedFolder, registerFolder } from "./moved-folders.ts";
 import { type SearchHit, searchChats } from "./search.ts";
 import { type ChatSummary, chatFolders, listChats } from "./summary.ts";
 import { perform } from "./work.ts";
 
 export type { ChatSummary, MovedFolder, SearchHit };
+
+/** Without `chats`, all of them are meant. */
+export type ChatSource = Pick<MovedFolder, "stateDir"> & Partial<MovedFolder>;
+
+const IN_USE = "This chat is open in another window or terminal. Close it there first.";
 
 export interface ChatStoreOptions {
   /** This workspace's private storage. */
@@ -33,14 +39,14 @@ export class ChatStore {
 
   /** Touches the disk only when something is first written. */
   create(id: string): Journal {
-    return new FileJournal(this.#folder(id), () => this.#register());
+    return new FileJournal(this.#folder(id), () => this.#register([id]));
   }
 
   /** Makes the caller the chat's one writer, until it closes the journal. */
   async open(id: string): Promise<{ events: ChatEvent[]; journal: Journal }> {
     const folder = this.#folder(id);
     const { lock, events, damaged, preamble } = await take(folder);
-    const journal = new FileJournal(folder, () => this.#register(), { lock, events, preamble });
+    const journal = new FileJournal(folder, () => this.#register([id]), { lock, events, preamble });
     const notice = damageNotice(events, damaged);
     if (notice) journal.append(notice);
     return { events: notice ? [...events, notice] : events, journal };
@@ -103,30 +109,17 @@ export class ChatStore {
     }
   }
 
-  /** Workspaces whose folder is gone and that still have chats. */
+  /** Workspaces whose folder is gone, or may have become this one, and that still have chats. */
   movedFolders(): Promise<MovedFolder[]> {
-    return findMovedFolders(this.#options.globalDir, this.#options.stateDir);
+    return findMovedFolders(this.#options.globalDir, this.#options.root, this.#options.stateDir);
   }
 
-  /** Moves that folder's chats here and returns their ids. Nothing is removed there until all have arrived. */
-  async bringOver({ stateDir }: Pick<MovedFolder, "stateDir">): Promise<string[]> {
-    const staying = new Set((await listChats(stateDir)).filter(({ problem }) => problem).map(({ id }) => id));
-    const folders = chatFolders(stateDir).filter(({ id }) => !staying.has(id));
-    const arrived: ChatFolder[] = [];
-    const locks: Lock[] = [];
-    try {
-      for (const folder of folders) locks.push(await lockChat(folder));
-      for (const folder of folders) {
-        const here = this.#folder(folder.id);
-        if (!existsSync(here.dir)) await copyChat(folder, here);
-        if (await continues(here, folder)) arrived.push(folder);
-      }
-      this.#register();
-      for (const folder of arrived) await remove(folder.dir);
-    } finally {
-      for (const lock of locks) lock.release();
-    }
-    return arrived.map(({ id }) => id).filter((id) => existsSync(this.#folder(id).journal));
+  /** Moves that folder's chats here and returns their ids. Those in use stay, which is a failure if all are. */
+  async bringOver({ stateDir, chats }: ChatSource, prepare?: Move["prepare"]): Promise<string[]> {
+    const { arrived, inUse } = await moveChats({ from: stateDir, to: this.#options.stateDir, only: chats, prepare });
+    if (arrived.length === 0 && inUse.length > 0) throw new Error(IN_USE);
+    this.#register(arrived);
+    return arrived;
   }
 
   /** Finishes every deletion, including those that a crash cut short or a fork held up. */
@@ -146,8 +139,8 @@ export class ChatStore {
     return new ChatFolder(this.#options.stateDir, id);
   }
 
-  #register(): void {
-    registerFolder(this.#options.globalDir, this.#options.root, this.#options.stateDir);
+  #register(chatIds: string[]): void {
+    registerFolder(this.#options.globalDir, this.#options.root, this.#options.stateDir, chatIds);
   }
 }
 
@@ -155,7 +148,7 @@ async function lockChat(folder: ChatFolder): Promise<Lock> {
   const lock = await acquireLock(folder.lock).catch((error: unknown) => {
     throw new Error(`The chat in ${folder.dir} cannot be changed: ${causeOf(error)}.`, { cause: error });
   });
-  if (!lock) throw new Error("This chat is open in another window or terminal. Close it there first.");
+  if (!lock) throw new Error(IN_USE);
   return lock;
 }
 
@@ -171,25 +164,10 @@ async function take(folder: ChatFolder): Promise<StoredJournal & { lock: Lock }>
   }
 }
 
-/** True if the journal here holds all of the one there, as it does after a move that was cut short. */
-async function continues(here: ChatFolder, there: ChatFolder): Promise<boolean> {
-  const [kept, original] = await Promise.all([here, there].map(({ journal }) => readFile(journal).catch(ifMissing)));
-  return !original || (kept?.subarray(0, original.length).equals(original) ?? false);
-}
-
 /** Damaged lines stay in the file, so the notice is given only when their number has grown. */
 function damageNotice(events: ChatEvent[], damaged: number): ChatEvent | undefined {
   const lines = damaged === 1 ? "One line of this chat's file is" : `${damaged} lines of this chat's file are`;
   const text = `${lines} damaged. Everything else was loaded.`;
   if (damaged === 0 || events.some((event) => event.type === "notice" && event.text === text)) return undefined;
   return { type: "notice", level: "warning", text, at: events.at(-1)?.at ?? Date.now() };
-}
-
-function remove(path: string): Promise<void> {
-  return rm(path, { recursive: true, force: true, maxRetries: 3 });
-}
-
-function ifMissing(error: unknown): undefined {
-  if (isMissing(error)) return undefined;
-  throw error;
 }

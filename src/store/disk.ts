@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { z } from "zod";
 import { messageOf } from "../fusion/util/errors.ts";
@@ -35,6 +36,15 @@ export function unlessMissing<Result>(read: () => Result): Result | undefined {
     if (isMissing(error)) return undefined;
     throw error;
   }
+}
+
+export function ifMissing(error: unknown): undefined {
+  if (isMissing(error)) return undefined;
+  throw error;
+}
+
+export function remove(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true, maxRetries: 3 });
 }
 
 export function namesIn(dir: string): string[] {

@@ -11,7 +11,7 @@ export interface Lock {
   release(): void;
 }
 
-const HEARTBEAT_MS = 10_000;
+export const HEARTBEAT_MS = 10_000;
 const SILENCE_MS = 60_000;
 const ATTEMPTS = 4;
 const UNKNOWN_START = "x";
@@ -66,7 +66,8 @@ export function isRunning(claim: string): boolean | undefined {
   return exists(Number(pid)) ? undefined : false;
 }
 
-function isLive(dir: string, claim: string): boolean {
+/** For a claim that is the name of a file or folder in `dir`, which its process keeps fresh. */
+export function isLive(dir: string, claim: string): boolean {
   return isRunning(claim) ?? ageOf(join(dir, claim)) < SILENCE_MS;
 }
 

@@ -7,7 +7,7 @@ import { readJournal } from "./journal-format.ts";
 import { CHAT_VERSION, ChatFolder, chatsDir } from "./layout.ts";
 import { perform, type Work } from "./work.ts";
 
-const TITLE_LENGTH = 80;
+export const TITLE_LENGTH = 80;
 
 const outlineSchema = z.object({
   version: z.literal(CHAT_VERSION),

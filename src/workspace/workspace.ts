@@ -136,8 +136,8 @@ export class Workspace {
   }
 
   /** Takes over the snapshots in the storage of a folder that was moved here. */
-  bringOver(stateDir: string): Promise<void> {
-    return this.#snapshots.bringOver(realPath(resolve(stateDir)));
+  bringOver(stateDir: string, keepOriginal = false): Promise<void> {
+    return this.#snapshots.bringOver(realPath(resolve(stateDir)), keepOriginal);
   }
 
   /** `undefined` if there was no such file. A link reads as its target. */

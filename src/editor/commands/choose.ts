@@ -27,7 +27,7 @@ interface ModelItem extends vscode.QuickPickItem {
 
 const separator = (label: string): vscode.QuickPickItem => ({ label, kind: vscode.QuickPickItemKind.Separator });
 
-function agentItem(agent: AgentStatus, current: string): AgentItem {
+function agentItem(agent: AgentStatus, current: string, role: Role): AgentItem {
   const facts = [
     agent.name === current && "current",
     agent.version,
@@ -35,7 +35,9 @@ function agentItem(agent: AgentStatus, current: string): AgentItem {
     agent.installed && { yes: "signed in", no: "not signed in", unknown: undefined }[agent.signedIn],
     agent.lifetime === "invocation" && "remembers only until the window closes",
   ];
-  const detail = agent.install ?? agent.problem;
+  const storesReports = agent.lifetime === "invocation" && role === "sidekick";
+  const note = storesReports ? "The chat still stores its briefs and reports, with their command lines." : undefined;
+  const detail = agent.install ?? agent.problem ?? note;
   return {
     label: withoutMarkup(agent.label),
     description: facts.filter(Boolean).join(" · "),
@@ -60,10 +62,10 @@ async function offerInstall({ label, install, problem, commandLine }: AgentStatu
   terminal.sendText(install, false);
 }
 
-function agentItems(agents: AgentStatus[], current: string): AgentItem[] {
+function agentItems(agents: AgentStatus[], current: string, role: Role): AgentItem[] {
   const group = (title: string, installed: boolean): AgentItem[] => [
     separator(title),
-    ...agents.filter((agent) => agent.installed === installed).map((agent) => agentItem(agent, current)),
+    ...agents.filter((agent) => agent.installed === installed).map((agent) => agentItem(agent, current, role)),
   ];
   const check = { label: "$(refresh) Check Sign-In", description: "starts each installed agent for a moment" };
   return [...group("Installed", true), check, ...group("Not installed", false)];
@@ -74,7 +76,7 @@ export async function chooseAgent(editor: Editor, role: Role): Promise<void> {
   const current = chat.settings[`${role}.agent`];
   const pick = async (probe: boolean): Promise<AgentItem | undefined> =>
     vscode.window.showQuickPick<AgentItem>(
-      host.agents.discover({ probe }).then((agents) => agentItems(agents, current)),
+      host.agents.discover({ probe }).then((agents) => agentItems(agents, current, role)),
       {
         title: `Choose the ${role}`,
         placeHolder: role === "lead" ? "The agent that plans and reviews" : "The agent that does the legwork",

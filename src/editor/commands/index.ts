@@ -8,6 +8,7 @@ async function openChat(editor: WindowEditor, id?: unknown): Promise<void> {
   // In place of the chat, the side bar then says what to do.
   if (obstacle()) return vscode.commands.executeCommand("fusion.unavailable.focus");
   if (typeof id === "string") editor.show(await editor.find(id));
+  else if (id && typeof id === "object" && "chat" in id) await editor.chat();
   await editor.view.focus();
 }
 
@@ -25,9 +26,10 @@ export function activate(editor: WindowEditor): void {
   editor.command("fusion.permissionRules", async () =>
     (await import("./permission-rules.ts")).managePermissionRules(editor),
   );
-  editor.command("fusion.openInTerminal", async (role?: unknown) =>
-    (await import("./open-in-terminal.ts")).openRoleInTerminal(editor, role),
-  );
+  editor.command("fusion.openInTerminal", async (role?: unknown) => {
+    (await import("./shown.ts")).refuseOverRun(editor, "Open in Terminal");
+    return (await import("./open-in-terminal.ts")).openRoleInTerminal(editor, role);
+  });
   editor.command("fusion.addToChat", async (clicked?: vscode.Uri, selected?: unknown) =>
     (await import("./add-to-chat.ts")).addToChat(editor, clicked, selected),
   );
@@ -40,6 +42,7 @@ export function activate(editor: WindowEditor): void {
     ["fusion.chooseSidekick", "sidekick"],
   ] as const) {
     editor.command(id, async (step?: unknown) => {
+      (await import("./shown.ts")).refuseOverRun(editor, role === "lead" ? "Choose Lead" : "Choose Sidekick");
       const { chooseAgent, chooseModel } = await import("./choose.ts");
       return (step === "model" ? chooseModel : chooseAgent)(editor, role);
     });
@@ -47,8 +50,9 @@ export function activate(editor: WindowEditor): void {
 
   for (const spec of COMMANDS) {
     editor.command(`fusion.${spec.name}`, async (given?: unknown) =>
-      // Stop also stops a document's run, and has nothing to load when nothing has run.
-      spec.name === "stop" ? editor.current?.stop() : (await import("./slash.ts")).runSlashCommand(editor, spec, given),
+      spec.name === "stop"
+        ? (await import("./stop.ts")).stop(editor)
+        : (await import("./shown.ts")).runOnShown(editor, spec, given),
     );
   }
 

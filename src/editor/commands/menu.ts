@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { isBusy } from "../../fusion/model/state.ts";
+import { isRunning } from "../context.ts";
 import type { WindowEditor } from "../editor.ts";
 import { withoutMarkup } from "../text.ts";
 
@@ -26,15 +26,15 @@ export async function showMenu(editor: WindowEditor): Promise<void> {
 
   const items: MenuItem[] = [
     item("comment-discussion", "Open Chat", "fusion.openChat"),
-    ...(state && isBusy(state) ? [item("debug-stop", "Stop", "fusion.stop")] : []),
+    ...(editor.open.some(isRunning) ? [item("debug-stop", "Stop", "fusion.stop")] : []),
     item("add", "New Chat", "fusion.newChat"),
     item("history", "Chat History", "fusion.history"),
     item("diff-multiple", "Review Changes", "fusion.review"),
     separator("Also open"),
     ...others.map(
-      ({ id, feed }): MenuItem => ({
-        label: `$(${isBusy(feed.state) ? "loading~spin" : "comment"}) ${withoutMarkup(feed.state.title || "New chat")}`,
-        run: ["fusion.openChat", id],
+      (other): MenuItem => ({
+        label: `$(${isRunning(other) ? "loading~spin" : "comment"}) ${withoutMarkup(other.feed.state.title || "New chat")}`,
+        run: ["fusion.openChat", other.id],
       }),
     ),
     separator("Pair"),

@@ -3,17 +3,23 @@ import * as vscode from "vscode";
 import type { RunResult } from "../../documents/interpreter.ts";
 import { StaleWorkflowError } from "../../documents/journal.ts";
 import { DocumentError, listProblems, type Place } from "../../documents/problems.ts";
+import type { Run } from "../../documents/run.ts";
 import { type Prepared, prepareRun } from "../../documents/start.ts";
 import { plural } from "../../fusion/text/strings.ts";
 import { ActionableError } from "../availability.ts";
 import type { Editor } from "../context.ts";
+import { once } from "../once.ts";
 import { withoutMarkup } from "../text.ts";
 import { rangeOf } from "./diagnostics.ts";
+import { noteOrigin, sourceOf } from "./origins.ts";
 import { showMarkdown } from "./result.ts";
 
 type Mode = "run" | "workflow" | "afresh";
 
 const MOST_OFFERED = 2000;
+
+/** The latest run of each document, by its address. */
+const runs = new Map<string, Run>();
 
 async function pickDocument(): Promise<vscode.Uri | undefined> {
   const files = await vscode.workspace.findFiles("**/*.{md,markdown}", "**/node_modules/**", MOST_OFFERED);
@@ -57,10 +63,21 @@ async function offer(message: string, action: vscode.Command, show = vscode.wind
     await vscode.commands.executeCommand(action.command, ...(action.arguments ?? []));
 }
 
+/** A document runs once at a time: asked again meanwhile, it shows that run. */
 export async function runDocument(editor: Editor, mode: Mode, given: unknown): Promise<void> {
+  await editor.host();
+  const chosen = await documentAt(given);
+  if (!chosen) return;
+  const document = await sourceOf(editor, chosen);
+  const address = document.uri.toString();
+  const earlier = runs.get(address);
+  if (!earlier?.running) return once(`run ${address}`, () => runToEnd(editor, mode, document));
+  editor.show(earlier);
+  await editor.view.focus();
+}
+
+async function runToEnd(editor: Editor, mode: Mode, document: vscode.TextDocument): Promise<void> {
   const host = await editor.host();
-  const document = await documentAt(given);
-  if (!document) return;
   const { uri } = document;
   if (mode !== "run" && uri.scheme !== "file")
     throw new Error("A workflow's journal belongs to a file. Save this document first.");
@@ -73,11 +90,14 @@ export async function runDocument(editor: Editor, mode: Mode, given: unknown): P
     throw first ? new ActionableError(`Nothing was run. ${listProblems(name, [first])}`, goTo(uri, first)) : error;
   });
   const { run } = prepared;
+  runs.set(uri.toString(), run);
   const result = await watch(editor, prepared);
 
   run.notify(result.status === "failed" ? "warning" : "info", summaryOf(result));
-  if (result.text)
-    await showMarkdown(editor, `${basename(name, extname(name))} (result)`, result.text, run.feed.state.ephemeral);
+  if (result.text) {
+    const title = `${basename(name, extname(name))} (result)`;
+    await noteOrigin(editor, await showMarkdown(editor, title, result.text, run.feed.state.ephemeral), document);
+  }
   const [failure] = result.failures;
   if (failure) void offer(listProblems(name, [failure]), result.stale ? startAfresh(uri) : goTo(uri, failure));
   else if (result.replayed > 0 && run.feed.state.turns.length === 0 && result.status === "completed") {

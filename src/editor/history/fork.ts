@@ -2,13 +2,29 @@ import * as vscode from "vscode";
 import type { UserEntry } from "../../fusion/model/state.ts";
 import { loadAttachment } from "../../fusion/pair/attachments.ts";
 import type { Chat } from "../../fusion/pair/chat.ts";
-import { type Editor, isChat } from "../context.ts";
+import { type Editor, isRun } from "../context.ts";
+import { once } from "../once.ts";
 import { type Target, targetOf, turnOf } from "./target.ts";
 
-function chatOf({ conversation }: Target): Chat {
-  if (!isChat(conversation))
+function refuseRun({ conversation }: Target): void {
+  if (isRun(conversation))
     throw new Error("The run of a document cannot be forked. Edit the document and run it again.");
-  return conversation;
+}
+
+/** A correction stops the original first, whose agents would otherwise write over the corrected work. */
+function forkOnce(
+  editor: Editor,
+  { conversation }: Target,
+  turn: UserEntry,
+  isCorrection: boolean,
+  text?: string,
+): Promise<void> {
+  return once(`fork ${turn.id}`, async () => {
+    if (isCorrection) await conversation.stop();
+    const chat = await editor.take(conversation.id);
+    if (isCorrection) await chat.idle();
+    await forkAt(editor, chat, turn, text);
+  });
 }
 
 /** With `text`, sends that in the message's place. Without, the message goes to the draft. */
@@ -30,24 +46,24 @@ async function forkAt(editor: Editor, chat: Chat, turn: UserEntry, text?: string
 
 export async function fork(editor: Editor, argument: unknown): Promise<void> {
   const target = await targetOf(editor, argument);
-  const chat = chatOf(target);
+  refuseRun(target);
   const turn = await turnOf(target, "Fork the chat from before which message?");
-  if (turn) await forkAt(editor, chat, turn, target.text);
+  if (turn) await forkOnce(editor, target, turn, target.text !== undefined, target.text);
 }
 
 export async function editMessage(editor: Editor, argument: unknown): Promise<void> {
   const target = await targetOf(editor, argument);
-  const chat = chatOf(target);
+  refuseRun(target);
   const turn = await turnOf(target, "Edit and resend which message?");
   if (!turn) return;
   // An input box would flatten the lines of a longer message, so that one is edited in the fork's draft.
-  if (turn.text.includes("\n")) return forkAt(editor, chat, turn);
-  const prompt = "It is sent in a fork. This chat and your files stay as they are.";
+  if (turn.text.includes("\n")) return forkOnce(editor, target, turn, true);
+  const prompt = "It is sent in a fork. This chat stops if it is running, and your files stay as they are.";
   const text = await vscode.window.showInputBox({
     title: "Edit and Resend",
     prompt,
     value: turn.text,
     ignoreFocusOut: true,
   });
-  if (text?.trim()) await forkAt(editor, chat, turn, text);
+  if (text?.trim()) await forkOnce(editor, target, turn, true, text);
 }

@@ -5,7 +5,8 @@ export function activate(editor: WindowEditor): void {
   for (const action of ["renameChat", "exportChat", "deleteChat"] as const) {
     editor.command(`fusion.${action}`, async (id?: unknown) => {
       const actions = await import("./actions.ts");
-      await actions[action](editor, typeof id === "string" ? id : (await editor.conversation()).id);
+      const target = typeof id === "string" ? id : (await editor.conversation()).id;
+      await (await import("../once.ts")).once(`${action} ${target}`, () => actions[action](editor, target));
     });
   }
   editor.command("fusion.fork", async (target?: unknown) => (await import("./fork.ts")).fork(editor, target));

@@ -1,75 +1,31 @@
 import * as vscode from "vscode";
-import type { Conversation } from "../../fusion/pair/chat.ts";
 import { toMarkdown } from "../../fusion/text/export.ts";
-import { oneLine, plural } from "../../fusion/text/strings.ts";
-import type { ChatSummary, MovedFolder } from "../../store/chat-store.ts";
 import { wordsOf } from "../../store/search.ts";
-import { isChat } from "../context.ts";
+import { isChat, isRun } from "../context.ts";
+import type { Conversations } from "../conversations.ts";
 import type { WindowEditor } from "../editor.ts";
-import { withoutMarkup } from "../text.ts";
-import { bringOver, deleteChat, exportChat, openConversation, renameChat } from "./actions.ts";
-import { ago, isRunning } from "./target.ts";
+import { offerToStop } from "../unseen-work.ts";
+import { placeOf } from "../windows/place.ts";
+import { gatherStranded } from "../windows/stranded.ts";
+import { bringOver, deleteChat, exportChat, renameChat } from "./actions.ts";
+import { BUTTONS, chatItems, folderItems, type Item, type Listed, otherRootItems } from "./items.ts";
 
 const TYPING_PAUSE_MS = 120;
 
-type Listed = Pick<ChatSummary, "id" | "title" | "updatedAt" | "problem"> & { excerpt?: string; unsaved?: boolean };
-
-interface Item extends vscode.QuickPickItem {
-  chat?: Listed;
-  folder?: MovedFolder;
-}
-
-const RENAME = { iconPath: new vscode.ThemeIcon("edit"), tooltip: "Rename" };
-const EXPORT = { iconPath: new vscode.ThemeIcon("markdown"), tooltip: "Export as Markdown" };
-const DELETE = { iconPath: new vscode.ThemeIcon("trash"), tooltip: "Delete" };
-
-function conditionOf(open: Conversation | undefined): { icon: string; note?: string } {
-  if (open?.feed.state.questions.length) return { icon: "bell-dot", note: "waiting for you" };
-  if (isRunning(open)) return { icon: "loading~spin", note: "running" };
-  return { icon: open && !isChat(open) ? "play" : "comment-discussion" };
-}
-
-function chatItem(editor: WindowEditor, chat: Listed): Item {
-  const open = openConversation(editor, chat.id);
-  const { icon, note } = conditionOf(open);
-  const notes = [
-    note,
-    open && open === editor.current && "shown",
-    ago(chat.updatedAt),
-    chat.unsaved && "in this window only",
-  ];
-  const detail = chat.problem ?? chat.excerpt;
-  return {
-    chat,
-    label: `$(${chat.problem ? "warning" : icon}) ${withoutMarkup(chat.title || "Untitled chat")}`,
-    description: notes.filter(Boolean).join(" · "),
-    detail: detail ? withoutMarkup(oneLine(detail, 200)) : undefined,
-    buttons: chat.problem ? [] : open && !isChat(open) ? [EXPORT] : [RENAME, EXPORT, DELETE],
-    // The store has matched the text of the whole chat, which the picker's own filter does not see.
-    alwaysShow: true,
-  };
-}
-
-function folderItems(folders: MovedFolder[]): Item[] {
-  const items = folders.map((folder) => ({
-    folder,
-    label: `$(folder) Bring over ${plural(folder.chats.length, "chat")}`,
-    description: withoutMarkup(folder.root),
-  }));
-  return [{ label: "From folders that were moved", kind: vscode.QuickPickItemKind.Separator }, ...items];
-}
-
 /** Runs of documents and chats with an invocation lead, which the store knows nothing of. */
-function unsavedChats(editor: WindowEditor, query: string): Listed[] {
+function unsavedChats({ open, elsewhere }: Conversations, query: string): Listed[] {
   const words = wordsOf(query);
-  return editor.open.flatMap((conversation) => {
+  const here = open.flatMap((conversation) => {
     const { state } = conversation.feed;
     const last = state.entries.at(-1);
-    if (!last || (isChat(conversation) && !(state.ephemeral && state.turns.length > 0))) return [];
+    const isUnsaved = isRun(conversation) || (isChat(conversation) && state.ephemeral && state.turns.length > 0);
+    if (!last || !isUnsaved) return [];
     const text = words.length > 0 ? toMarkdown(state) : "";
     if (!words.every((word) => word.test(text))) return [];
     return [{ id: conversation.id, title: state.title, updatedAt: last.at, unsaved: true }];
   });
+  const there = elsewhere.filter(({ stored, title }) => !stored && words.every((word) => word.test(title)));
+  return [...here, ...there.map(({ id, title }) => ({ id, title, updatedAt: Date.now(), unsaved: true }))];
 }
 
 interface Chosen {
@@ -79,10 +35,16 @@ interface Chosen {
 }
 
 async function pick(editor: WindowEditor, query: string): Promise<Chosen | undefined> {
-  const { store } = await editor.host();
+  const conversations = await editor.conversations();
+  const { host } = conversations;
+  const { store } = host;
+  const place = placeOf(editor.context);
   const picker = vscode.window.createQuickPick<Item>();
   const chosen = Promise.withResolvers<Chosen | undefined>();
-  const moved = store.movedFolders().catch(() => []);
+  const stranded = gatherStranded(host, place);
+  const folders = stranded
+    .then(async () => [...folderItems(await store.movedFolders()), ...(await otherRootItems(place))])
+    .catch(() => []);
   let search = new AbortController();
   let timer: NodeJS.Timeout | undefined;
   /** Enter came while the items were still those of an earlier query. */
@@ -91,15 +53,17 @@ async function pick(editor: WindowEditor, query: string): Promise<Chosen | undef
   const fill = async (): Promise<void> => {
     const { signal } = search;
     const text = picker.value.trim();
-    const stored = await (text ? store.search(text, signal) : store.list());
-    const chats = [...unsavedChats(editor, text), ...stored].sort((a, b) => b.updatedAt - a.updatedAt);
-    const folders = text ? [] : await moved;
+    const waiting = await stranded;
+    const stored = text ? await store.search(text, signal) : [...(await store.list()), ...waiting];
+    const chats = [...unsavedChats(conversations, text), ...stored].sort((a, b) => b.updatedAt - a.updatedAt);
+    const more = text ? [] : await folders;
     if (signal.aborted) return;
-    picker.items = [...chats.map((chat) => chatItem(editor, chat)), ...folderItems(folders)];
+    const items = chatItems(conversations, chats);
+    picker.items = [...items, ...more];
     picker.placeholder = text || chats.length > 0 ? "Search the text of all chats" : "This folder has no chats yet";
     picker.busy = false;
-    const meant = acceptedEarly && (chats.find(({ id }) => id === acceptedEarly?.id) ?? chats[0]);
-    if (meant) chosen.resolve({ item: chatItem(editor, meant), query: text });
+    const meant = acceptedEarly && (items.find(({ chat }) => chat?.id === acceptedEarly?.id) ?? items[0]);
+    if (meant) chosen.resolve({ item: meant, query: text });
     acceptedEarly = undefined;
   };
   const refresh = (delayMs: number): void => {
@@ -131,18 +95,24 @@ async function pick(editor: WindowEditor, query: string): Promise<Chosen | undef
   });
 }
 
-/** Comes back to the list after a rename, a deletion or a move. */
+/** Comes back to the list after a stop, a rename, a deletion or a move. */
 export async function showHistory(editor: WindowEditor, query = ""): Promise<void> {
   const chosen = await pick(editor, query);
   if (!chosen) return;
-  const { chat, folder } = chosen.item;
+  const conversations = await editor.conversations();
+  const { chat, folder, root } = chosen.item;
+  if (root) return vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(root), { forceNewWindow: true });
   if (folder) await bringOver(editor, folder);
   else if (!chat) return;
-  else if (chosen.button === RENAME) await renameChat(editor, chat.id, chat.title);
-  else if (chosen.button === DELETE) await deleteChat(editor, chat.id, chat.title);
-  else if (chosen.button === EXPORT) return exportChat(editor, chat.id);
+  else if (chat.problem) throw new Error(chat.problem);
+  else if (chosen.button === BUTTONS.stop) await conversations.stop(chat.id);
+  else if (chosen.button === BUTTONS.rename) await renameChat(editor, chat.id, chat.title);
+  else if (chosen.button === BUTTONS.delete) await deleteChat(editor, chat.id, chat.title);
+  else if (chosen.button === BUTTONS.export) return exportChat(editor, chat.id);
   else {
-    editor.show(openConversation(editor, chat.id) ?? (await editor.find(chat.id)));
+    const unseen = conversations.running.find(({ id, canShow }) => id === chat.id && !canShow);
+    if (unseen) return offerToStop(editor, conversations, unseen);
+    editor.show(conversations.holderOf(chat.id) ?? (await editor.find(chat.id)));
     return editor.view.focus();
   }
   return showHistory(editor, chosen.query);

@@ -1,10 +1,9 @@
 import * as vscode from "vscode";
 import { z } from "zod";
-import { Run } from "../../documents/run.ts";
-import { isBusy, type UserEntry } from "../../fusion/model/state.ts";
+import type { UserEntry } from "../../fusion/model/state.ts";
 import type { Conversation } from "../../fusion/pair/chat.ts";
 import { oneLine, plural } from "../../fusion/text/strings.ts";
-import type { Editor } from "../context.ts";
+import { type Editor, isRunning, isWatched } from "../context.ts";
 import { withoutMarkup } from "../text.ts";
 
 const id = z.string().optional();
@@ -16,13 +15,8 @@ export type Target = z.output<typeof targetSchema> & { conversation: Conversatio
 export async function targetOf(editor: Editor, argument: unknown): Promise<Target> {
   const target = targetSchema.safeParse(argument).data ?? {};
   const conversation = await (target.conversationId ? editor.find(target.conversationId) : editor.conversation());
-  return { ...target, conversation };
-}
-
-export function isRunning(conversation: Conversation | undefined): boolean {
-  return conversation instanceof Run
-    ? conversation.running
-    : conversation !== undefined && isBusy(conversation.feed.state);
+  const canTake = isWatched(conversation) && !isRunning(conversation);
+  return { ...target, conversation: canTake ? await editor.take(conversation.id) : conversation };
 }
 
 export function quoted(text: string): string {

@@ -5,8 +5,8 @@ import type { Conversation } from "../../fusion/pair/chat.ts";
 import { oneLine, plural } from "../../fusion/text/strings.ts";
 import type { RestoreItem } from "../../workspace/restore-plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { isRunning, isWatched } from "../context.ts";
 import type { WindowEditor } from "../editor.ts";
-import { isRunning } from "../history/target.ts";
 import { withoutMarkup } from "../text.ts";
 import { confirmPaths } from "./preview.ts";
 import { snapshotUri } from "./snapshots.ts";
@@ -108,7 +108,8 @@ export async function changeBack(editor: WindowEditor, request: Request): Promis
   if (!chosen?.length) return;
 
   // The preview may have stood open for a long time.
-  const writer = await editor.find(conversationId);
+  const found = await editor.find(conversationId);
+  const writer = isWatched(found) ? await editor.take(conversationId) : found;
   if (!(await bringToRest(writer)) || !(await saveBuffers(workspace, new Set(chosen)))) return;
   const changes = await workspace
     .applyRestore(conversationId, plan, chosen, (made, step) =>

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Log } from "../../acp/connection/agent-log.ts";
-import type { Chat } from "../../fusion/pair/chat.ts";
+import type { Conversation } from "../../fusion/pair/chat.ts";
 import { SerialQueue } from "../../fusion/util/promises.ts";
 import { ChatFolder } from "../../store/layout.ts";
 import type { Draft } from "../../webview/protocol.ts";
 import { SavedDraft } from "./saved-draft.ts";
 
-function hasBegun(chat: Chat): boolean {
+function hasBegun(chat: Conversation): boolean {
   return chat.feed.state.turns.length > 0;
 }
 
@@ -19,11 +19,11 @@ export class Drafts {
   readonly #stateDir: string;
   readonly #log: Log;
   readonly #queue = new SerialQueue();
-  readonly #ofChats = new WeakMap<Chat, SavedDraft>();
+  readonly #ofChats = new WeakMap<Conversation, SavedDraft>();
   readonly #ofNewChat: SavedDraft;
   /** A draft that the open chat is due to take into its own folder, once it has one. */
   #inherited: SavedDraft | undefined;
-  #open: Chat | undefined;
+  #open: Conversation | undefined;
 
   constructor(stateDir: string, log: Log) {
     this.#stateDir = stateDir;
@@ -32,7 +32,7 @@ export class Drafts {
   }
 
   /** Gives this chat's draft. Later changes are to that one. */
-  open(chat: Chat): Promise<Draft> {
+  open(chat: Conversation): Promise<Draft> {
     return this.#queue.run(async () => {
       if (this.#open) await this.#settle(this.#open);
       // The first release kept one draft for all chats, and showed it with the chat that came back.
@@ -52,13 +52,13 @@ export class Drafts {
     });
   }
 
-  async #settle(chat: Chat): Promise<void> {
+  async #settle(chat: Conversation): Promise<void> {
     if (!this.#inherited || !hasBegun(chat)) return;
     await this.#move(this.#inherited, chat);
     this.#inherited = undefined;
   }
 
-  async #move(from: SavedDraft, chat: Chat): Promise<void> {
+  async #move(from: SavedDraft, chat: Conversation): Promise<void> {
     const to = this.#draftOf(chat);
     const [own, moved] = await Promise.all([to.read(), from.read()]);
     if (!moved.text && moved.items.length === 0) return;
@@ -66,7 +66,7 @@ export class Drafts {
     if (await to.change(joined, this.#isInMemory(chat))) await from.change({ text: "", items: [] }, false);
   }
 
-  #draftOf(chat: Chat): SavedDraft {
+  #draftOf(chat: Conversation): SavedDraft {
     if (!hasBegun(chat)) return this.#ofNewChat;
     const draft = this.#ofChats.get(chat) ?? new SavedDraft(new ChatFolder(this.#stateDir, chat.id).draft, this.#log);
     this.#ofChats.set(chat, draft);
@@ -74,7 +74,7 @@ export class Drafts {
   }
 
   /** A chat that has begun and has no journal was deleted, or is not stored. */
-  #isInMemory(chat: Chat): boolean {
+  #isInMemory(chat: Conversation): boolean {
     if (chat.feed.state.ephemeral) return true;
     return hasBegun(chat) && !existsSync(new ChatFolder(this.#stateDir, chat.id).journal);
   }

@@ -61,8 +61,7 @@ class ChatViewProvider implements ChatView, vscode.WebviewViewProvider {
   }
 
   async #startSession(view: vscode.WebviewView): Promise<ViewSession> {
-    const stateDir = this.#editor.context.storageUri?.fsPath;
-    if (stateDir && !this.#editor.current) await (await import("./glimpse.ts")).sendGlimpse(view.webview, stateDir);
+    if (!this.#editor.current) await (await import("./glimpse.ts")).sendGlimpse(view.webview, this.#editor.context);
     const { ViewSession } = await import("./session.ts");
     return new ViewSession(this.#editor, view);
   }

@@ -45,29 +45,26 @@ export async function perform(
   addToDraft: AddToDraft,
 ): Promise<unknown> {
   const conversation = editor.current ?? (await editor.conversation());
-  const chat = (): Chat => {
-    if (isChat(conversation)) return conversation;
-    throw new Error("The run of a document takes no messages. Start a new chat.");
-  };
+  const chat = async (): Promise<Chat> => (isChat(conversation) ? conversation : editor.take(conversation.id));
   switch (intent.type) {
     case "send": {
       const { text, items, delivery } = intent;
-      return submit(chat(), { text, delivery, attachments: await attachmentsOf(editor, text, items) });
+      return submit(await chat(), { text, delivery, attachments: await attachmentsOf(editor, text, items) });
     }
     case "typing":
-      return chat().prepare();
+      return isChat(conversation) ? conversation.prepare() : undefined;
     case "withdraw":
-      return withdraw(chat(), intent.id, addToDraft);
+      return withdraw(await chat(), intent.id, addToDraft);
     case "stop":
       return conversation.stop();
     case "stop-sidekick":
       return isChat(conversation) ? conversation.stopSidekick() : conversation.stop();
     case "steer-sidekick":
-      return chat().assign(intent.text, await attachmentsOf(editor, intent.text, []));
+      return (await chat()).assign(intent.text, await attachmentsOf(editor, intent.text, []));
     case "retry":
-      return conversation.feed.state.lead.running ? undefined : chat().retry();
+      return chat().then((taken) => (taken.feed.state.lead.running ? undefined : taken.retry()));
     case "pick":
-      return chat().pick(intent.role, intent.optionId, intent.value);
+      return (await chat()).pick(intent.role, intent.optionId, intent.value);
     case "choose-permissions":
       return (await import("./permission-mode.ts")).choosePermissionMode(editor);
     case "answer":

@@ -4,7 +4,7 @@ import type { Conversation } from "../../fusion/pair/chat.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { envelopeSchema, type Intent } from "../../webview/intents.ts";
 import type { Draft, HostMessage, Surroundings } from "../../webview/protocol.ts";
-import { type Editor, type Insertion, isChat } from "../context.ts";
+import { type Editor, type Insertion, isRun } from "../context.ts";
 import { selectionLabel } from "./attachments.ts";
 import { Drafts } from "./drafts.ts";
 import { perform } from "./perform.ts";
@@ -87,7 +87,7 @@ export class ViewSession {
 
   #openDraft(drafts: Drafts, id: string): Promise<Draft> | undefined {
     const chat = this.#editor.open.find((open) => open.id === id);
-    return chat && isChat(chat) ? drafts.open(chat) : undefined;
+    return chat && !isRun(chat) ? drafts.open(chat) : undefined;
   }
 
   #welcomePage(): void {
@@ -100,7 +100,7 @@ export class ViewSession {
     const { id, feed } = conversation;
     this.#stopRelay?.();
     const history = new TextEncoder().encode(JSON.stringify(feed.events));
-    this.#post({ type: "show", id, isChat: isChat(conversation), now: Date.now(), history });
+    this.#post({ type: "show", id, isChat: !isRun(conversation), now: Date.now(), history });
     this.#stopRelay = relay(feed, async (events) =>
       this.#webview.postMessage({ type: "events", events } satisfies HostMessage),
     );

@@ -126,7 +126,7 @@ export class Snapshots {
       .catch(() => {});
   }
 
-  async bringOver(stateDir: string): Promise<void> {
+  async bringOver(stateDir: string, keepOriginal: boolean): Promise<void> {
     const from = snapshotsDir(stateDir);
     if (from === this.#dir || !existsSync(from)) return;
     await this.#collections.drained;
@@ -140,7 +140,7 @@ export class Snapshots {
         await rename(draft, join(this.objects.dir, name));
       }
     });
-    await rm(from, { recursive: true, force: true });
+    if (!keepOriginal) await rm(from, { recursive: true, force: true });
   }
 
   async close(): Promise<void> {
