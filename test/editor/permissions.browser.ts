@@ -26,6 +26,7 @@ describe("permissions in the view", function () {
         strong: [call("bash", { command: "touch b && echo $SANDBOX_RUNTIME" }), call("bash", install), "All done."],
       }),
     );
+    await editor.openChat();
     const view = await editor.send("Go");
     await editor.see("Its reason: The tests need it");
     await editor.screenshot("sandbox question");

@@ -4,12 +4,16 @@ import type { Grant } from "../../fusion/model/sandbox.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { digest } from "../../system/digest.ts";
 import type { Program } from "../../system/process/tree.ts";
+import type { Layout } from "../../system/sandbox/confinement.ts";
+import { existing } from "../../system/sandbox/mounts.ts";
 import { Sandbox } from "../../system/sandbox/sandbox.ts";
 import { Guard, type GuardOptions } from "../../workspace/guard/guard.ts";
 import { whatWasBlocked } from "./blocked.ts";
 
 export interface ChatSandboxOptions extends Pick<GuardOptions, "workspace" | "survey" | "writerOf"> {
   stateDir: string;
+  /** The installed package. */
+  home: string;
   /** The settings, which may hold keys and must not be changed. */
   configFile?: string;
   env: NodeJS.ProcessEnv;
@@ -36,9 +40,9 @@ export class ChatSandbox {
   }
 
   async confine(program: Program, cwd: string, { hosts, git }: Grant): Promise<Launch> {
-    const { workspace, configFile, warn } = this.#options;
+    const { workspace, warn } = this.#options;
     const [sandbox, guarded] = await Promise.all([this.#open(), this.#guard.begin(git)]);
-    const layout = { ...guarded.layout, hidden: [...guarded.layout.hidden, ...(configFile ? [configFile] : [])] };
+    const layout = this.#withFusionsOwn(guarded.layout);
     const confined = sandbox.confine(program, cwd, layout, hosts);
     const nameOf = (path: string): string => workspace.roots.nameOf(path);
     return {
@@ -58,13 +62,25 @@ export class ChatSandbox {
 
   /** Leaves the program as it is, and notes what it writes, so that later commands do not take that for the user's. */
   async runOutside(program: Program): Promise<Launch> {
-    const end = this.#sandbox && (await this.#guard.beginOutside());
+    const end = this.#sandbox && (await this.#guard.beginOutside().catch(() => undefined));
     return { program, finish: async () => void (await end?.()) };
   }
 
   async close(): Promise<void> {
     this.#closed = true;
     await (await this.#opening?.catch(() => undefined))?.close();
+  }
+
+  /** Fusion's program and settings may lie in the workspace. There a hidden file would show as changed. */
+  #withFusionsOwn({ writable, readOnly, hidden }: Layout): Layout {
+    const { workspace, home, configFile } = this.#options;
+    const isInside = (path: string): boolean => workspace.roots.locate(path) !== undefined;
+    const settings = existing(configFile ? [configFile] : []);
+    return {
+      writable,
+      readOnly: [...readOnly, ...[...existing([join(home, "dist")]), ...settings].filter(isInside)],
+      hidden: [...hidden, ...settings.filter((path) => !isInside(path))],
+    };
   }
 
   async #open(): Promise<Sandbox> {

@@ -69,7 +69,7 @@ export class Sandboxes {
   }
 
   #load(chat: OfChat): Promise<ChatSandbox> {
-    const { stateDir, configFile, env = process.env } = this.#options;
+    const { stateDir, home, configFile, env = process.env } = this.#options;
     const workspace = this.#workspace;
     const writerOf = (path: string): "user" | "agent" | undefined => {
       const { writes, strays } = chat.watch.trailOf(workspace.roots.nameOf(path));
@@ -80,7 +80,16 @@ export class Sandboxes {
     chat.loaded ??= import("./chat-sandbox.ts").then(async ({ ChatSandbox }) => {
       const { Survey } = await import("../../workspace/guard/survey.ts");
       this.#survey ??= new Survey(workspace);
-      return new ChatSandbox({ workspace, survey: this.#survey, stateDir, configFile, env, writerOf, warn: chat.warn });
+      return new ChatSandbox({
+        workspace,
+        survey: this.#survey,
+        stateDir,
+        home,
+        configFile,
+        env,
+        writerOf,
+        warn: chat.warn,
+      });
     });
     return chat.loaded;
   }

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-const MAY_BE_SECRET = /auth|password|token|secret|key|:\/\/[^/]*@/i;
+/** What may be a secret, and the proxy, since only the sandbox's own can be reached. */
+const LEFT_OUT = /auth|password|token|secret|key|^\s*[\w-]*proxy\s*=|:\/\/[^/]*@/i;
 
 /**
  * Points tools at a cache of the sandbox's own, so that nothing a free command wrote is later run outside it. What the
@@ -33,5 +34,5 @@ export function cacheVariables(cache: string, home: string, env: NodeJS.ProcessE
 /** The user's `.npmrc` is hidden for its tokens, but also names the registry. Writes the rest of it to `copy`. */
 export function copyNpmSettings(original: string, copy: string): void {
   const lines = existsSync(original) ? readFileSync(original, "utf8").split("\n") : [];
-  writeFileSync(copy, lines.filter((line) => !MAY_BE_SECRET.test(line)).join("\n"));
+  writeFileSync(copy, lines.filter((line) => !LEFT_OUT.test(line)).join("\n"));
 }

@@ -138,8 +138,11 @@ export class Guard {
       const isMade = finding.kind === "data" && confined && finding.changedAt > confined.startedAt - CLOCK_STEP_MS;
       if (!this.#own.has(path) && !isWritten && !(isMade && was?.kind !== "data")) continue;
       const seen = inspect(path, finding);
-      if (seen) this.#own.set(path, seen.stamp);
-      const inner = seen?.inner.filter((each) => runsPrograms(workspace.roots.locate(each)?.steps ?? [])) ?? [];
+      if (!seen) continue;
+      this.#own.set(path, seen.stamp);
+      // A command that began meanwhile took it for the user's.
+      this.#data.delete(path);
+      const inner = seen.inner.filter((each) => runsPrograms(workspace.roots.locate(each)?.steps ?? []));
       programs.push(...inner);
     }
     this.#leftProcesses = isBusy();
@@ -162,5 +165,7 @@ function fewer(paths: string[], roots: string[]): string[] {
   );
   if (kept.length < paths.length) return fewer(kept, roots);
   if (kept.length <= MOST_PATHS) return kept;
-  throw new Error(`The workspace holds more than ${MOST_PATHS} separate files that restore could not bring back.`);
+  throw new Error(
+    `The sandbox cannot protect more than ${MOST_PATHS} separate files, and this workspace has more that restore could not bring back. Ask to run the command outside.`,
+  );
 }

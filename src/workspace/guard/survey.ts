@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readlinkSync, type Stats } from "node:fs";
+import { accessSync, constants, existsSync, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { SerialQueue } from "../../fusion/util/promises.ts";
 import { perform, type Work } from "../../store/work.ts";
@@ -103,8 +103,11 @@ export class Survey {
   #list(dir: string): string[] {
     this.#watched.add(dir);
     try {
+      accessSync(dir, constants.X_OK);
       return readdirSync(dir);
-    } catch {
+    } catch (error) {
+      if (this.#workspace.roots.all.includes(dir)) throw error;
+      // A command could open it up again, and nothing in it would be protected.
       if (existsSync(dir)) this.#findings.set(dir, { kind: "data", changedAt: 0 });
       return [];
     }
@@ -169,7 +172,6 @@ export class Survey {
   }
 }
 
-/** What cannot be looked at cannot be changed by a command either. */
 export function statOrNothing(path: string): Stats | undefined {
   try {
     return statOf(path);

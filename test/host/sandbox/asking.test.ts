@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Answer, Question } from "../../../src/fusion/model/questions.ts";
@@ -9,7 +10,8 @@ import { runLongJob } from "../../support/long-job.ts";
 import { call } from "../../support/model/server.ts";
 import { cleanEnv, pathWithoutSandbox } from "../../support/process.ts";
 import { tempDir } from "../../support/temp.ts";
-import { closePairs, inRole, type PairSetUp, startPair } from "../pair.ts";
+import { waitFor } from "../../support/wait.ts";
+import { closePairs, inRole, type PairSetUp, startPair, untilExists } from "../pair.ts";
 import { git, repository, usersServer } from "./confined.ts";
 
 const bash = (command: string, more = {}) => call("bash", { command, ...more });
@@ -94,6 +96,33 @@ describe("commands in auto", () => {
       [2, 1, 0],
     );
     assert.equal(server.connections, 5);
+  });
+
+  it("install a package from the host that the user allows", async () => {
+    const source = tempDir({ "package/package.json": '{"name":"tiny","version":"1.0.0"}' });
+    const server = await usersServer(0, execFileSync("tar", ["-cz", "-C", source, "package"]));
+    const access = [`127.0.0.1:${server.port}`];
+    const install = bash(`npm install --no-audit --no-fund http://${access[0]}/tiny.tgz`, { access });
+    const { chat, host } = await start({ files: { "package.json": "{}" }, lead: [install, "Done."] });
+    answering(chat, "allow");
+    await converse(chat, "Go");
+    assert.ok(existsSync(join(host.root, "node_modules/tiny/package.json")));
+  });
+
+  it("leave a server for the next command, and end with Stop", async () => {
+    const serve = `node -e 'http.createServer((_, r) => r.end("up")).listen(4000, () => fs.writeFileSync("ready", ""))' &`;
+    const { chat, host, leadHeard } = await start({
+      lead: [
+        bash(`${serve} ${untilExists("ready")}`),
+        bash("curl -s localhost:4000"),
+        bash("flock lock sh -c 'touch held; sleep 600'"),
+      ],
+    });
+    chat.send({ text: "Go" });
+    await waitFor(() => existsSync(join(host.root, "held")));
+    assert.equal(leadHeard()[2], "up");
+    await chat.stop();
+    await waitFor(() => execFileSync("flock", ["-n", "lock", "true"], { cwd: host.root }));
   });
 
   it("ask once for everyday git, which lets no other program or destructive option in", async () => {

@@ -6,7 +6,7 @@ import { ChatSandbox } from "../../../src/host/sandbox/chat-sandbox.ts";
 import { inShell } from "../../../src/system/process/shell.ts";
 import { Survey } from "../../../src/workspace/guard/survey.ts";
 import { Workspace } from "../../../src/workspace/workspace.ts";
-import { cleanEnv } from "../../support/process.ts";
+import { cleanEnv, projectRoot } from "../../support/process.ts";
 import { type FileTable, tempDir } from "../../support/temp.ts";
 
 export function git(cwd: string, ...args: string[]): string {
@@ -25,8 +25,8 @@ export function repository(files: FileTable): string {
 }
 
 /** A server outside the sandbox, on loopback or at this socket path, that counts its connections. */
-export async function usersServer(at: string | number = 0) {
-  const server = createServer((_, response) => response.end("the user's"));
+export async function usersServer(at: string | number = 0, body: string | Buffer = "the user's") {
+  const server = createServer((_, response) => response.end(body));
   const seen = { connections: 0, port: 0 };
   server.on("connection", () => seen.connections++).unref();
   await once(typeof at === "string" ? server.listen(at) : server.listen(at, "127.0.0.1"), "listening");
@@ -35,7 +35,16 @@ export async function usersServer(at: string | number = 0) {
 }
 
 /** A chat's sandbox around `root`, after the snapshot that a turn starts with. */
-export async function confined(root: string, { env = cleanEnv(), stateDir = tempDir(), fileBytes = 100_000 } = {}) {
+export async function confined(
+  root: string,
+  {
+    env = cleanEnv(),
+    stateDir = tempDir(),
+    fileBytes = 100_000,
+    home = projectRoot,
+    configFile = undefined as string | undefined,
+  } = {},
+) {
   const workspace = new Workspace({ roots: [root], stateDir, limits: { fileBytes } });
   const snapshot = () => workspace.filesFor("chat").snapshot();
   await snapshot();
@@ -46,6 +55,8 @@ export async function confined(root: string, { env = cleanEnv(), stateDir = temp
     workspace,
     survey,
     stateDir,
+    home,
+    configFile,
     env,
     writerOf: (path) => writers.get(path),
     warn: (text) => warnings.push(text),

@@ -31,6 +31,23 @@ describe("the walls around a confined command", () => {
     assert.equal(readFileSync(join(root, ".state/chats/1"), "utf8"), "secret");
   });
 
+  it("keep it from changing Fusion's program and settings where those lie in the workspace", async () => {
+    const files = { ".gitignore": "dist", "fusion/dist/cli.js": "program", "fusion.json": "{}" };
+    const root = tempDir(files);
+    const { run } = await confined(root, { home: join(root, "fusion"), configFile: join(root, "fusion.json") });
+    assert.match((await run("cat fusion.json; echo > fusion.json; rm -rf fusion")).output, /^\{\}/);
+    assert.deepEqual(readFiles(root), files);
+  });
+
+  it("hold when it takes away the rights to look into a folder", async () => {
+    const root = tempDir({ ".gitignore": "*.db", "app/rows.db": "precious" });
+    const { run } = await confined(root);
+    await run("chmod 400 app");
+    await run("chmod 700 app; rm app/rows.db");
+    chmodSync(join(root, "app"), 0o700);
+    assert.ok(existsSync(join(root, "app/rows.db")));
+  });
+
   it("show it none of the host's processes, and give it no rights over its own keepers", async () => {
     const { run } = await confined(tempDir());
     const { output } = await run(`cat /proc/[0-9]*/cmdline | tr '\\0' ' ' | grep -c 'moch[a]'
@@ -49,7 +66,7 @@ describe("the walls around a confined command", () => {
     const { run } = await confined(root, { env: cleanEnv({ HOME: home }) });
     await run("true");
     const sockets = [root, home, tempDir()].map((dir) => join(dir, "s"));
-    const [tcp, ...others] = await Promise.all([0, ...sockets, `\0${root}`].map(usersServer));
+    const [tcp, ...others] = await Promise.all([0, ...sockets, `\0${root}`].map((at) => usersServer(at)));
     for (const address of [...sockets.map((path) => `UNIX-CONNECT:${path}`), `ABSTRACT-CONNECT:${root}`])
       assert.notEqual((await run(`socat - ${address}`)).code, 0, address);
     assert.match((await run(`socat - TCP:127.0.0.1:${tcp?.port}`)).blocked?.explanation ?? "", /not the user's/);
@@ -67,7 +84,9 @@ describe("the walls around a confined command", () => {
     assert.equal((await run(get(given), { hosts })).output, "the user's");
     assert.deepEqual((await run(get(other), { hosts })).blocked?.needs, [`127.0.0.1:${other.port}`]);
     assert.deepEqual((await run(get(given))).blocked?.needs, hosts);
-    assert.deepEqual([given.connections, other.connections], [1, 0]);
+    assert.equal((await run(`${get(given)} --proxytunnel`, { hosts })).output, "the user's");
+    assert.notEqual((await run(`${get(other)} --proxytunnel`, { hosts })).code, 0);
+    assert.deepEqual([given.connections, other.connections], [2, 0]);
   });
 
   it("let the next command and the user's browser reach its server, but not another chat", async () => {
