@@ -1,5 +1,6 @@
-import { type FSWatcher, watch } from "node:fs";
+import { type FSWatcher, readdirSync, watch } from "node:fs";
 import { setImmediate } from "node:timers/promises";
+import { perform, type Work } from "../../store/work.ts";
 import { statOf } from "../on-disk.ts";
 import { isSettled } from "../snapshots/scanner.ts";
 
@@ -11,11 +12,11 @@ export type Stirred = Map<string, Set<string> | "all">;
 
 /**
  * Says what has changed in some folders at a cost that does not grow with their number. Only Linux reports a change
- * before the call that made it returns: elsewhere, and past the limit on watches, each folder's time is compared.
+ * before the call that made it returns: elsewhere, and past the limit on watches, the times of all files are compared.
  */
 export class WatchedFolders {
   readonly #watchers = new Map<string, FSWatcher>();
-  /** The change time of each folder that is not watched, or 0 if it was too recent to rely on. */
+  /** The latest change time in each folder that is not watched, or 0 if it was too recent to rely on. */
   readonly #times = new Map<string, number>();
   #stirred: Stirred = new Map();
   #burst = 0;
@@ -34,7 +35,7 @@ export class WatchedFolders {
         return;
       }
     } catch {}
-    const ctime = statOf(dir)?.ctimeMs ?? 0;
+    const ctime = latestChangeIn(dir);
     this.#times.set(dir, isSettled({ ctime, mtime: ctime }, Date.now()) ? ctime : 0);
   }
 
@@ -51,8 +52,15 @@ export class WatchedFolders {
     await setImmediate();
     const [stirred, overflowed] = [this.#stirred, this.#overflowed];
     [this.#stirred, this.#overflowed] = [new Map(), false];
-    for (const [dir, time] of this.#times) if (statOf(dir)?.ctimeMs !== time) stirred.set(dir, "all");
+    await perform(this.#compareTimes(stirred));
     return overflowed ? undefined : stirred;
+  }
+
+  *#compareTimes(stirred: Stirred): Work {
+    for (const [dir, time] of this.#times) {
+      if (time === 0 || latestChangeIn(dir) !== time) stirred.set(dir, "all");
+      yield;
+    }
   }
 
   #stir(dir: string, name: string | null): void {
@@ -64,5 +72,16 @@ export class WatchedFolders {
   #endBurst(): void {
     this.#overflowed ||= this.#burst > EVENTS_TRUSTED;
     this.#burst = 0;
+  }
+}
+
+/** Of the folder and the files directly in it, or 0 if they cannot be seen. */
+function latestChangeIn(dir: string): number {
+  try {
+    const files = readdirSync(dir, { withFileTypes: true }).filter((entry) => !entry.isDirectory());
+    const paths = [dir, ...files.map(({ name }) => `${dir}/${name}`)];
+    return paths.reduce((latest, path) => Math.max(latest, statOf(path)?.ctimeMs ?? 0), 0);
+  } catch {
+    return 0;
   }
 }

@@ -77,9 +77,20 @@ describe("ordinary work in the sandbox", () => {
     assert.equal((await run(`node -e '${talk}'`)).output, "heard\nheard\n");
   });
 
+  function rerunUnshared(suite: string, ...options: string[]) {
+    const mocha = [process.execPath, "node_modules/mocha/bin/mocha.js", "--exit", `test/host/sandbox/${suite}.test.ts`];
+    return promisify(execFile)("unshare", [...options, ...mocha], { cwd: projectRoot }).catch((error) =>
+      assert.fail(error.stdout + error.stderr),
+    );
+  }
+
   it("holds for an ordinary user as it does for root", async function () {
     if (process.getuid?.() !== 0) this.skip();
-    const mocha = [process.execPath, "node_modules/mocha/bin/mocha.js", "--exit", "test/host/sandbox/walls.test.ts"];
-    await promisify(execFile)("unshare", ["--map-user=1000", "--map-group=1000", ...mocha], { cwd: projectRoot });
+    await rerunUnshared("walls", "--map-user=1000", "--map-group=1000");
+  });
+
+  it("protects the same files when no folder can be watched", async () => {
+    const noWatches = 'echo 0 > /proc/sys/user/max_inotify_watches && exec "$@"';
+    await rerunUnshared("files", "--map-root-user", "sh", "-c", noWatches, "sh");
   });
 });
