@@ -1,5 +1,5 @@
 import { AcpProvider, type ProviderOptions } from "../../src/acp/provider.ts";
-import { Touches } from "../../src/fusion/changes/authorship.ts";
+import { Touches } from "../../src/fusion/changes/touches.ts";
 import type { TurnOutcome } from "../../src/fusion/model/agent-state.ts";
 import type { Answer, Question } from "../../src/fusion/model/questions.ts";
 import { chatSettingsOf, readConfig } from "../../src/fusion/model/settings.ts";
@@ -123,7 +123,12 @@ export class Fixture {
         permissions: { judge: async (request) => this.permits.push(request) && { type: "ask", reason: "Always." } },
         files: { name: (path) => path, contains: (path) => within(this.root, path) !== undefined },
         journal: { contextDir: () => tempDir() },
-        touches: new Touches(),
+        touches: new Touches(systemClock, {
+          changedAt: () => 0,
+          createdAt: () => 0,
+          eventAt: () => 0,
+          noteRemovals() {},
+        }),
         clock: systemClock,
         prompts: { lead: "", sidekick: "" },
       },
