@@ -2,20 +2,27 @@ import { RequestError } from "@agentclientprotocol/sdk/unstable";
 import type { Blocked, Wish } from "../fusion/model/sandbox.ts";
 import type { PermissionRequest } from "../fusion/model/tool-call.ts";
 import type { Turn } from "../fusion/ports/agent.ts";
+import type { JobProcess } from "../fusion/ports/jobs.ts";
 import { messageOf } from "../fusion/util/errors.ts";
+import { unlessAborted } from "../fusion/util/promises.ts";
 import { type Command, CommandRunner } from "../system/process/command.ts";
 import { withoutKeys } from "../system/process/environment.ts";
 import type { Program } from "../system/process/tree.ts";
 import { AgentFiles, type Permit } from "./agent-files.ts";
-import type { CommandSandbox, Launch } from "./command-sandbox.ts";
+import type { CommandSandbox } from "./command-sandbox.ts";
+import { jobProcessOf } from "./job-process.ts";
 import type { Workbench } from "./workbench.ts";
 
 const STOPPED = "The turn has been stopped.";
 
-export interface Started extends Pick<Launch, "forward"> {
+export interface Started {
   command: Command;
   /** Says what the sandbox stopped. Await it before the model is answered, also when the command goes on running. */
   finish(): Promise<Blocked | undefined>;
+  /** Waits until the command has exited, the turn is over, or `ms` have passed. */
+  foreground(ms: number): Promise<void>;
+  /** Lets what still runs of it outlive the turn. `undefined` if nothing does, or it is being ended. */
+  detach(): Promise<JobProcess | undefined>;
 }
 
 /** The core has refused an action. */
@@ -38,6 +45,7 @@ export class AgentMachine {
   readonly #turn: () => Turn | undefined;
   readonly #runner = new CommandRunner();
   readonly #running = new Map<Command, Promise<void>>();
+  #isClosing = false;
 
   constructor(workbench: Workbench, turn: () => Turn | undefined, sandbox?: CommandSandbox) {
     this.files = new AgentFiles(workbench.editor);
@@ -79,14 +87,29 @@ export class AgentMachine {
       command,
       over.then(() => void this.#running.delete(command)),
     );
-    return { command, finish, forward: launch?.forward };
+    const foreground: Started["foreground"] = async (ms) => {
+      const due = Promise.withResolvers<void>();
+      const timer = setTimeout(due.resolve, ms);
+      const waiting = Promise.race([command.exited, due.promise]);
+      await (turn ? unlessAborted(waiting, turn.signal) : waiting);
+      clearTimeout(timer);
+    };
+    const detach: Started["detach"] = async () => {
+      const isOver = command.exit && (await command.processes()).length === 0;
+      if (isOver || command.killed || this.#isClosing) return undefined;
+      this.#running.delete(command);
+      return jobProcessOf(command, launch?.forward, () => this.#isClosing);
+    };
+    return { command, finish, foreground, detach };
   }
 
+  /** Jobs go on. */
   async killCommands(): Promise<void> {
     await Promise.all([...this.#running].flatMap(([command, over]) => [command.kill(), over]));
   }
 
   async close(): Promise<void> {
+    this.#isClosing = true;
     await Promise.all([this.#runner.close(), ...this.#running.values()]);
   }
 }

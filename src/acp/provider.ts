@@ -32,6 +32,8 @@ export interface ProviderOptions {
   headStart?: HeadStart;
   /** The environment that agents start from, and that Jev's key is read from. The default is this process's. */
   env?: NodeJS.ProcessEnv;
+  /** The host ends with the answer, as on the command line, and so do jobs. */
+  oneRun?: boolean;
   log: Log;
   deadlines?: Partial<Deadlines>;
 }
@@ -56,6 +58,7 @@ export class AcpProvider implements Agents {
       env: options.env ?? process.env,
       editor: options.editor ?? {},
       headStart: options.headStart,
+      oneRun: options.oneRun,
       log: options.log,
       deadlines: { startMs: 60_000, cancelMs: 5000, ...options.deadlines },
       config: () => options.config(),

@@ -22,6 +22,7 @@ export interface Workbench extends Surroundings {
   globalDir: string;
   editor: EditorAbilities;
   headStart?: HeadStart;
+  oneRun?: boolean;
   log: Log;
   deadlines: Deadlines;
   config(): Config;

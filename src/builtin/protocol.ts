@@ -6,6 +6,7 @@ import type { ProviderConfig } from "../fusion/model/settings.ts";
 import type { PermissionRequest } from "../fusion/model/tool-call.ts";
 import type { Rates } from "../fusion/model/usage.ts";
 import type { AgentSettings, AgentUpdate } from "../fusion/ports/agent.ts";
+import type { JobRequest } from "../fusion/ports/jobs.ts";
 import type { Edit } from "../system/files/edits.ts";
 import type { LineRange } from "../system/files/excerpt.ts";
 
@@ -70,9 +71,11 @@ export interface Actions {
   "_fusion/write": Action<{ path: string; content: string }, { created: boolean }>;
   "_fusion/edit": Action<{ path: string; edits: Edit[] }, object>;
   "_fusion/run": Action<
-    { script: string; wish: Wish; timeoutSeconds?: number },
-    { output: string; exitCode: number; timedOut: boolean; blocked?: Blocked }
+    { script: string; wish: Wish; timeoutSeconds?: number; background?: boolean },
+    { output: string; exitCode?: number; blocked?: Blocked; job?: { id: number; endsWithRun?: boolean } }
   >;
+  /** Needs no permission. `status` completes "The job …". */
+  "_fusion/job": Action<Omit<JobRequest, "waitMs"> & { timeoutSeconds?: number }, { output: string; status: string }>;
 }
 
 /** What the built-in agent adds to ACP. Every `params` also holds `sessionId`. */

@@ -1,8 +1,10 @@
 import type { Body } from "../fusion/model/body.ts";
+import { isRunning } from "../fusion/model/job.ts";
 import { ROLES } from "../fusion/model/roles.ts";
 import type { ChatState } from "../fusion/model/state.ts";
 import { tokenCount } from "../fusion/model/usage.ts";
 import type { Conversation } from "../fusion/pair/chat.ts";
+import { describeJob } from "../fusion/text/jobs.ts";
 import { describeSaving, describeUsage, ROLE_LABELS } from "../fusion/text/status.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import { SerialQueue } from "../fusion/util/promises.ts";
@@ -63,6 +65,7 @@ export function follow(conversation: Conversation, signal: AbortSignal): () => v
     asking = undefined;
     progress.endLine();
     flush();
+    for (const job of feed.state.jobs.filter(isRunning)) warn(describeJob({ ...job, status: "closed" }));
     if (denied)
       warn(
         'To allow such requests without a terminal, store a rule with "Always allow", list the command under "allow" in fusion.commands, or set fusion.permissions (or --permissions) to "all".',

@@ -1,9 +1,11 @@
 import type { Remedy } from "../fusion/model/agent-state.ts";
 import type { ChatEvent, EventOf, ShownCall } from "../fusion/model/events.ts";
+import type { Job } from "../fusion/model/job.ts";
 import type { Role } from "../fusion/model/roles.ts";
 import type { ChatState } from "../fusion/model/state.ts";
 import { lastTestFailed, testResultOf } from "../fusion/model/test-results.ts";
 import { isOpenCall } from "../fusion/model/tool-call.ts";
+import { describeJob } from "../fusion/text/jobs.ts";
 import { oneLine } from "../fusion/text/strings.ts";
 import { type Style, styled, withoutControlCodes } from "./output.ts";
 
@@ -33,6 +35,7 @@ export class Progress {
   #sidekickLine = "";
   /** The calls that have been shown and have not ended. */
   readonly #started = new Set<string>();
+  readonly #runningJobs = new Set<number>();
 
   constructor(write: (text: string) => void) {
     this.#write = write;
@@ -44,6 +47,8 @@ export class Progress {
       else this.#sidekickText(event.text);
     } else if (event.type === "tool") {
       this.#tool(event.role, event.call);
+    } else if (event.type === "job") {
+      this.#job(event.job);
     } else if (event.type === "plan") {
       const step = event.steps.find(({ status }) => status === "in_progress");
       const done = event.steps.filter(({ status }) => status === "completed").length;
@@ -111,6 +116,14 @@ export class Progress {
     if (call.exitCode) this.#line(role, `${title}: exit ${call.exitCode}`, "red");
     else if (call.status !== "running" && call.status !== "done") this.#line(role, `${title}: ${call.status}`, "red");
     else if (!shown) this.#line(role, title, "dim");
+  }
+
+  #job(job: Job): void {
+    const runs = job.status === "running";
+    if (runs === this.#runningJobs.has(job.id)) return;
+    this.#runningJobs[runs ? "add" : "delete"](job.id);
+    // A closed job has a notice.
+    if (job.status !== "closed") this.#line(job.role, describeJob(job), job.exitCode ? "red" : "dim");
   }
 
   #handoffEnd({ report }: EventOf<"handoff-end">, state: ChatState): void {

@@ -4,6 +4,7 @@ import { ROLE_LABELS } from "../fusion/text/status.ts";
 import { Composer } from "./composer/composer.tsx";
 import { Banner, IconButton } from "./controls.tsx";
 import { failure } from "./host.ts";
+import { JobList } from "./jobs.tsx";
 import { shown, watchChat } from "./store.ts";
 import { Transcript } from "./transcript/transcript.tsx";
 import { Header } from "./usage/header.tsx";
@@ -48,6 +49,7 @@ export function App(): VNode {
       <Header />
       <Transcript key={shown.value} />
       <Announcer />
+      <JobList />
       <Failure />
       <Composer />
     </>

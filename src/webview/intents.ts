@@ -68,6 +68,9 @@ const intent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("open-file"), path: z.string(), line: z.int().nonnegative().optional() }),
   z.object({ type: z.literal("open-body"), ref: z.string(), name: z.string() }),
   z.object({ type: z.literal("read-body"), ref: z.string() }),
+  z.object({ type: z.literal("read-job"), id: z.int() }),
+  z.object({ type: z.literal("stop-job"), id: z.int() }),
+  z.object({ type: z.literal("open-port"), id: z.int(), port: z.int() }),
   z.object({ type: z.literal("copy"), text: z.string() }),
 ]);
 

@@ -34,6 +34,7 @@ export type HostMessage =
 interface Replies {
   search: DraftItem[];
   "read-body": string;
+  "read-job": string;
   /** `undefined` when the chat has been closed meanwhile. */
   "open-draft": Draft | undefined;
 }

@@ -71,7 +71,10 @@ export class Agent {
       .onRequest("_fusion/may_call_model", any, async () => ({ proceed: await this.mayCallModel() }))
       .onRequest("_fusion/caught_up", any, () => ({}))
       .onRequest("_fusion/access", any, () => this.freshAccess());
-    serveActions(app, this.machine, { workbench, spec: { client: { update: (update) => this.#record(update) } } });
+    serveActions(app, this.machine, {
+      workbench,
+      spec: { client: { update: (update) => this.#record(update), jobs: { adopt: () => 1 } } },
+    });
     this.connection = app.connect(
       ndJsonStream(Writable.toWeb(this.process.stdin), Readable.toWeb(this.process.stdout)),
     );

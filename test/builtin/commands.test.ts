@@ -21,11 +21,12 @@ describe("the built-in agent's commands", () => {
       bash("cat"),
       bash("sleep 60", { timeout: 0.05 }),
     );
-    assert.deepEqual(results, ["[exit code 0]\n[exit code 3]", "(no output)", "[timed out after 0.05 s]"]);
+    assert.deepEqual(results.slice(0, 2), ["[exit code 0]\n[exit code 3]", "(no output)"]);
+    assert.match(results[2], /^\[Still running, as job 1\./);
     const [failed, passed, late] = [...run.agent.calls.values()];
     assert.deepEqual(
-      [failed.status, failed.exitCode, passed.status, passed.exitCode, late.status],
-      ["failed", 3, "done", 0, "failed"],
+      [failed.status, failed.exitCode, passed.status, passed.exitCode, late.job, late.exitCode],
+      ["failed", 3, "done", 0, 1, undefined],
     );
   });
 

@@ -1,17 +1,26 @@
 import type { ClientApp } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { Actions, BuiltinExtensions } from "../../builtin/protocol.ts";
+import { isRunning } from "../../fusion/model/job.ts";
+import { jobStatus } from "../../fusion/text/jobs.ts";
 import { excerptOf } from "../../system/files/excerpt.ts";
 import { imageTypeOf } from "../../system/files/image.ts";
 import { legible } from "../../system/files/text-file.ts";
 import { inShell } from "../../system/process/shell.ts";
 import { type Permit, textOf } from "../agent-files.ts";
+import { FOREGROUND_MS } from "../job-process.ts";
 import { type AgentMachine, answering } from "../machine.ts";
 import type { AgentSetup } from "../workbench.ts";
 
 /** Providers take five megabytes of base64. */
 const LARGEST_IMAGE = 3_750_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** A command for the background gets this long to fail at once, or to say that it has started. */
+const START_MS = 300;
+
+function waitMs(timeoutSeconds = 0): number {
+  return timeoutSeconds > 0 ? Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS) : FOREGROUND_MS;
+}
 
 /** Both ends are built together, so the types are the whole check. */
 export const paramsOf = <Method extends keyof BuiltinExtensions>(
@@ -54,23 +63,35 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
     };
   });
 
-  serve("_fusion/run", async ({ call, script, wish, timeoutSeconds = 0 }, permit) => {
-    const show = (output: string): void =>
-      spec.client.update({ type: "tool", call: { ...call, status: "running", output } });
-    const showLatest = (): void => show(command.output.latest());
-    const { command, finish } = await machine.run(inShell(script), workbench.cwd, wish, permit, showLatest);
-    let timedOut = false;
-    const timeOut = (): void => {
-      timedOut = true;
-      void command.kill();
-    };
-    const timer =
-      timeoutSeconds > 0 ? setTimeout(timeOut, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS)) : undefined;
-    const { exitCode } = await command.exited;
-    clearTimeout(timer);
-    const output = command.output.text();
+  serve("_fusion/run", async ({ call, script, wish, timeoutSeconds, background }, permit) => {
+    const show = (output: string, job?: number): void =>
+      spec.client.update({ type: "tool", call: { ...call, status: "running", output, ...(job && { job }) } });
+    let isOpen = true;
+    const showLatest = (): void => void (isOpen && show(command.output.latest()));
+    const { command, finish, foreground, detach } = await machine.run(
+      inShell(script),
+      workbench.cwd,
+      wish,
+      permit,
+      showLatest,
+    );
+    await foreground(background ? START_MS : waitMs(timeoutSeconds));
+    if (command.killed) await command.exited;
     const blocked = await finish();
-    show(blocked ? `${output}\n[Sandbox: ${blocked.explanation}]` : output);
-    return { output, exitCode, timedOut, blocked };
+    const process = await detach();
+    // A command that was killed meanwhile has its exit code in a moment.
+    const exit = process ? command.exit : await command.exited;
+    isOpen = false;
+    const output = command.output.text();
+    const id = process && spec.client.jobs.adopt({ id: call.id, command: script }, process);
+    show(blocked ? `${output}\n[Sandbox: ${blocked.explanation}]` : output, id);
+    return { output, exitCode: exit?.exitCode, blocked, job: id ? { id, endsWithRun: workbench.oneRun } : undefined };
+  });
+
+  serve("_fusion/job", async ({ call, id, action, timeoutSeconds }) => {
+    spec.client.update({ type: "tool", call: { ...call, status: "running" } });
+    const { output, job } = await spec.client.jobs.attend({ id, action, waitMs: waitMs(timeoutSeconds) });
+    if (isRunning(job)) spec.client.update({ type: "tool", call: { ...call, status: "running", job: id } });
+    return { output, status: jobStatus(job) };
   });
 }

@@ -12,6 +12,7 @@ import type { PermissionRequest } from "../../fusion/model/tool-call.ts";
 import type { Command, CommandExit } from "../../system/process/command.ts";
 import { inShell } from "../../system/process/shell.ts";
 import { Tail } from "../../system/process/tail.ts";
+import { FOREGROUND_MS } from "../job-process.ts";
 import { Denied } from "../machine.ts";
 import type { Served } from "./file-requests.ts";
 import { commandOf, quoted } from "./tool-call.ts";
@@ -61,13 +62,19 @@ export class Terminals {
     const show = (): void => this.show(terminalId);
     const wish = wishFor(this.#needs.get(line));
     this.#needs.delete(line);
-    const { command, finish } = await machine
+    const { command, finish, foreground, detach } = await machine
       .run(program, cwd, wish, machine.permitFor(request, withdrawn), show)
       .catch((error: unknown) => {
         if (error instanceof Denied) calls()?.amend(request.id, { status: "denied" });
         throw error;
       });
+    // The agent decides how long it waits. The user sees, and can stop, what runs for long or outlives the turn.
+    const settled = foreground(FOREGROUND_MS).then(async () => {
+      const process = await detach();
+      if (process) setup.spec.client.jobs.adopt({ id: request.id, command: line }, process);
+    });
     const ended = command.exited.then(async (exit) => {
+      await settled;
       const blocked = await finish().catch(() => undefined);
       if (blocked) {
         this.#needs.set(line, blocked.needs);
@@ -104,7 +111,8 @@ export class Terminals {
   }
 
   async release(id: string): Promise<void> {
-    await this.kill(id);
+    // What an ended command has left in the background is a job, and goes on.
+    if (!this.#get(id).command.exit) await this.kill(id);
     this.#terminals.delete(id);
   }
 

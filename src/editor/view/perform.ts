@@ -88,6 +88,15 @@ export async function perform(
       return (await import("./open.ts")).openBody(editor, conversation, intent.ref, intent.name);
     case "read-body":
       return conversation.readBody(intent.ref);
+    case "read-job":
+      return (await chat()).jobs.latest(intent.id);
+    case "stop-job":
+      return (await chat()).jobs.stop(intent.id);
+    case "open-port": {
+      const port = await (await chat()).jobs.reach(intent.id, intent.port);
+      // This resolves the address as `asExternalUri` does, so a remote window gets its tunnel or proxy.
+      return void (await vscode.env.openExternal(vscode.Uri.parse(`http://localhost:${port}/`)));
+    }
     case "copy":
       return vscode.env.clipboard.writeText(intent.text);
   }

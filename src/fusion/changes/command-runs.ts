@@ -60,6 +60,7 @@ function judge(call: ShownCall, { parse, name, neverRan }: CommandContext): Judg
     exitCode: exitCode ?? null,
     failed,
     isTest: tests.length > 0,
+    ...(call.job && { job: call.job }),
     ...(cutOff && { cutOff }),
     ...(cutOff && neverRan(call) && { notRun: true }),
     ...(masked && { masked }),

@@ -1,6 +1,7 @@
 import type { AgentCommand, AgentOption, Checkpoint, PlanStep, Remedy, TurnOutcome } from "./agent-state.ts";
 import type { Body, ShownDiff } from "./body.ts";
 import type { ChangeSet, SnapshotId } from "./changes.ts";
+import type { Job } from "./job.ts";
 import type { Answer, Question } from "./questions.ts";
 import type { Role } from "./roles.ts";
 import type { ChatSettings } from "./settings.ts";
@@ -34,6 +35,8 @@ export interface CommandRun {
   exitCode: number | null;
   failed: boolean;
   isTest: boolean;
+  /** It went on as this job. */
+  job?: number;
   /** How its tests stand at the handoff's end. Read it through `testsOf`, since older reports lack it. */
   tests?: TestResult;
   /** A later command did the same again, and its result counts instead. */
@@ -99,6 +102,8 @@ export type ChatEventBody =
   | { type: "suspended"; ms: number }
   | { type: "text" | "thought"; role: Role; text: string }
   | { type: "tool"; role: Role; call: ShownCall }
+  /** Replaces the job's last version. */
+  | { type: "job"; role: Role; job: Job }
   | { type: "plan"; role: Role; steps: PlanStep[] }
   | { type: "handoff-start"; id: string; brief: string; by: Sender; timeoutMs: number }
   | { type: "handoff-update"; id: string; text: string; by: Sender }

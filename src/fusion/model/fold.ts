@@ -90,6 +90,11 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       role.calls.set(event.call.id, entry);
       return [entry];
     }
+    case "job": {
+      const at = state.jobs.findLastIndex(({ id }) => id === event.job.id);
+      state.jobs[at < 0 ? state.jobs.length : at] = event.job;
+      return [];
+    }
     case "plan": {
       const role = state[event.role];
       const entry: PlanEntry = role.plan ?? place(state, event, event.role);

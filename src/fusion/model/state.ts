@@ -1,6 +1,7 @@
 import type { AgentCommand, AgentOption, Checkpoint, PlanStep, Remedy } from "./agent-state.ts";
 import type { ChangeSet, SnapshotId } from "./changes.ts";
 import type { EventOf, Report, Sender, ShownAttachment, ShownCall } from "./events.ts";
+import type { Job } from "./job.ts";
 import type { Answer, Question } from "./questions.ts";
 import type { Role } from "./roles.ts";
 import type { ChatSettings } from "./settings.ts";
@@ -159,6 +160,7 @@ export interface ChatState {
   queued: EventOf<"queued">[];
   unheard: UserEntry[];
   notes: string[];
+  jobs: Job[];
   /** The one-time advice that the lead has had. */
   advised: { guidance?: true; reminder?: true };
   lead: RoleState;
@@ -202,6 +204,7 @@ export function emptyState(): ChatState {
     queued: [],
     unheard: [],
     notes: [],
+    jobs: [],
     advised: {},
     lead: emptyRole(),
     sidekick: emptyRole(),

@@ -27,6 +27,8 @@ export interface ToolCall {
   /** Tells apart an outside agent's calls whose titles do not show their arguments. */
   argumentsDigest?: string;
   exitCode?: number;
+  /** The job that this command went on as, or the running job that this call looked at. */
+  job?: number;
   output?: string;
   diffs?: FileDiff[];
 }

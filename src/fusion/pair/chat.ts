@@ -4,6 +4,7 @@ import type { ReadonlyFeed } from "../model/feed.ts";
 import type { Answer } from "../model/questions.ts";
 import type { Role } from "../model/roles.ts";
 import type { ChatSettings, SettingKey } from "../model/settings.ts";
+import type { Jobs } from "../role/jobs.ts";
 
 /** What a view can show and answer: a chat, or the run of a document. */
 export interface Conversation {
@@ -11,7 +12,7 @@ export interface Conversation {
   readonly feed: ReadonlyFeed;
   /** `undefined` declines. An id that is not open is ignored. */
   answer(questionId: string, answer: Answer | undefined): void;
-  /** Stops both roles, wakes nobody, and resolves when they have stopped. Queued messages stay queued. */
+  /** Stops both roles and the turn's jobs, wakes nobody, and resolves when they have stopped. Queued messages stay queued. */
   stop(): Promise<void>;
   /** Resolves when the lead is idle, no handoff runs, no wake is due, and the turn's changes are recorded. */
   idle(): Promise<void>;
@@ -35,6 +36,7 @@ export interface Message {
 /** A method that refuses throws or rejects with a message for the user, and changes nothing. */
 export interface Chat extends Conversation {
   readonly settings: ChatSettings;
+  readonly jobs: Pick<Jobs, "latest" | "reach" | "stop">;
   /** Until its first message, a chat takes up the defaults that have changed since it was made. */
   followDefaults(): void;
   /** The user is typing: gets the lead and the file snapshot ready. Cheap to call on every keystroke. */

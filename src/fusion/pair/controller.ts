@@ -130,7 +130,7 @@ export class FusionController {
     const running = this.#running;
     if (running) running.wakes = false;
     running?.handoff.cancel(status, reason);
-    await Promise.all([running?.ended, this.#gate]);
+    await Promise.all([running?.ended, this.#gate, running && this.#scope.jobs.stopStarted(running.handoff.entry.id)]);
   }
 
   releaseWaiter(release: Release): void {

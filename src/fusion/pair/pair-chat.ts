@@ -9,6 +9,7 @@ import type { ChatPorts } from "../ports/chat-ports.ts";
 import { Budget } from "../role/budget.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import { Inquiries } from "../role/inquiries.ts";
+import { Jobs } from "../role/jobs.ts";
 import { Recorder } from "../role/recorder.ts";
 import { RoleSession } from "../role/role-session.ts";
 import { oneLine } from "../text/strings.ts";
@@ -32,6 +33,7 @@ const SIDEKICK_WARM_DELAY_MS = 20;
 export class PairChat implements Chat {
   readonly id: string;
   readonly feed: ReadonlyFeed;
+  readonly jobs: Jobs;
   readonly #scope: ChatScope;
   readonly #mail: Mail;
   readonly #controller: FusionController;
@@ -62,13 +64,16 @@ export class PairChat implements Chat {
   private constructor(ports: ChatPorts, past: ChatEvent[], overrides: Partial<ChatSettings>) {
     const recorder = new Recorder(ports.journal, ports.clock, past);
     const inquiries = new Inquiries(recorder, ports.attended);
+    const tracker = new ChangeTracker(ports, recorder);
+    this.jobs = new Jobs(recorder, ports.clock, tracker);
     const scope: ChatScope = {
       ports,
       recorder,
       inquiries,
       halt: (failure) => void (failure ? this.#stop("failed", failure) : this.stop()),
       budget: new Budget(recorder, inquiries, () => void this.stop()),
-      tracker: new ChangeTracker(ports, recorder),
+      tracker,
+      jobs: this.jobs,
       settings: () => this.settings,
       tell: (role, text) => (role === "lead" ? this.send({ text }) : this.assign(text)),
     };
@@ -243,6 +248,7 @@ export class PairChat implements Chat {
     const { ports, tracker } = this.#scope;
     const sessions = Object.values(this.#sessions);
     for (const session of sessions) session.barred = CLOSED;
+    this.jobs.close();
     const stopping = this.#stop("interrupted", "The chat was closed while it ran.");
     await Promise.allSettled([stopping, ...sessions.map((session) => session.vacate())]);
     await tracker.recorded();
@@ -254,13 +260,14 @@ export class PairChat implements Chat {
     this.#mail.cancelWakes();
     for (const session of Object.values(this.#sessions)) session.stopCompacting();
     const outcome = status === "failed" ? { type: status, message: reason } : { type: LEAD_ENDINGS[status] };
-    await Promise.all([this.#lead.stop(outcome), this.#controller.stop(status, reason)]);
+    await Promise.all([this.#lead.stop(outcome), this.#controller.stop(status, reason), this.jobs.stopStarted()]);
   }
 
   #settle(): void {
     this.#lead.resume();
     if (this.#busy) return;
     this.#scope.tracker.endTurn();
+    this.jobs.endTurn();
     for (const resolve of this.#idleWaiters.splice(0)) resolve();
   }
 

@@ -98,6 +98,7 @@ function closeOpenWork(scope: ChatScope, disk: Changes, reason: string, parse?: 
     recorder.emit({ type: "handoff-end", id: handoff.id, report: { status: "interrupted", reason, ...rest } }, at);
   }
   if (state.lead.running) recorder.emit({ type: "lead-end", outcome: { type: "interrupted" } }, at);
+  scope.jobs.close();
 }
 
 /** Reports that were handed to the lead with no sign since that they arrived. */

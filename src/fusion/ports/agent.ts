@@ -4,6 +4,7 @@ import type { Lifetime, Role } from "../model/roles.ts";
 import type { Grant } from "../model/sandbox.ts";
 import type { PermissionRequest, ToolCall } from "../model/tool-call.ts";
 import type { Rates, Spend } from "../model/usage.ts";
+import type { AgentJobs } from "./jobs.ts";
 
 export type PromptPart = { type: "text"; text: string } | { type: "image"; mimeType: string; base64: string };
 
@@ -51,6 +52,7 @@ export interface AgentClient {
   ask(question: Question, withdrawn?: AbortSignal): Promise<Answer | undefined>;
   /** The built-in agent awaits this before each model call. On `false` the call is not made. */
   mayCallModel(): Promise<boolean>;
+  jobs: AgentJobs;
 }
 
 /** The lead's three tools. Replies are plain text; `signal` aborts when the caller has gone away. */

@@ -26,7 +26,7 @@ export function stepOfCall(call: ShownCall): Step {
     key: JSON.stringify([command ?? [title, argumentsDigest], locations, changes, status, exitCode, result]),
     label: oneLine(command ?? title, LABEL_LENGTH),
     denied,
-    waits: !denied && WAITS.test(command ?? ""),
+    waits: !denied && (command === undefined ? call.job !== undefined : WAITS.test(command)),
   };
 }
 

@@ -4,6 +4,7 @@ import type { ChatSettings } from "../model/settings.ts";
 import type { ChatPorts } from "../ports/chat-ports.ts";
 import type { Budget } from "./budget.ts";
 import type { Inquiries } from "./inquiries.ts";
+import type { Jobs } from "./jobs.ts";
 import type { Recorder } from "./recorder.ts";
 
 /** What the parts of one chat share. */
@@ -15,6 +16,7 @@ export interface ChatScope {
   halt(failure?: string): void;
   budget: Budget;
   tracker: ChangeTracker;
+  jobs: Jobs;
   settings(): ChatSettings;
   /** Sends the user's words to a role that is at work. */
   tell(role: Role, text: string): void;

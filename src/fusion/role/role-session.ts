@@ -204,11 +204,19 @@ export class RoleSession {
   ): Promise<"done" | "cancelled"> {
     const readonly = accessOf(this.#scope, this.#role) === "readonly";
     const news = readonly === open.toldReadonly ? "" : fromFusion(readonly ? READONLY : "You may change files again.");
-    const prompt = [...textPart(open.remembers ? "" : this.#recap()), ...parts, ...textPart(news)];
+    const jobs = this.#scope.jobs.newsFor(this.#role);
+    const prompt = [
+      ...textPart(open.remembers ? "" : this.#recap()),
+      ...parts,
+      ...textPart(news),
+      ...textPart(jobs.text),
+    ];
     const prompting = open.agent.prompt(prompt, turn);
     observer.sent?.();
     const ending = await prompting.finally(() => {
-      if (turn.accepted) Object.assign(open, { remembers: true, toldReadonly: readonly });
+      if (!turn.accepted) return;
+      Object.assign(open, { remembers: true, toldReadonly: readonly });
+      jobs.delivered();
     });
     // An agent may forget a prompt that was cancelled before it answered. If that was its first, the recap brings it.
     turn.accept();
@@ -261,7 +269,7 @@ export class RoleSession {
   }
 
   #client(isCurrent: () => boolean): AgentClient {
-    const { budget, inquiries, recorder } = this.#scope;
+    const { budget, inquiries, jobs, recorder } = this.#scope;
     const role = this.#role;
     return {
       update: (update) => {
@@ -271,6 +279,13 @@ export class RoleSession {
       },
       ask: (question, withdrawn) =>
         inquiries.ask(role, question, AbortSignal.any([withdrawn, this.#turn?.signal].filter((each) => !!each))),
+      jobs: {
+        adopt: (call, process) => jobs.adopt(role, call, process),
+        attend: async (request) => {
+          if (request.action === "stop" && accessOf(this.#scope, role) === "readonly") throw new Error(READONLY);
+          return jobs.attend(role, request, this.#turn?.signal ?? AbortSignal.abort());
+        },
+      },
       mayCallModel: async () => {
         // A call while the role waits, for the user or between turns, would only keep its cache warm.
         if (recorder.state.questions.some((open) => open.role === role && open.question.kind === "permission"))

@@ -66,6 +66,11 @@ export function testVerdict(evidence: Evidence): string | undefined {
 }
 
 export function resultText(run: CommandRun): string {
+  if (run.job === undefined) return exitText(run);
+  return `${run.exitCode === null ? "no result" : exitText(run)}, went on as job:${run.job}`;
+}
+
+function exitText(run: CommandRun): string {
   const { exitCode, failed, cutOff, notRun, masked } = run;
   if (cutOff) return notRun ? "not run" : "cut off";
   if (exitCode === null) return `${failed ? "failed, " : ""}exit code unknown`;

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { endTree } from "./end-tree.ts";
+import { UNATTENDED } from "./environment.ts";
 import { CommandOutput } from "./output.ts";
 import { newTreeIdentity } from "./table.ts";
 import { ProcessTree, type Program } from "./tree.ts";
@@ -11,6 +12,7 @@ const SHOW_EVERY_MS = 100;
 /** A command's background children may keep its pipes open for good. */
 const LAST_OUTPUT_MS = 100;
 const PRUNE_EVERY_MS = 2000;
+const LOOK_EVERY_MS = 1000;
 
 export interface CommandExit {
   /** As a shell gives it: 128 and the signal's number after a signal, 127 if it could not start. */
@@ -24,16 +26,32 @@ export class Command {
   /** Settles when its first process has ended and its output is in. Children in the background may go on. */
   readonly exited: Promise<CommandExit>;
   exit: CommandExit | undefined;
+  killed = false;
   readonly #tree: ProcessTree;
+  readonly #outputClosed: Promise<unknown>;
 
   constructor(tree: ProcessTree, onOutput: () => void) {
     this.#tree = tree;
+    this.#outputClosed = once(tree.child, "close").catch(() => {});
     this.exited = this.#follow(onOutput);
   }
 
   /** Ends it with all that it has started. */
   async kill(): Promise<void> {
+    this.killed = true;
     await Promise.all([this.#tree.end(), this.exited]);
+  }
+
+  /** Its live processes, with those that it has left in the background. Costs nothing once it has left none. */
+  async processes(): Promise<number[]> {
+    const { running, child } = this.#tree;
+    return running || !child.stdout.closed || !child.stderr.closed ? this.#tree.members() : [];
+  }
+
+  /** Settles when those in the background have ended too. */
+  async gone(): Promise<void> {
+    await Promise.all([this.exited, this.#outputClosed]);
+    while ((await this.processes()).length > 0) await sleep(LOOK_EVERY_MS, undefined, { ref: false });
   }
 
   async #follow(onOutput: () => void): Promise<CommandExit> {
@@ -50,9 +68,8 @@ export class Command {
         due = true;
       });
     }
-    const closed = once(child, "close").catch(() => {});
     const exit = await exited;
-    await Promise.race([closed, sleep(LAST_OUTPUT_MS)]);
+    await Promise.race([this.#outputClosed, sleep(LAST_OUTPUT_MS)]);
     if (exit.type === "not-started") this.output.add(exit.error.message);
     const { code, signal } = exit.type === "exited" ? exit : { code: 127, signal: null };
     this.exit = { exitCode: code ?? 128 + constants.signals[signal ?? "SIGKILL"], signal };
@@ -74,7 +91,7 @@ export class CommandRunner {
     if (!this.#pruning) watchTree(this.#all, surroundings);
     this.#pruning ??= setInterval(() => this.#prune(), PRUNE_EVERY_MS).unref();
     const tree = new ProcessTree(
-      { ...program, env: { ...program.env, [this.#all.mark]: "1" } },
+      { ...program, env: { ...UNATTENDED, ...program.env, [this.#all.mark]: "1" } },
       surroundings,
       "ignore",
     );

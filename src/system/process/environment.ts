@@ -3,6 +3,17 @@ export const WINDOWS = process.platform === "win32";
 /** The editor's program acts as Node with this set, and so would every other Electron app that inherited it. */
 export const AS_NODE = { ELECTRON_RUN_AS_NODE: "1" };
 
+const allSetTo = (names: string, value: string): [string, string][] => names.split(" ").map((name) => [name, value]);
+
+/** For commands that nobody sits at. An editor leaves its file as it is, and output is not held back in a pager or a buffer. */
+export const UNATTENDED = Object.fromEntries([
+  ...allSetTo("EDITOR VISUAL GIT_EDITOR GIT_SEQUENCE_EDITOR GH_EDITOR HGEDITOR JJ_EDITOR SVN_EDITOR", "true"),
+  ...allSetTo("PAGER GIT_PAGER GH_PAGER MANPAGER AWS_PAGER", "cat"),
+  // Without optional locks, `git status` takes no index.lock that a stop could leave behind.
+  ...allSetTo("GIT_TERMINAL_PROMPT GIT_OPTIONAL_LOCKS", "0"),
+  ...allSetTo("PYTHONUNBUFFERED", "1"),
+]);
+
 /** Windows spells `Path` as it likes, and a child must not get two of them. */
 export function environmentOf(base: NodeJS.ProcessEnv, added: Record<string, string>): NodeJS.ProcessEnv {
   const fold = (name: string): string => (WINDOWS ? name.toUpperCase() : name);

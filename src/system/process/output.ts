@@ -1,15 +1,9 @@
-import { stripVTControlCharacters } from "node:util";
+import { lastFrame } from "./screen.ts";
 import { Tail } from "./tail.ts";
 
 /** Of a command's output, this much is kept from each end. */
 const KEPT = 4_000_000;
 const LATEST = 8000;
-
-function printable(output: string): string {
-  return stripVTControlCharacters(output)
-    .replaceAll("\r\n", "\n")
-    .replace(/[^\P{Cc}\t\n\r]/gu, "");
-}
 
 /** What a command has printed, without control codes, in bounded memory. */
 export class CommandOutput {
@@ -27,12 +21,19 @@ export class CommandOutput {
 
   /** The last few screens. */
   latest(): string {
-    return printable(this.#latest.read().text);
+    return lastFrame(this.#latest.read().text);
   }
 
-  text(): string {
+  /** How much has come so far, as a place for `text` to start from. */
+  get length(): number {
+    return this.#length;
+  }
+
+  text(from = 0): string {
     const rest = this.#rest.read().text;
-    const lost = this.#length - this.#head.length - rest.length;
-    return printable(`${this.#head}${lost > 0 ? `\n[${lost} characters were not kept]\n` : ""}${rest}`);
+    const restFrom = this.#length - rest.length;
+    const lost = restFrom - Math.max(from, this.#head.length);
+    const gap = lost > 0 ? `\n[${lost} characters were not kept]\n` : "";
+    return lastFrame(this.#head.slice(from) + gap + rest.slice(Math.max(0, from - restFrom)));
   }
 }

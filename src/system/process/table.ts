@@ -20,7 +20,7 @@ interface Row {
   belongs: boolean;
 }
 
-async function outputOf(command: string, args: string[]): Promise<string> {
+export async function outputOf(command: string, args: string[]): Promise<string> {
   const { stdout } = await promisify(execFile)(command, args, { maxBuffer: 2 ** 28, windowsHide: true });
   return stdout;
 }

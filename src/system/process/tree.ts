@@ -5,7 +5,7 @@ import { spawn } from "cross-spawn";
 import which from "which";
 import { endTree } from "./end-tree.ts";
 import { bareOf, environmentOf, WINDOWS } from "./environment.ts";
-import { newTreeIdentity, type TreeIdentity } from "./table.ts";
+import { membersOf, newTreeIdentity, type TreeIdentity } from "./table.ts";
 import { type Surroundings, unwatchTree, watchTree } from "./watch.ts";
 
 export interface Program {
@@ -69,6 +69,11 @@ export class ProcessTree {
     } catch {
       return false;
     }
+  }
+
+  /** The ids of its live processes. None, if they cannot be listed. */
+  members(): Promise<number[]> {
+    return membersOf(this.#identity, [], process.platform).catch(() => []);
   }
 
   /** `hasWork`: it may have something to save, and gets a moment for that. */

@@ -45,6 +45,7 @@ export function CallSummary({ entry }: { entry: ToolEntry }): VNode {
       {diffs && (
         <LineCounts added={sum(diffs.map(({ added }) => added))} removed={sum(diffs.map(({ removed }) => removed))} />
       )}
+      {command && call.job && <span class="tag">job {call.job}</span>}
       {mishap && <span class={status === "cancelled" ? "tag" : "tag bad"}>{mishap}</span>}
     </>
   );
