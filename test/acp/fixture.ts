@@ -6,6 +6,7 @@ import { chatSettingsOf, readConfig } from "../../src/fusion/model/settings.ts";
 import type { PermissionRequest } from "../../src/fusion/model/tool-call.ts";
 import { addSpend, noSpend, type Totals } from "../../src/fusion/model/usage.ts";
 import type { AgentSettings, AgentSpec, AgentUpdate, LeadTools } from "../../src/fusion/ports/agent.ts";
+import { Jobs } from "../../src/fusion/role/jobs.ts";
 import { Recorder } from "../../src/fusion/role/recorder.ts";
 import { RoleSession } from "../../src/fusion/role/role-session.ts";
 import { systemClock } from "../../src/host/clock.ts";
@@ -117,6 +118,7 @@ export class Fixture {
       settings: () => recorder.state.settings,
       inquiries: { ask },
       budget: { allows: async () => true },
+      jobs: new Jobs(recorder, systemClock, { beginCommand: () => () => {} }),
       tracker: { ready: async () => {} },
       ports: {
         agents: { traits: (name) => this.provider.traits(name), open },
