@@ -1,5 +1,6 @@
 // Arguments: the number of rounds, and the `cli.js` of other versions to compare.
 import assert from "node:assert/strict";
+import { resolve } from "node:path";
 import { CLI, CliUser } from "../../test/support/cli.ts";
 import { call, scriptedSettings, startModelServer } from "../../test/support/model/server.ts";
 import { percentile } from "../support/statistics.ts";
@@ -20,7 +21,7 @@ async function measure(cli: string): Promise<number[]> {
     return rounds.length < WARM_UP + ROUNDS ? call("bash", { command: `echo ${rounds.length}` }) : "Done.";
   });
   const user = new CliUser({ ...scriptedSettings(model.url), "fusion.enabled": false, "fusion.permissions": "all" });
-  const { code, stderr } = await user.spawn(user.commandLine("run", "Go").with(1, cli)).result;
+  const { code, stderr } = await user.spawn(user.commandLine("run", "Go").with(1, resolve(cli))).result;
   await model.close();
   assert.equal(code, 0, stderr);
   return rounds.slice(WARM_UP);

@@ -58,6 +58,8 @@ export class ProgressWatch {
     signal: AbortSignal,
     prompt: (parts: PromptPart[], signal: AbortSignal) => Promise<TurnOutcome>,
   ): Promise<TurnOutcome> {
+    // Each brief is a new task, while a lead's loop can span many wakes.
+    if (this.#role === "sidekick") this.#forget();
     for (let parts = first; ; ) {
       const running: WatchedPrompt = { abort: new AbortController() };
       this.#prompt = running;
@@ -104,7 +106,7 @@ export class ProgressWatch {
   }
 
   #observe(event: ChatEvent): void {
-    if (event.type === (this.#role === "lead" ? "user" : "handoff-start") || this.#isUsersWord(event)) this.#forget();
+    if ((this.#role === "lead" && event.type === "user") || this.#isUsersWord(event)) this.#forget();
     if (event.type !== "tool" || event.role !== this.#role) return;
     const { call } = event;
     if (isOpenCall(call) || call.status === "cancelled" || this.#counted.has(call.id)) return;
