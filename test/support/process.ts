@@ -22,6 +22,8 @@ export function cleanEnv(extra: Record<string, string> = {}): Record<string, str
     DO_NOT_TRACK: "1",
     NO_UPDATE_NOTIFIER: "1",
     npm_config_update_notifier: "false",
+    // Whatever listens on the usual ports of local model servers is not the test's.
+    FUSION_LOCAL_PORTS: "none",
     ...extra,
   };
 }

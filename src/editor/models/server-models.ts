@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isChatModel } from "../../builtin/models/server-kinds.ts";
 import type { ProviderConfig } from "../../fusion/model/settings.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 
@@ -33,7 +34,7 @@ export async function listServerModels(baseUrl: string, key?: string): Promise<S
   if (!list)
     throw new Error(`${url} answered ${response.status} without a list of models. Is that the server's address?`);
   const models = (list.data ?? [])
-    .filter(({ id }) => !/embed|rerank/i.test(id))
+    .filter(({ id }) => isChatModel(id))
     .map(({ id, max_model_len, max_context_length, context_length }) => ({
       id,
       contextWindow: max_model_len ?? context_length ?? max_context_length,

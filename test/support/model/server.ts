@@ -31,7 +31,11 @@ export interface ModelServer {
   close(): Promise<void>;
 }
 
+/** The JSON for a path and its query, or nothing to leave it to the usual routes. */
+export type Route = (url: string) => object | undefined;
+
 export interface ModelServerOptions {
+  route?: Route;
   /** Answers for requests that an agent makes by itself. */
   side?: Partial<Record<Exclude<RequestKind, "turn">, Script>>;
   /** The default counts four characters as a token, and caches nothing. */
@@ -63,6 +67,8 @@ export async function startModelServer(script: Script, options: ModelServerOptio
   const arrivals = new EventEmitter().setMaxListeners(0);
 
   async function handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const routed = options.route?.(incoming.url ?? "");
+    if (routed) return sendJson(response, 200, routed);
     const [path = ""] = (incoming.url ?? "").split("?");
     if (path.endsWith("/models")) {
       return sendJson(response, 200, {
