@@ -6,6 +6,8 @@ export interface Launch {
   program: Program;
   /** Call it once, when the command returns to the model: at its end, or when it goes on in the background. */
   finish(output: string, failed: boolean): Promise<Blocked | undefined>;
+  /** What has been blocked by now, for a command that went on after `finish`. */
+  explain?(output: string, failed: boolean): Blocked | undefined;
   /** Only for a confined command, whose ports the user's browser cannot reach by itself. */
   forward?(port: number): Promise<Forwarded>;
 }

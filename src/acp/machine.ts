@@ -19,6 +19,8 @@ export interface Started {
   command: Command;
   /** Says what the sandbox stopped. Await it before the model is answered, also when the command goes on running. */
   finish(): Promise<Blocked | undefined>;
+  /** Says what the sandbox has stopped by now, for a command that went on after `finish`. */
+  explain(): Blocked | undefined;
   /** Waits until the command has exited, the turn is over, or `ms` have passed. */
   foreground(ms: number): Promise<void>;
   /** Lets what still runs of it outlive the turn. `undefined` if nothing does, or it is being ended. */
@@ -100,7 +102,8 @@ export class AgentMachine {
       this.#running.delete(command);
       return jobProcessOf(command, launch?.forward, () => this.#isClosing);
     };
-    return { command, finish, foreground, detach };
+    const explain: Started["explain"] = () => launch?.explain?.(command.output.text(), Boolean(command.exit?.exitCode));
+    return { command, finish, explain, foreground, detach };
   }
 
   /** Jobs go on. */

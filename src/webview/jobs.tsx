@@ -62,7 +62,7 @@ function JobRow({ job }: { job: Job }): VNode {
             onClick={() => void requestOnce({ type: "open-port", id, port })}
           />
         ))}
-        {runs && <IconButton icon="debug-stop" label={`Stop job ${id}`} onClick={stop} />}
+        {runs && <IconButton icon="stop-circle" label={`Stop job ${id}`} onClick={stop} />}
       </div>
       {open.value && runs && <LiveOutput id={id} />}
       {open.value && output && (

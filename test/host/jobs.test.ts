@@ -132,6 +132,26 @@ describe("jobs", () => {
     );
   });
 
+  it("says what the sandbox stopped after the command had become a job", async function () {
+    if (process.platform !== "linux") this.skip();
+    const late = bash(`${untilExists("go")}; touch .git/made`, { background: true });
+    const lead = [late, bash("touch go"), bash("wait %1"), "Blocked."];
+    const { chat, host, leadHeard } = await startPair({ lead, config: { permissions: "auto" } });
+    git(host.root, "init");
+    await ask(chat);
+    assert.match(leadHeard()[3], /\[Sandbox: .*access \["outside"\].*\n\[Job 1 ended with exit code 1/);
+  });
+
+  it("leaves a job with the original of a fork, and tells the fork's lead", async () => {
+    const lead = [bash("sleep 600", { background: true }), "Up.", "Yes.", "Forked."];
+    const { chat, host, state, leadHeard } = await startPair({ lead });
+    await ask(chat);
+    await ask(chat);
+    await ask(await host.host.forkChat(chat, state.turns[1].id));
+    assert.match(leadHeard().at(-1), /Job 1 .* stayed with the chat/);
+    assert.equal(state.jobs[0].status, "running");
+  });
+
   it("waits for no editor and no pager", async () => {
     const commands = "git commit -q --amend && git rebase -qi --root && git var GIT_PAGER; printf '1%%\\r99%%\\r'";
     const { chat, host, leadHeard } = await startPair({ lead: [bash(commands), "Done."] });

@@ -39,6 +39,9 @@ describe("The list of jobs", () => {
     await tab.close();
     await jobs.getByText(/listening\s+asked for \//).waitFor();
     await editor.screenshot("jobs-light");
+    await editor.resizeSidebar(220);
+    await view.waitForFunction(() => innerWidth < 230);
+    await editor.screenshot("jobs-narrow");
     await assertFits(view);
     await assertAccessible(view);
 

@@ -2,6 +2,7 @@ import type { ClientApp } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { Actions, BuiltinExtensions } from "../../builtin/protocol.ts";
 import { isRunning } from "../../fusion/model/job.ts";
+import { blockedNote } from "../../fusion/model/sandbox.ts";
 import { jobStatus } from "../../fusion/text/jobs.ts";
 import { excerptOf } from "../../system/files/excerpt.ts";
 import { imageTypeOf } from "../../system/files/image.ts";
@@ -68,7 +69,7 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
       spec.client.update({ type: "tool", call: { ...call, status: "running", output, ...(job && { job }) } });
     let isOpen = true;
     const showLatest = (): void => void (isOpen && show(command.output.latest()));
-    const { command, finish, foreground, detach } = await machine.run(
+    const { command, finish, explain, foreground, detach } = await machine.run(
       inShell(script),
       workbench.cwd,
       wish,
@@ -83,6 +84,11 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
     const exit = process ? command.exit : await command.exited;
     isOpen = false;
     const output = command.output.text();
+    const explainLate = (): void => {
+      const late = explain();
+      if (late) command.output.add(`\n${blockedNote(late, [...wish.hosts, ...(wish.git ? ["git"] : [])])}`);
+    };
+    if (!exit) void command.exited.then(explainLate);
     const id = process && spec.client.jobs.adopt({ id: call.id, command: script }, process);
     show(blocked ? `${output}\n[Sandbox: ${blocked.explanation}]` : output, id);
     return { output, exitCode: exit?.exitCode, blocked, job: id ? { id, endsWithRun: workbench.oneRun } : undefined };

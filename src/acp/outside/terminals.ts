@@ -62,7 +62,7 @@ export class Terminals {
     const show = (): void => this.show(terminalId);
     const wish = wishFor(this.#needs.get(line));
     this.#needs.delete(line);
-    const { command, finish, foreground, detach } = await machine
+    const { command, finish, explain, foreground, detach } = await machine
       .run(program, cwd, wish, machine.permitFor(request, withdrawn), show)
       .catch((error: unknown) => {
         if (error instanceof Denied) calls()?.amend(request.id, { status: "denied" });
@@ -72,10 +72,10 @@ export class Terminals {
     const settled = foreground(FOREGROUND_MS).then(async () => {
       const process = await detach();
       if (process) setup.spec.client.jobs.adopt({ id: request.id, command: line }, process);
+      return finish().catch(() => undefined);
     });
     const ended = command.exited.then(async (exit) => {
-      await settled;
-      const blocked = await finish().catch(() => undefined);
+      const blocked = (await settled) ?? explain();
       if (blocked) {
         this.#needs.set(line, blocked.needs);
         command.output.add(

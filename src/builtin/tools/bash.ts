@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { wishFor } from "../../fusion/model/sandbox.ts";
+import { blockedNote, wishFor } from "../../fusion/model/sandbox.ts";
 import { head } from "../../fusion/text/strings.ts";
 import { jobAction, jobInCommand, jobNote } from "./jobs.ts";
 import { shorten } from "./shorten.ts";
@@ -28,10 +28,7 @@ export const bash = defineTool({
         const params = { script: command, wish: wishFor(access, reason), timeoutSeconds: timeout, background };
         const { output, exitCode, job, blocked } = await act("_fusion/run", params);
         const status = signal.aborted ? "interrupted" : exitCode && `exit code ${exitCode}`;
-        const wanted = blocked && JSON.stringify([...new Set([...(access ?? []), ...blocked.needs])]);
-        const note =
-          blocked &&
-          `[Sandbox: ${blocked.explanation} If the task needs that, run it with access ${wanted} and a reason.]`;
+        const note = blocked && blockedNote(blocked, access);
         const text = [
           shorten(output, outputs).trimEnd(),
           status && `[${status}]`,

@@ -8,8 +8,11 @@ export interface Job {
   /** Who started it. */
   role: Role;
   command: string;
-  /** `closed`: it ended with the chat's host, or with the process of the agent that started it. */
-  status: "running" | "exited" | "stopped" | "closed";
+  /**
+   * `closed`: it ended with the chat's host, or with the process of the agent that started it. `forked`: it stayed with
+   * the original of this fork.
+   */
+  status: "running" | "exited" | "stopped" | "closed" | "forked";
   /** Not known for what a command left in the background with `&`. */
   exitCode?: number;
   ports: number[];

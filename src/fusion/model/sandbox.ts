@@ -19,6 +19,12 @@ export interface Blocked {
   explanation: string;
 }
 
+/** For the built-in agent, whose command already had `access`. */
+export function blockedNote({ explanation, needs }: Blocked, access: string[] = []): string {
+  const wanted = JSON.stringify([...new Set([...access, ...needs])]);
+  return `[Sandbox: ${explanation} If the task needs that, run it with access ${wanted} and a reason.]`;
+}
+
 /** No wildcard: the user must see all that a question allows. */
 const HOST = /^([a-z\d_-]+(\.[a-z\d_-]+)+|localhost|[a-z\d_-]+(?=:)|\[[\da-f:]+\])(:\d{1,5})?$/;
 

@@ -46,6 +46,7 @@ export async function recover(scope: ChatScope, mail: Mail): Promise<void> {
     const result = await tracker.afterKill(turn.before, eventsFrom(turn.id), ROLES);
     if ("changes" in result) recorder.emit({ type: "changes", turn: turn.id, changes: result.changes });
   }
+  scope.jobs.close();
   forgetInvocationSidekick(scope, mail);
 }
 
@@ -60,6 +61,7 @@ export function inherit(scope: ChatScope, mail: Mail, origin: Origin): void {
     (role) => state[role].running && !ports.agents.traits(settings()[`${role}.agent`]).forksMidPrompt,
   );
   closeOpenWork(scope, { changesError: "it went on in the original chat." }, "The chat was forked while it ran.");
+  scope.jobs.close("forked");
   for (const role of midPrompt) recorder.emit({ type: "reset", role, recap: true });
   if (state.ephemeral) recorder.emit({ type: "reset", role: "lead", recap: true });
   recorder.emit({ type: "forked", from: origin.id });
@@ -98,7 +100,6 @@ function closeOpenWork(scope: ChatScope, disk: Changes, reason: string, parse?: 
     recorder.emit({ type: "handoff-end", id: handoff.id, report: { status: "interrupted", reason, ...rest } }, at);
   }
   if (state.lead.running) recorder.emit({ type: "lead-end", outcome: { type: "interrupted" } }, at);
-  scope.jobs.close();
 }
 
 /** Reports that were handed to the lead with no sign since that they arrived. */

@@ -121,11 +121,11 @@ export class Jobs {
   }
 
   /** Records the end of every job: the chat is closing, which ends their processes, or it was stored while they ran. */
-  close(): void {
+  close(status: "closed" | "forked" = "closed"): void {
     for (const job of this.#recorder.state.jobs.filter(isRunning)) {
       const held = this.#held.get(job.id);
-      if (held) this.#end(job.id, held, { status: "closed" });
-      else this.#record({ ...job, status: "closed", ports: [], toTell: [...new Set<Role>(["lead", job.role])] });
+      if (held) this.#end(job.id, held, { status });
+      else this.#record({ ...job, status, ports: [], toTell: [...new Set<Role>(["lead", job.role])] });
     }
   }
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Launch } from "../../acp/command-sandbox.ts";
-import type { Grant } from "../../fusion/model/sandbox.ts";
+import type { Blocked, Grant } from "../../fusion/model/sandbox.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { digest } from "../../system/digest.ts";
 import type { Program } from "../../system/process/tree.ts";
@@ -8,6 +8,7 @@ import type { Layout } from "../../system/sandbox/confinement.ts";
 import { existing } from "../../system/sandbox/mounts.ts";
 import { Sandbox } from "../../system/sandbox/sandbox.ts";
 import { Guard, type GuardOptions } from "../../workspace/guard/guard.ts";
+import type { Moved } from "../../workspace/guard/take-back.ts";
 import { whatWasBlocked } from "./blocked.ts";
 
 export interface ChatSandboxOptions extends Pick<GuardOptions, "workspace" | "survey" | "writerOf"> {
@@ -45,7 +46,12 @@ export class ChatSandbox {
     const layout = this.#withFusionsOwn(guarded.layout);
     const confined = sandbox.confine(program, cwd, layout, hosts);
     const nameOf = (path: string): string => workspace.roots.nameOf(path);
+    const explain = (output: string, failed: boolean, moved: Moved[] = []): Blocked | undefined => {
+      const readOnly = layout.readOnly.map(nameOf);
+      return whatWasBlocked({ output, failed, hosts: [...confined.blockedHosts], moved, readOnly, hadGit: git });
+    };
     return {
+      explain,
       program: confined.program,
       forward: (port) => sandbox.forward(port),
       async finish(output, failed) {
@@ -54,8 +60,7 @@ export class ChatSandbox {
           warn(
             `${path} can make programs run, and appeared during a command in the sandbox. It was moved to ${movedTo}.`,
           );
-        const readOnly = layout.readOnly.map(nameOf);
-        return whatWasBlocked({ output, failed, hosts: [...confined.blockedHosts], moved, readOnly, hadGit: git });
+        return explain(output, failed, moved);
       },
     };
   }
