@@ -249,6 +249,7 @@ export class Conversations {
 
   #mustStayOpen(conversation: Conversation): boolean {
     if (conversation === this.current || conversation === this.#lastChat) return true;
+    if (isChat(conversation) && conversation.feed.state.jobs.some(({ status }) => status === "running")) return true;
     // A run is in no store, so its review and restore last only while it is open.
     return isRun(conversation) || (isChat(conversation) && (livesInMemory(conversation) || this.#isHeld(conversation)));
   }

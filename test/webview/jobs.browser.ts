@@ -45,6 +45,10 @@ describe("The list of jobs", () => {
     await assertFits(view);
     await assertAccessible(view);
 
+    await editor.newChat();
+    await jobs.waitFor({ state: "detached" });
+    await editor.command("Fusion: Chat History");
+    await editor.pick("Start the server");
     await button(jobs, "Stop job 1").click();
     await button(jobs, /^Job 1.*stopped/).waitFor();
     assert.equal(await button(jobs, /^Open port/).count(), 0);
