@@ -7,7 +7,15 @@ import {
 } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { Checkpoint } from "../fusion/model/agent-state.ts";
-import type { Agent, AgentSettings, PromptPart, Steering, Turn } from "../fusion/ports/agent.ts";
+import type {
+  Agent,
+  AgentSettings,
+  CommandResult,
+  OwnCommand,
+  PromptPart,
+  Steering,
+  Turn,
+} from "../fusion/ports/agent.ts";
 import { AgentFailure } from "../fusion/ports/agent-failure.ts";
 import type { ToolServer } from "../mcp/server.ts";
 import type { Program } from "../system/process/tree.ts";
@@ -15,6 +23,7 @@ import { AgentLog } from "./connection/agent-log.ts";
 import { Connection } from "./connection/connection.ts";
 import { causeOf, needsSignIn, remedyOf } from "./connection/failure.ts";
 import { AgentMachine } from "./machine.ts";
+import { runOwnCommand } from "./own-command.ts";
 import type { AgentSetup } from "./workbench.ts";
 
 const CUT_SHORT: Partial<Record<StopReason, string>> = {
@@ -68,6 +77,12 @@ export abstract class AcpAgent implements Agent {
   /** Settles once `close` has done its work. */
   get closed(): Promise<void> {
     return this.#closing.promise;
+  }
+
+  runCommand(call: OwnCommand, turn: Turn, show: (output: string) => void): Promise<CommandResult> {
+    const { workbench, sandbox } = this.setup;
+    // A machine of its own, so that this turn lets the agent do nothing.
+    return runOwnCommand(new AgentMachine(workbench, () => turn, sandbox), workbench.cwd, call, turn, show);
   }
 
   close(): Promise<void> {

@@ -5,6 +5,7 @@ import type { Role } from "../fusion/model/roles.ts";
 import type { ChatState } from "../fusion/model/state.ts";
 import { lastTestFailed, testResultOf } from "../fusion/model/test-results.ts";
 import { isOpenCall } from "../fusion/model/tool-call.ts";
+import { checkSummary } from "../fusion/text/check-lines.ts";
 import { describeJob } from "../fusion/text/jobs.ts";
 import { oneLine } from "../fusion/text/strings.ts";
 import { type Style, styled, withoutControlCodes } from "./output.ts";
@@ -112,7 +113,7 @@ export class Progress {
     if (call.status === "pending" || (call.status === "running" && this.#started.has(key))) return;
     const shown = this.#started.delete(key);
     if (isOpenCall(call)) this.#started.add(key);
-    const title = oneLine(call.command ? `$ ${call.command}` : call.title, LINE_WIDTH);
+    const title = (call.check ? "check " : "") + oneLine(call.command ? `$ ${call.command}` : call.title, LINE_WIDTH);
     if (call.exitCode) this.#line(role, `${title}: exit ${call.exitCode}`, "red");
     else if (call.status !== "running" && call.status !== "done") this.#line(role, `${title}: ${call.status}`, "red");
     else if (!shown) this.#line(role, title, "dim");
@@ -133,7 +134,12 @@ export class Progress {
     const result = testResultOf(report.evidence) ?? "passed";
     const tests = lastTestFailed(report.evidence) ? "; its last test run failed" : TEST_NOTES[result];
     const summary = `handoff ${state.handoffs.length} ${report.status}${changed}${tests}`;
-    this.#line("sidekick", summary, report.status === "completed" ? TEST_STYLES[result] : "red");
+    const { check, status } = report;
+    this.#line("sidekick", summary, status === "completed" && check?.result !== "failed" ? TEST_STYLES[result] : "red");
+    if (check) {
+      const style = check.result === "failed" ? "red" : check.notes.length > 0 ? "yellow" : "green";
+      this.#line("fusion", checkSummary(check), style);
+    }
     if (report.reason) this.#notice("sidekick", { level: "error", text: report.reason, remedy: report.remedy });
   }
 

@@ -36,7 +36,7 @@ export async function main(call: Call): Promise<boolean> {
   const entries = state.entries.slice(first);
   const handoffs = entries.filter((entry) => entry.type === "handoff");
   const spoke = entries.some(({ type }) => type === "text");
-  const answer = spoke ? lastAnswer(state) : commandIn(text) ? commandOutput(entries) : "";
+  const answer = spoke ? lastAnswer(state) : commandIn(text) ? commandOutput(entries) : sidekicksAnswer(handoffs);
   if (call.flags.has("json")) {
     printJson({
       answer,
@@ -73,6 +73,11 @@ function commandOutput(entries: Entry[]): string {
   return texts.join("\n");
 }
 
+/** A request that went to the sidekick first may need no word from the lead. */
+function sidekicksAnswer(handoffs: HandoffEntry[]): string {
+  return handoffs.findLast(({ by }) => by === "user")?.report?.message ?? "";
+}
+
 function describe(handoff: HandoffEntry): string {
   return handoff.report ? reportText(handoff, handoff.report) : "";
 }
@@ -84,6 +89,7 @@ function summarise(handoff: HandoffEntry): object {
     report: describe(handoff),
     files: report?.evidence.changes?.files.map(({ path }) => path) ?? null,
     brief,
+    ...(report?.check && { check: report.check }),
     tests: (report && testResultOf(report.evidence)) ?? null,
     commands: report?.evidence.commands.map(summariseRun),
     usage: spend,

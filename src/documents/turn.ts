@@ -47,7 +47,7 @@ export async function takeTurn(chat: Chat, text: string, { signal, timeout, onSe
   for (const { id } of [...chat.feed.state.queued, ...chat.feed.state.unheard]) chat.withdraw(id);
   const turn = chat.feed.state.turns.length;
   try {
-    chat.send({ text });
+    chat.send({ text, toLead: true });
   } catch (error) {
     return { text: "", failure: messageOf(error) };
   }

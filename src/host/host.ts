@@ -145,6 +145,7 @@ class SharedHost implements Host {
       attended: options.attended,
       readonly: false,
       defaults: () => chatSettingsOf(options.config()),
+      live: () => options.config(),
       saveDefault: (key, value) => options.saveDefault(key, value),
       checkModel: (agent, model) => this.agents.checkModel(agent, model),
       advise: (request, signal) => askJev(request, { log: options.log, signal, env: options.env }),

@@ -12,11 +12,21 @@ interface ToolDefinition {
 }
 
 /** Models send `null` for an argument that they mean to leave out, and smaller ones quote booleans and numbers. */
-const block = z
+const flag = z
   .union([z.boolean(), z.stringbool()], "expected true or false")
   .nullish()
-  .transform((value) => value ?? true);
-const sidekickInput = z.object({ message: z.string().regex(/\S/, "must not be empty"), block });
+  .transform((value) => value ?? undefined);
+const block = flag.transform((value) => value ?? true);
+const sidekickInput = z.object({
+  message: z.string().regex(/\S/, "must not be empty"),
+  block,
+  check: z
+    .string("expected one shell command")
+    .trim()
+    .nullish()
+    .transform((command) => command || undefined),
+  readonly: flag,
+});
 const readInput = z.object({
   block,
   timeoutSeconds: z.coerce
@@ -30,7 +40,12 @@ const definitions: Record<ToolName, ToolDefinition> = {
   sidekick: {
     inputSchema: {
       type: "object",
-      properties: { message: { type: "string" }, block: { type: "boolean" } },
+      properties: {
+        message: { type: "string" },
+        block: { type: "boolean" },
+        check: { type: "string" },
+        readonly: { type: "boolean" },
+      },
       required: ["message"],
     },
     call: (tools, input, signal) => tools.sidekick(sidekickInput.parse(input), signal),

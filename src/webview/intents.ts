@@ -43,7 +43,7 @@ const intent = z.discriminatedUnion("type", [
   command,
   z.object({ type: z.literal("ready") }),
   z.object({ type: z.literal("typing") }),
-  z.object({ type: z.literal("choose-permissions") }),
+  z.object({ type: z.enum(["choose-permissions", "choose-strategy"]) }),
   /** The `draft` intents that follow are this chat's. */
   z.object({ type: z.literal("open-draft"), chat: z.string() }),
   z.object({ type: z.literal("draft"), text: z.string(), items: draftItemsSchema.optional() }),

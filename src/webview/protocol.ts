@@ -13,6 +13,7 @@ export interface Surroundings {
   /** Whether the built-in agent has a model provider; absent until that is known. */
   providerReady?: boolean;
   permissions?: string;
+  strategy?: string;
   /** Names the text that is selected in the active editor; empty when there is none. */
   selection?: string;
 }

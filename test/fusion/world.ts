@@ -1,10 +1,18 @@
 import assert from "node:assert/strict";
 import { Touches } from "../../src/fusion/changes/touches.ts";
 import type { ChatEvent } from "../../src/fusion/model/events.ts";
-import { type ChatSettings, chatSettingsOf } from "../../src/fusion/model/settings.ts";
+import { type ChatSettings, type Config, chatSettingsOf } from "../../src/fusion/model/settings.ts";
 import type { PermissionRequest } from "../../src/fusion/model/tool-call.ts";
 import { PairChat } from "../../src/fusion/pair/pair-chat.ts";
-import type { Agent, AgentSettings, AgentSpec, AgentTraits, PromptPart, Turn } from "../../src/fusion/ports/agent.ts";
+import type {
+  Agent,
+  AgentSettings,
+  AgentSpec,
+  AgentTraits,
+  OwnCommand,
+  PromptPart,
+  Turn,
+} from "../../src/fusion/ports/agent.ts";
 import { AgentFailure } from "../../src/fusion/ports/agent-failure.ts";
 import { type ChatPorts, PROMPT_NAMES, type Prompts } from "../../src/fusion/ports/chat-ports.ts";
 // Loaded up front, since a fake clock does not wait for the disk.
@@ -55,6 +63,8 @@ export class Puppet implements Agent {
   overlaps = 0;
   steerable = true;
   turn?: { text: string; signal: AbortSignal; accepted: boolean; end(ending: Ending): void };
+  /** The check that is running. */
+  check?: { command: string; end(exitCode: number, output?: string): void };
   readonly usable = true;
   /** What it was last started with. */
   settings?: AgentSettings;
@@ -84,7 +94,7 @@ export class Puppet implements Agent {
 
   prompt(parts: PromptPart[], core: Turn) {
     const { signal } = core;
-    if (this.turn) this.overlaps++;
+    if (this.turn || this.check) this.overlaps++;
     signal.throwIfAborted();
     this.#core = core;
     const { promise, resolve, reject } = Promise.withResolvers<"done" | "cancelled">();
@@ -120,6 +130,23 @@ export class Puppet implements Agent {
   async configure(settings: { model?: string | null }) {
     if (settings.model === "refused") throw new Error("No such model.");
     if (Object.keys(settings).length > 0) this.configured.push(settings);
+  }
+
+  async runCommand(call: OwnCommand, turn: Turn) {
+    const decision = await turn.permitAction(call, turn.signal);
+    if (!decision.allowed) throw new Error(decision.reason);
+    turn.signal.throwIfAborted();
+    if (this.turn || this.check) this.overlaps++;
+    const { promise, resolve } = Promise.withResolvers<{ exitCode: number; output: string }>();
+    const kill = () => end(137);
+    const end = (exitCode: number, output = "") => {
+      turn.signal.removeEventListener("abort", kill);
+      this.check = undefined;
+      resolve({ exitCode, output });
+    };
+    turn.signal.addEventListener("abort", kill);
+    this.check = { command: call.command, end };
+    return promise;
   }
 
   async compact() {
@@ -196,6 +223,7 @@ export class World {
   readonly stored: ChatEvent[] = [];
   readonly defaults: Partial<ChatSettings>;
   readonly ports: ChatPorts;
+  readonly live: Pick<Config, "check" | "strategy"> = { check: null, strategy: "lead" };
   snapshotMs = 0;
   chat: PairChat;
 
@@ -234,6 +262,7 @@ export class World {
       attended: true,
       readonly: false,
       defaults: () => chatSettingsOf(this.defaults),
+      live: () => this.live,
       saveDefault: async (key, value) => void Object.assign(this.defaults, { [key]: value }),
       checkModel: async () => {},
       advise: async () => false,

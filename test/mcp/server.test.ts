@@ -58,7 +58,7 @@ describe("the lead's MCP server", function () {
     const { tools } = (await send({ id: 2, method: "tools/list" })).result;
     assert.deepEqual(Object.fromEntries(tools.map((tool) => [tool.name, tool.description])), descriptions);
     assert.ok(tools.every((tool) => tool._meta["anthropic/alwaysLoad"] && tool.annotations.readOnlyHint));
-    assert.ok(JSON.stringify(tools.map((tool) => tool.inputSchema)).length < 260);
+    assert.ok(JSON.stringify(tools.map((tool) => tool.inputSchema)).length < 320);
   });
 
   it("serves a client of the newer protocol revision too", async () => {

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { blockedNote, wishFor } from "../../fusion/model/sandbox.ts";
+import { shorten } from "../../fusion/text/shorten.ts";
 import { head } from "../../fusion/text/strings.ts";
 import { jobAction, jobInCommand, jobNote } from "./jobs.ts";
-import { shorten } from "./shorten.ts";
 import { defineTool } from "./tool.ts";
 
 export const bash = defineTool({

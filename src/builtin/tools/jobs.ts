@@ -1,6 +1,6 @@
 import type { JobRequest } from "../../fusion/ports/jobs.ts";
+import { shorten } from "../../fusion/text/shorten.ts";
 import type { Outputs } from "../context/outputs.ts";
-import { shorten } from "./shorten.ts";
 import type { Action } from "./tool.ts";
 
 // Jobs have no tool of their own, since every request pays for the tool list. The call that starts one says what to do.

@@ -10,8 +10,8 @@ import {
   StreamableHttpTransport,
   toLlmContent,
 } from "@earendil-works/pi-mcp";
+import { shorten } from "../../fusion/text/shorten.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
-import { shorten } from "./shorten.ts";
 import { type AgentTool, PAIR_SERVER, type Workplace } from "./tool.ts";
 
 const CONNECT_MS = 30_000;

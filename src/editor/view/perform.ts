@@ -66,7 +66,9 @@ export async function perform(
     case "pick":
       return (await chat()).pick(intent.role, intent.optionId, intent.value);
     case "choose-permissions":
-      return (await import("./permission-mode.ts")).choosePermissionMode(editor);
+      return (await import("./choose-mode.ts")).chooseMode(editor, "permissions");
+    case "choose-strategy":
+      return (await import("./choose-mode.ts")).chooseMode(editor, "strategy");
     case "answer":
       return conversation.answer(intent.id, intent.answer);
     case "command": {

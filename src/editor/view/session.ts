@@ -31,7 +31,8 @@ export class ViewSession {
       vscode.window.onDidChangeTextEditorSelection(() => this.#noteSelection()),
       vscode.window.onDidChangeActiveTextEditor(() => this.#noteSelection()),
       vscode.workspace.onDidChangeConfiguration((change) => {
-        if (change.affectsConfiguration("fusion.permissions")) this.#load().catch((error) => this.#fail(error));
+        if (["fusion.permissions", "fusion.strategy"].some((key) => change.affectsConfiguration(key)))
+          this.#load().catch((error) => this.#fail(error));
       }),
     ];
     this.#noteSelection();
@@ -69,6 +70,7 @@ export class ViewSession {
     this.#note({
       roots: roots.map((path) => ({ name: basename(path) || path, path })),
       permissions: config().permissions,
+      strategy: config().strategy,
     });
   }
 

@@ -40,7 +40,8 @@ export function commandRuns(calls: ShownCall[], context: CommandContext): Comman
     const latest = judge(call, context);
     if (!latest.run.cutOff) for (const earlier of judged) supersede(earlier, latest);
     latest.editedSince = edits && latest.standing.some(({ isLast }) => !isLast);
-    judged.push(latest);
+    // A check replaces the sidekick's runs of the same tests, but has its own place in the report.
+    if (!call.check) judged.push(latest);
   }
   return judged.map(settled);
 }

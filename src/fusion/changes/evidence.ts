@@ -42,7 +42,7 @@ export function gatherEvidence(
       : [],
   );
   return {
-    toolCalls: calls.length,
+    toolCalls: calls.filter(({ check }) => !check).length,
     ...disk,
     otherWrites,
     testFiles: [...changed, ...otherWrites].filter(isTestFile),
@@ -54,7 +54,7 @@ export function gatherEvidence(
     }),
     secondHand,
     failedTools: unmended(calls).map(({ title }) => title),
-    denied: calls.filter((call) => call.status === "denied").map((call) => call.command ?? call.title),
+    denied: calls.filter((call) => call.status === "denied" && !call.check).map((call) => call.command ?? call.title),
   };
 }
 

@@ -67,6 +67,20 @@ export interface Evidence {
   denied: string[];
 }
 
+/** How a handoff's check stands at its end. */
+export interface CheckOutcome {
+  command: string;
+  result: "passed" | "failed" | "not-run";
+  /** How often it ran to its end. */
+  attempts: number;
+  /** Of the last of those. */
+  exitCode?: number;
+  /** Why it did not run, or why its result says less than it seems to. */
+  notes: string[];
+  /** What it printed when it last failed. */
+  output?: string;
+}
+
 export interface Report {
   status: HandoffStatus;
   /** Why the handoff did not complete. */
@@ -76,6 +90,8 @@ export interface Report {
   message: string;
   undelivered: string[];
   evidence: Evidence;
+  /** Absent when the handoff had none. */
+  check?: CheckOutcome;
   /** A compact diff of the changes, when it is short enough to save the lead a read. */
   patch?: string;
 }
@@ -105,8 +121,9 @@ export type ChatEventBody =
   /** Replaces the job's last version. */
   | { type: "job"; role: Role; job: Job }
   | { type: "plan"; role: Role; steps: PlanStep[] }
-  | { type: "handoff-start"; id: string; brief: string; by: Sender; timeoutMs: number }
-  | { type: "handoff-update"; id: string; text: string; by: Sender }
+  | { type: "handoff-start"; id: string; brief: string; by: Sender; timeoutMs: number; check?: string; readonly?: true }
+  /** A `check` replaces the handoff's. */
+  | { type: "handoff-update"; id: string; text: string; by: Sender; check?: string }
   | { type: "update-delivered"; id: string }
   | { type: "handoff-end"; id: string; report: Report }
   /** `inReply`: it went out in a tool's reply, whose arrival is not confirmed as a prompt's is. */
@@ -115,7 +132,7 @@ export type ChatEventBody =
   | { type: "note"; text: string }
   | { type: "told"; count: number }
   | { type: "advised"; topic: "guidance" | "reminder" }
-  /** The sidekick moved to its stronger model, or back. */
+  /** The sidekick moved to its stronger model or, having none, to more thinking; or back. */
   | { type: "escalated"; on: boolean }
   | { type: "usage"; role: Role; spend: Spend }
   | { type: "context"; role: Role; used: number; size: number }

@@ -119,6 +119,7 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       return [entry];
     }
     case "handoff-update":
+      if (state.handoff && event.check) state.handoff.check = event.check;
       return [place(state, { ...event, type: "update", delivered: false }, "sidekick")];
     case "update-delivered": {
       const entry = state.handoff?.entries.findLast((entry) => entry.type === "update" && entry.id === event.id);

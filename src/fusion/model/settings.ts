@@ -8,7 +8,7 @@ const oneOf = <const Value extends string>(...values: Value[]) =>
 const choice = <Value extends string>(meanings: Record<Value, string>) =>
   oneOf(...(Object.keys(meanings) as Value[])).meta({ markdownEnumDescriptions: Object.values(meanings) });
 const agentName = z.string().trim().min(1).default("builtin");
-const model = z
+const optionalText = z
   .string()
   .trim()
   .nullable()
@@ -30,7 +30,7 @@ const chatSchemas = {
     description:
       "The agent that talks to you, decides and reviews: `builtin`, `claude`, `codex`, `gemini`, `opencode`, `copilot`, `qwen`, `devin`, or a name from `#fusion.agents#`. [Choose Lead](command:fusion.chooseLead)",
   }),
-  "lead.model": model.meta({
+  "lead.model": optionalText.meta({
     description:
       "The lead's model; `provider/model` for the built-in agent. When empty, a strong model of the provider that is set up, or the agent's own default.",
   }),
@@ -42,13 +42,13 @@ const chatSchemas = {
     description:
       "The agent that explores, edits and runs tests: `builtin`, `claude`, `codex`, `gemini`, `opencode`, `copilot`, `qwen`, `devin`, or a name from `#fusion.agents#`. [Choose Sidekick](command:fusion.chooseSidekick)",
   }),
-  "sidekick.model": model.meta({
+  "sidekick.model": optionalText.meta({
     description:
       "The sidekick's model; `provider/model` for the built-in agent. When empty, a cheap model of the provider that is set up, or the agent's own default.",
   }),
-  "sidekick.strongerModel": model.meta({
+  "sidekick.strongerModel": optionalText.meta({
     description:
-      "The model that the sidekick moves to after repeated failed handoffs, until its context is next compacted. When empty, it keeps its model.",
+      "The model that the sidekick moves to after repeated failed checks or handoffs, until its context is next compacted. When empty, failed checks raise its thinking instead.",
   }),
   "sidekick.thinking": thinking.meta({
     description: "How long the sidekick's model thinks before it answers.",
@@ -87,6 +87,21 @@ const chatSchemas = {
   budget: z.number().positive().nullable().default(null).meta({
     description: "US dollars that a chat may spend before both roles pause and ask you. When empty, there is no limit.",
   }),
+};
+
+export const STRATEGIES = {
+  lead: "The lead gets each request, and hands work to the sidekick as it sees fit.",
+  "sidekick-first":
+    "The sidekick gets each request. The lead comes in to review the diff, or when the check stays red or the sidekick asks.",
+};
+
+/** How work is handed off. These are read anew for each request. */
+const handoffSchemas = {
+  check: optionalText.meta({
+    description:
+      "A command, such as `npm test`, that Fusion runs when the sidekick is done, unless the brief names another. A failure goes back to the sidekick. When empty, only a brief's own check runs.",
+  }),
+  strategy: choice(STRATEGIES).default("lead").meta({ description: "Who gets a request first." }),
 };
 
 const command = z
@@ -196,14 +211,14 @@ const editorSchemas = {
   }),
 };
 
-const valueSchemas = { ...chatSchemas, ...permissionSchemas };
+const valueSchemas = { ...chatSchemas, ...handoffSchemas, ...permissionSchemas };
 
 /**
  * The sections of the editor's settings page, in order; `npm run manifest` writes them to package.json.
  * A description is Markdown. A workspace can set only a setting whose `scope` is "window".
  */
 export const SETTING_SECTIONS: Record<string, Record<string, z.ZodType>> = {
-  Pair: chatSchemas,
+  Pair: { ...chatSchemas, ...handoffSchemas },
   Permissions: permissionSchemas,
   "Agents and Providers": { ...tableSchemas, ...editorSchemas },
 };

@@ -77,6 +77,9 @@ export interface HandoffEntry extends EntryBase {
   brief: string;
   by: Sender;
   timeoutMs: number;
+  /** The command that Fusion runs when the sidekick is done. */
+  check?: string;
+  readonly?: true;
   /** Time spent waiting for the user or suspended, which the deadline leaves out. */
   pausedMs: number;
   pausedSince?: number;

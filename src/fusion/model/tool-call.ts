@@ -26,6 +26,8 @@ export interface ToolCall {
   command?: string;
   /** Tells apart an outside agent's calls whose titles do not show their arguments. */
   argumentsDigest?: string;
+  /** Not the agent's own call: Fusion runs it as the handoff's check. */
+  check?: true;
   exitCode?: number;
   /** The job that this command went on as, or the running job that this call looked at. */
   job?: number;

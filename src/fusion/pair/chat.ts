@@ -30,6 +30,8 @@ export interface Message {
   text: string;
   attachments?: Attachment[];
   /** While the lead works: `steer` (the default) reaches it at its next tool boundary, `queue` after its turn. */
+  /** For the lead, whatever the strategy. */
+  toLead?: boolean;
   delivery?: "steer" | "queue";
 }
 

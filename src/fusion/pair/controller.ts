@@ -1,20 +1,21 @@
 import type { HandoffStatus, Report } from "../model/events.ts";
-import { elapsedMs, type HandoffEntry } from "../model/state.ts";
-import { testResultOf } from "../model/test-results.ts";
-import type { ToolReply } from "../ports/agent.ts";
+import { elapsedMs } from "../model/state.ts";
+import type { SidekickCall, ToolReply } from "../ports/agent.ts";
+import { checkCanBeReadonly } from "../role/access.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import type { RoleSession } from "../role/role-session.ts";
 import { messageOf } from "../util/errors.ts";
+import { escalateIfStuck } from "./escalation.ts";
 import { type Dispatch, Handoff } from "./handoff.ts";
 import type { Mail } from "./mail.ts";
-
-const FAILURES_BEFORE_ESCALATION = 2;
+import { needsLead } from "./sidekick-first.ts";
 
 interface Running {
   handoff: Handoff;
   /** Resolves once the report is recorded and has gone to its owner. */
   ended: Promise<void>;
   wakes: boolean;
+  first: boolean;
 }
 
 /** Why a wait ends without a report. A lead that is `gone` is handed nothing, since it would never see it. */
@@ -58,14 +59,16 @@ export class FusionController {
   }
 
   /** The lead's `sidekick` tool. */
-  async sidekick({ message, block }: { message: string; block: boolean }, signal: AbortSignal): Promise<ToolReply> {
+  async sidekick({ message, block, ...terms }: SidekickCall, signal: AbortSignal): Promise<ToolReply> {
     if (!message.trim()) return { text: "The message is empty. Say what the sidekick should do.", isError: true };
     // An agent whose call timed out sends it again; the job must not run twice.
     const repeated = message === this.#unanswered && (this.busy || this.#scope.recorder.state.unread.length > 0);
     this.#unanswered = message;
     const stops = this.#stops;
     try {
-      const did = await (repeated ? this.#gate.then(() => "repeated") : this.dispatch({ text: message, by: "lead" }));
+      const did = await (repeated
+        ? this.#gate.then(() => "repeated")
+        : this.dispatch({ ...terms, text: message, by: "lead" }));
       if (block || !this.#running) return await this.#wait(Number.POSITIVE_INFINITY, signal);
       const { number } = this.#running.handoff.entry;
       const news = did === "updated" ? `Update accepted for handoff ${number}.` : `Handoff ${number} started.`;
@@ -105,8 +108,10 @@ export class FusionController {
       if (this.#running && !this.#running.handoff.takesUpdates) await this.#running.ended;
       if (stops !== this.#stops) throw new Error("The work was stopped before this message reached the sidekick.");
       this.check();
+      if (dispatch.readonly) checkCanBeReadonly(this.#session.traits);
       if (!this.#running) return this.#start(dispatch);
       this.#running.handoff.update(dispatch);
+      this.#running.first &&= dispatch.by === "user";
       return "updated";
     });
     const leave = (): void => {
@@ -142,24 +147,28 @@ export class FusionController {
   }
 
   #start(dispatch: Dispatch): "started" {
-    this.#escalateIfStuck();
+    escalateIfStuck(this.#scope);
     const handoff = new Handoff(this.#scope, this.#session, dispatch);
     const running: Running = {
       handoff,
       wakes: true,
+      first: dispatch.first ?? false,
       ended: handoff.report.then((report) => this.#end(running, report)),
     };
     this.#running = running;
     return "started";
   }
 
-  #end({ handoff, wakes }: Running, report: Report): void {
+  #end({ handoff, wakes, first }: Running, report: Report): void {
     this.#running = undefined;
     this.#scope.recorder.emit({ type: "handoff-end", id: handoff.entry.id, report });
     this.#scope.budget.warnIfBlind("sidekick");
     const warning = this.#hooks.warning();
     if (warning) this.#mail.note(warning);
-    if (wakes) this.#mail.wakeFor(handoff.entry.id);
+    if (wakes && (!first || needsLead(report))) {
+      if (first) this.#mail.note(this.#scope.ports.prompts.review);
+      this.#mail.wakeFor(handoff.entry.id);
+    }
     this.#waiter?.();
     this.#hooks.settled();
   }
@@ -207,20 +216,5 @@ export class FusionController {
         ? "The user has written to you; if the message does not follow, end your turn to get it."
         : "Do not poll: end your turn, and its report will wake you.";
     return `Handoff ${entry.number} is still running (${seconds} s so far). ${next}`;
-  }
-
-  #escalateIfStuck(): void {
-    const { recorder } = this.#scope;
-    const { state } = recorder;
-    const stronger = this.#scope.settings()["sidekick.strongerModel"];
-    const failed = ({ key, report }: HandoffEntry): boolean =>
-      key >= state.sidekick.since &&
-      report !== undefined &&
-      (testResultOf(report.evidence) === "failed" || ["failed", "deadline", "turn-limit"].includes(report.status));
-    const failures = state.handoffs.slice(-FAILURES_BEFORE_ESCALATION).filter(failed).length;
-    if (!stronger || state.escalated || failures < FAILURES_BEFORE_ESCALATION) return;
-    recorder.emit({ type: "escalated", on: true });
-    const text = `After ${failures} failed handoffs, the sidekick uses ${stronger} until its context is next compacted.`;
-    recorder.emit({ type: "notice", level: "info", text });
   }
 }

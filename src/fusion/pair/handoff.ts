@@ -4,12 +4,14 @@ import type { TurnOutcome } from "../model/agent-state.ts";
 import type { HandoffStatus, Report, Sender } from "../model/events.ts";
 import { type HandoffEntry, lastWords } from "../model/state.ts";
 import type { AgentUpdate, PromptPart } from "../ports/agent.ts";
+import { accessOf } from "../role/access.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import { Interjections } from "../role/interjections.ts";
 import type { RoleSession } from "../role/role-session.ts";
 import { onlyAsTold } from "../text/report.ts";
 import { plural } from "../text/strings.ts";
 import { newId } from "../util/ids.ts";
+import { HandoffCheck } from "./check.ts";
 import { watchDeadline } from "./deadline.ts";
 
 /** A diff up to this long goes into the report, since a lead that had to ask for it would pay a whole request more. */
@@ -19,6 +21,10 @@ export interface Dispatch {
   text: string;
   by: Sender;
   attachments?: PromptPart[];
+  check?: string;
+  readonly?: boolean;
+  /** A request that went to the sidekick first. Its report wakes the lead only if there is something for it to do. */
+  first?: boolean;
 }
 
 type Ending = Pick<Report, "status" | "reason" | "remedy">;
@@ -33,6 +39,7 @@ export class Handoff {
   readonly #abort = new AbortController();
   readonly #maxTurns: number;
   readonly #updates: Interjections;
+  readonly #check: HandoffCheck;
   #rounds = 0;
   #ending: Ending | undefined;
 
@@ -44,9 +51,15 @@ export class Handoff {
     const timeoutMs = settings["sidekick.timeoutMinutes"] * 60_000;
     this.#maxTurns = settings["sidekick.maxTurns"];
     const secondHand = !session.traits.actsThroughFusion;
-    scope.recorder.emit({ type: "handoff-start", id: newId(), brief: dispatch.text, by: dispatch.by, timeoutMs });
+    const { text: brief, by, readonly } = dispatch;
+    const onlyReads = readonly || accessOf(scope, "sidekick") !== "full";
+    const check = dispatch.check ?? (onlyReads ? null : scope.ports.live().check);
+    const terms = { timeoutMs, ...(check && { check }), ...(readonly && { readonly }) };
+    scope.recorder.emit({ type: "handoff-start", id: newId(), brief, by, ...terms });
     this.entry = scope.recorder.state.handoff as HandoffEntry;
-    this.report = this.#run(partsOf(dispatch.text, dispatch), secondHand);
+    this.#check = new HandoffCheck(scope, session, this.entry, this.#abort.signal);
+    const announcement = onlyReads ? [] : HandoffCheck.announcement(this.entry.check);
+    this.report = this.#run([...partsOf(brief, dispatch), ...announcement], secondHand);
   }
 
   /** False once its end is decided: a dispatch must then wait, and start the next handoff. */
@@ -54,11 +67,25 @@ export class Handoff {
     return this.#ending === undefined;
   }
 
+  /** Throws, changing nothing, if the update asks for other access than the handoff has. */
   update(dispatch: Dispatch): void {
-    const { text, by } = dispatch;
+    const { text, by, readonly = false } = dispatch;
+    if (readonly && !this.entry.readonly) {
+      throw new Error(
+        `Handoff ${this.entry.number} is running, and an update cannot make it read-only. Wait for it, or stop it.`,
+      );
+    }
+    if (dispatch.readonly === false && this.entry.readonly) {
+      throw new Error(`Handoff ${this.entry.number} is running, and is read-only to its end. Wait for it, or stop it.`);
+    }
     const id = newId();
-    this.#scope.recorder.emit({ type: "handoff-update", id, text, by });
-    this.#updates.add(id, partsOf(`Update from the ${by}: ${text}`, dispatch));
+    const check = dispatch.check === this.entry.check ? undefined : dispatch.check;
+    this.#scope.recorder.emit({ type: "handoff-update", id, text, by, ...(check && { check }) });
+    this.#check.restart();
+    this.#updates.add(id, [
+      ...partsOf(`Update from the ${by}: ${text}`, dispatch),
+      ...HandoffCheck.announcement(check),
+    ]);
   }
 
   cancel(status: HandoffStatus, reason?: string): void {
@@ -82,8 +109,10 @@ export class Handoff {
     stopWatching();
     const disk = await span.end();
     const evidence = gatherEvidence(this.#scope, this.entry, { disk, secondHand, parse: await parserFor(this.entry) });
+    const check = await this.#check.outcome(ending.status === "completed", evidence);
     return {
       ...ending,
+      ...(check && { check }),
       message,
       undelivered: undeliveredUpdates(this.entry),
       evidence: recorder.sidekickIsSecret ? onlyAsTold(evidence) : evidence,
@@ -91,7 +120,7 @@ export class Handoff {
     };
   }
 
-  /** Prompts the sidekick until it has finished with no update left over. */
+  /** Prompts the sidekick until it has finished with no update left over, and its check sends nothing back. */
   async #converse(brief: PromptPart[]): Promise<{ message: string; ending: Ending }> {
     const messages: string[] = [];
     let parts = brief;
@@ -106,12 +135,16 @@ export class Handoff {
         update: (update) => this.#observe(update),
       });
       await this.#updates.settled();
+      const message = lastWords(this.entry.entries.slice(from));
+      if (message !== messages.at(-1)) messages.push(message);
+      const isDone = outcome.type === "done" && !this.#ending && this.#updates.ids.length === 0;
+      const failure = isDone && this.entry.check ? await this.#check.run(message) : [];
+      // An update that came during the check makes its result an old one, so the work and the check go on.
       const rest = this.#updates.takeRest();
-      messages.push(lastWords(this.entry.entries.slice(from)));
-      if (outcome.type !== "done" || rest.length === 0) this.#ending ??= endingOf(outcome);
+      parts = [...failure, ...rest.flatMap((update) => update.parts)];
+      if (outcome.type !== "done" || parts.length === 0) this.#ending ??= endingOf(outcome);
       if (this.#ending) return { message: messages.filter(Boolean).join("\n\n"), ending: this.#ending };
       carried = rest.map(({ id }) => id);
-      parts = rest.flatMap((update) => update.parts);
     }
   }
 

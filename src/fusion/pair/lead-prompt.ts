@@ -1,4 +1,5 @@
 import type { EventOf } from "../model/events.ts";
+import type { ChatState } from "../model/state.ts";
 import type { PromptPart } from "../ports/agent.ts";
 import { textPart } from "../ports/agent.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
@@ -13,6 +14,10 @@ export function withoutRepeats(messages: Written[]): Written[] {
   return messages.filter(
     ({ text, attachments }, index) => attachments.length > 0 || text !== messages[index + 1]?.text,
   );
+}
+
+export function callsLeadCommand(state: ChatState, text: string): boolean {
+  return state.lead.commands.some(({ name }) => text.split(/\s/, 1)[0] === `/${name}`);
 }
 
 export async function wordsOf({ recorder }: ChatScope, messages: Written[]): Promise<PromptPart[]> {

@@ -13,7 +13,7 @@ import { unlessAborted } from "../util/promises.ts";
 import { attachmentPart, storeAttachment } from "./attachments.ts";
 import type { Message } from "./chat.ts";
 import type { FusionController } from "./controller.ts";
-import { routingAdvice, type Written, withoutRepeats, wordsOf } from "./lead-prompt.ts";
+import { callsLeadCommand, routingAdvice, type Written, withoutRepeats, wordsOf } from "./lead-prompt.ts";
 import type { Mail } from "./mail.ts";
 
 const GO_ON = "Go on from where you were cut off.";
@@ -167,8 +167,7 @@ export class Lead {
     const messages = withoutRepeats(unheard);
     const request = messages.at(-1)?.text ?? "";
     // The agent knows its own commands only at the very start of a prompt.
-    const isCommand =
-      cause === "user" && state.lead.commands.some(({ name }) => request.split(/\s/, 1)[0] === `/${name}`);
+    const isCommand = cause === "user" && callsLeadCommand(state, request);
     const letter = isCommand ? undefined : this.#mail.collect();
     const [words = [], advice = []] =
       (await unlessAborted(

@@ -22,6 +22,7 @@ import { Lead } from "./lead.ts";
 import { Mail } from "./mail.ts";
 import { Preferences } from "./preferences.ts";
 import { inherit, type Origin, recover, startSidekickFresh } from "./recovery.ts";
+import { goesToSidekickFirst, leadsLastWords } from "./sidekick-first.ts";
 
 const CLOSED = "This chat is closed.";
 const LEAD_ENDINGS = { stopped: "cancelled", interrupted: "interrupted" } as const;
@@ -75,7 +76,7 @@ export class PairChat implements Chat {
       tracker,
       jobs: this.jobs,
       settings: () => this.settings,
-      tell: (role, text) => (role === "lead" ? this.send({ text }) : this.assign(text)),
+      tell: (role, text) => (role === "lead" ? this.send({ text, toLead: true }) : this.assign(text)),
     };
     const sidekick = new RoleSession("sidekick", scope);
     const settled = (): void => this.#settle();
@@ -106,10 +107,11 @@ export class PairChat implements Chat {
     if (this.#closed !== undefined) return;
     this.followDefaults();
     this.#scope.ports.files.prepare();
-    this.#lead.session.warm();
+    this.#sessions[goesToSidekickFirst(this.#scope, { text: "" }) ? "sidekick" : "lead"].warm();
   }
 
   send(message: Message): void {
+    if (goesToSidekickFirst(this.#scope, message)) return this.#assign(message.text, message.attachments ?? [], true);
     this.#admit(message.text, message.attachments ?? []);
     this.#lead.send(message);
   }
@@ -124,7 +126,12 @@ export class PairChat implements Chat {
   }
 
   assign(text: string, attachments: Attachment[] = []): void {
+    this.#assign(text, attachments, false);
+  }
+
+  #assign(text: string, attachments: Attachment[], first: boolean): void {
     const { recorder, tracker } = this.#scope;
+    const parts = [...attachments.map(attachmentPart), ...(first ? leadsLastWords(recorder.state) : [])];
     this.followDefaults();
     this.#controller.check();
     this.#admit(text, attachments);
@@ -134,7 +141,7 @@ export class PairChat implements Chat {
       recorder.emit({ type: "user", id, text, attachments: stored, to: "sidekick" });
       void tracker.beginTurn(id);
     }
-    this.#controller.dispatch({ text, by: "user", attachments: attachments.map(attachmentPart) }).then(
+    this.#controller.dispatch({ text, by: "user", attachments: parts, first }).then(
       (did) =>
         this.#mail.note(
           `The user ${did === "started" ? "gave the sidekick this task" : "sent the sidekick this update"}: ${text}`,

@@ -1,5 +1,6 @@
 import { gatherEvidence, parserFor, undeliveredUpdates } from "../changes/evidence.ts";
 import type { Changes } from "../changes/tracker.ts";
+import { unfinishedCheck } from "../model/check.ts";
 import type { ChatEvent } from "../model/events.ts";
 import { ROLES } from "../model/roles.ts";
 import { lastWords } from "../model/state.ts";
@@ -96,7 +97,13 @@ function closeOpenWork(scope: ChatScope, disk: Changes, reason: string, parse?: 
   if (handoff) {
     const secondHand = !traitsIfKnown(scope.ports.agents, settings()["sidekick.agent"])?.actsThroughFusion;
     const evidence = gatherEvidence(scope, handoff, { disk, secondHand, parse });
-    const rest = { message: lastWords(handoff.entries), undelivered: undeliveredUpdates(handoff), evidence };
+    const check = unfinishedCheck(handoff, "The handoff ended first.");
+    const rest = {
+      message: lastWords(handoff.entries),
+      undelivered: undeliveredUpdates(handoff),
+      evidence,
+      ...(check && { check }),
+    };
     recorder.emit({ type: "handoff-end", id: handoff.id, report: { status: "interrupted", reason, ...rest } }, at);
   }
   if (state.lead.running) recorder.emit({ type: "lead-end", outcome: { type: "interrupted" } }, at);

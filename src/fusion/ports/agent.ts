@@ -1,7 +1,7 @@
 import type { AgentCommand, AgentOption, Checkpoint, PlanStep } from "../model/agent-state.ts";
 import type { Answer, Question } from "../model/questions.ts";
 import type { Lifetime, Role } from "../model/roles.ts";
-import type { Grant } from "../model/sandbox.ts";
+import type { Blocked, Grant, Wish } from "../model/sandbox.ts";
 import type { PermissionRequest, ToolCall } from "../model/tool-call.ts";
 import type { Rates, Spend } from "../model/usage.ts";
 import type { AgentJobs } from "./jobs.ts";
@@ -55,10 +55,26 @@ export interface AgentClient {
   jobs: AgentJobs;
 }
 
+/** A command that Fusion itself wants run. */
+export type OwnCommand = PermissionRequest & { command: string; wish: Wish };
+
+export interface CommandResult {
+  exitCode: number;
+  output: string;
+  blocked?: Blocked;
+}
+
+export interface SidekickCall {
+  message: string;
+  block: boolean;
+  check?: string;
+  readonly?: boolean;
+}
+
 /** The lead's three tools. Replies are plain text; `signal` aborts when the caller has gone away. */
 export interface LeadTools {
   descriptions: Record<"sidekick" | "read_sidekick" | "stop_sidekick", string>;
-  sidekick(input: { message: string; block: boolean }, signal: AbortSignal): Promise<ToolReply>;
+  sidekick(input: SidekickCall, signal: AbortSignal): Promise<ToolReply>;
   read(input: { block: boolean; timeoutSeconds?: number }, signal: AbortSignal): Promise<ToolReply>;
   stop(signal: AbortSignal): Promise<ToolReply>;
 }
@@ -112,6 +128,8 @@ export interface Agent {
   configure(changes: Partial<AgentSettings>): Promise<void>;
   /** Shortens the context, keeping the sidekick's briefs word for word. Rejects if the agent cannot. */
   compact(turn: Turn): Promise<void>;
+  /** Between prompts: runs it as Fusion would for this agent, which takes no part. Rejects if it is refused. */
+  runCommand(call: OwnCommand, turn: Turn, show: (output: string) => void): Promise<CommandResult>;
   /** Ends the whole process tree, and every command that Fusion ran for it. */
   close(): Promise<void>;
 }

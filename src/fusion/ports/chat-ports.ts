@@ -1,5 +1,5 @@
 import type { Touches } from "../changes/touches.ts";
-import type { ChatSettings, SettingKey } from "../model/settings.ts";
+import type { ChatSettings, Config, SettingKey } from "../model/settings.ts";
 import type { Agents } from "./agent.ts";
 import type { Clock } from "./clock.ts";
 import type { Files } from "./files.ts";
@@ -11,6 +11,8 @@ export const PROMPT_NAMES = [
   "sidekick",
   "guidance",
   "reminder",
+  "review",
+  "check-failed",
   "tool-sidekick",
   "tool-read",
   "tool-stop",
@@ -35,6 +37,8 @@ export interface ChatPorts {
   readonly: boolean;
   /** The settings for a new chat. A chat follows them until its first message. */
   defaults(): ChatSettings;
+  /** Settings of which a chat keeps no copy. */
+  live(): Pick<Config, "check" | "strategy">;
   saveDefault(key: SettingKey, value: unknown): Promise<void>;
   /** Rejects if the agent is known not to have this model. */
   checkModel(agent: string, model: string): Promise<void>;

@@ -107,7 +107,7 @@ export class ProgressWatch {
 
   #observe(event: ChatEvent): void {
     if ((this.#role === "lead" && event.type === "user") || this.#isUsersWord(event)) this.#forget();
-    if (event.type !== "tool" || event.role !== this.#role) return;
+    if (event.type !== "tool" || event.role !== this.#role || event.call.check) return;
     const { call } = event;
     if (isOpenCall(call) || call.status === "cancelled" || this.#counted.has(call.id)) return;
     this.#counted.add(call.id);

@@ -12,7 +12,9 @@ export type Access = "full" | "plan" | "readonly";
 
 export function accessOf({ ports, recorder, settings }: ChatScope, role: Role): Access {
   const { state } = recorder;
-  const restricted = role === "sidekick" && (settings()["sidekick.tools"] === "readonly" || state.lead.planning);
+  const restricted =
+    role === "sidekick" &&
+    (settings()["sidekick.tools"] === "readonly" || state.handoff?.readonly || state.lead.planning);
   if (restricted || ports.readonly) return "readonly";
   return state[role].planning ? "plan" : "full";
 }

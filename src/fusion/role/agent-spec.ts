@@ -1,4 +1,4 @@
-import type { Role } from "../model/roles.ts";
+import { type Role, THINKING_LEVELS } from "../model/roles.ts";
 import type { ChatSettings } from "../model/settings.ts";
 import type { AgentSettings, AgentSpec, AgentTraits } from "../ports/agent.ts";
 import type { ChatScope } from "./chat-scope.ts";
@@ -24,12 +24,19 @@ export function placeOf(
 }
 
 export function agentSettingsOf({ recorder: { state } }: ChatScope, role: Role, settings: ChatSettings): AgentSettings {
-  const stronger = role === "sidekick" && state.escalated ? settings["sidekick.strongerModel"] : null;
+  const escalated = role === "sidekick" && state.escalated;
+  const stronger = escalated ? settings["sidekick.strongerModel"] : null;
+  const thinking = settings[`${role}.thinking`];
   return {
     model: stronger ?? settings[`${role}.model`],
-    thinking: settings[`${role}.thinking`],
+    thinking: escalated && !stronger ? raisedThinking(thinking) : thinking,
     options: { ...state[role].picked },
   };
+}
+
+/** The next level, and `high` at least. */
+export function raisedThinking(level: ChatSettings["sidekick.thinking"]): string {
+  return THINKING_LEVELS[Math.max(THINKING_LEVELS.indexOf(level) + 1, THINKING_LEVELS.indexOf("high"))] ?? level;
 }
 
 export function changedSettings(before: AgentSettings, after: AgentSettings): Partial<AgentSettings> {

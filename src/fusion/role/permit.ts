@@ -77,7 +77,7 @@ export async function consultPolicy(
     asker.role,
     {
       kind: "permission",
-      title: `The ${asker.role} wants to ${verdict.wants ?? WISHES[request.kind] ?? "use a tool"}`,
+      title: `The ${request.check ? "handoff's check" : asker.role} wants to ${verdict.wants ?? WISHES[request.kind] ?? "use a tool"}`,
       detail: detailOf(verdict, request),
       // Some agents name what they want only in the title.
       command:

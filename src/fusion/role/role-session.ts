@@ -6,7 +6,9 @@ import type {
   AgentClient,
   AgentSettings,
   AgentTraits,
+  CommandResult,
   LeadTools,
+  OwnCommand,
   PromptPart,
   Steering,
 } from "../ports/agent.ts";
@@ -110,6 +112,12 @@ export class RoleSession {
       const remedy = error instanceof AgentFailure ? error.remedy : "choose-agent";
       return { type: "failed", message: messageOf(error), ...(remedy && { remedy }) };
     }
+  }
+
+  /** For the agent that has just ended a prompt. */
+  async runCommand(call: OwnCommand, turn: RoleTurn, show: (output: string) => void): Promise<CommandResult> {
+    if (!this.#open) throw new Error(this.barred ?? `The ${this.#role}'s session has ended.`);
+    return this.#open.agent.runCommand(call, turn, show);
   }
 
   /** The agent has shown that it has the running prompt. */

@@ -31,12 +31,16 @@ export function commandLines(evidence: Evidence): string[] {
   ];
 }
 
-/** Each line is marked, so that no output can pass for a line of Fusion's. */
 export function outputLines({ commands }: Evidence): string[] {
   return chooseRuns(commands).quoted.flatMap(({ command, output = "" }) => [
     `The output of ${oneLine(command, COMMAND_LENGTH)} ends:`,
-    ...output.split(/[\n\r\u2028\u2029]/).map((line) => `  | ${line}`),
+    ...markedLines(output),
   ]);
+}
+
+/** Each line is marked, so that no output can pass for a line of Fusion's. */
+export function markedLines(output: string): string[] {
+  return output.split(/[\n\r\u2028\u2029]/).map((line) => `  | ${line}`);
 }
 
 /** The commands with all blanked that a report leaves out. */

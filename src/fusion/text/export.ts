@@ -72,7 +72,7 @@ function handoffBlocks({ number, brief, entries, report }: HandoffEntry): string
 }
 
 function toolLine({ call }: ToolEntry): string {
-  return `- ${code(call.command ?? call.title)}: ${call.exitCode === undefined ? call.status : `exit ${call.exitCode}`}`;
+  return `- ${call.check ? "Check " : ""}${code(call.command ?? call.title)}: ${call.exitCode === undefined ? call.status : `exit ${call.exitCode}`}`;
 }
 
 function questionLine({ question, answer }: QuestionEntry): string {

@@ -1,7 +1,8 @@
 import { type ChangeSet, commandOf, type FileChange } from "../model/changes.ts";
 import type { Evidence, Report } from "../model/events.ts";
 import type { HandoffEntry } from "../model/state.ts";
-import { commandLines, commandsAsTold, outputLines } from "./command-lines.ts";
+import { checkSummary } from "./check-lines.ts";
+import { commandLines, commandsAsTold, markedLines, outputLines } from "./command-lines.ts";
 import { fenced, head, oneLine, plural } from "./strings.ts";
 
 const LONGEST_MESSAGE = 24_000;
@@ -32,10 +33,11 @@ export function moreNote(rest: string): string {
 }
 
 export function evidenceLines(report: Report): string[] {
-  const { evidence } = report;
+  const { evidence, check } = report;
   const line = (label: string, items: string[], most = MOST_ITEMS): string[] =>
     items.length > 0 ? [`${label}: ${list(items, most)}`] : [];
   return [
+    ...(check ? [checkSummary(check)] : []),
     `Fusion saw ${plural(evidence.toolCalls, "tool call")}; ${filesText(evidence)}`,
     ...line("Written, but unchanged or outside the snapshot", evidence.otherWrites ?? []),
     ...line("Test files changed", evidence.testFiles),
@@ -43,6 +45,7 @@ export function evidenceLines(report: Report): string[] {
     ...line("Failed tools", evidence.failedTools),
     ...line("Denied", evidence.denied),
     ...outputLines(evidence),
+    ...(check?.output ? ["The check printed:", ...markedLines(check.output)] : []),
   ];
 }
 

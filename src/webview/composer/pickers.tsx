@@ -9,7 +9,7 @@ const CHOOSERS = { lead: "chooseLead", sidekick: "chooseSidekick" } as const;
 
 export function Pickers(): VNode {
   const state = watchChat();
-  const { permissions } = surroundings.value;
+  const { permissions, strategy } = surroundings.value;
   const modes = state.lead.options.filter(({ category }) => category === "mode");
   return (
     <div class="pickers">
@@ -30,6 +30,18 @@ export function Pickers(): VNode {
           </button>
         );
       })}
+      {strategy && state.settings?.enabled !== false && (
+        <button
+          type="button"
+          class="button quiet"
+          aria-label={`Choose the strategy: ${strategy}`}
+          title={`Choose the strategy: ${strategy}`}
+          onClick={() => post({ type: "choose-strategy" })}
+        >
+          <Icon name="arrow-swap" />
+          {strategy !== "lead" && <span class="cut-off">{strategy}</span>}
+        </button>
+      )}
       {permissions && (
         <button
           type="button"

@@ -1,7 +1,8 @@
 import type { ComponentType, VNode } from "preact";
-import type { HandoffStatus, TestResult } from "../../fusion/model/events.ts";
+import type { HandoffStatus, Report, TestResult } from "../../fusion/model/events.ts";
 import { activityOf, type Entry, elapsedMs, type HandoffEntry } from "../../fusion/model/state.ts";
 import { testResultOf } from "../../fusion/model/test-results.ts";
+import { isOpenCall } from "../../fusion/model/tool-call.ts";
 import { formatCost, formatTokens, hasUnpricedSpend } from "../../fusion/model/usage.ts";
 import { waitsForUser } from "../../fusion/model/work-time.ts";
 import { plural } from "../../fusion/text/strings.ts";
@@ -11,6 +12,7 @@ import { classes, formatClock } from "../format.ts";
 import { post, requestOnce, runCommand } from "../host.ts";
 import { Markdown } from "../markdown/markdown.tsx";
 import { isChat, kept, streamOf, watchChat, watchEntry, watchTime } from "../store.ts";
+import { Check } from "./check.tsx";
 import { EntryList } from "./entry-list.tsx";
 import { ReportView } from "./report.tsx";
 import { CallSummary } from "./tool.tsx";
@@ -45,12 +47,23 @@ const BY_TESTS: Record<TestResult, Status> = {
 
 const GLIMPSED_STEPS = 3;
 
-function statusOf({ report }: HandoffEntry): Status {
-  if (report?.status === "completed") return BY_TESTS[testResultOf(report.evidence) ?? "passed"];
+function statusOfCompleted({ check, evidence }: Report): Status {
+  const tests = testResultOf(evidence) ?? "passed";
+  if (check?.result === "failed") return { icon: "error", word: "Check failed", tone: "bad" };
+  if (!check || tests === "failed") return BY_TESTS[tests];
+  if (check.result === "not-run") return { icon: "question", word: "Check not run", tone: "wary" };
+  if (check.notes.length > 0) return { icon: "warning", word: "Check passed, see note", tone: "wary" };
+  return { icon: "verified-filled", word: "Check passed", tone: "good" };
+}
+
+function statusOf({ report, entries }: HandoffEntry): Status {
+  if (report?.status === "completed") return statusOfCompleted(report);
   if (report) return ENDINGS[report.status];
   const activity = activityOf(watchChat(), "sidekick");
   if (waitsForUser(watchChat(), "sidekick")) return { icon: "bell", word: "Needs you", tone: "wary" };
-  return { icon: "loading", word: activity === "stopping" ? "Stopping" : "Working", tone: "accent" };
+  const last = entries.findLast((step) => step.type === "tool");
+  const work = last?.call.check && isOpenCall(last.call) ? "Checking" : "Working";
+  return { icon: "loading", word: activity === "stopping" ? "Stopping" : work, tone: "accent" };
 }
 
 function Heading({ entry }: { entry: HandoffEntry }): VNode {
@@ -78,7 +91,7 @@ function Heading({ entry }: { entry: HandoffEntry }): VNode {
 /** One line of what the sidekick is doing. */
 function Glimpse({ entry }: { entry: Entry }): VNode | null {
   watchEntry(entry);
-  if (entry.type === "tool") {
+  if (entry.type === "tool" && !entry.call.check) {
     return (
       <div class="line">
         <CallSummary entry={entry} />
@@ -181,12 +194,16 @@ export function Handoff({ entry, Step }: HandoffProps): VNode {
       <Heading entry={entry} />
       <div class="card-body">
         <div class="brief">
-          <div class="caption">{entry.by === "user" ? "Your brief" : "Brief"}</div>
+          <div class="caption">
+            {entry.by === "user" ? "Your brief" : "Brief"}
+            {entry.readonly && " · read-only"}
+          </div>
           <Clamp open={kept(entry, "brief", false)}>
             <Markdown text={entry.brief} />
           </Clamp>
         </div>
         <Activity entry={entry} Step={Step} />
+        <Check entry={entry} />
         {report && <ReportView report={report} />}
         <Actions entry={entry} />
       </div>

@@ -42,6 +42,7 @@ export function CallSummary({ entry }: { entry: ToolEntry }): VNode {
     <>
       {isOpenCall(call) ? <OpenCallIcon entry={entry} /> : <Icon name={KIND_ICONS[call.kind]} />}
       <span class={command ? "cut-off mono" : "cut-off"}>{(command ?? call.title).slice(0, TITLE_LENGTH)}</span>
+      {call.check && <span class="tag">check</span>}
       {diffs && (
         <LineCounts added={sum(diffs.map(({ added }) => added))} removed={sum(diffs.map(({ removed }) => removed))} />
       )}

@@ -5,6 +5,7 @@ import { foldAll } from "../../../src/fusion/model/fold.ts";
 import type { Role } from "../../../src/fusion/model/roles.ts";
 import { elapsedMs } from "../../../src/fusion/model/state.ts";
 import type { ToolReply } from "../../../src/fusion/ports/agent.ts";
+import type { Verdict } from "../../../src/fusion/ports/permissions.ts";
 import { settle, World } from "../world.ts";
 
 const RUNS = Number(process.env.FUSION_SEQUENCES ?? 2000);
@@ -14,7 +15,13 @@ const MAX_TURNS = 4;
 
 /** Drives a chat, and keeps its own account of what went in, to check the chat's against. */
 class Run {
-  readonly world = new World({ "sidekick.timeoutMinutes": DEADLINE_MS / 60_000, "sidekick.maxTurns": MAX_TURNS });
+  readonly world = new World(
+    { "sidekick.timeoutMinutes": DEADLINE_MS / 60_000, "sidekick.maxTurns": MAX_TURNS },
+    { permissions: { judge: async () => this.verdict, remember: async () => {} } },
+  );
+  verdict: Verdict = { type: "allow" };
+  /** What happened while a check ran. */
+  readonly duringChecks = new Set<string>();
   readonly spent = { lead: 0, sidekick: 0 };
   readonly accepted: string[] = [];
   readonly refused: string[] = [];
@@ -27,6 +34,8 @@ class Run {
   running = 0;
   serial = 0;
   serialAtStop = 0;
+  /** Calls with nothing to wait for. Five are a loop, for which the lead's prompt is cancelled to warn it. */
+  idleCalls = 0;
 
   constructor() {
     this.world.chat.feed.subscribe((event) => this.watch(event));
@@ -34,12 +43,17 @@ class Run {
 
   watch(event: ChatEvent) {
     const { state } = this.world;
+    const last = state.handoff?.entries.findLast((entry) => entry.type === "tool");
+    if (event.type === "handoff-update" && this.world.sidekick.check) this.duringChecks.add("update");
+    if (event.type === "tool" && last?.call.check && event.call.status === "running" && state.sidekick.stopping)
+      this.faults.push("a check started after its handoff was stopped");
     if (event.type === "handoff-start") {
       if (++this.running > 1) this.faults.push("two handoffs ran at once");
       if (Number(/\d+/.exec(event.brief)) < this.serialAtStop) this.faults.push("work from before a stop started");
       this.mayWake.add(event.id);
     } else if (event.type === "handoff-end") {
       this.running--;
+      if (this.world.sidekick.check) this.faults.push("a check outlived its handoff");
       if (this.mayWake.has(event.id)) this.owed.add(event.id);
     } else if (event.type === "report-read") {
       this.mayWake.delete(event.id);
@@ -68,6 +82,7 @@ class Run {
       this.calls.delete(call);
       // What is lost once a reply has left for the agent is the transport's to answer for.
       lead.context.push(reply.text);
+      if (reply.text.startsWith("No handoff is running")) this.idleCalls++;
       const taken = [...reply.text.matchAll(/Handoff (\d+) (completed|ended)/g)].map(([, number]) => Number(number));
       const readBeforeDrop = call.signal.reason ?? taken;
       if (taken.some((number) => !readBeforeDrop.includes(number))) this.faults.push("a dropped call took a report");
@@ -97,6 +112,10 @@ class Run {
     this.world[role].spec.client.update({ type: "usage", spend });
   }
 
+  answer(choice: string) {
+    for (const { id } of this.world.state.questions) this.world.chat.answer(id, { choice });
+  }
+
   spareRunning() {
     this.mayWake.delete(this.world.state.handoff?.id ?? "");
   }
@@ -109,6 +128,8 @@ class Run {
       await clock.advance(1000);
       if (!state.lead.running && !state.sidekick.running) return;
       sidekick.finish();
+      sidekick.check?.end(round % 2);
+      this.answer("allow");
       lead.finish();
     }
     assert.fail("the chat never came to rest");
@@ -167,6 +188,10 @@ const ACTIONS: Record<string, [weight: number, act: (run: Run) => unknown]> = {
   "sidekick crashes": [1, (run) => run.world.sidekick.crash()],
   "sidekick obeys": [2, (run) => run.world.sidekick.obeyCancel()],
   "sidekick spends": [2, (run) => run.spend("sidekick")],
+  "the check passes": [1, (run) => run.world.sidekick.check?.end(0)],
+  "the check fails": [2, (run) => run.world.sidekick.check?.end(1, "red")],
+  "user allows the check": [1, (run) => run.answer("allow")],
+  "user denies the check": [1, (run) => run.answer("deny")],
   "a second passes": [2, (run) => run.world.clock.advance(1000)],
   "a wait runs out": [1, (run) => run.world.clock.advance(51_000)],
   "the deadline passes": [1, (run) => run.world.clock.advance(DEADLINE_MS)],
@@ -178,9 +203,31 @@ const step = fc.tuple(
   fc.constantFrom("settle", "settle", "settle", "settle", 0, 1, 2, 4, 8, 16),
 );
 
-const setUp = fc.record({ steerLead: fc.boolean(), steerSidekick: fc.boolean(), snapshotMs: fc.constantFrom(0, 400) });
+const setUp = fc.record({
+  steerLead: fc.boolean(),
+  steerSidekick: fc.boolean(),
+  snapshotMs: fc.constantFrom(0, 400),
+  check: fc.constantFrom(null, "allow", "allow", "ask"),
+});
 
 const count = (texts: string[], part: string) => texts.join("\n").split(part).length - 1;
+
+/** Returns what each check was cut off by, or its result. */
+function checkChecks({ world }: Run) {
+  return world.state.handoffs.flatMap(({ check, entries, report }) => {
+    assert.equal(report?.check?.command, check);
+    if (!report?.check) return [];
+    const runs = entries.flatMap((entry) => (entry.type === "tool" && entry.call.check ? [entry] : []));
+    const last = runs.at(-1);
+    if (report.check.result === "passed") {
+      assert.equal(report.status, "completed");
+      assert.deepEqual([last?.call.exitCode, entries.at(-1)], [0, last], "something came after the check that passed");
+    }
+    const updates = entries.filter(({ type }) => type === "update").length;
+    assert.ok(runs.length <= 3 * (updates + 1), "a check ran too often");
+    return last?.call.status === "cancelled" ? `check cut off: ${report.status}` : `check ${report.check.result}`;
+  });
+}
 
 function checkRules(run: Run) {
   const { lead, sidekick, state, stored } = run.world;
@@ -212,15 +259,21 @@ function checkRules(run: Run) {
 }
 
 describe("the controller under random interleavings", () => {
+  // Loading it on need takes real time, which no step here waits for.
+  before(() => import("../../../src/fusion/shell/parse.ts"));
+
   it(`breaks no rule in ${RUNS} sequences`, async function () {
     this.timeout(60_000 + RUNS * 50);
     const seen = new Set<string>();
+    const seenOfChecks = new Set<string>();
     const property = fc.asyncProperty(setUp, fc.array(step, { maxLength: 60, size: "max" }), async (chosen, steps) => {
       const run = new Run();
       const { world } = run;
       world.lead.steerable = chosen.steerLead;
       world.sidekick.steerable = chosen.steerSidekick;
       world.snapshotMs = chosen.snapshotMs;
+      world.live.check = chosen.check && "verify";
+      if (chosen.check === "ask") run.verdict = { type: "ask", reason: "Always." };
       await world.start();
       for (const [action, pause] of steps) {
         const leadTurn = world.lead.turn?.signal.aborted === false ? world.lead.turn : undefined;
@@ -228,7 +281,10 @@ describe("the controller under random interleavings", () => {
         if (pause === "settle") await settle();
         else for (let tick = 0; tick < pause; tick++) await undefined;
         const cancelled = leadTurn === world.lead.turn && leadTurn?.signal.aborted;
-        assert.ok(!cancelled || action === "user stops", "only Stop cancels the lead's turn");
+        assert.ok(
+          !cancelled || action === "user stops" || run.idleCalls >= 5,
+          "only Stop or a loop cancels the lead's turn",
+        );
         const atWork = pause === "settle" && world.sidekick.turn?.signal.aborted === false;
         assert.ok(!atWork || run.calls.size <= 1, "two calls wait for one report");
         const { handoff } = world.state;
@@ -246,10 +302,19 @@ describe("the controller under random interleavings", () => {
       assert.equal(run.calls.size, 0, "a call never returned");
       assert.equal(world.clock.timers.size, 0, "a timer was left behind");
       checkRules(run);
+      for (const fate of [...checkChecks(run), ...run.duringChecks]) seenOfChecks.add(fate);
       for (const { report } of world.state.handoffs)
         seen.add(report?.undelivered.length ? "undelivered" : `${report?.status}`);
     });
     await fc.assert(property, { numRuns: RUNS, seed: SEED });
     assert.deepEqual([...seen].sort(), ["completed", "deadline", "failed", "stopped", "turn-limit", "undelivered"]);
+    assert.deepEqual([...seenOfChecks].sort(), [
+      "check cut off: deadline",
+      "check cut off: stopped",
+      "check failed",
+      "check not-run",
+      "check passed",
+      "update",
+    ]);
   });
 });

@@ -44,6 +44,23 @@ describe("commands in auto", () => {
     assert.ok(asked.length <= 5, `It asked ${asked.length} times:\n${asked.join("\n")}`);
   });
 
+  it("hold a handoff's check too, which asks for the access that it turns out to need", async () => {
+    const check = "sh ci.sh";
+    const { chat, host, state } = await start({
+      files: { "ci.sh": "echo x >> log; git commit --allow-empty -m checked" },
+      lead: [call("sidekick", { message: "Work.", check }), "Done."],
+      sidekick: ["Done."],
+    });
+    const asked = answering(chat, "allow");
+    await converse(chat, "Go");
+    assert.deepEqual(
+      asked.map(({ command }) => command),
+      [check],
+    );
+    assert.equal(readFileSync(join(host.root, "log"), "utf8"), "x\nx\n");
+    assert.equal(state.handoffs[0].report.check.result, "passed");
+  });
+
   it("are free, without the providers' keys, and tell the model what was blocked and how to ask", async () => {
     const { chat, host, leadHeard } = await start({
       files: { "data/rows": "1", ".env": "TOKEN=1" },

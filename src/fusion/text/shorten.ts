@@ -1,5 +1,4 @@
-import { head, tail } from "../../fusion/text/strings.ts";
-import type { Outputs } from "../context/outputs.ts";
+import { head, tail } from "./strings.ts";
 
 const WHOLE = 10_000;
 const HEAD = 1500;
@@ -28,15 +27,16 @@ function failuresIn(lines: string[], firstNumber: number): string[] {
   return [...chosen].sort(([a], [b]) => a - b).map(([, line]) => line);
 }
 
-/** Long output as its head, its failures and its tail, with the path at which all of it can be read. */
-export function shorten(output: string, outputs: Outputs): string {
+/** Long output as its head, its failures and its tail, with the path at which `outputs` keeps all of it. */
+export function shorten(output: string, outputs?: { save(text: string): string }): string {
   if (output.length <= WHOLE) return output;
   const start = head(output, output.lastIndexOf("\n", HEAD) + 1 || HEAD);
   const end = tail(output, TAIL).replace(/^.*\n(?=.)/, "");
   const middle = output.slice(start.length, -end.length).split("\n");
   const first = start.split("\n").length;
   const failures = failuresIn(middle, first);
-  const note = `Lines ${first}-${first + Math.max(0, middle.length - 2)} are cut. read or grep ${outputs.save(output)} for them.`;
+  const where = outputs ? ` read or grep ${outputs.save(output)} for them.` : "";
+  const note = `Lines ${first}-${first + Math.max(0, middle.length - 2)} are cut.${where}`;
   const among = failures.length > 0 ? ` Among them:\n${failures.join("\n")}\n` : "";
   return `${start.trimEnd()}\n[${note}${among}]\n${end}`;
 }

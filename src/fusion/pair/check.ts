@@ -1,0 +1,173 @@
+import { changedScripts } from "../changes/check-scripts.ts";
+import { parserFor } from "../changes/evidence.ts";
+import { testRunsIn } from "../changes/test-runs.ts";
+import { isFinished, saysBlocked, unfinishedCheck } from "../model/check.ts";
+import type { CheckOutcome, Evidence } from "../model/events.ts";
+import { type Blocked, wishFor } from "../model/sandbox.ts";
+import type { HandoffEntry } from "../model/state.ts";
+import type { ToolCall } from "../model/tool-call.ts";
+import { type CommandResult, type PromptPart, textPart } from "../ports/agent.ts";
+import { accessOf } from "../role/access.ts";
+import type { ChatScope } from "../role/chat-scope.ts";
+import type { RoleSession } from "../role/role-session.ts";
+import { RoleTurn } from "../role/turn.ts";
+import { exitText } from "../text/check-lines.ts";
+import { shorten } from "../text/shorten.ts";
+import { fenced, fromFusion, oneLine, tail } from "../text/strings.ts";
+import { messageOf } from "../util/errors.ts";
+import { newId } from "../util/ids.ts";
+import { unlessAborted } from "../util/promises.ts";
+import { escalateForCheck } from "./escalation.ts";
+
+/** The first failure goes back to the sidekick, the second to a stronger sidekick, and the third to the lead. */
+const MOST_FAILURES = 3;
+/** Test runners sum up at the end. */
+const SUMMARY_LENGTH = 4000;
+const NAMES_LENGTH = 300;
+
+type Attempt =
+  | ({ type: "passed" | "failed"; command: string; hidesTests: boolean } & CommandResult)
+  | { type: "not-run"; why: string };
+
+/** A handoff's check. Each attempt is recorded among the sidekick's calls, and passes the same permissions. */
+export class HandoffCheck {
+  readonly #scope: ChatScope;
+  readonly #session: RoleSession;
+  readonly #entry: HandoffEntry;
+  readonly #signal: AbortSignal;
+  /** Of the sidekick's latest work. */
+  #attempt: Attempt | undefined;
+  #lastFailure: string | undefined;
+  #failures = 0;
+  /** What the sandbox stopped and the user then allowed. */
+  #granted: Blocked | undefined;
+  #askedForAccess = false;
+
+  constructor(scope: ChatScope, session: RoleSession, entry: HandoffEntry, signal: AbortSignal) {
+    this.#scope = scope;
+    this.#session = session;
+    this.#entry = entry;
+    this.#signal = signal;
+  }
+
+  /** What the sidekick is told of a check, so that it need not run the same itself. */
+  static announcement(command: string | undefined): PromptPart[] {
+    if (command === undefined) return [];
+    return textPart(
+      fromFusion(`When you finish, Fusion runs this check, and tells you if it fails:\n${fenced(command)}`),
+    );
+  }
+
+  /** An update sets a new goal, which gets its own attempts. */
+  restart(): void {
+    this.#failures = 0;
+  }
+
+  /** Call when the sidekick has ended its turn. Resolves to what goes back to it, which is nothing unless it must go on. */
+  async run(message: string): Promise<PromptPart[]> {
+    const command = this.#entry.check;
+    if (command === undefined) return [];
+    const attempt = this.#excuse(message) ?? (await this.#runWithAccess(command));
+    this.#attempt = attempt;
+    if (attempt.type !== "failed" || this.#signal.aborted) return [];
+    this.#lastFailure = shorten(attempt.output).trim();
+    if (++this.#failures >= MOST_FAILURES) return [];
+    await unlessAborted(escalateForCheck(this.#scope, this.#session, this.#failures), this.#signal);
+    const news = `The check failed (${exitText(attempt.exitCode)}). ${this.#scope.ports.prompts["check-failed"]}`;
+    return textPart(fromFusion(`${news}\n${fenced(`$ ${command}\n${this.#lastFailure}`)}`));
+  }
+
+  /** `completed`: the sidekick did nothing after the last call of `run`. */
+  async outcome(completed: boolean, evidence: Evidence): Promise<CheckOutcome | undefined> {
+    const attempt = completed ? this.#attempt : undefined;
+    if (attempt?.type !== "passed") {
+      const why = attempt?.type === "not-run" ? attempt.why : "The handoff ended first.";
+      const outcome = unfinishedCheck(this.#entry, why);
+      if (outcome?.result !== "failed") return outcome;
+      const notes = attempt?.type === "not-run" ? [...outcome.notes, why] : outcome.notes;
+      return { ...outcome, notes, output: this.#lastFailure ?? outcome.output };
+    }
+    const { command, exitCode, hidesTests } = attempt;
+    const attempts = this.#entry.entries.filter(
+      (each) => each.type === "tool" && each.call.check && isFinished(each.call),
+    );
+    const notes = [
+      ...(hidesTests ? ["Its exit code is not its tests' own, and their result is unknown."] : []),
+      ...(await this.#doubts(command, evidence)),
+    ];
+    return { command, result: "passed", attempts: attempts.length, exitCode, notes };
+  }
+
+  #excuse(message: string): Attempt | undefined {
+    if (accessOf(this.#scope, "sidekick") !== "full") return { type: "not-run", why: "The handoff was read-only." };
+    return saysBlocked(message) ? { type: "not-run", why: "The sidekick said that it is blocked." } : undefined;
+  }
+
+  /** No model can ask for the access that a check needs, so Fusion asks the user, once in a handoff. */
+  async #runWithAccess(command: string): Promise<Attempt> {
+    const attempt = await this.#runOnce(command, this.#granted);
+    if (attempt.type !== "failed" || !attempt.blocked?.needs.length || this.#askedForAccess) return attempt;
+    this.#askedForAccess = true;
+    const again = await this.#runOnce(command, attempt.blocked);
+    if (again.type === "not-run") return attempt;
+    this.#granted = attempt.blocked;
+    return again;
+  }
+
+  async #runOnce(command: string, past: Blocked | undefined): Promise<Attempt> {
+    if (this.#signal.aborted) return { type: "not-run", why: "It was stopped." };
+    const turn = new RoleTurn("sidekick", this.#scope, this.#signal, {});
+    const call = {
+      id: newId(),
+      title: command,
+      kind: "execute" as const,
+      locations: [],
+      command,
+      check: true as const,
+    };
+    const record = (fields: Pick<ToolCall, "status" | "output" | "exitCode">): void =>
+      turn.record({ type: "tool", call: { ...call, ...fields } });
+    try {
+      const wish = wishFor(past?.needs, past?.explanation);
+      record({ status: "pending" });
+      const result = await this.#session.runCommand({ ...call, wish }, turn, (output) =>
+        record({ status: "running", output }),
+      );
+      const { exitCode, blocked } = result;
+      const output = blocked ? `${result.output}\n[Sandbox: ${blocked.explanation}]` : result.output;
+      if (this.#signal.aborted) {
+        record({ status: "cancelled", output });
+        return { type: "not-run", why: "It was stopped." };
+      }
+      const hidden = exitCode === 0 ? await this.#hiddenResults(command, output) : [];
+      const failed = exitCode !== 0 || hidden.includes("failed") || hidden.includes("suspect");
+      record({ status: failed ? "failed" : "done", output, exitCode });
+      return { ...result, type: failed ? "failed" : "passed", command, output, hidesTests: hidden.includes("unknown") };
+    } catch (error) {
+      return { type: "not-run", why: messageOf(error) };
+    } finally {
+      turn.end();
+    }
+  }
+
+  /** Of test runs whose exit code is lost, as in `npm test | tail`. */
+  async #hiddenResults(command: string, output: string): Promise<string[]> {
+    const parse = await parserFor(this.#entry);
+    const ran = { command, outcome: "passed", exitCode: 0, output: tail(output, SUMMARY_LENGTH) } as const;
+    return parse ? testRunsIn(ran, parse).flatMap(({ byExitCode, result }) => (byExitCode ? [] : [result])) : [];
+  }
+
+  /** A pass proves less when the handoff has changed what the check tests with. */
+  async #doubts(command: string, { changes, otherWrites = [], testFiles }: Evidence): Promise<string[]> {
+    const parse = await parserFor(this.#entry);
+    if (!changes || !parse) return ["Whether its tests or its script were changed is unknown."];
+    const changed = [...changes.files.map(({ path }) => path), ...otherWrites];
+    const read = (path: string) =>
+      this.#scope.ports.files.texts(changes.before, changes.after, path).catch(() => undefined);
+    const scripts = await changedScripts(command, changed, read, parse);
+    const tests = testFiles.filter((path) => !scripts.includes(path));
+    const note = (what: string, paths: string[]): string[] =>
+      paths.length > 0 ? [`This handoff changed ${what}: ${oneLine(paths.join(", "), NAMES_LENGTH)}.`] : [];
+    return [...note("the check's own script", scripts), ...note("tests", tests)];
+  }
+}

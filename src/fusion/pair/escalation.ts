@@ -1,0 +1,50 @@
+import type { HandoffEntry } from "../model/state.ts";
+import { testResultOf } from "../model/test-results.ts";
+import { raisedThinking } from "../role/agent-spec.ts";
+import type { ChatScope } from "../role/chat-scope.ts";
+import type { RoleSession } from "../role/role-session.ts";
+import { messageOf } from "../util/errors.ts";
+
+const FAILURES_BEFORE_ESCALATION = 2;
+
+function announce({ recorder }: ChatScope, cause: string, change: string): void {
+  const text = `After ${cause}, the sidekick ${change} until its context is next compacted.`;
+  recorder.emit({ type: "notice", level: "info", role: recorder.state.handoff && "sidekick", text });
+}
+
+/** Call before a handoff starts. */
+export function escalateIfStuck(scope: ChatScope): void {
+  const { state } = scope.recorder;
+  const stronger = scope.settings()["sidekick.strongerModel"];
+  const failed = ({ key, report }: HandoffEntry): boolean =>
+    key >= state.sidekick.since &&
+    report !== undefined &&
+    (report.check?.result === "failed" ||
+      testResultOf(report.evidence) === "failed" ||
+      ["failed", "deadline", "turn-limit"].includes(report.status));
+  const failures = state.handoffs.slice(-FAILURES_BEFORE_ESCALATION).filter(failed).length;
+  if (!stronger || state.escalated || failures < FAILURES_BEFORE_ESCALATION) return;
+  scope.recorder.emit({ type: "escalated", on: true });
+  announce(scope, `${failures} failed handoffs`, `uses ${stronger}`);
+}
+
+/** Within a handoff, between two prompts. If its agent refuses the change, the sidekick goes on as it was. */
+export async function escalateForCheck(scope: ChatScope, session: RoleSession, failures: number): Promise<void> {
+  const { recorder } = scope;
+  const { state } = recorder;
+  const { "sidekick.strongerModel": stronger, "sidekick.thinking": thinking } = scope.settings();
+  const hasLevels =
+    session.traits.actsThroughFusion || state.sidekick.options.some(({ category }) => category === "thinking");
+  const canThinkMore = hasLevels && raisedThinking(thinking) !== thinking;
+  if (state.escalated || failures < FAILURES_BEFORE_ESCALATION || !(stronger || canThinkMore)) return;
+  recorder.emit({ type: "escalated", on: true });
+  try {
+    await session.configure();
+    const change = stronger ? `uses ${stronger}` : `thinks at the level ${raisedThinking(thinking)}`;
+    announce(scope, `${failures} failed checks`, change);
+  } catch (error) {
+    recorder.emit({ type: "escalated", on: false });
+    const text = `The sidekick stays as it is. ${messageOf(error)}`;
+    recorder.emit({ type: "notice", level: "info", role: "sidekick", text });
+  }
+}

@@ -1,0 +1,34 @@
+import { saysBlocked } from "../model/check.ts";
+import type { Report } from "../model/events.ts";
+import { type ChatState, lastAnswer } from "../model/state.ts";
+import { type PromptPart, textPart } from "../ports/agent.ts";
+import { accessOf } from "../role/access.ts";
+import type { ChatScope } from "../role/chat-scope.ts";
+import { fromFusion, tail } from "../text/strings.ts";
+import type { Message } from "./chat.ts";
+import { callsLeadCommand } from "./lead-prompt.ts";
+
+const LONGEST_ANSWER = 8000;
+
+/** The lead still gets what it is working on, what waits for it, its own commands, and all planning. */
+export function goesToSidekickFirst(scope: ChatScope, { text, toLead }: Message): boolean {
+  const { state } = scope.recorder;
+  if (toLead || scope.ports.live().strategy !== "sidekick-first" || !scope.settings().enabled) return false;
+  const isLeads = state.lead.running || state.queued.length + state.unheard.length > 0 || callsLeadCommand(state, text);
+  return !isLeads && accessOf(scope, "lead") === "full";
+}
+
+/** The user may be replying to the lead, whose words the sidekick has not seen. */
+export function leadsLastWords(state: ChatState): PromptPart[] {
+  const answer = state.handoff ? "" : lastAnswer(state);
+  return textPart(
+    answer && fromFusion(`Before this message, the lead told the user:\n${tail(answer, LONGEST_ANSWER)}`),
+  );
+}
+
+/** False when the sidekick has only answered the user, which then costs no lead call. */
+export function needsLead({ status, message, undelivered, check, evidence }: Report): boolean {
+  const changed = evidence.changes?.files.length !== 0 || !!evidence.otherWrites?.length;
+  const asks = saysBlocked(message) || /[?？]\W*$/.test(message.slice(-20)) || message === "";
+  return status !== "completed" || changed || asks || check?.result === "failed" || undelivered.length > 0;
+}
