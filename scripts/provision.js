@@ -38,6 +38,16 @@ export function provideCodeServer() {
   return command;
 }
 
+/** llama.cpp's server, or nothing where micromamba cannot provide it. */
+export function provideLlamaServer() {
+  const prefix = join(cacheDir, "llama.cpp");
+  const program = join(prefix, "bin/llama-server");
+  if (existsSync(program)) return program;
+  if (windows || !findProgram("micromamba")) return undefined;
+  run("micromamba", ["create", "--yes", "--quiet", "--prefix", prefix, "-c", "conda-forge", "llama.cpp=*=cpu*"]);
+  return program;
+}
+
 /** A Node that runs TypeScript files and the built-in agent. */
 export function provideNode() {
   const [major, minor] = process.versions.node.split(".").map(Number);

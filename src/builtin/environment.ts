@@ -1,3 +1,4 @@
+import tls from "node:tls";
 import { withoutKeys } from "../system/process/environment.ts";
 import type { Inherited, ModelAccess, ProxySettings } from "./protocol.ts";
 
@@ -9,12 +10,29 @@ export function childEnvironment(access: ModelAccess): Record<string, string> {
   return withoutKeys(inherited, access);
 }
 
+let trustsSystem = false;
+
+/**
+ * Trusts the system's certificates too, as the editor does, so that a company's gateway or proxy is reached. Reading
+ * them takes a moment, which is spent only before the first request to an address that may need them.
+ */
+export function trustSystemCertificates(address: string): void {
+  if (trustsSystem || address.startsWith("http:")) return;
+  trustsSystem = true;
+  try {
+    tls.setDefaultCACertificates([...tls.getCACertificates("default"), ...tls.getCACertificates("system")]);
+  } catch (error) {
+    console.error("The system's certificates could not be read:", error);
+  }
+}
+
 /** Requests follow the user's proxy, except to this machine, where the lead's tools and local models are. */
 async function followProxy(proxy: ProxySettings | undefined): Promise<void> {
   if (proxy) Object.assign(process.env, { http_proxy: proxy.url, https_proxy: proxy.url });
   if (!Object.entries(process.env).some(([name, value]) => value && /^https?_proxy$/i.test(name))) return;
   const direct = proxy?.except.join(",") || (inherited.no_proxy ?? inherited.NO_PROXY ?? "");
   process.env.no_proxy = direct === "*" ? direct : `${direct},localhost,127.0.0.1,[::1]`;
+  trustSystemCertificates(process.env.http_proxy ?? process.env.HTTP_PROXY ?? "");
   (await import("./proxy.ts")).fetchThroughProxy();
 }
 

@@ -4,7 +4,8 @@ import { raceWithAbortSignal } from "@earendil-works/pi-ai/utils/abort";
 import { SerialQueue } from "../fusion/util/promises.ts";
 import { resultOf, toolCallsOf } from "./context/history.ts";
 import type { Exchange, ModelChoice, RequestBuilder } from "./context/requests.ts";
-import { ContextOverflow, callModel, Halted, passGate, RequestRefused } from "./models/call.ts";
+import { getAnswer } from "./models/answers.ts";
+import { ContextOverflow, Halted, passGate, RequestRefused } from "./models/call.ts";
 
 const CUT_OFF = "Not run: the answer reached the output limit, so the arguments may be cut off. Send less at a time.";
 
@@ -91,7 +92,7 @@ export class AgentLoop {
       this.deliverSteers();
       const request = requests.request(choice);
       try {
-        return { request, answer: await callModel({ ...request, onEvent: (event) => this.show(event) }, peer, signal) };
+        return { request, answer: await getAnswer({ ...request, onEvent: (event) => this.show(event) }, peer, signal) };
       } catch (error) {
         if (error instanceof RequestRefused && requests.repair(error.reason)) continue;
         if (!(error instanceof ContextOverflow) || compacted) throw error;

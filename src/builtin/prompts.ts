@@ -5,7 +5,7 @@ import { decodeText } from "../system/files/text-file.ts";
 const PROJECT_FILES = ["AGENTS.md", "agents.md", "AGENTS.MD", "Agents.md", "CLAUDE.md"];
 const PROJECT_LIMIT = 100_000;
 
-export function readPrompt(name: "system" | "summarise"): string {
+export function readPrompt(name: "system" | "summarise" | "no-answer" | "call-as-text"): string {
   return readFileSync(new URL(`../../resources/prompts/builtin/${name}.md`, import.meta.url), "utf8").trim();
 }
 

@@ -2,10 +2,11 @@ import type { McpServer, StopReason } from "@agentclientprotocol/sdk/unstable";
 import type { ModelThinkingLevel, UserMessage } from "@earendil-works/pi-ai";
 import { type ModelChoice, RequestBuilder } from "./context/requests.ts";
 import type { ContextStore } from "./context/store.ts";
-import { childEnvironment } from "./environment.ts";
+import { childEnvironment, trustSystemCertificates } from "./environment.ts";
 import { AgentLoop } from "./loop.ts";
 import { type Endpoint, ModelDirectory } from "./models/directory.ts";
 import { preloadApi } from "./models/providers.ts";
+import { WindowReader } from "./models/window.ts";
 import type { Peer } from "./peer.ts";
 import type { BuiltinExtensions, BuiltinSession } from "./protocol.ts";
 import { Toolbox } from "./tools/toolbox.ts";
@@ -20,6 +21,7 @@ export class HostedSession {
   private settings: BuiltinSession;
   private readonly requests: RequestBuilder;
   private endpoint: Promise<Endpoint>;
+  private readonly windows = new WindowReader();
   private announced: Endpoint | undefined;
   private work: AbortController | undefined;
   private loop: AgentLoop | undefined;
@@ -31,6 +33,7 @@ export class HostedSession {
     const toolbox = new Toolbox(workplace, mcpServers, peer);
     this.requests = new RequestBuilder({ ...settings, roots, store, toolbox, peer });
     this.endpoint = this.findModel(settings);
+    for (const server of mcpServers) if ("url" in server) trustSystemCertificates(server.url);
     // A head start for the first prompt, which meets any failure again and reports it.
     toolbox.connect().catch(() => undefined);
   }
@@ -42,12 +45,12 @@ export class HostedSession {
     if (named || change.keys) this.rest?.abort();
     this.settings = { ...this.settings, ...change };
     this.endpoint = this.findModel(this.settings);
-    await this.choose().catch(() => undefined);
+    await this.endpoint.then((endpoint) => this.announce(endpoint)).catch(() => undefined);
   }
 
   prompt(content: UserMessage["content"]): Promise<StopReason> {
     return this.exclusively(async (signal) => {
-      this.loop = new AgentLoop(this.requests, () => this.choose(), signal);
+      this.loop = new AgentLoop(this.requests, () => this.choose(signal), signal);
       const reason = await this.loop.run(content);
       if (reason === "end_turn" && this.loop.latest && this.requests.hasSidekick) {
         // The lead may be waiting to be woken. Between turns, the client allows a call only while a handoff runs.
@@ -65,7 +68,7 @@ export class HostedSession {
   compact(): Promise<void> {
     return this.exclusively(async (signal) => {
       await this.requests.parts.toolbox.connect();
-      if (await this.requests.compact(await this.choose(), "asked", signal)) this.requests.checkpoint();
+      if (await this.requests.compact(await this.choose(signal), "asked", signal)) this.requests.checkpoint();
     });
   }
 
@@ -78,7 +81,11 @@ export class HostedSession {
     this.rest?.abort();
     this.work = new AbortController();
     try {
+      this.windows.expire();
       return await work(this.work.signal);
+    } catch (error) {
+      this.windows.forget();
+      throw error;
     } finally {
       this.work = undefined;
     }
@@ -87,17 +94,25 @@ export class HostedSession {
   private findModel(settings: BuiltinSession): Promise<Endpoint> {
     const directory = new ModelDirectory(settings, () => this.requests.parts.peer.freshAccess());
     const endpoint = directory.find(settings.model, settings.role);
-    endpoint.then(({ model }) => preloadApi(model)).catch(() => undefined);
+    const prepare = ({ model }: Endpoint): Promise<void> => {
+      trustSystemCertificates(model.baseUrl);
+      return preloadApi(model);
+    };
+    endpoint.then(prepare).catch(() => undefined);
     return endpoint;
   }
 
-  private async choose(): Promise<ModelChoice> {
-    const endpoint = await this.endpoint;
+  private async choose(signal: AbortSignal): Promise<ModelChoice> {
+    const endpoint = await this.windows.measure(await this.endpoint, signal);
+    this.announce(endpoint);
+    return { endpoint, thinking: this.settings.thinking as ModelThinkingLevel };
+  }
+
+  private announce(endpoint: Endpoint): void {
     const { name, rates } = endpoint;
     if (JSON.stringify([name, rates]) !== JSON.stringify([this.announced?.name, this.announced?.rates])) {
       this.requests.parts.peer.tell({ type: "model", model: name, ...(rates && { rates }) });
     }
     this.announced = endpoint;
-    return { endpoint, thinking: this.settings.thinking as ModelThinkingLevel };
   }
 }

@@ -43,7 +43,8 @@ describe("the built-in agent's providers", () => {
   afterEach(closeAll);
 
   it("knows a strong and a cheaper model of every provider of chat models that Pi has", () => {
-    const providers = builtinProviders().filter((provider) => provider.getModels().length > 0);
+    // One that takes no key has only a sign-in that poses as its vendor's program.
+    const providers = builtinProviders().filter((provider) => provider.getModels().length > 0 && provider.auth.apiKey);
     assert.deepEqual(Object.keys(PI_PROVIDERS).sort(), providers.map(({ id }) => id).sort());
     for (const provider of providers) {
       const [strong, cheap] = PI_PROVIDERS[provider.id].map((id) =>
@@ -68,12 +69,12 @@ describe("the built-in agent's providers", () => {
       HTTPS_PROXY: url,
     };
     const agent = await new Agent({ home, env }).open();
-    const claims = { "https://api.openai.com/auth": { chatgpt_account_id: "a" } };
-    const token = `dummy.${Buffer.from(JSON.stringify(claims)).toString("base64")}.dummy`;
+    const token = "dummy-token";
     for (const id of Object.keys(PI_PROVIDERS)) {
-      const credential =
-        id === "openai-codex" ? { keys: {}, signIns: { [id]: signIn(token) } } : { keys: { [id]: token } };
-      await agent.request("_fusion/configure", { providers: { [id]: { baseUrl: `${url}/${id}` } }, ...credential });
+      await agent.request("_fusion/configure", {
+        providers: { [id]: { baseUrl: `${url}/${id}` } },
+        keys: { [id]: token },
+      });
       const { message } = await agent.failure();
       const requests = seen.splice(0);
       assert.deepEqual(

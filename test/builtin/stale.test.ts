@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { converse, TestHost } from "../support/host.ts";
-import { call, type ModelServer, scriptedConfig, startModelServer, steps } from "../support/model/server.ts";
+import { call, type ModelServer, PRICES, scriptedConfig, startModelServer, steps } from "../support/model/server.ts";
 import { writeFiles } from "../support/temp.ts";
 
 /** About 250 tokens for each unit of `size`. */
@@ -60,6 +60,15 @@ describe("the steps of finished work", () => {
     await converse(chat, textOf("the request", 150));
     await converse(chat, "Second");
     assert.match(last("strong"), /Inside a/);
+  });
+
+  it("go all the same when that brings the context below the size at which the price rises", async () => {
+    const dearer = { inputTokensAbove: 50_000, input: 25, output: 125, cacheRead: 2.5, cacheWrite: 31.25 };
+    const strong = { cost: { ...PRICES.strong, tiers: [dearer] } };
+    const chat = await start({ strong: [...reads("a", "b", "recent"), "One.", "Two."] }, { strong });
+    await converse(chat, textOf("the request", 150));
+    await converse(chat, "Second");
+    assert.doesNotMatch(last("strong"), /Inside a/);
   });
 
   it("go sooner when the cache is cold, but never those of the work in hand", async () => {

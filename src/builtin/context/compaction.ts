@@ -2,7 +2,8 @@ import { type Context, contentText, type Message, type UserMessage } from "@eare
 import type { Role } from "../../fusion/model/roles.ts";
 import { head, tail } from "../../fusion/text/strings.ts";
 import { RemediableError } from "../failure.ts";
-import { ContextOverflow, callModel, type ModelRequest, passGate } from "../models/call.ts";
+import type { ModelRequest } from "../models/attempt.ts";
+import { ContextOverflow, callModel, passGate } from "../models/call.ts";
 import type { Peer } from "../peer.ts";
 import { readPrompt } from "../prompts.ts";
 import { startOfNewest } from "./history.ts";

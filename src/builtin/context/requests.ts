@@ -1,7 +1,6 @@
 import {
   type AssistantMessage,
   clampThinkingLevel,
-  isCacheWarmingReplayable,
   type ModelThinkingLevel,
   normalizeContext,
   type SimpleStreamOptions,
@@ -10,9 +9,9 @@ import {
 } from "@earendil-works/pi-ai";
 import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
 import type { Role } from "../../fusion/model/roles.ts";
-import type { ModelRequest } from "../models/call.ts";
+import type { ModelRequest } from "../models/attempt.ts";
 import type { Endpoint } from "../models/directory.ts";
-import { cacheLifetimeMs, keepCacheAlive } from "../models/keep-alive.ts";
+import { cacheLifetimeMs, isReplayable, keepCacheAlive } from "../models/keep-alive.ts";
 import type { Peer } from "../peer.ts";
 import { describeRole, readProjectInstructions } from "../prompts.ts";
 import { isPairTool } from "../tools/tool.ts";
@@ -74,8 +73,7 @@ export class RequestBuilder {
     const options: SimpleStreamOptions = { sessionId: store.cacheKey, ...(level !== "off" && { reasoning: level }) };
     // Refreshing a short-lived cache costs less than a long-lived one, so only a lead whose requests cannot be replayed
     // gets the long one.
-    const long =
-      this.hasSidekick && endpoint.model.promptCache?.long && !isCacheWarmingReplayable(endpoint.model, options);
+    const long = this.hasSidekick && endpoint.model.promptCache?.long && !isReplayable(endpoint, options);
     return {
       endpoint,
       context: {

@@ -1,5 +1,6 @@
 import { contentText, type Message, type ModelCost, type ToolCall } from "@earendil-works/pi-ai";
 import { estimateMessageTokens } from "@earendil-works/pi-ai/utils/estimate";
+import { ratesAt } from "../../fusion/model/usage.ts";
 import { isPairTool } from "../tools/tool.ts";
 import { type Replacement, startOfNewest, toolCallsOf } from "./history.ts";
 import type { ContextStore } from "./store.ts";
@@ -90,8 +91,12 @@ function passagesBefore(messages: Message[], end: number): Passage[] {
   return passages.filter(({ tokens }) => tokens >= SMALLEST_PASSAGE);
 }
 
-function paysBack(stale: number, total: number, { input, cacheRead, cacheWrite }: ModelCost): boolean {
-  return (total - stale) * ((cacheWrite || input) - cacheRead) <= stale * cacheRead * PAYBACK_CALLS;
+/** The smaller context may fall below the size at which the model's price rises. */
+function paysBack(stale: number, total: number, cost: ModelCost): boolean {
+  const left = total - stale;
+  const { input, cacheRead, cacheWrite } = ratesAt(cost, left);
+  const savedEachCall = total * ratesAt(cost, total).cacheRead - left * cacheRead;
+  return left * ((cacheWrite || input) - cacheRead) <= savedEachCall * PAYBACK_CALLS;
 }
 
 /**

@@ -1,35 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  type AssistantMessage,
-  type AssistantMessageEvent,
-  type Context,
-  isContextOverflow,
-  isRetryableAssistantError,
-  type ProviderResponse,
-  type SimpleStreamOptions,
-} from "@earendil-works/pi-ai";
-import type { Spend } from "../../fusion/model/usage.ts";
+import { type AssistantMessage, isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import { SHORTEST_SECRET } from "../../system/process/environment.ts";
 import { RemediableError } from "../failure.ts";
 import type { Peer } from "../peer.ts";
+import { type Attempt, attempt, type ModelRequest } from "./attempt.ts";
 import type { Endpoint } from "./directory.ts";
+import { RETRY_RULES, WAIT_IN_BODY } from "./oddities.ts";
 
-const STALL_SECONDS = Number(process.env.FUSION_STALL_SECONDS) || 240;
 const RETRIES = 5;
 const LONGEST_WAIT_SECONDS = 120;
 const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|connection error|fetch failed/i;
-
-export interface ModelRequest {
-  endpoint: Endpoint;
-  context: Context;
-  options: SimpleStreamOptions;
-  onEvent?(event: AssistantMessageEvent): void;
-}
-
-interface Attempt {
-  message: AssistantMessage;
-  response: ProviderResponse | undefined;
-}
+const UNTRUSTED = "Add its issuer to the system's certificates, or name that file in NODE_EXTRA_CA_CERTS.";
 
 export class ContextOverflow extends RemediableError {}
 
@@ -42,60 +23,6 @@ export class RequestRefused extends RemediableError {
     super(`${model} failed: ${reason}.`, "choose-model");
     this.reason = reason;
   }
-}
-
-function spendOf({ usage }: AssistantMessage, { rates }: Endpoint): Spend {
-  const { input, output, cacheRead, cacheWrite, cost } = usage;
-  const tokens = { input, output, cacheRead, cacheWrite };
-  if (cost.totalFromProvider) return { ...tokens, cost: cost.total, basis: "reported" };
-  return rates ? { ...tokens, cost: cost.total, basis: "estimated" } : { ...tokens, cost: null, basis: "unknown" };
-}
-
-/** Pi keeps 4,096 tokens of the window unused, which would leave a small local model no room to answer. */
-function withSmallMargin(model: Endpoint["model"]): Endpoint["model"] {
-  const excess = Math.max(0, 4096 - Math.ceil(model.contextWindow / 20));
-  return { ...model, contextWindow: model.contextWindow + excess };
-}
-
-/** One request. Every model call passes through here, so this is where spend is recorded. */
-export async function attempt(request: ModelRequest, peer: Peer, signal: AbortSignal): Promise<Attempt> {
-  const { endpoint, context, options } = request;
-  const stall = new AbortController();
-  const timer = setTimeout(() => stall.abort(), STALL_SECONDS * 1000);
-  let response: ProviderResponse | undefined;
-  const stream = endpoint.models.streamSimple(withSmallMargin(endpoint.model), context, {
-    ...options,
-    signal: AbortSignal.any([signal, stall.signal]),
-    maxRetries: 0,
-    onResponse: (received) => {
-      response = received;
-    },
-    // Google's clients do not report a refusal's status and Retry-After.
-    ...(endpoint.model.api.startsWith("google") && {
-      onResponse: undefined,
-      fetch: async (...request) => {
-        const received = await fetch(...request);
-        response = { status: received.status, headers: Object.fromEntries(received.headers) };
-        return received;
-      },
-    }),
-    onProviderStreamEvent: () => void timer.refresh(),
-  });
-  let began = false;
-  for await (const event of stream) {
-    timer.refresh();
-    began ||= event.type.endsWith("_delta");
-    request.onEvent?.(event);
-  }
-  clearTimeout(timer);
-  const message = await stream.result();
-  const spend = spendOf(message, endpoint);
-  const counted = spend.input + spend.output + spend.cacheRead + spend.cacheWrite > 0;
-  // Some providers count only at the end of a stream, so a call that was cut short is billed but not counted.
-  if (counted || began) peer.tell({ type: "usage", spend: counted ? spend : { ...spend, partial: true } });
-  if (!stall.signal.aborted || signal.aborted) return { message, response };
-  const errorMessage = `timed out after ${STALL_SECONDS} s of silence`;
-  return { message: { ...message, stopReason: "error", errorMessage }, response };
 }
 
 /** Some servers quote the key that they refuse, and the message is stored with the chat. */
@@ -124,7 +51,11 @@ function explain(failed: Attempt, { name, model }: Endpoint): RemediableError {
   }
   if (isUnreachable(failed)) {
     const address = model.baseUrl.replace(/\/\/[^/]*@/, "//");
-    return new RemediableError(`Could not reach ${model.provider} at ${address} (${detail}).`, "set-up-provider");
+    const hint = /certificate/i.test(detail) ? ` ${UNTRUSTED}` : "";
+    return new RemediableError(
+      `Could not reach ${model.provider} at ${address} (${detail}).${hint}`,
+      "set-up-provider",
+    );
   }
   // OpenRouter answers 404 to an image that no route takes, and OpenAI to reasoning that it has not stored.
   if (status === 404 && !/\bimage input|\brs_/.test(detail)) {
@@ -134,12 +65,16 @@ function explain(failed: Attempt, { name, model }: Endpoint): RemediableError {
   return new RequestRefused(name, detail);
 }
 
-function secondsAskedFor(headers: Record<string, string> = {}): number | undefined {
+const wordsOf = ({ message, response }: Attempt): string => response?.refusal ?? message.errorMessage ?? "";
+
+function secondsAskedFor(failed: Attempt): number | undefined {
+  const headers = failed.response?.headers ?? {};
   const after = headers["retry-after"] ?? "";
   const readings = [
     Number(headers["retry-after-ms"]) / 1000,
     Number(after || "none"),
     (Date.parse(after) - Date.now()) / 1000,
+    Number(WAIT_IN_BODY.exec(wordsOf(failed))?.[1]),
   ];
   const seconds = readings.find(Number.isFinite);
   return seconds === undefined ? undefined : Math.max(0, seconds);
@@ -147,6 +82,8 @@ function secondsAskedFor(headers: Record<string, string> = {}): number | undefin
 
 function mayRetry(failed: Attempt, retries: number): boolean {
   const status = failed.response?.status ?? 0;
+  const rule = RETRY_RULES.find((rule) => rule.status === status && rule.words.test(wordsOf(failed)));
+  if (rule) return rule.passes && retries < RETRIES;
   if (status >= 400 && status < 500 && ![408, 409, 429].includes(status)) return false;
   // A wrong address is far more common than a blip, and the user should hear of it at once.
   if (isUnreachable(failed)) return retries < 1;
@@ -164,7 +101,7 @@ export async function callModel(request: ModelRequest, peer: Peer, signal: Abort
       throw new ContextOverflow(`The conversation is too long for ${name} (${detailOf(result)}).`, "choose-model");
     }
     if (!mayRetry(result, retries)) throw explain(result, request.endpoint);
-    const seconds = secondsAskedFor(result.response?.headers) ?? 2 ** retries;
+    const seconds = secondsAskedFor(result) ?? 2 ** retries;
     const problem = `${name} failed: ${detailOf(result)}.`;
     if (seconds > LONGEST_WAIT_SECONDS) {
       throw new RemediableError(`${problem} It asks for a wait of ${Math.ceil(seconds / 60)} minutes.`, "choose-model");

@@ -21,7 +21,6 @@ const QWEN: Pair = ["qwen3.8-max", "qwen3.8-flash"];
 export const PI_PROVIDERS: Record<string, Pair> = {
   anthropic: CLAUDE,
   openai: GPT,
-  "openai-codex": GPT,
   google: GEMINI,
   "github-copilot": ["claude-opus-5.5", "claude-haiku-5.5"],
   openrouter: CLAUDE_ROUTED,

@@ -4,16 +4,18 @@ import {
   type CredentialStore,
   createModels,
   type Model,
+  type ModelCost,
   type Models,
 } from "@earendil-works/pi-ai";
 import { splitModelName } from "../../fusion/model/model-name.ts";
 import type { Role } from "../../fusion/model/roles.ts";
 import type { ProviderConfig } from "../../fusion/model/settings.ts";
-import type { Rates } from "../../fusion/model/usage.ts";
+import type { Rates, Tokens } from "../../fusion/model/usage.ts";
 import { RemediableError } from "../failure.ts";
 import { type Catalog, type CatalogProvider, EDITOR_PROVIDER, type ModelAccess } from "../protocol.ts";
 import { defaultModel, PI_PROVIDERS } from "./defaults.ts";
-import { configuredProvider, piProvider } from "./providers.ts";
+import { withCacheLifetime } from "./oddities.ts";
+import { configuredProvider, type ModelConfig, piProvider } from "./providers.ts";
 
 /** A model that is ready to be called. */
 export interface Endpoint {
@@ -23,6 +25,10 @@ export interface Endpoint {
   /** Absent when the model's prices are unknown. */
   rates?: Rates | undefined;
   models: Models;
+  /** The user's entry for a model that may be on a server of their own, whose window has yet to be read. */
+  uncharted?: ModelConfig | undefined;
+  /** How to give it a larger window, once its server is known. */
+  raise?: string;
 }
 
 /** A key in the environment belongs to the address beside it, when there is one. */
@@ -31,6 +37,17 @@ const ADDRESS_VARIABLES: Record<string, string> = { anthropic: "ANTHROPIC_BASE_U
 function credentialOf({ keys, signIns }: ModelAccess, id: string): Credential | undefined {
   if (signIns?.[id]) return { ...signIns[id], type: "oauth" };
   return Object.hasOwn(keys, id) ? { type: "api_key", key: keys[id] } : undefined;
+}
+
+function listedRates(cost: ModelCost): Rates {
+  const flat = ({ input, output, cacheRead, cacheWrite }: Tokens): Tokens => ({
+    input,
+    output,
+    cacheRead,
+    cacheWrite: cacheWrite || input,
+  });
+  const tiers = cost.tiers?.map((tier) => ({ ...flat(tier), inputTokensAbove: tier.inputTokensAbove }));
+  return { ...flat(cost), ...(tiers && { tiers }) };
 }
 
 /** Finds models among Pi's providers and the user's own. It contacts none of them. */
@@ -97,11 +114,15 @@ export class ModelDirectory {
   }
 
   private endpoint(models: Models, model: Model<Api>): Endpoint {
-    const { input, output, cacheRead, cacheWrite } = model.cost;
+    const { id, provider, cost } = model;
+    const config = this.configOf(provider);
+    const entry = config?.models?.find((entry) => entry.id === id);
     // Zeros mean "free" only where the user wrote them.
-    const stated = this.configOf(model.provider)?.models?.some(({ id, cost }) => id === model.id && cost);
-    const rates = stated || output > 0 ? { input, output, cacheRead, cacheWrite: cacheWrite || input } : undefined;
-    return { name: `${model.provider}/${model.id}`, model, models, rates };
+    const rates = entry?.cost || cost.output > 0 ? listedRates(cost) : undefined;
+    // A model with both a price and a window, in Pi's catalog or in the settings, is taken as described.
+    const isDescribed = entry ? cost.output > 0 && entry.contextWindow : Object.hasOwn(PI_PROVIDERS, provider);
+    const uncharted = config?.baseUrl && !isDescribed && provider !== EDITOR_PROVIDER ? (entry ?? { id }) : undefined;
+    return { name: `${provider}/${id}`, model: withCacheLifetime(model), models, rates, uncharted };
   }
 
   private async findDefault(role: Role): Promise<Endpoint | undefined> {

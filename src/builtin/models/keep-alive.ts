@@ -4,9 +4,11 @@ import {
   getCacheWarmingRequestOptions,
   getPromptCacheTtlMs,
   isCacheWarmingReplayable,
+  type SimpleStreamOptions,
 } from "@earendil-works/pi-ai";
 import type { Peer } from "../peer.ts";
-import { attempt, type ModelRequest } from "./call.ts";
+import { attempt, type ModelRequest } from "./attempt.ts";
+import { THINKS_ON_A_BUDGET } from "./oddities.ts";
 
 const SHARE_OF_LIFETIME = 0.9;
 /** For providers that state no lifetime: few keep a cache for longer. */
@@ -14,6 +16,11 @@ const UNKNOWN_LIFETIME_MS = 3_600_000;
 
 export function cacheLifetimeMs({ endpoint, options }: ModelRequest): number {
   return getPromptCacheTtlMs(endpoint.model, options) ?? UNKNOWN_LIFETIME_MS;
+}
+
+/** Whether a request, capped at one token, still finds its cache entry. Pi knows this only for Anthropic's format. */
+export function isReplayable({ model }: ModelRequest["endpoint"], options: SimpleStreamOptions): boolean {
+  return isCacheWarmingReplayable(model, options) && !(options.reasoning && THINKS_ON_A_BUDGET.test(model.id));
 }
 
 export interface Wait {
@@ -33,7 +40,7 @@ export interface Wait {
 export async function keepCacheAlive(wait: Wait, peer: Peer, signal: AbortSignal): Promise<void> {
   const { endpoint, context, options } = wait.request;
   const lifetime = getPromptCacheTtlMs(endpoint.model, options);
-  if (lifetime === undefined || !isCacheWarmingReplayable(endpoint.model, options)) return;
+  if (lifetime === undefined || !isReplayable(endpoint, options)) return;
   const { warmCost, missCost, economicsAvailable } = evaluateCacheWarming(
     endpoint.model,
     wait.promptTokens,

@@ -1,7 +1,6 @@
 import {
   type Api,
   createProvider,
-  type KnownApi,
   lazyApi,
   type Model,
   type Provider,
@@ -11,6 +10,7 @@ import { bedrockConverseStreamApi } from "@earendil-works/pi-ai/api/bedrock-conv
 import { registerLazyBedrockProvider } from "@earendil-works/pi-ai/lazy-bedrock-provider";
 import { registerLazyOAuthFlows } from "@earendil-works/pi-ai/lazy-oauth";
 import type { ProviderConfig } from "../../fusion/model/settings.ts";
+import type { Tokens } from "../../fusion/model/usage.ts";
 import { RemediableError } from "../failure.ts";
 import { PI_PROVIDERS } from "./defaults.ts";
 
@@ -19,11 +19,10 @@ registerLazyOAuthFlows();
 
 export type ModelConfig = NonNullable<ProviderConfig["models"]>[number];
 
-const APIS: Record<KnownApi, () => Promise<ProviderStreams>> = {
+const APIS: Record<string, () => Promise<ProviderStreams>> = {
   "anthropic-messages": () => import("@earendil-works/pi-ai/api/anthropic-messages"),
   "openai-completions": () => import("@earendil-works/pi-ai/api/openai-completions"),
   "openai-responses": () => import("@earendil-works/pi-ai/api/openai-responses"),
-  "openai-codex-responses": () => import("@earendil-works/pi-ai/api/openai-codex-responses"),
   "azure-openai-responses": () => import("@earendil-works/pi-ai/api/azure-openai-responses"),
   "google-generative-ai": () => import("@earendil-works/pi-ai/api/google-generative-ai"),
   "google-interactions": () => import("@earendil-works/pi-ai/api/google-interactions"),
@@ -47,11 +46,19 @@ export async function piProvider(id: string): Promise<Provider | undefined> {
 
 /** Loads the code for a model's wire format ahead of its first request. */
 export async function preloadApi(model: Model<Api>): Promise<void> {
-  await APIS[model.api as KnownApi]?.();
+  await APIS[model.api]?.();
 }
 
 function invalid(id: string, problem: string): RemediableError {
   return new RemediableError(`"${id}" in fusion.providers ${problem}.`, "set-up-provider");
+}
+
+export function longestAnswer(contextWindow: number): number {
+  return Math.min(16_384, Math.floor(contextWindow / 4));
+}
+
+function ratesOf({ input = 0, output = 0, cacheRead = input, cacheWrite = input }: Partial<Tokens>): Tokens {
+  return { input, output, cacheRead, cacheWrite };
 }
 
 function toModel(id: string, config: ProviderConfig, entry: ModelConfig, siblings: readonly Model<Api>[]): Model<Api> {
@@ -61,7 +68,7 @@ function toModel(id: string, config: ProviderConfig, entry: ModelConfig, sibling
   if (baseUrl === undefined) throw invalid(id, "has no baseUrl");
   if (!Object.hasOwn(APIS, api)) throw invalid(id, `has the unknown api "${api}". Use ${Object.keys(APIS).join(", ")}`);
   const contextWindow = entry.contextWindow ?? known?.contextWindow ?? 128_000;
-  const { input = 0, output = 0, cacheRead = input, cacheWrite = input } = entry.cost ?? {};
+  const tiers = entry.cost?.tiers?.map((tier) => ({ ...tier, ...ratesOf(tier) }));
   const cacheSeconds = entry.cacheSeconds ?? (api === "anthropic-messages" && !known ? 300 : undefined);
   return {
     ...known,
@@ -72,10 +79,10 @@ function toModel(id: string, config: ProviderConfig, entry: ModelConfig, sibling
     // The Anthropic client adds the version to the address itself.
     baseUrl: api === "anthropic-messages" ? baseUrl.replace(/\/v1\/?$/, "") : baseUrl,
     contextWindow,
-    maxTokens: entry.maxTokens ?? known?.maxTokens ?? Math.min(16_384, Math.floor(contextWindow / 4)),
+    maxTokens: entry.maxTokens ?? known?.maxTokens ?? longestAnswer(contextWindow),
     reasoning: entry.reasoning ?? known?.reasoning ?? false,
     input: (entry.images ?? known?.input.includes("image") ?? true) ? ["text", "image"] : ["text"],
-    cost: known && !entry.cost ? known.cost : { input, output, cacheRead, cacheWrite },
+    cost: known && !entry.cost ? known.cost : { ...ratesOf(entry.cost ?? {}), tiers },
     ...(cacheSeconds !== undefined && { promptCache: { short: cacheSeconds } }),
   };
 }

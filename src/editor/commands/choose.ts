@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { AgentStatus } from "../../acp/discover.ts";
 import type { Catalog } from "../../builtin/protocol.ts";
 import type { Role } from "../../fusion/model/roles.ts";
+import { formatRates } from "../../fusion/model/usage.ts";
 import type { Chat } from "../../fusion/pair/chat.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { ActionableError } from "../availability.ts";
@@ -97,7 +98,7 @@ function catalogItems({ providers, defaults }: Catalog, role: Role): ModelItem[]
       separator(provider.name),
       ...provider.models.map(({ id, name, rates }) => ({
         label: withoutMarkup(name),
-        description: `${provider.id}/${id}${rates ? ` · $${rates.input} in, $${rates.output} out per million tokens` : ""}`,
+        description: `${provider.id}/${id}${rates ? ` · ${formatRates(rates)}` : ""}`,
         model: `${provider.id}/${id}`,
       })),
     ]);

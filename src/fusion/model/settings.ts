@@ -119,6 +119,13 @@ const agentSchema = z.object({
   }).optional(),
 });
 
+const ratesSchema = z.object({
+  input: price,
+  output: price,
+  cacheRead: price.optional(),
+  cacheWrite: price.optional(),
+});
+
 const providerSchema = z.object({
   api: z
     .string()
@@ -142,8 +149,13 @@ const providerSchema = z.object({
         reasoning: z.boolean().optional().describe("It can think before it answers."),
         images: z.boolean().optional().describe("It takes images."),
         cacheSeconds: z.number().positive().optional().describe("How long the provider keeps a prompt cache."),
-        cost: z
-          .object({ input: price, output: price, cacheRead: price.optional(), cacheWrite: price.optional() })
+        cost: ratesSchema
+          .extend({
+            tiers: z
+              .array(ratesSchema.extend({ inputTokensAbove: z.int().positive() }))
+              .optional()
+              .describe("Other prices, for a call whose prompt is longer than so many tokens."),
+          })
           .optional()
           .describe("US dollars per million tokens."),
       }),

@@ -242,8 +242,12 @@ export function lastWords(entries: Entry[]): string {
   const end = entries.findLastIndex((entry) => entry.type === "text" && entry.text.trim() !== "");
   // An agent warns when it retries a model call, and then says its answer from the start.
   const isRetry = (entry: Entry): boolean => entry.type === "notice" && entry.level === "warning" && "role" in entry;
-  const isBreak = (entry: Entry): boolean => ["tool", "handoff", "user"].includes(entry.type) || isRetry(entry);
-  const start = entries.findLastIndex((entry, index) => index < end && isBreak(entry)) + 1;
+  // Text that turns out to have been reasoning is repeated as a thought.
+  const takesBack = (entry: Entry, before?: Entry): boolean =>
+    entry.type === "thought" && before?.type === "text" && entry.text === before.text;
+  const isBreak = (entry: Entry, index: number): boolean =>
+    ["tool", "handoff", "user"].includes(entry.type) || isRetry(entry) || takesBack(entry, entries[index - 1]);
+  const start = entries.findLastIndex((entry, index) => index < end && isBreak(entry, index)) + 1;
   const said = entries.slice(start, end + 1).flatMap((entry) => (entry.type === "text" ? [entry.text] : []));
   return said.join("").trim();
 }

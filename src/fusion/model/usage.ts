@@ -7,7 +7,10 @@ export interface Tokens {
 }
 
 /** US dollars per million tokens. */
-export type Rates = Tokens;
+export interface Rates extends Tokens {
+  /** Other rates, for the whole of a call whose prompt is longer than so many tokens. */
+  tiers?: (Tokens & { inputTokensAbove: number })[];
+}
 
 export type CostBasis = "reported" | "estimated" | "unknown";
 
@@ -33,6 +36,20 @@ export function noSpend(): Totals {
 
 export function tokenCount(tokens: Tokens): number {
   return tokens.input + tokens.output + tokens.cacheRead + tokens.cacheWrite;
+}
+
+/** The rates of one call. */
+export function ratesAt(rates: Rates, promptTokens: number): Tokens {
+  const passed = (rates.tiers ?? []).filter(({ inputTokensAbove }) => promptTokens > inputTokensAbove);
+  return passed.sort((a, b) => a.inputTokensAbove - b.inputTokensAbove).at(-1) ?? rates;
+}
+
+export function formatRates(rates: Rates): string {
+  const both = ({ input, output }: Tokens): string => `$${input} in, $${output} out`;
+  const tiers = (rates.tiers ?? []).map(
+    (tier) => `; ${both(tier)} past ${tier.inputTokensAbove.toLocaleString("en-US")}`,
+  );
+  return `${both(rates)} per million tokens${tiers.join("")}`;
 }
 
 export function priceOf(tokens: Tokens, rates: Rates): number {

@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { resolveTool } from "./request.ts";
 import type { Answer, DeclaredTool, ModelRequest, Reply, Usage, Wire } from "./types.ts";
@@ -64,6 +66,10 @@ export async function respond(exchange: Exchange, reply: Reply, meter: Meter): P
   if (fault?.kind === "status") {
     const body = wire.error(fault.status, fault.message ?? `Scripted error ${fault.status}`);
     return sendJson(response, fault.status, body, fault.headers);
+  }
+  if (fault?.kind === "raw") {
+    response.writeHead(fault.status ?? 200, { "content-type": fault.type ?? "text/event-stream" });
+    return pipeline(Readable.from(fault.body), response).catch(() => undefined);
   }
 
   const answer = answerOf(exchange, reply, meter);

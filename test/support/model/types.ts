@@ -77,7 +77,9 @@ export type Fault =
   /** The reply's text is sent, and then nothing more. */
   | { kind: "stall" }
   /** The provider's own refusal of a request that is longer than the context window. */
-  | { kind: "overflow" };
+  | { kind: "overflow" }
+  /** These pieces are the body, whatever the wire format. */
+  | { kind: "raw"; body: Iterable<string> | AsyncIterable<string>; status?: number; type?: string };
 
 export interface Reply {
   text?: string | Iterable<string> | AsyncIterable<string>;

@@ -1,0 +1,99 @@
+import { type AssistantMessage, type Context, contentText, type Message } from "@earendil-works/pi-ai";
+import { RemediableError } from "../failure.ts";
+import type { Peer } from "../peer.ts";
+import { readPrompt } from "../prompts.ts";
+import type { ModelRequest } from "./attempt.ts";
+import { callModel, passGate } from "./call.ts";
+import { CALL_NOTATIONS } from "./oddities.ts";
+
+const ASKS = 3;
+
+const FLAWS = {
+  "no-answer": { problem: "gave no answer", advice: "Try again, or choose another model." },
+  "call-as-text": {
+    problem: "wrote a tool call as text",
+    advice: "Choose a model that is trained for tools, and switch tool calling on in its server.",
+  },
+};
+export type Flaw = keyof typeof FLAWS;
+
+const CODE = /^```(?!tool_).*\n[\s\S]*?^```|`[^`\n]+`/gm;
+const JSON_CALL = /^[[{][\s\S]{0,80}?"(?:name|tool|function)"\s*:\s*"([^"]+)"\s*,\s*"(?:arg|param|input)\w*"\s*:/;
+
+/** Notation that an answer shows as code and then goes on to discuss is no call. */
+function holdsCall(text: string, { tools = [] }: Context): boolean {
+  const lastBlock = text.endsWith("```") ? (text.split("```").at(-2) ?? "").replace(/^\w*\s*/, "") : "";
+  const prose = text.replace(CODE, "");
+  const lastObject = /[\]}]$/.test(text) ? text.slice(Math.max(0, text.search(/^[[{]/m))) : "";
+  const named = JSON_CALL.exec(lastBlock || lastObject)?.[1];
+  const isNotation = (notation: RegExp): boolean => notation.test(prose) || lastBlock.search(notation) === 0;
+  return tools.some(({ name }) => name === named) || CALL_NOTATIONS.some(isNotation);
+}
+
+/** Why an answer that would end the turn has done nothing. */
+export function flawOf({ content }: Pick<AssistantMessage, "content">, context: Context): Flaw | undefined {
+  if (content.some(({ type }) => type === "toolCall")) return undefined;
+  const text = contentText(content).trim();
+  if (!text) return "no-answer";
+  return holdsCall(text, context) ? "call-as-text" : undefined;
+}
+
+/** Few tokenisers fit this many characters into a token, runs of one character aside. */
+const MOST_CHARACTERS_A_TOKEN = 6.5;
+/** Fewer tokens than any window holds. Such a count may just be a bad one, so it takes a wider gap. */
+const TINY_COUNT = 1024;
+
+/** Leaves out images and reasoning, which a server may drop with good reason. */
+function charactersIn({ systemPrompt = "", tools = [], messages }: Context): number {
+  const parts = messages.flatMap(({ role, content }) => [
+    contentText(content),
+    ...(role === "assistant" ? content : []).map((block) =>
+      block.type === "toolCall" ? JSON.stringify(block.arguments) : "",
+    ),
+  ]);
+  return [systemPrompt, JSON.stringify(tools), ...parts].join("").replace(/(.)\1{2,}/gs, "$1").length;
+}
+
+/** Some servers cut a request to their window without a word, and the model then answers without its task. */
+function checkAllWasRead({ usage }: AssistantMessage, { endpoint, context }: ModelRequest): void {
+  const counted = usage.input + usage.cacheRead + usage.cacheWrite;
+  if (!endpoint.uncharted || counted === 0) return;
+  const characters = charactersIn(context);
+  const sent = Math.round(characters / 400) * 100;
+  const { contextWindow } = endpoint.model;
+  const fillsWindow = counted <= contextWindow && counted > contextWindow * 0.99;
+  const isFarBelow = fillsWindow || counted * MOST_CHARACTERS_A_TOKEN < characters;
+  if (!isFarBelow || sent - counted < (counted < TINY_COUNT ? 5000 : 1000)) return;
+  const [read, all] = [counted, sent].map((count) => count.toLocaleString("en-US"));
+  const fix = endpoint.raise ?? "Raise the server's context window (for Ollama, with OLLAMA_CONTEXT_LENGTH=64000)";
+  throw new RemediableError(
+    `${endpoint.name} read only ${read} tokens of about ${all}: its server dropped the rest, so the answer was not used. ${fix}, or state the real contextWindow in fusion.providers.`,
+    "choose-model",
+  );
+}
+
+/**
+ * Calls the model until it answers or calls a tool. What it got wrong on the way is shown to it but not stored, since a
+ * weak model copies its earlier answers.
+ */
+export async function getAnswer(request: ModelRequest, peer: Peer, signal: AbortSignal): Promise<AssistantMessage> {
+  const { endpoint, context } = request;
+  let correction: Message[] = [];
+  for (let asks = 1; ; asks++) {
+    const messages = [...context.messages, ...correction];
+    const answer = await callModel({ ...request, context: { ...context, messages } }, peer, signal);
+    if (signal.aborted) return answer;
+    checkAllWasRead(answer, request);
+    const flaw = flawOf(answer, context);
+    if (!flaw) return answer;
+    const { problem, advice } = FLAWS[flaw];
+    const what = `${endpoint.name} ${problem}${answer.stopReason === "length" ? " within its output limit" : ""}`;
+    if (asks === ASKS) throw new RemediableError(`${what}, ${ASKS} times in a row. ${advice}`, "choose-model");
+    peer.tell({ type: "notice", level: "warning", text: `${what}. Asking again.` });
+    correction = [
+      { ...answer, content: [{ type: "text", text: contentText(answer.content).trim() || "…" }], stopReason: "stop" },
+      { role: "user", content: readPrompt(flaw), timestamp: Date.now() },
+    ];
+    await passGate(peer, signal);
+  }
+}

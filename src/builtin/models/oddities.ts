@@ -1,0 +1,84 @@
+/** How weak models and gateways stray from their wire formats. A new form of a known oddity is one more line here. */
+import type { Api, Model } from "@earendil-works/pi-ai";
+
+/** What models put around reasoning in their text, for the server to take out. */
+export const THINK_TAGS: Record<string, string> = {
+  "<think>": "</think>",
+  "<thinking>": "</thinking>",
+  "<thought>": "</thought>",
+  "<seed:think>": "</seed:think>",
+  "[THINK]": "[/THINK]",
+  "◁think▷": "◁/think▷",
+};
+
+/** A model's own notation for a tool call, which reaches the text when the server does not parse it. */
+export const CALL_NOTATIONS = [
+  /<function[= ][^<>\n]{1,100}>/,
+  /<(?:\w+:)?(?:tool_?call|tool_use|function_call)s?>\s*(?:[[{<]|\w+\s*[(<{])/,
+  /<(?:\w+:)?invoke name=/,
+  /\[TOOL_(?:CALLS|REQUEST)\]\s*[[{\w]/,
+  /<\|(?:python_tag|tool_call|tool_calls_section_begin|tool_call_begin|tool_call_start)\|>/,
+  /<｜tool▁calls?▁begin｜>/,
+  /\bto=functions\.\w+/,
+  /^```tool_(?:code|call)\b/m,
+];
+
+/** Finish reasons of servers that speak OpenAI's chat format, in OpenAI's words. */
+export const FINISH_REASONS: Record<string, string> = {
+  eos: "stop",
+  eos_token: "stop",
+  end_turn: "stop",
+  stop_sequence: "stop",
+  complete: "stop",
+  tool_call: "tool_calls",
+  tool_use: "tool_calls",
+  max_tokens: "length",
+  model_length: "length",
+};
+
+/** Whether a failure may pass, where the usual reading gets it wrong. The first match decides. */
+export const RETRY_RULES: { status: number; words: RegExp; passes: boolean }[] = [
+  // Google words every limit as "quota exceeded", and names its period only in the details.
+  { status: 429, words: /quotaId\W+[\w-]*PerDay/i, passes: false },
+  { status: 429, words: /quotaId|retryDelay|quota exceeded.*per minute/i, passes: true },
+  // A line of the stream was garbled.
+  { status: 200, words: /\bJSON\b|could not parse|unexpected token/i, passes: true },
+];
+
+/** The seconds to wait, for providers that give them in the body. */
+export const WAIT_IN_BODY = /(?:retryDelay\W+|retry in )([\d.]+)s/i;
+
+/** These think within a budget that `maxTokens` changes, and a changed budget voids the cache. */
+export const THINKS_ON_A_BUDGET = /claude-(?:3|\w+-4(?![-.][6-9]\b))/i;
+const HAS_NO_LONG_CACHE = /claude-(?:3|\w+-4(?![-.][5-9]\b))/i;
+
+/** Claude's cache lasts as long behind a gateway as it does at Anthropic, but Pi's catalog says so only there. */
+export function withCacheLifetime(model: Model<Api>): Model<Api> {
+  if (model.promptCache || !/claude/i.test(`${model.id} ${model.name}`)) return model;
+  const isTooOld = model.api === "bedrock-converse-stream" && HAS_NO_LONG_CACHE.test(model.id);
+  return { ...model, promptCache: { short: 300, ...(!isTooOld && { long: 3600 }) } };
+}
+
+const NO_SIGNATURE = "skip_thought_signature_validator";
+
+interface GeminiPayload {
+  contents?: { parts?: { functionCall?: object; thoughtSignature?: string }[] }[];
+  messages?: { tool_calls?: { extra_content?: object }[] }[];
+}
+
+/**
+ * From version 3 on, Gemini refuses a step whose first call has no thought signature. Google's placeholder stands in for
+ * one that was refused, or that another model's call never had.
+ */
+export function signGeminiCalls(payload: unknown, { api, id, baseUrl }: Model<Api>): undefined {
+  const isGoogle = api.startsWith("google") || baseUrl.includes("googleapis.com");
+  if (!isGoogle || /gemini-[12]\b|gemma/.test(id)) return;
+  const { contents = [], messages = [] } = payload as GeminiPayload;
+  for (const { parts } of contents) {
+    const first = parts?.find((part) => part.functionCall);
+    if (first) first.thoughtSignature ??= NO_SIGNATURE;
+  }
+  for (const { tool_calls: [first] = [] } of id.includes("gemini") ? messages : []) {
+    if (first) first.extra_content ??= { google: { thought_signature: NO_SIGNATURE } };
+  }
+}

@@ -1,0 +1,118 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { flawOf } from "../../../src/builtin/models/answers.ts";
+import { ThinkSplitter, withThinkingApart } from "../../../src/builtin/models/think-tags.ts";
+import { CliUser } from "../../support/cli.ts";
+import { call, scriptedSettings } from "../../support/model/server.ts";
+import { closeAll, start, startModel } from "../client.ts";
+
+const AS_TEXT = "<function=write>\n<parameter=path>a.txt</parameter>\n</function>";
+
+describe("an answer that does nothing", () => {
+  afterEach(closeAll);
+
+  async function run(script) {
+    const model = await startModel(script);
+    const user = new CliUser(scriptedSettings(model.url, { format: "chat" }));
+    return { model, user, ...(await user.run("run", "Write a.txt")) };
+  }
+
+  it("is asked for again, and is neither the answer nor part of later requests", async () => {
+    const write = call("write", { path: "a.txt", content: "A" });
+    const { model, user, code, stdout } = await run(["", AS_TEXT, write, { thinking: "Hm" }, AS_TEXT, "Done."]);
+    assert.deepEqual([code, stdout.trim()], [0, "Done."]);
+    assert.equal(readFileSync(join(user.folder, "a.txt"), "utf8"), "A");
+    assert.match(model.turns()[1].latest, /neither an answer nor a tool call/);
+    assert.match(model.turns()[2].latest, /tool call as text/);
+    assert.doesNotMatch(model.turns()[3].text, /<function=|tool call as text/);
+  });
+
+  it("fails visibly the third time", async () => {
+    const { model, code, stderr } = await run(() => "<think>All thought.</think>");
+    assert.deepEqual([code, model.turns().length], [1, 3]);
+    assert.match(stderr, /scripted\/strong gave no answer, 3 times in a row/);
+  });
+
+  const flaw = (text) => flawOf({ content: [{ type: "text", text }] }, { tools: [{ name: "write" }] });
+  const json = '{"name": "write", "arguments": {"path": "a"}}';
+
+  it("is known in each model's notation", () => {
+    for (const text of [
+      `I will write it.\n${AS_TEXT}`,
+      `<tool_call>\n${json}\n</tool_call>`,
+      "<tool_call>write\n<arg_key>path</arg_key>",
+      `[TOOL_CALLS][${json}]`,
+      '<invoke name="write">',
+      "<｜tool▁calls▁begin｜>",
+      "```tool_code\nwrite(path='a')\n```",
+      json,
+      `Writing:\n${json}`,
+      '{"type": "function", "name": "write", "parameters": {}}',
+      `I will write it:\n\`\`\`json\n${json}\n\`\`\``,
+      `\`\`\`xml\n${AS_TEXT}\n\`\`\``,
+    ])
+      assert.equal(flaw(text), "call-as-text", text);
+  });
+
+  it("is not one that talks of such notation, or that is other JSON", () => {
+    for (const text of [
+      "Qwen writes `<function=write>` for a call.",
+      "The parser looks for <tool_call> tags.",
+      `Like this:\n\`\`\`\n${AS_TEXT}\n\`\`\`\nThat is its format.`,
+      '{"name": "fusion", "arguments": 2}',
+    ])
+      assert.equal(flaw(text), undefined, text);
+  });
+});
+
+describe("think tags", () => {
+  afterEach(closeAll);
+
+  for (const format of ["chat", "anthropic"]) {
+    it(`hold reasoning, however the chunks fall (${format})`, async () => {
+      const reply = { text: "\n<think>Is 1 < 2?</think>\n\nYes <", chunkSize: 3 };
+      const { agent, model } = await start([reply, "Two."], { scripted: { format } });
+      await agent.prompt("Go");
+      assert.deepEqual([agent.thoughts, agent.text], ["Is 1 < 2?", "Yes <"]);
+      await agent.prompt("More");
+      assert.doesNotMatch(model.turns()[1].text, /think>/);
+    });
+  }
+
+  it("end reasoning that the chat template began", async () => {
+    const model = await startModel([{ text: "Let me see.\n</think>\n\nIt is 4.", chunkSize: 5 }]);
+    const { stdout } = await new CliUser(scriptedSettings(model.url, { format: "chat" })).run("run", "2+2?");
+    assert.equal(stdout.trim(), "It is 4.");
+    assert.deepEqual(withThinkingApart([{ type: "text", text: "Hm.</think>4" }]), [
+      { type: "thinking", thinking: "Hm." },
+      { type: "text", text: "4" },
+    ]);
+  });
+
+  it("are told from text that mentions them, at every chunk size", () => {
+    const mentions = [
+      "Strip <think> and </think>.",
+      "Use `</think>`",
+      "So:\n```\n<think>a</think>\n```",
+      "[x] <b>",
+      " a",
+    ];
+    const cases = [
+      ["[THINK]a[/THINK]b", "a", "b"],
+      ["<thinking>a</thinking> b", "a", "b"],
+      ["a\n<think>b</think>c", "b", "a\nc"],
+      ["<think>never closed </thi", "never closed </thi", ""],
+      ...mentions.map((text) => [text, "", text]),
+    ];
+    for (const [whole, ...expected] of cases) {
+      for (let size = 1; size <= whole.length; size++) {
+        const splitter = new ThinkSplitter();
+        const chunks = whole.match(new RegExp(`.{1,${size}}`, "gs"));
+        const pieces = [...chunks.flatMap((chunk) => splitter.push(chunk)), ...splitter.end()];
+        const joined = (kind) => pieces.map(({ type, text }) => (type === kind ? text : "")).join("");
+        assert.deepEqual([joined("thinking"), joined("text")], expected, `${whole} by ${size}`);
+      }
+    }
+  });
+});
