@@ -4,7 +4,7 @@ import { digest } from "../system/digest.ts";
 import { readBytes, writeBytes } from "../system/files/disk.ts";
 import { applyEdits, type Edit } from "../system/files/edits.ts";
 import { realPath } from "../system/files/paths.ts";
-import { checkIsWhole, rewritten } from "../system/files/rewrite.ts";
+import { rewritten } from "../system/files/rewrite.ts";
 import { decodeText, encodeText, isBinary, legible, linesOf, type TextFile } from "../system/files/text-file.ts";
 import type { EditorAbilities } from "./editor-abilities.ts";
 
@@ -60,8 +60,8 @@ export class AgentFiles {
   write(path: string, content: string, permit: Permit, { readsElsewhere = false } = {}): Promise<boolean> {
     return this.#change(path, permit, (file, unsaved) => {
       const known = this.#seen.get(realPath(path));
-      const after = rewritten(file, content);
-      if (!file || this.#knowsAll(path, file) || (readsElsewhere && !unsaved && !known)) return after;
+      if (!file || this.#knowsAll(path, file) || (readsElsewhere && !unsaved && !known))
+        return rewritten(file, content);
       if (unsaved) throw new Error(`The user has unsaved changes in ${path}. Read it again, and keep them.`);
       if (known && known.version !== digest(file.text))
         throw new Error(`${path} has changed since you read it. Read it again, and keep that change.`);
@@ -100,7 +100,6 @@ export class AgentFiles {
       old = this.#load(path);
       before = old && textOf(old, path);
       after = change(before, old?.unsaved ?? false);
-      if (before) checkIsWhole(before.text, after.text);
     } catch (error) {
       // The reason tells of the file's content, so it too waits for permission.
       await permit();
@@ -114,9 +113,10 @@ export class AgentFiles {
       throw new Error(`${path} has just changed while this write waited for permission. Read it again.`);
     }
     const knewAll = !before || this.#knowsAll(path, before);
-    if (!now?.unsaved) writeBytes(path, encodeText(after), now?.bytes);
+    const bytes = encodeText(after);
+    if (!now?.unsaved) writeBytes(path, bytes, now?.bytes);
     else await this.#editor.replaceUnsaved?.(path, after.text);
-    if (knewAll) this.saw(path, decodeText(encodeText(after)), 0, Number.POSITIVE_INFINITY);
+    if (knewAll) this.saw(path, decodeText(bytes), 0, Number.POSITIVE_INFINITY);
     return !old;
   }
 }

@@ -1,3 +1,4 @@
+import { checkIsWhole } from "./placeholders.ts";
 import {
   lineBreakIn,
   linesOf,
@@ -63,6 +64,16 @@ function checkLegacyEdit(text: string, { start }: Span, { oldText, newText }: Ed
   );
 }
 
+/** A line that the edit only repeats stays as it is stored, although it may have been typed with lookalikes. */
+function keepingRepeatedLines(stored: string, { oldText, newText }: Edit): string {
+  const [typed, originals] = [linesOf(oldText), linesOf(stored)];
+  if (typed.length !== originals.length) return newText;
+  const places = Map.groupBy([...typed.keys()].reverse(), (place) => typed[place]);
+  return linesOf(newText)
+    .map((line) => originals[places.get(line)?.pop() ?? -1] ?? line)
+    .join("");
+}
+
 /** Replaces each `oldText`, which must occur once. It may match loosely, but no character outside the match changes. */
 export function applyEdits(file: TextFile, edits: Edit[]): TextFile {
   const { text, encoding } = file;
@@ -84,9 +95,13 @@ export function applyEdits(file: TextFile, edits: Edit[]): TextFile {
     const [span, ...others] = find(edit.oldText);
     if (encoding === "legacy") checkLegacyEdit(text, span ?? { start: 0, end: 0 }, edit);
     if (!span) throw new Error(`${name} was not found. It must match the file's text, spaces included.`);
-    if (others.length === 0) return { ...span, newText: edit.newText };
-    const lines = new Set([span, ...others].map(({ start }) => linesOf(text.slice(0, start + 1)).length));
-    throw new Error(`${name} occurs more than once, at lines ${[...lines].join(", ")}. Add what surrounds it.`);
+    if (others.length > 0) {
+      const lines = new Set([span, ...others].map(({ start }) => linesOf(text.slice(0, start + 1)).length));
+      throw new Error(`${name} occurs more than once, at lines ${[...lines].join(", ")}. Add what surrounds it.`);
+    }
+    checkIsWhole(edit.oldText, edit.newText);
+    const stored = text.slice(span.start, span.end).replace(lineBreak, "\n");
+    return { ...span, newText: keepingRepeatedLines(stored, edit) };
   });
 
   const usual = usualLineEnding(text);

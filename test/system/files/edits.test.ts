@@ -20,6 +20,7 @@ describe("an edit", () => {
 
   it("matches across trailing blanks and any line ending", () => {
     assert.equal(edited("x \r\na \t\r\nb  \r\nc", ["a\nb", "d\ne"]), "x \r\nd\r\ne  \r\nc");
+    assert.equal(edited("a\rb\r", ["a\nb", "a\n\nb"]), "a\r\rb\r");
     assert.equal(edited("a\rb\rc\r", ["a\nb", "a\nx\nb"]), "a\rx\rb\rc\r");
     assert.equal(edited("a\r\nb\nc\r\nd\r\n", ["a\nb\nc", "a\nb\nx\nc"]), "a\r\nb\nx\r\nc\r\nd\r\n");
   });
