@@ -51,17 +51,12 @@ export class AcpProvider implements Agents {
     const [cwd, ...otherRoots] = options.roots;
     setMaxListeners(0, this.#closing.signal);
     this.#workbench = {
-      home: options.home,
+      ...options,
       cwd,
       otherRoots,
-      globalDir: options.globalDir,
       env: options.env ?? process.env,
       editor: options.editor ?? {},
-      headStart: options.headStart,
-      oneRun: options.oneRun,
-      log: options.log,
       deadlines: { startMs: 60_000, cancelMs: 5000, ...options.deadlines },
-      config: () => options.config(),
       modelAccess: async (): Promise<ModelAccess> => {
         const given = await options.modelAccess?.();
         return { keys: {}, ...given, providers: { ...options.config().providers, ...given?.providers } };

@@ -1,7 +1,6 @@
 import { homedir } from "node:os";
 import type { Config } from "../fusion/model/settings.ts";
 import type { AgentTraits } from "../fusion/ports/agent.ts";
-import { AS_NODE } from "../system/process/environment.ts";
 import type { Program } from "../system/process/tree.ts";
 import { builtinProgram } from "./builtin/head-start.ts";
 import type { Profile } from "./outside/profile.ts";
@@ -16,18 +15,13 @@ export interface ResolvedAgent extends AgentTraits {
   program: Program;
 }
 
-function builtinProfile(home: string): Profile {
-  const { command, args } = builtinProgram(home);
-  return {
-    ...GENERIC,
-    label: "Built-in agent",
-    command,
-    args,
-    support: "built-in",
-    blockSeconds: Number.POSITIVE_INFINITY,
-    asksBeforeChanges: true,
-  };
-}
+const BUILTIN_PROFILE: Omit<Profile, "command"> = {
+  ...GENERIC,
+  label: "Built-in agent",
+  support: "built-in",
+  blockSeconds: Number.POSITIVE_INFINITY,
+  asksBeforeChanges: true,
+};
 
 export function agentNames(config: Config): string[] {
   return [...new Set([BUILTIN, ...PROFILES.keys(), ...Object.keys(config.agents)])];
@@ -42,7 +36,8 @@ export function resolveAgent(wanted: string, config: Config, home: string): Reso
   }
   const entry = (Object.hasOwn(config.agents, name) && config.agents[name]) || {};
   const isBuiltin = name === BUILTIN;
-  const known = isBuiltin ? builtinProfile(home) : PROFILES.get(name);
+  const own = isBuiltin ? builtinProgram(home) : undefined;
+  const known = own ? { ...BUILTIN_PROFILE, command: own.command, args: own.args } : PROFILES.get(name);
   const command = entry.command ?? known?.command;
   if (!command) throw new Error(`"${name}" in fusion.agents has no command.`);
   const profile = known ?? { ...GENERIC, label: name, command };
@@ -50,10 +45,10 @@ export function resolveAgent(wanted: string, config: Config, home: string): Reso
     name,
     profile,
     program: {
+      ...own,
       command: command.replace(/^~(?=[\\/])/, homedir),
       args: entry.args ?? profile.args,
-      env: { ...(isBuiltin && AS_NODE), ...entry.env },
-      ...(isBuiltin && { bare: true }),
+      env: { ...own?.env, ...entry.env },
     },
     label: profile.label,
     lifetime: entry.lifetime ?? profile.lifetime,

@@ -1,4 +1,4 @@
-import type { ContentBlock, PlanEntry, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import type { AgentUpdate } from "../fusion/ports/agent.ts";
 
 function textOf(block: ContentBlock): string {
@@ -14,10 +14,6 @@ function textOf(block: ContentBlock): string {
   }
 }
 
-function planOf(entries: PlanEntry[]): AgentUpdate {
-  return { type: "plan", steps: entries.map(({ content, status }) => ({ text: content, status })) };
-}
-
 /** The updates that need no memory of earlier ones. */
 export function translate(update: SessionUpdate): AgentUpdate | undefined {
   switch (update.sessionUpdate) {
@@ -27,7 +23,7 @@ export function translate(update: SessionUpdate): AgentUpdate | undefined {
       return text ? { type: update.sessionUpdate === "agent_message_chunk" ? "text" : "thought", text } : undefined;
     }
     case "plan":
-      return planOf(update.entries);
+      return { type: "plan", steps: update.entries.map(({ content, status }) => ({ text: content, status })) };
     case "usage_update":
       return update.size > 0 ? { type: "context", used: update.used, size: update.size } : undefined;
     case "compaction_update":

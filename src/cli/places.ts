@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
+import { digest } from "../system/digest.ts";
 import type { ConfigFile } from "./config-document.ts";
 
 export function configFileOf({ config }: { config?: string }): ConfigFile {
@@ -16,9 +16,5 @@ export function defaultStateDir(): string {
 /** Where one folder's chats and permission rules are kept. `root` has its links resolved. */
 export function folderStateDir(stateDir: string, root: string): string {
   const name = basename(root).replace(/[^\w-]/g, "_");
-  return join(
-    stateDir,
-    "workspaces",
-    `${name.slice(0, 24)}-${createHash("sha256").update(root).digest("hex").slice(0, 16)}`,
-  );
+  return join(stateDir, "workspaces", `${name.slice(0, 24)}-${digest(root).slice(0, 16)}`);
 }

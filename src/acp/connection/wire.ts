@@ -13,7 +13,7 @@ export interface WireListener {
 }
 
 /** Lines are cut as bytes and decoded whole, so a character that arrives in pieces stays one character. */
-async function* linesOf(input: Readable): AsyncGenerator<string> {
+async function* framesOf(input: Readable): AsyncGenerator<string> {
   let pieces: Buffer[] = [];
   let size = 0;
   for await (const chunk of input as AsyncIterable<Buffer>) {
@@ -44,7 +44,7 @@ function parseMessage(line: string): AnyMessage | undefined {
 
 /** The SDK's own stream answers stray output with a parse error, which ends some agents. This one skips it. */
 export function messageStream(input: Readable, output: Writable, listener: WireListener): Stream {
-  const lines = linesOf(input);
+  const lines = framesOf(input);
   async function pull(controller: ReadableStreamDefaultController<AnyMessage>): Promise<void> {
     for (let next = await lines.next(); !next.done; next = await lines.next()) {
       const line = next.value.trim();

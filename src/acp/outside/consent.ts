@@ -1,13 +1,13 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { writeFile } from "atomically";
 import { AgentFailure, NeedsUser } from "../../fusion/ports/agent-failure.ts";
+import { digest } from "../../system/digest.ts";
 import type { AgentSetup } from "../workbench.ts";
 
 /** One empty file for each agent and workspace, so that two windows never write the same one. */
 function recordOf({ agent, workbench }: AgentSetup): string {
-  const workspace = createHash("sha256").update(workbench.cwd).digest("hex").slice(0, 16);
+  const workspace = digest(workbench.cwd).slice(0, 16);
   return join(workbench.globalDir, "consent", `${agent.name}-${workspace}`);
 }
 

@@ -1,18 +1,13 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { writeFileSync } from "atomically";
 import { type ParseError, parse } from "jsonc-parser";
 import { AgentFailure } from "../../fusion/ports/agent-failure.ts";
 import type { ToolServer } from "../../mcp/server.ts";
+import { digest } from "../../system/digest.ts";
 import type { Program } from "../../system/process/tree.ts";
 import type { AgentSetup } from "../workbench.ts";
-import { TOKEN_VARIABLE } from "./profile.ts";
-
-export interface Wired {
-  program: Program;
-  meta: Record<string, unknown> | undefined;
-}
+import { TOKEN_VARIABLE, type Wiring } from "./profile.ts";
 
 function isTable(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -36,13 +31,16 @@ function mergeJson(name: string, theirs: string | undefined, ours: object): stri
 
 /** Named by their content, these files serve every chat and window. They hold no secret and nothing of a session. */
 function keepFile(globalDir: string, name: string, content: string): string {
-  const path = join(globalDir, "agents", createHash("sha256").update(content).digest("hex").slice(0, 16), name);
+  const path = join(globalDir, "agents", digest(content).slice(0, 16), name);
   if (!existsSync(path)) writeFileSync(path, content, { fsync: false });
   return path;
 }
 
 /** The agent's command, with all that its profile adds for this session. */
-export function wire({ agent, spec, workbench }: AgentSetup, toolServer: ToolServer | undefined): Wired {
+export function wire(
+  { agent, spec, workbench }: AgentSetup,
+  toolServer: ToolServer | undefined,
+): { program: Program; meta: Wiring["meta"] } {
   const inherited = { ...workbench.env, ...agent.program.env };
   const {
     args = [],

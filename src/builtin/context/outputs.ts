@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { digest } from "../../system/digest.ts";
 
 const SCHEME = "fusion://";
 const PATHS = /fusion:\/\/[0-9a-f]{10}\.log/g;
@@ -23,7 +23,7 @@ export class Outputs {
   }
 
   save(text: string): string {
-    const name = `${createHash("sha256").update(text).digest("hex").slice(0, 10)}.log`;
+    const name = `${digest(text).slice(0, 10)}.log`;
     if (this.folder) {
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
       writeFileSync(join(this.folder, name), text, { mode: 0o600 });

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { within } from "../../system/files/paths.ts";
 import { filesIn } from "../../system/search/folder.ts";
 import type { FileGlob } from "../../system/search/glob.ts";
 import { type Line, linesInFiles, linesInText, patternArguments, type Query } from "../../system/search/lines.ts";
@@ -37,7 +38,6 @@ export async function grepFiles(
 ): Promise<string> {
   const ripgrep = new Ripgrep(HOME, signal);
   const { folder, prefix, paths } = await select(ripgrep, place, query.glob, patternArguments(query));
-  // Only names are known so far. A file that is left out of `paths` here has none of its text shown.
   await show(linesInFiles(ripgrep, folder, paths, query, listing.most + 1), prefix, listing);
   return listing.text(ripgrep.complaint);
 }
@@ -53,12 +53,11 @@ async function select(ripgrep: Ripgrep, { cwd, root }: Place, pattern?: string, 
   const stats = statSync(root);
   if (!stats.isFile() && !stats.isDirectory()) throw new Error(`${root} is not a regular file.`);
   const folder = stats.isFile() ? dirname(root) : root;
-  const steps = relative(cwd, folder).split(sep).filter(Boolean);
-  const isInside = steps[0] !== ".." && !isAbsolute(steps.join(sep));
-  const prefix = isInside ? steps.map((step) => `${step}/`).join("") : join(folder, sep);
+  const inner = within(cwd, folder);
+  const prefix = inner === undefined ? join(folder, sep) : inner && `${inner}/`;
   if (stats.isFile()) return { folder, prefix, paths: [basename(root)] };
   let glob: FileGlob | undefined;
-  if (pattern) glob = (await import("../../system/search/glob.ts")).fileGlob(pattern, root, isInside ? prefix : "");
+  if (pattern) glob = (await import("../../system/search/glob.ts")).fileGlob(pattern, root, inner ? prefix : "");
   return { folder, prefix, paths: await filesIn(ripgrep, root, { glob, holding }) };
 }
 

@@ -19,7 +19,7 @@ interface Span {
 }
 
 /** A text with some differences evened out. `origin` gives, for a place in it, the place in the original. */
-interface Folded {
+interface EvenedText {
   text: string;
   origin(place: number): number;
 }
@@ -34,7 +34,7 @@ const LOOKALIKES: [RegExp, string][] = [
 ];
 
 /** Every line ends in LF. With `loosely`, lookalikes are plain and lines have no trailing blanks. */
-function fold(original: string, lineBreak: RegExp, loosely: boolean): Folded {
+function evenOut(original: string, lineBreak: RegExp, loosely: boolean): EvenedText {
   const plain = loosely ? LOOKALIKES.reduce((text, [from, to]) => text.replace(from, to), original) : original;
   const ending = loosely ? new RegExp(`(?:(?<![ \\t])[ \\t]+)?(?:${lineBreak.source})`, "g") : lineBreak;
   const shifts: { after: number; by: number }[] = [];
@@ -47,7 +47,7 @@ function fold(original: string, lineBreak: RegExp, loosely: boolean): Folded {
   return { text, origin: (place) => place + (shifts.findLast(({ after }) => after < place)?.by ?? 0) };
 }
 
-function spansOf(wanted: string, { text, origin }: Folded): Span[] {
+function spansOf(wanted: string, { text, origin }: EvenedText): Span[] {
   const spans: Span[] = [];
   for (let at = text.indexOf(wanted); at !== -1 && spans.length < 10; at = text.indexOf(wanted, at + 1)) {
     spans.push({ start: origin(at), end: origin(at + wanted.length) });
@@ -78,13 +78,13 @@ function keepingRepeatedLines(stored: string, { oldText, newText }: Edit): strin
 export function applyEdits(file: TextFile, edits: Edit[]): TextFile {
   const { text, encoding } = file;
   const lineBreak = lineBreakIn(text);
-  const exact = fold(text, lineBreak, false);
-  let loose: Folded | undefined;
+  const exact = evenOut(text, lineBreak, false);
+  let loose: EvenedText | undefined;
   const find = (oldText: string): Span[] => {
-    const spans = spansOf(fold(oldText, lineBreak, false).text, exact);
+    const spans = spansOf(evenOut(oldText, lineBreak, false).text, exact);
     if (spans.length > 0 || encoding === "legacy") return spans;
-    loose ??= fold(text, lineBreak, true);
-    const wanted = fold(oldText, lineBreak, true).text;
+    loose ??= evenOut(text, lineBreak, true);
+    const wanted = evenOut(oldText, lineBreak, true).text;
     return wanted.trim() ? spansOf(wanted, loose) : [];
   };
   const located = edits.map((given, index) => {
