@@ -14,16 +14,17 @@ let trustsSystem = false;
 
 /**
  * Trusts the system's certificates too, as the editor does, so that a company's gateway or proxy is reached. Reading
- * them takes a moment, which is spent only before the first request to an address that may need them.
+ * them delays the first request, so it waits for an address that may need them. Returns whether they were added now.
  */
-export function trustSystemCertificates(address: string): void {
-  if (trustsSystem || address.startsWith("http:")) return;
+export function trustSystemCertificates(address: string): boolean {
+  if (trustsSystem || address.startsWith("http:")) return false;
   trustsSystem = true;
   try {
     tls.setDefaultCACertificates([...tls.getCACertificates("default"), ...tls.getCACertificates("system")]);
   } catch (error) {
     console.error("The system's certificates could not be read:", error);
   }
+  return true;
 }
 
 /** Requests follow the user's proxy, except to this machine, where the lead's tools and local models are. */
@@ -32,7 +33,6 @@ async function followProxy(proxy: ProxySettings | undefined): Promise<void> {
   if (!Object.entries(process.env).some(([name, value]) => value && /^https?_proxy$/i.test(name))) return;
   const direct = proxy?.except.join(",") || (inherited.no_proxy ?? inherited.NO_PROXY ?? "");
   process.env.no_proxy = direct === "*" ? direct : `${direct},localhost,127.0.0.1,[::1]`;
-  trustSystemCertificates(process.env.http_proxy ?? process.env.HTTP_PROXY ?? "");
   (await import("./proxy.ts")).fetchThroughProxy();
 }
 

@@ -94,11 +94,7 @@ export class HostedSession {
   private findModel(settings: BuiltinSession): Promise<Endpoint> {
     const directory = new ModelDirectory(settings, () => this.requests.parts.peer.freshAccess());
     const endpoint = directory.find(settings.model, settings.role);
-    const prepare = ({ model }: Endpoint): Promise<void> => {
-      trustSystemCertificates(model.baseUrl);
-      return preloadApi(model);
-    };
-    endpoint.then(prepare).catch(() => undefined);
+    endpoint.then(({ model }) => preloadApi(model)).catch(() => undefined);
     return endpoint;
   }
 

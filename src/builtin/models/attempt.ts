@@ -7,7 +7,6 @@ import type {
   SimpleStreamOptions,
 } from "@earendil-works/pi-ai";
 import type { Spend } from "../../fusion/model/usage.ts";
-import { trustSystemCertificates } from "../environment.ts";
 import type { Peer } from "../peer.ts";
 import { mendChatResponse } from "./chat-stream.ts";
 import type { Endpoint } from "./directory.ts";
@@ -86,8 +85,7 @@ async function relay(
 /** One request. Every model call passes through here, so this is where spend is recorded. */
 export async function attempt(request: ModelRequest, peer: Peer, signal: AbortSignal): Promise<Attempt> {
   const { endpoint, context, options } = request;
-  const { api, baseUrl, maxTokens } = endpoint.model;
-  trustSystemCertificates(baseUrl);
+  const { api, maxTokens } = endpoint.model;
   const watchdog = new Watchdog(maxTokens);
   let response: Attempt["response"];
   // Google's clients do not report a refusal's status and Retry-After, and OpenAI's drops a body that is a list.

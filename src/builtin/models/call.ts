@@ -1,15 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type AssistantMessage, isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import { SHORTEST_SECRET } from "../../system/process/environment.ts";
+import { trustSystemCertificates } from "../environment.ts";
 import { RemediableError } from "../failure.ts";
 import type { Peer } from "../peer.ts";
 import { type Attempt, attempt, type ModelRequest } from "./attempt.ts";
 import type { Endpoint } from "./directory.ts";
-import { RETRY_RULES, WAIT_IN_BODY } from "./oddities.ts";
+import { OVERFLOW_WORDS, RETRY_RULES, WAIT_IN_BODY } from "./oddities.ts";
 
 const RETRIES = 5;
 const LONGEST_WAIT_SECONDS = 120;
-const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|connection error|fetch failed/i;
+const UNREACHABLE =
+  /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|connection error|fetch failed|certificate/i;
 const UNTRUSTED = "Add its issuer to the system's certificates, or name that file in NODE_EXTRA_CA_CERTS.";
 
 export class ContextOverflow extends RemediableError {}
@@ -92,12 +94,14 @@ function mayRetry(failed: Attempt, retries: number): boolean {
 
 /** Calls the model, retrying what may pass. Resolves with a whole or an aborted message; otherwise throws the cause. */
 export async function callModel(request: ModelRequest, peer: Peer, signal: AbortSignal): Promise<AssistantMessage> {
-  const { name } = request.endpoint;
+  const { name, model } = request.endpoint;
   for (let retries = 0; ; retries++) {
-    const result = await attempt(request, peer, signal);
+    let result = await attempt(request, peer, signal);
+    // The system may know a certificate that Node does not.
+    if (isUnreachable(result) && trustSystemCertificates(model.baseUrl)) result = await attempt(request, peer, signal);
     if (result.message.stopReason !== "error" || signal.aborted) return result.message;
     await hideKey(result.message, request.endpoint);
-    if (isContextOverflow(result.message)) {
+    if (isContextOverflow(result.message) || OVERFLOW_WORDS.test(wordsOf(result))) {
       throw new ContextOverflow(`The conversation is too long for ${name} (${detailOf(result)}).`, "choose-model");
     }
     if (!mayRetry(result, retries)) throw explain(result, request.endpoint);

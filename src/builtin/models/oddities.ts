@@ -45,6 +45,9 @@ export const RETRY_RULES: { status: number; words: RegExp; passes: boolean }[] =
   { status: 200, words: /\bJSON\b|could not parse|unexpected token/i, passes: true },
 ];
 
+/** Local servers' words for an overflow that Pi does not know. */
+export const OVERFLOW_WORDS = /context size has been exceeded|context length of only|exceeds the context length/i;
+
 /** The seconds to wait, for providers that give them in the body. */
 export const WAIT_IN_BODY = /(?:retryDelay\W+|retry in )([\d.]+)s/i;
 

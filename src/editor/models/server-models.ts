@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { inspectServer, isFree } from "../../builtin/models/local-servers.ts";
 import { isChatModel } from "../../builtin/models/server-kinds.ts";
 import type { ProviderConfig } from "../../fusion/model/settings.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
@@ -6,7 +7,7 @@ import { messageOf } from "../../fusion/util/errors.ts";
 const TIMEOUT_MS = 10_000;
 
 const size = z.int().positive().optional().catch(undefined);
-/** vLLM, LM Studio and routers each have their own name for the context window. */
+/** Gateways each have their own name for the context window. */
 const listSchema = z.object({
   data: z
     .array(z.object({ id: z.string().min(1), max_model_len: size, max_context_length: size, context_length: size }))
@@ -22,7 +23,10 @@ export function toBaseUrl(typed: string): string | undefined {
   return url.origin + (url.pathname.replace(/\/(?:models|chat\/completions)?\/*$/, "") || "/v1");
 }
 
-/** The chat models that a server lists, or `"needs-key"`. Any other failure throws its cause. */
+/**
+ * The chat models that a server lists, or `"needs-key"`. Any other failure throws its cause. A local server's come without
+ * a window, which the agent reads at each prompt.
+ */
 export async function listServerModels(baseUrl: string, key?: string): Promise<ServerModels | "needs-key"> {
   const url = `${baseUrl}/models`;
   const headers: Record<string, string> = key ? { authorization: `Bearer ${key}` } : {};
@@ -33,6 +37,12 @@ export async function listServerModels(baseUrl: string, key?: string): Promise<S
   const { data: list } = listSchema.safeParse(await response.json().catch(() => undefined));
   if (!list)
     throw new Error(`${url} answered ${response.status} without a list of models. Is that the server's address?`);
+  const local = await inspectServer(baseUrl, { key });
+  if (local?.models.length)
+    return local.models.map((model) => ({
+      id: model.id,
+      ...(isFree(local, model) && { cost: { input: 0, output: 0 } }),
+    }));
   const models = (list.data ?? [])
     .filter(({ id }) => isChatModel(id))
     .map(({ id, max_model_len, max_context_length, context_length }) => ({

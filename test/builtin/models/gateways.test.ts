@@ -9,7 +9,7 @@ import { findProgram } from "../../../scripts/provision.js";
 import { ModelDirectory } from "../../../src/builtin/models/directory.ts";
 import { cacheLifetimeMs, isReplayable } from "../../../src/builtin/models/keep-alive.ts";
 import { formatRates } from "../../../src/fusion/model/usage.ts";
-import { call, scriptedConfig } from "../../support/model/server.ts";
+import { scriptedConfig } from "../../support/model/server.ts";
 import { tempDir } from "../../support/temp.ts";
 import { Agent, afterTest, closeAll, start, startModel } from "../client.ts";
 
@@ -105,7 +105,7 @@ describe("Gemini", () => {
     const [key, cert] = [join(tempDir(), "key.pem"), join(store, "company.pem")];
     const flags = "req -x509 -nodes -days 1 -newkey rsa:2048 -subj /CN=company -addext subjectAltName=IP:127.0.0.1";
     execFileSync("openssl", [...flags.split(" "), "-keyout", key, "-out", cert], { stdio: "ignore" });
-    const model = await startModel([call("ls"), "Hi."]);
+    const model = await startModel(() => "Hi.");
     const gateway = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (socket) => {
       const inner = connect(Number(new URL(model.url).port), "127.0.0.1");
       for (const side of [socket, inner]) side.on("error", () => {});
@@ -113,11 +113,13 @@ describe("Gemini", () => {
     });
     await once(gateway.listen(0, "127.0.0.1"), "listening");
     afterTest(() => gateway.close());
-    const { providers } = scriptedConfig(`https://127.0.0.1:${gateway.address().port}`, { format: "chat" });
+    const providersIn = (format) => scriptedConfig(`https://127.0.0.1:${gateway.address().port}`, { format }).providers;
 
-    const stranger = await new Agent({ providers }).open();
+    const stranger = await new Agent({ providers: providersIn("chat") }).open();
     assert.match((await stranger.failure()).message, /^Could not reach .*certificate.*NODE_EXTRA_CA_CERTS/);
-    const employee = await new Agent({ providers, env: { SSL_CERT_DIR: store } }).open();
-    assert.equal(await employee.prompt("Go"), "end_turn");
+    for (const format of ["chat", "anthropic", "gemini"]) {
+      const employee = await new Agent({ providers: providersIn(format), env: { SSL_CERT_DIR: store } }).open();
+      assert.deepEqual([await employee.prompt("Go"), employee.notices], ["end_turn", []], format);
+    }
   });
 });

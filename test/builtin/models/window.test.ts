@@ -55,6 +55,13 @@ describe("a local server's window", () => {
     assert.equal(await agent.prompt("Again"), "end_turn");
   });
 
+  it("is known to have overflowed from a server's own words", async () => {
+    const full = { fault: { kind: "status", status: 500, message: "Context size has been exceeded." } };
+    const agent = await (await local(undefined, [call("ls"), full, "Done."])).open();
+    await agent.prompt("Go");
+    assert.equal(agent.all("compacted").length, 1);
+  });
+
   it("takes no offence at a prompt that is mostly blanks, or at a server that counts nothing", async () => {
     const script = [
       { text: "One.", usage: { input: 2000 } },

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Credentials } from "../../../src/editor/models/credentials.ts";
 import { listServerModels, toBaseUrl } from "../../../src/editor/models/server-models.ts";
 import { closeAll, startModel } from "../../builtin/client.ts";
+import { asLocalServer } from "../../support/model/local-server.ts";
 
 function storage() {
   const stored = new Map();
@@ -93,6 +94,11 @@ describe("a local server's address", () => {
     assert.equal(toBaseUrl("https://localhost/api/openai"), "https://localhost/api/openai");
     for (const typed of ["", "ftp://localhost", "http://user:password@localhost", "two words"])
       assert.equal(toBaseUrl(typed), undefined, typed);
+  });
+
+  it("gives a local server's models as free, and leaves their window to be read later", async () => {
+    const { url } = await startModel([], { route: asLocalServer({ kind: "vLLM", model: "coder", window: 4096 }) });
+    assert.deepEqual(await listServerModels(`${url}/v1`), [{ id: "coder", cost: { input: 0, output: 0 } }]);
   });
 
   it("gives the server's models, or the reason why not", async () => {
