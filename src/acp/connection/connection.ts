@@ -21,6 +21,7 @@ import { AgentFailure } from "../../fusion/ports/agent-failure.ts";
 import { environmentOf } from "../../system/process/environment.ts";
 import { Tail } from "../../system/process/tail.ts";
 import { type Exit, ProcessTree, type Program } from "../../system/process/tree.ts";
+import { inheritedBy } from "../outside/keys.ts";
 import { BUILTIN, commandLineOf, type ResolvedAgent } from "../resolve.ts";
 import type { Workbench } from "../workbench.ts";
 import type { AgentLog } from "./agent-log.ts";
@@ -49,7 +50,8 @@ export class Connection {
     this.#agent = agent;
     this.#workbench = workbench;
     this.#program = program;
-    this.#tree = workbench.headStart?.take(program) ?? new ProcessTree(program, workbench);
+    const env = inheritedBy(agent.profile, workbench.env, agent.program.env, workbench.config().providers);
+    this.#tree = workbench.headStart?.take(program) ?? new ProcessTree(program, { ...workbench, env });
     const { stdin, stdout, stderr } = this.#tree.child;
     stderr.setEncoding("utf8").on("data", (text: string) => {
       this.#stderr.add(text);

@@ -43,6 +43,15 @@ export interface UsageSemantics {
   resumesCostAnywhere?: boolean;
 }
 
+/** The model keys that an agent can use. */
+export interface UsableKeys {
+  names: RegExp;
+  /** Further names, by the variable or the word in its settings that switches it to their provider. */
+  switched?: Record<string, RegExp>;
+  /** Its user-level settings. A key or a switch that they name counts too. */
+  settingsFiles?(env: NodeJS.ProcessEnv): string[];
+}
+
 /** All that sets one agent apart from another. */
 export interface Profile {
   label: string;
@@ -55,6 +64,8 @@ export interface Profile {
   node?: number;
   blockSeconds: number;
   usage: UsageSemantics;
+  /** Left out for an agent that can use any provider, which gets every key. */
+  keys?: UsableKeys;
   wire?(needs: Needs): Wiring;
   /** What `wire` delivers, so that the session need not. */
   wired?: ("tools" | "instructions")[];

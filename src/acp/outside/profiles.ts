@@ -16,6 +16,7 @@ const TOOL = `(?:${TOOLS.join("|")})`;
 const named = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`);
 const when = <Item>(condition: unknown, ...items: Item[]): Item[] => (condition ? items : []);
 const each = (flag: string, values: string[]): string[] => values.map((value) => `${flag}=${value}`);
+const inHome = (env: NodeJS.ProcessEnv, name: string): string => join(env.HOME ?? homedir(), name);
 
 const STANDARD_MODES = "https://agentclientprotocol.com/protocol/session-modes";
 
@@ -41,6 +42,11 @@ const claude: Profile = {
   ...GENERIC,
   label: "Claude Code",
   command: "claude-agent-acp",
+  keys: {
+    names: /^(ANTHROPIC|CLAUDE)_/i,
+    switched: { CLAUDE_CODE_USE_BEDROCK: /^AWS_/i, CLAUDE_CODE_USE_VERTEX: /^GOOGLE_/i },
+    settingsFiles: (env) => [join(env.CLAUDE_CONFIG_DIR ?? inHome(env, ".claude"), "settings.json")],
+  },
   support: "tested",
   install: "npm install -g @agentclientprotocol/claude-agent-acp",
   node: 22,
@@ -77,6 +83,11 @@ const codex: Profile = {
   ...GENERIC,
   label: "Codex",
   command: "codex-acp",
+  keys: {
+    names: /^(OPENAI|CODEX)_/i,
+    switched: { bedrock: /^AWS_/i },
+    settingsFiles: (env) => [join(env.CODEX_HOME ?? inHome(env, ".codex"), "config.toml")],
+  },
   support: "tested",
   install: "npm install -g @agentclientprotocol/codex-acp",
   node: 22,
@@ -120,6 +131,10 @@ const gemini: Profile = {
   ...GENERIC,
   label: "Gemini CLI",
   command: "gemini",
+  keys: {
+    names: /^(GEMINI|GOOGLE)_/i,
+    settingsFiles: (env) => [join(env.GEMINI_CLI_HOME ?? inHome(env, ""), ".gemini", "settings.json")],
+  },
   args: ["--acp"],
   support: "tested",
   install: "npm install -g @google/gemini-cli",
@@ -191,6 +206,7 @@ const copilot: Profile = {
   ...GENERIC,
   label: "GitHub Copilot CLI",
   command: "copilot",
+  keys: { names: /^(COPILOT|GH|GITHUB)_/i },
   args: ["--acp"],
   support: "tested",
   install: "npm install -g @github/copilot",
@@ -267,6 +283,7 @@ const devin: Profile = {
   ...GENERIC,
   label: "Devin",
   command: "devin",
+  keys: { names: /^(DEVIN|WINDSURF)_/i },
   args: ["acp"],
   lifetime: "invocation",
   support: "unverified",
