@@ -1,5 +1,5 @@
 import type { ImageContent } from "@earendil-works/pi-ai";
-import type { Remedy } from "../fusion/model/agent-state.ts";
+import type { PlanStep, Remedy } from "../fusion/model/agent-state.ts";
 import type { Role } from "../fusion/model/roles.ts";
 import type { Blocked, Wish } from "../fusion/model/sandbox.ts";
 import type { ProviderConfig } from "../fusion/model/settings.ts";
@@ -76,6 +76,9 @@ export interface Actions {
   >;
   /** Needs no permission. `status` completes "The job …". */
   "_fusion/job": Action<Omit<JobRequest, "waitMs"> & { timeoutSeconds?: number }, { output: string; status: string }>;
+  /** These two need none either. `text` tells the model what came of its question. */
+  "_fusion/todo": Action<{ steps: PlanStep[] }, object>;
+  "_fusion/ask": Action<{ question: string; choices: string[] }, { text: string }>;
 }
 
 /** What the built-in agent adds to ACP. Every `params` also holds `sessionId`. */

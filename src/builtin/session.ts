@@ -30,7 +30,7 @@ export class HostedSession {
   constructor(settings: BuiltinSession, { roots, mcpServers }: SessionPlace, store: ContextStore, peer: Peer) {
     this.settings = settings;
     const workplace = { cwd: roots[0], outputs: store.outputs, environment: () => childEnvironment(this.settings) };
-    const toolbox = new Toolbox(workplace, mcpServers, peer);
+    const toolbox = new Toolbox(settings.role, workplace, mcpServers, peer);
     this.requests = new RequestBuilder({ ...settings, roots, store, toolbox, peer });
     this.endpoint = this.findModel(settings);
     for (const server of mcpServers) if ("url" in server) trustSystemCertificates(server.url);

@@ -1,4 +1,5 @@
 import type { CommandRun } from "../fusion/model/events.ts";
+import { isPlanning, proposedPlan } from "../fusion/model/plan-mode.ts";
 import { type Entry, type HandoffEntry, lastAnswer } from "../fusion/model/state.ts";
 import { testResultOf, testsOf } from "../fusion/model/test-results.ts";
 import type { Chat } from "../fusion/pair/chat.ts";
@@ -12,6 +13,9 @@ import { findChat } from "./history.ts";
 import { givenText, requestText } from "./input.ts";
 import { print, printJson, warn } from "./output.ts";
 import { type Call, UsageError } from "./verb.ts";
+
+const GO_AHEAD =
+  'Go ahead with `fusion run --continue /go`, or with changes: `fusion run --continue "/go but skip step 2"`. Any other message goes on planning.';
 
 export async function main(call: Call): Promise<boolean> {
   const wanted = call.values.get("chat");
@@ -43,12 +47,14 @@ export async function main(call: Call): Promise<boolean> {
       handoffs: [...cutOff, ...handoffs].map(summarise),
       usage: { lead: state.lead.spend, sidekick: state.sidekick.spend },
       chat: state.ephemeral || state.turns.length === 0 ? null : chat.id,
+      ...(isPlanning(state) && { planMode: true }),
       ...(ending.type !== "done" && { error: "message" in ending ? ending.message : "Stopped." }),
     });
   } else if (!(process.stdout.isTTY && process.stderr.isTTY)) {
     // On a terminal the answer was already streamed as progress, so it is printed only when output is redirected.
     print(answer);
   }
+  if (spoke && proposedPlan(state)) warn(GO_AHEAD);
   return ending.type === "done";
 }
 

@@ -55,6 +55,8 @@ const intent = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("withdraw"), id: z.string() }),
   z.object({ type: z.enum(["stop", "stop-sidekick", "retry"]) }),
+  z.object({ type: z.literal("plan-mode"), on: z.boolean() }),
+  z.object({ type: z.literal("go-ahead"), edited: z.string().optional() }),
   z.object({ type: z.literal("steer-sidekick"), text: z.string() }),
   z.object({ type: z.literal("pick"), role, optionId: z.string(), value: z.string() }),
   z.object({

@@ -122,7 +122,10 @@ export class Fixture {
       tracker: { ready: async () => {} },
       ports: {
         agents: { traits: (name) => this.provider.traits(name), open },
-        permissions: { judge: async (request) => this.permits.push(request) && { type: "ask", reason: "Always." } },
+        permissions: {
+          judge: async (request) => this.permits.push(request) && { type: "ask", reason: "Always." },
+          onlyReads: async () => false,
+        },
         files: { name: (path) => path, contains: (path) => within(this.root, path) !== undefined },
         journal: { contextDir: () => tempDir() },
         touches: new Touches(systemClock, {
@@ -132,7 +135,7 @@ export class Fixture {
           noteRemovals() {},
         }),
         clock: systemClock,
-        prompts: { lead: "", sidekick: "" },
+        prompts: { lead: "", sidekick: "", "plan-mode": "Plan." },
       },
     });
     return this.session;

@@ -58,8 +58,8 @@ describe("The extension's manifest", () => {
   });
 
   it("has each slash command in the palette, under its title", () => {
-    for (const { name, title } of COMMANDS) {
-      assert.equal(commands.find(({ command }) => command === `fusion.${name}`)?.title, title);
+    for (const { name, id = name, title } of COMMANDS) {
+      assert.equal(commands.find(({ command }) => command === `fusion.${id}`)?.title, title);
     }
   });
 

@@ -256,7 +256,11 @@ export class World {
         name: (path) => path,
         contains: () => true,
       },
-      permissions: { judge: async () => ({ type: "ask", reason: "Always." }), remember: async () => {} },
+      permissions: {
+        judge: async () => ({ type: "ask", reason: "Always." }),
+        onlyReads: async () => false,
+        remember: async () => {},
+      },
       touches: new Touches(this.clock, { changedAt: () => 0, createdAt: () => 0, eventAt: () => 0, noteRemovals() {} }),
       prompts: Object.fromEntries(PROMPT_NAMES.map((name) => [name, `<${name}>`])) as Prompts,
       attended: true,

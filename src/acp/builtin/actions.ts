@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Actions, BuiltinExtensions } from "../../builtin/protocol.ts";
 import { isRunning } from "../../fusion/model/job.ts";
 import { blockedNote } from "../../fusion/model/sandbox.ts";
+import { askForModel } from "../../fusion/role/lead-question.ts";
 import { jobStatus } from "../../fusion/text/jobs.ts";
 import { excerptOf } from "../../system/files/excerpt.ts";
 import { imageTypeOf } from "../../system/files/image.ts";
@@ -33,10 +34,14 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
   const { files } = machine;
   const serve = <Method extends keyof Actions>(
     method: Method,
-    act: (params: Actions[Method]["params"], permit: Permit) => Promise<Actions[Method]["result"]>,
+    act: (
+      params: Actions[Method]["params"],
+      permit: Permit,
+      withdrawn: AbortSignal,
+    ) => Promise<Actions[Method]["result"]>,
   ): void => {
     app.onRequest(method, z.custom<Actions[Method]["params"]>(), ({ params, signal }) =>
-      answering(() => act(params, machine.permitFor(params.call, signal))),
+      answering(() => act(params, machine.permitFor(params.call, signal), signal)),
     );
   };
 
@@ -93,6 +98,14 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
     show(blocked ? `${output}\n[Sandbox: ${blocked.explanation}]` : output, id);
     return { output, exitCode: exit?.exitCode, blocked, job: id ? { id, endsWithRun: workbench.oneRun } : undefined };
   });
+
+  serve("_fusion/todo", async ({ steps }) => {
+    spec.client.update({ type: "plan", steps });
+    return {};
+  });
+  serve("_fusion/ask", async ({ question, choices }, _permit, withdrawn) => ({
+    text: await askForModel(spec.client, question, choices, withdrawn),
+  }));
 
   serve("_fusion/job", async ({ call, id, action, timeoutSeconds }) => {
     spec.client.update({ type: "tool", call: { ...call, status: "running" } });

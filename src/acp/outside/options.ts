@@ -223,18 +223,31 @@ export class Options {
     if (this.#told) this.#tell();
   }
 
+  #plans(id: string, value: string): boolean {
+    const { modes, planModes, readOnlyModes } = this.#setup.agent.profile;
+    const chosen = value !== this.#initial.get(id) && value !== modes?.asking;
+    return planModes.includes(value.toLowerCase()) || (chosen && readOnlyModes.includes(value.toLowerCase()));
+  }
+
+  #planOf({ id, choices }: AgentOption): AgentOption["plan"] {
+    const values = choices.map(({ value }) => value);
+    const planning = values.filter((value) => this.#plans(id, value));
+    const others = values.filter((value) => !planning.includes(value));
+    const exit = others.find((value) => value === this.#initial.get(id)) ?? others[0];
+    if (planning.length === 0 || exit === undefined) return undefined;
+    // An agent that Fusion cannot keep from writing has only its own mode to plan in.
+    return { exit, replaced: this.#setup.agent.profile.asksBeforeChanges ? planning : [] };
+  }
+
   #tell(): void {
-    const { agent, spec } = this.#setup;
-    const { modes, planModes, readOnlyModes } = agent.profile;
-    const options = this.#options.flatMap((option) => {
+    const { spec } = this.#setup;
+    const options = this.#options.flatMap((option): AgentOption[] => {
       const { via: _, ...shown } = option;
       const choices = option.choices.filter(({ value }) => this.#offers(option, value));
-      return choices.length > 0 ? [{ ...shown, choices }] : [];
+      const plan = this.#planOf({ ...shown, choices });
+      return choices.length > 0 ? [{ ...shown, choices, ...(plan && { plan }) }] : [];
     });
-    const planning = options.some(({ id, value }) => {
-      const chosen = value !== this.#initial.get(id) && value !== modes?.asking;
-      return planModes.includes(value.toLowerCase()) || (chosen && readOnlyModes.includes(value.toLowerCase()));
-    });
+    const planning = options.some(({ id, value }) => this.#plans(id, value));
     const update = { type: "options", options, commands: this.#commands, planning } as const;
     const told = JSON.stringify(update);
     if (told === this.#told) return;

@@ -1,16 +1,19 @@
 import { randomUUID } from "node:crypto";
 import type { McpServer } from "@agentclientprotocol/sdk/unstable";
 import type { Tool, ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
+import type { Role } from "../../fusion/model/roles.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { resultOf } from "../context/history.ts";
 import type { Peer } from "../peer.ts";
 import { bash } from "./bash.ts";
 import { edit, write } from "./edit.ts";
+import { ask, todo } from "./lead.ts";
 import { read } from "./read.ts";
 import { find, grep, ls } from "./search.ts";
 import type { Act, Action, AgentTool, Outcome, Workplace } from "./tool.ts";
 
-const OWN_TOOLS = [read, bash, edit, write, grep, find, ls];
+const WORK_TOOLS = [read, bash, edit, write, grep, find, ls];
+const OWN_TOOLS: Record<Role, AgentTool[]> = { lead: [...WORK_TOOLS, todo, ask], sidekick: WORK_TOOLS };
 
 /** A session's tools, and the path of one call through permission, execution and the client's view of it. */
 export class Toolbox {
@@ -18,10 +21,11 @@ export class Toolbox {
   private readonly peer: Peer;
   private readonly servers: McpServer[];
   private connecting: Promise<void> | undefined;
-  private tools: AgentTool[] = OWN_TOOLS;
+  private tools: AgentTool[];
   private problems: string[] = [];
 
-  constructor(workplace: Workplace, servers: McpServer[], peer: Peer) {
+  constructor(role: Role, workplace: Workplace, servers: McpServer[], peer: Peer) {
+    this.tools = OWN_TOOLS[role];
     this.workplace = workplace;
     this.servers = servers;
     this.peer = peer;
@@ -33,7 +37,7 @@ export class Toolbox {
     this.connecting ??= import("./mcp.ts")
       .then((mcp) => mcp.connectMcpServers(this.servers, this.workplace))
       .then(({ tools, problems }) => {
-        this.tools = [...OWN_TOOLS, ...tools];
+        this.tools = [...this.tools, ...tools];
         this.problems = problems;
       });
     await this.connecting.catch((error: unknown) => {

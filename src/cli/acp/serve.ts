@@ -38,9 +38,10 @@ export async function main(call: Call): Promise<boolean> {
       const agentInfo = { name: "fusion", title: "Fusion", version: call.version() };
       return { protocolVersion: PROTOCOL_VERSION, agentInfo, agentCapabilities: CAPABILITIES, authMethods: [] };
     })
-    .onRequest("session/new", async ({ params, client }) => ({
-      sessionId: await sessions.open(params, client, async (host) => host.newChat()),
-    }))
+    .onRequest("session/new", async ({ params, client }) => {
+      const sessionId = await sessions.open(params, client, async (host) => host.newChat());
+      return { sessionId, modes: sessions.get(sessionId).modes };
+    })
     .onRequest("session/load", async ({ params, client }) => {
       await sessions.close(params.sessionId);
       await sessions.open(params, client, async (host) => {
@@ -48,8 +49,14 @@ export async function main(call: Call): Promise<boolean> {
         if (!stored) throw RequestError.resourceNotFound(params.sessionId);
         return host.openChat(params.sessionId);
       });
-      return {};
+      return { modes: sessions.get(params.sessionId).modes };
     })
+    .onRequest("session/set_mode", ({ params }) =>
+      sessions
+        .get(params.sessionId)
+        .setMode(params.modeId)
+        .then(() => ({}), explain),
+    )
     .onRequest("session/list", async ({ params }) => {
       const cwd = params.cwd ?? process.cwd();
       const host = await sessions.hostFor({ cwd }).catch(explain);

@@ -1,5 +1,11 @@
-import { type PromptResponse, RequestError, type SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import {
+  type PromptResponse,
+  RequestError,
+  type SessionModeState,
+  type SessionUpdate,
+} from "@agentclientprotocol/sdk/unstable";
 import { COMMANDS } from "../../fusion/model/command-list.ts";
+import { proposedPlan } from "../../fusion/model/plan-mode.ts";
 import type { QuestionEntry } from "../../fusion/model/state.ts";
 import { addSpend, type Tokens, tokenCount } from "../../fusion/model/usage.ts";
 import type { Chat, Message } from "../../fusion/pair/chat.ts";
@@ -7,6 +13,7 @@ import { submit } from "../../fusion/pair/commands.ts";
 import { unlessAborted } from "../../fusion/util/promises.ts";
 import type { Host } from "../../host/contract.ts";
 import { exchange } from "../exchange.ts";
+import { GO_AHEAD, modesOf, setMode } from "./modes.ts";
 import { type Asker, askClient } from "./questions.ts";
 import { Updates } from "./updates.ts";
 
@@ -26,7 +33,11 @@ export class ServedChat {
     this.#asker = asker;
     this.#updates = new Updates((name) => host.workspace.absolute(name));
     for (const event of chat.feed.events) for (const update of this.#updates.of(event)) this.#send(update);
+    let mode = this.modes.currentModeId;
     chat.feed.subscribe((event) => {
+      const { currentModeId } = this.modes;
+      if (currentModeId !== mode) this.#send({ sessionUpdate: "current_mode_update", currentModeId });
+      mode = currentModeId;
       for (const update of this.#updates.of(event)) {
         // The client has already drawn what the user just wrote.
         if (update.sessionUpdate !== "user_message_chunk") this.#send(update);
@@ -35,6 +46,14 @@ export class ServedChat {
       const entry = event.type === "question" && chat.feed.state.questions.find(({ id }) => id === event.id);
       if (entry) void this.#ask(entry);
     });
+  }
+
+  get modes(): SessionModeState {
+    return modesOf(this.#chat.feed.state);
+  }
+
+  setMode(modeId: string): Promise<void> {
+    return setMode(this.#chat, modeId);
   }
 
   /** Announces the commands and starts the agents. Call it only after the client has been told the session's id. */
@@ -51,9 +70,14 @@ export class ServedChat {
   async prompt(message: Message): Promise<PromptResponse> {
     const cancels = this.#cancels;
     const before = this.#spent();
+    const { state } = this.#chat.feed;
+    const lastTurn = state.leadTurnKey;
     const ending = await exchange(this.#chat, () => submit(this.#chat, message));
     const cancelled = this.#cancels > cancels || ending.type === "stopped";
     if (!cancelled && "message" in ending) throw new RequestError(-32603, ending.message);
+    // Not a permission request, which a client may grant without showing it to anyone.
+    if (state.leadTurnKey !== lastTurn && proposedPlan(state))
+      this.#send({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: `\n\n${GO_AHEAD}` } });
     const after = this.#spent();
     const usage = {
       inputTokens: after.input - before.input,

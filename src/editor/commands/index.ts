@@ -49,7 +49,7 @@ export function activate(editor: WindowEditor): void {
   }
 
   for (const spec of COMMANDS) {
-    editor.command(`fusion.${spec.name}`, async (given?: unknown) =>
+    editor.command(`fusion.${spec.id ?? spec.name}`, async (given?: unknown) =>
       spec.name === "stop"
         ? (await import("./stop.ts")).stop(editor)
         : (await import("./shown.ts")).runOnShown(editor, spec, given),

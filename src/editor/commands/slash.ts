@@ -14,7 +14,7 @@ async function pickRole({ title, description }: CommandSpec): Promise<Role | und
 
 async function askArgument(spec: CommandSpec, chat: Chat, role: Role): Promise<string | undefined> {
   const { title, description, argument } = spec;
-  if (!argument) return "";
+  if (!argument || argument.optional) return "";
   const key = settingOf(spec, role);
   const value = key ? chat.settings[key] : null;
   const current = typeof value === "boolean" ? (value ? "on" : "off") : String(value ?? "");

@@ -63,6 +63,10 @@ export async function perform(
       return (await chat()).assign(intent.text, await attachmentsOf(editor, intent.text, []));
     case "retry":
       return chat().then((taken) => (taken.feed.state.lead.running ? undefined : taken.retry()));
+    case "plan-mode":
+      return (await chat()).planMode[intent.on ? "enter" : "leave"]();
+    case "go-ahead":
+      return (await chat()).planMode.goAhead({ edited: intent.edited });
     case "pick":
       return (await chat()).pick(intent.role, intent.optionId, intent.value);
     case "choose-permissions":

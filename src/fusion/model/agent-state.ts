@@ -12,6 +12,8 @@ export interface AgentOption {
   category: "mode" | "model" | "thinking" | "other";
   value: string;
   choices: { value: string; name: string; description?: string }[];
+  /** For an option with a plan mode: the value that leaves it, and the values that Fusion's plan mode stands for. */
+  plan?: { exit: string; replaced: string[] };
 }
 
 /** The value of the choice with this value or name, in any letter case. */

@@ -6,11 +6,13 @@ export interface CommandSpec {
   name: string;
   /** Its name in the palette. */
   title: string;
+  /** Its command in the editor is `fusion.` and this, or else its name. */
+  id?: string;
   description: string;
   /** It takes `lead` or `sidekick` first; the sidekick is meant when that is left out. */
   takesRole?: true;
   /** What follows the name and the role. */
-  argument?: { hint: string; choices?: readonly string[] };
+  argument?: { hint: string; choices?: readonly string[]; optional?: true };
   /** The setting that the argument changes; `ROLE` stands for the role. */
   setting?: SettingKey | `ROLE.${"model" | "thinking"}`;
 }
@@ -91,6 +93,20 @@ const list = [
     description: "Give the sidekick a task directly",
     argument: { hint: "task" },
   },
+  {
+    name: "plan",
+    id: "planMode",
+    title: "Start Plan Mode",
+    description: "Have the lead plan first, while no file can change",
+    argument: { hint: "request, or off", optional: true },
+  },
+  {
+    name: "go",
+    title: "Go Ahead with the Plan",
+    description: "Leave plan mode and carry out the plan",
+    argument: { hint: "changes to the plan", optional: true },
+  },
+  { name: "help", title: "List Chat Commands", description: "List the commands" },
 ] as const satisfies CommandSpec[];
 
 export type CommandName = (typeof list)[number]["name"];

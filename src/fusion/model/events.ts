@@ -3,7 +3,7 @@ import type { Body, ShownDiff } from "./body.ts";
 import type { ChangeSet, SnapshotId } from "./changes.ts";
 import type { Job } from "./job.ts";
 import type { Answer, Question } from "./questions.ts";
-import type { Role } from "./roles.ts";
+import type { Access, Role } from "./roles.ts";
 import type { ChatSettings } from "./settings.ts";
 import type { ToolCall } from "./tool-call.ts";
 import type { Rates, Spend } from "./usage.ts";
@@ -131,6 +131,9 @@ export type ChatEventBody =
   /** Something the lead must hear with its next prompt or tool result; `told` clears the oldest `count`. */
   | { type: "note"; text: string }
   | { type: "told"; count: number }
+  | { type: "plan-mode"; on: boolean }
+  /** The role's context now says that it has this access; `null` while that is uncertain. */
+  | { type: "access-told"; role: Role; access: Access | null }
   | { type: "advised"; topic: "guidance" | "reminder" }
   /** The sidekick moved to its stronger model or, having none, to more thinking; or back. */
   | { type: "escalated"; on: boolean }

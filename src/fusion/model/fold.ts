@@ -1,4 +1,5 @@
 import type { ChatEvent, EventOf } from "./events.ts";
+import { isPlanning } from "./plan-mode.ts";
 import { ROLES, type Role } from "./roles.ts";
 import {
   type ChatState,
@@ -47,6 +48,7 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       state.queued = state.queued.filter(({ id }) => id !== event.id);
       const entry = place(state, event);
       state.turns.push(entry);
+      state.planned = false;
       if (event.to === "lead") state.unheard.push(entry);
       return [entry];
     }
@@ -144,6 +146,15 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       return [];
     case "note":
       state.notes.push(event.text);
+      return [];
+    case "plan-mode":
+      state.planMode = event.on;
+      state.planned = false;
+      // An agent that is not running cannot say that it has left its own.
+      state.lead.planning &&= event.on;
+      return [];
+    case "access-told":
+      state[event.role].toldAccess = event.access;
       return [];
     case "advised":
       state.advised[event.topic] = true;
@@ -265,6 +276,7 @@ function endLeadTurn(state: ChatState, { at, outcome }: EventOf<"lead-end">): En
   state.leadWaiting = false;
   trackWork(state, at);
   state.outcome = outcome;
+  state.planned = outcome.type === "done" && isPlanning(state);
   const notice = (fields: Pick<NoticeEntry, "level" | "text" | "remedy" | "retryable">): number =>
     changed.push(place(state, { type: "notice", at, role: "lead", ...fields }));
   if (outcome.type === "failed")

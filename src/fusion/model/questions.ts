@@ -5,7 +5,7 @@ export interface Choice {
   label: string;
   /** A choice that refuses. Escape picks it. */
   declines?: boolean;
-  /** A refusal that a form follows. */
+  /** A form follows it. */
   goesOn?: boolean;
 }
 
@@ -23,7 +23,7 @@ export type FieldValue = string | number | boolean | string[];
 
 /** Anything that waits for the user. Every kind is drawn from the same fields. */
 export interface Question {
-  kind: "permission" | "budget" | "progress" | "sign-in" | "consent" | "form";
+  kind: "permission" | "budget" | "progress" | "sign-in" | "consent" | "choice" | "form";
   title: string;
   /** Why it is asked, as plain text. */
   detail?: string;

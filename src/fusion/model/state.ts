@@ -3,7 +3,7 @@ import type { ChangeSet, SnapshotId } from "./changes.ts";
 import type { EventOf, Report, Sender, ShownAttachment, ShownCall } from "./events.ts";
 import type { Job } from "./job.ts";
 import type { Answer, Question } from "./questions.ts";
-import type { Role } from "./roles.ts";
+import type { Access, Role } from "./roles.ts";
 import type { ChatSettings } from "./settings.ts";
 import { noSpend, type Rates, type Totals } from "./usage.ts";
 
@@ -130,7 +130,9 @@ export interface RoleState {
   options: AgentOption[];
   commands: AgentCommand[];
   picked: Record<string, string>;
+  /** The agent is in a plan mode of its own. */
   planning: boolean;
+  toldAccess: Access | null;
   checkpoint?: Checkpoint;
   /** The chat whose session `checkpoint` belongs to, until this fork has one of its own. */
   forkedFrom?: string;
@@ -173,6 +175,10 @@ export interface ChatState {
   leadTurnKey: number;
   /** How the lead's last turn ended. */
   outcome?: EventOf<"lead-end">["outcome"];
+  /** Read it through `isPlanning`. */
+  planMode: boolean;
+  /** The lead has finished a turn in plan mode, and nothing was asked of the pair since. */
+  planned: boolean;
   escalated: boolean;
   budgetRaisedTo?: number;
   nextKey: number;
@@ -189,6 +195,7 @@ export function emptyRole(): RoleState {
     commands: [],
     picked: {},
     planning: false,
+    toldAccess: "full",
     since: 0,
     calls: new Map(),
   };
@@ -213,6 +220,8 @@ export function emptyState(): ChatState {
     sidekick: emptyRole(),
     leadWaiting: false,
     leadTurnKey: 0,
+    planMode: false,
+    planned: false,
     escalated: false,
     nextKey: 0,
   };

@@ -35,10 +35,22 @@ export interface Message {
   delivery?: "steer" | "queue";
 }
 
+/** The user's own words for the lead, if any, and the plan if the user has edited it. */
+export type Approval = Partial<Pick<Message, "text" | "attachments">> & { edited?: string };
+
+export interface PlanControls {
+  /** Holds at once, for running work too. A `request` is sent, and gets a turn of its own. */
+  enter(request?: Message): void;
+  leave(): Promise<void>;
+  /** Leaves plan mode, and has the lead carry out the plan that is waiting. */
+  goAhead(approval?: Approval): Promise<void>;
+}
+
 /** A method that refuses throws or rejects with a message for the user, and changes nothing. */
 export interface Chat extends Conversation {
   readonly settings: ChatSettings;
   readonly jobs: Pick<Jobs, "latest" | "reach" | "stop">;
+  readonly planMode: PlanControls;
   /** Until its first message, a chat takes up the defaults that have changed since it was made. */
   followDefaults(): void;
   /** The user is typing: gets the lead and the file snapshot ready. Cheap to call on every keystroke. */

@@ -1,5 +1,6 @@
 import type { CommandSpec } from "../model/command-list.ts";
 import { checkSetting, type SettingKey } from "../model/settings.ts";
+import { describeArgument } from "../text/help.ts";
 
 const NUMBER = String.raw`\d+\.?\d*|\.\d+`;
 const DURATION = new RegExp(
@@ -18,12 +19,6 @@ const READERS: Partial<Record<SettingKey, (word: string) => unknown>> = {
     return Number((Number(hours) * 60 + Number(minutes) + Number(seconds) / 60).toPrecision(5));
   },
 };
-
-/** What the command takes, as in "coding or readonly". */
-export function describeArgument({ argument }: CommandSpec): string {
-  const choices = argument?.choices;
-  return choices ? `${choices.slice(0, -1).join(", ")} or ${choices.at(-1)}` : (argument?.hint ?? "nothing");
-}
 
 /** The value that `typed` gives the setting; `undefined` for its default. Throws, saying what the command takes. */
 export function settingValue(spec: CommandSpec, key: SettingKey, typed: string): unknown {

@@ -1,9 +1,10 @@
 import { COMMANDS, type CommandName, type CommandSpec } from "../model/command-list.ts";
 import type { Role } from "../model/roles.ts";
 import type { SettingKey } from "../model/settings.ts";
+import { describeCommands, synopsisOf } from "../text/help.ts";
 import { describeStatus } from "../text/status.ts";
 import type { Chat, Message } from "./chat.ts";
-import { describeArgument, settingValue } from "./command-values.ts";
+import { settingValue } from "./command-values.ts";
 
 const actions: Partial<Record<CommandName, (chat: Chat, role: Role, argument: Message) => Promise<void> | void>> = {
   on: (chat) => change(chat, "enabled", true),
@@ -13,6 +14,9 @@ const actions: Partial<Record<CommandName, (chat: Chat, role: Role, argument: Me
   reset: (chat) => chat.reset(),
   compact: (chat, role) => chat.compact(role),
   assign: (chat, _role, task) => chat.assign(task.text, task.attachments),
+  plan: (chat, _role, request) => plan(chat, request),
+  go: (chat, _role, words) => chat.planMode.goAhead(words),
+  help: (chat) => chat.notify("info", describeCommands(chat.feed.state.lead.commands)),
 };
 
 /** The command that `text` calls, if it is one of Fusion's. Any other text, `/usr/bin` say, is a message. */
@@ -32,7 +36,7 @@ export async function submit(chat: Chat, message: Message): Promise<void> {
   const argument = rest.slice(named?.[0].length ?? 0);
   const key = settingOf(spec, role);
   if (key && !argument) return chat.notify("info", `fusion.${key} is ${show(chat.settings[key])}. ${usageOf(spec)}`);
-  if (Boolean(argument) !== Boolean(spec.argument)) throw new Error(usageOf(spec));
+  if (!spec.argument?.optional && Boolean(argument) !== Boolean(spec.argument)) throw new Error(usageOf(spec));
   return key
     ? change(chat, key, settingValue(spec, key, argument))
     : actions[spec.name]?.(chat, role, { ...message, text: argument });
@@ -43,8 +47,18 @@ export function settingOf(spec: CommandSpec, role: Role): SettingKey | undefined
 }
 
 function usageOf(spec: CommandSpec): string {
-  const { name, takesRole, argument } = spec;
-  return `Usage: /${name}${takesRole ? " [lead|sidekick]" : ""}${argument ? ` <${describeArgument(spec)}>` : ""}`;
+  return `Usage: ${synopsisOf(spec)}`;
+}
+
+async function plan(chat: Chat, request: Message): Promise<void> {
+  const word = request.text.toLowerCase();
+  if (word === "off") {
+    await chat.planMode.leave();
+    return chat.notify("info", "Plan mode is off.");
+  }
+  if ((word !== "" && word !== "on") || request.attachments?.length) return chat.planMode.enter(request);
+  chat.planMode.enter();
+  chat.notify("info", "Plan mode is on: no file changes until you go ahead. Say what to plan.");
 }
 
 function show(value: unknown): string {

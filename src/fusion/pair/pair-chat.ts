@@ -20,6 +20,7 @@ import type { Chat, Message } from "./chat.ts";
 import { FusionController } from "./controller.ts";
 import { Lead } from "./lead.ts";
 import { Mail } from "./mail.ts";
+import { PlanMode } from "./plan-mode.ts";
 import { Preferences } from "./preferences.ts";
 import { inherit, type Origin, recover, startSidekickFresh } from "./recovery.ts";
 import { goesToSidekickFirst, leadsLastWords } from "./sidekick-first.ts";
@@ -35,6 +36,7 @@ export class PairChat implements Chat {
   readonly id: string;
   readonly feed: ReadonlyFeed;
   readonly jobs: Jobs;
+  readonly planMode: PlanMode;
   readonly #scope: ChatScope;
   readonly #mail: Mail;
   readonly #controller: FusionController;
@@ -93,6 +95,7 @@ export class PairChat implements Chat {
     this.#lead = new Lead(scope, this.#mail, this.#controller, { thinking: () => this.#warmSidekick(), settled });
     this.#sessions = { lead: this.#lead.session, sidekick };
     this.#preferences = new Preferences(scope, this.#sessions, this.#mail, overrides);
+    this.planMode = new PlanMode(scope, this.#sessions, this);
   }
 
   get settings(): ChatSettings {

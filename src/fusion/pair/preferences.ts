@@ -2,7 +2,7 @@ import { type AgentOption, findModel } from "../model/agent-state.ts";
 import { ROLES, type Role } from "../model/roles.ts";
 import { type ChatSettings, checkSetting, SETTING_KEYS, type SettingKey } from "../model/settings.ts";
 import type { Agents, AgentTraits } from "../ports/agent.ts";
-import { checkCanBeReadonly } from "../role/access.ts";
+import { checkCanBeReadonly, checkCanPlan } from "../role/access.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import type { RoleSession } from "../role/role-session.ts";
 import { messageOf } from "../util/errors.ts";
@@ -114,6 +114,7 @@ export class Preferences {
     const { ports, recorder, settings } = this.#scope;
     const { label, lifetime } = ports.agents.traits(next[`${role}.agent`]);
     if (next[`${role}.agent`] === settings()[`${role}.agent`]) return;
+    if (role === "lead" && recorder.state.planMode) checkCanPlan(ports.agents.traits(next["lead.agent"]));
     if (this.#sessions[role].busy) throw new Error(`The ${role} is working. Stop it before you change its agent.`);
     if (role === "lead" && recorder.state.turns.length > 0 && this.#isEphemeral(next) !== recorder.state.ephemeral) {
       const kept = recorder.state.ephemeral ? "lives in memory only" : "is stored";

@@ -48,6 +48,8 @@ export interface Turn {
 /** The core's side of an agent, during turns and between them. No method throws. */
 export interface AgentClient {
   update(update: AgentUpdate): void;
+  /** False when there is nobody to ask. */
+  attended: boolean;
   /** Sign-in, consent and forms. `undefined` means declined, withdrawn, or nobody to ask. */
   ask(question: Question, withdrawn?: AbortSignal): Promise<Answer | undefined>;
   /** The built-in agent awaits this before each model call. On `false` the call is not made. */

@@ -11,6 +11,7 @@ export const PROMPT_NAMES = [
   "sidekick",
   "guidance",
   "reminder",
+  "plan-mode",
   "review",
   "check-failed",
   "tool-sidekick",

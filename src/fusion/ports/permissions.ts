@@ -17,6 +17,8 @@ export type RuleScope = "chat" | "always";
 
 export interface Permissions {
   judge(request: PermissionRequest): Promise<Verdict>;
+  /** Whether this command provably only reads the workspace, whatever the mode and the rules. Never rejects. */
+  onlyReads(request: PermissionRequest): Promise<boolean>;
   /** Keeps the rule that `judge` offered for this request. */
   remember(request: PermissionRequest, scope?: RuleScope): Promise<void>;
 }

@@ -38,16 +38,22 @@ export function denied(reason = "Permission for this call was denied."): Decisio
 
 /** Leaving plan mode is the user's decision under every policy. */
 export async function mayLeavePlan(
-  { inquiries }: ChatScope,
+  { inquiries, recorder }: ChatScope,
   role: Role,
   { title, modeSwitch }: PermissionRequest,
   signal: AbortSignal,
 ): Promise<Decision> {
+  if (role === "lead" && modeSwitch?.plan) {
+    // As the turn's answer, the plan waits like any other lead's: it can be edited, and it outlasts a reload.
+    recorder.emit({ type: "text", role, text: modeSwitch.plan });
+    return denied("The user has been shown the plan. End your turn.");
+  }
   const choices = [
     { id: "approve", label: "Go ahead" },
     { id: "stay", label: "Keep planning", declines: true },
   ];
   const answer = await inquiries.ask(role, { kind: "consent", title, detail: modeSwitch?.plan, choices }, signal);
+  if (answer && role === "lead") recorder.emit({ type: "plan-mode", on: false });
   return answer ? ALLOWED : denied();
 }
 

@@ -19,7 +19,7 @@ import { recapFor } from "../text/recap.ts";
 import { fromFusion } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
 import { SerialQueue, unlessAborted } from "../util/promises.ts";
-import { accessOf, checkCanBeReadonly, READONLY } from "./access.ts";
+import { accessNews, accessOf, checkAccess, READONLY } from "./access.ts";
 import { agentSettingsOf, changedSettings, placeOf } from "./agent-spec.ts";
 import type { ChatScope } from "./chat-scope.ts";
 import { RoleTurn, recordOfSession, type TurnObserver } from "./turn.ts";
@@ -32,8 +32,6 @@ interface OpenAgent {
   settings?: AgentSettings;
   /** Its context holds the conversation so far. */
   remembers: boolean;
-  /** Its context last said that it is read-only. */
-  toldReadonly: boolean;
 }
 
 /** One role's conversation, across as many processes as it takes. It runs one thing at a time. */
@@ -72,9 +70,7 @@ export class RoleSession {
 
   /** Throws if the agent is unknown, or could not be kept from writing although it must be. */
   check(): void {
-    const { traits } = this;
-    // A chat that is read-only as a whole takes any agent, and refuses what that asks for.
-    if (!this.#scope.ports.readonly && accessOf(this.#scope, this.#role) === "readonly") checkCanBeReadonly(traits);
+    checkAccess(this.#scope, this.#role, this.traits);
   }
 
   /** Starts a durable agent ahead of need. Does nothing for an invocation agent. */
@@ -210,8 +206,11 @@ export class RoleSession {
     turn: RoleTurn,
     observer: TurnObserver,
   ): Promise<"done" | "cancelled"> {
-    const readonly = accessOf(this.#scope, this.#role) === "readonly";
-    const news = readonly === open.toldReadonly ? "" : fromFusion(readonly ? READONLY : "You may change files again.");
+    const { recorder } = this.#scope;
+    const role = this.#role;
+    const access = accessOf(this.#scope, role);
+    const told = open.remembers ? recorder.state[role].toldAccess : "full";
+    const news = access === told ? "" : fromFusion(accessNews(this.#scope, access));
     const jobs = this.#scope.jobs.newsFor(this.#role);
     const prompt = [
       ...textPart(open.remembers ? "" : this.#recap()),
@@ -219,11 +218,14 @@ export class RoleSession {
       ...textPart(news),
       ...textPart(jobs.text),
     ];
+    // Until the prompt is known to have arrived, the context could say either.
+    if (news) recorder.emit({ type: "access-told", role, access: null });
     const prompting = open.agent.prompt(prompt, turn);
     observer.sent?.();
     const ending = await prompting.finally(() => {
       if (!turn.accepted) return;
-      Object.assign(open, { remembers: true, toldReadonly: readonly });
+      open.remembers = true;
+      if (access !== recorder.state[role].toldAccess) recorder.emit({ type: "access-told", role, access });
       jobs.delivered();
     });
     // An agent may forget a prompt that was cancelled before it answered. If that was its first, the recap brings it.
@@ -273,11 +275,11 @@ export class RoleSession {
     const instructions = role === "sidekick" || tools ? ports.prompts[role] : "";
     const client = this.#client(() => this.#open?.agent === agent);
     const agent = ports.agents.open({ ...place, agent: name, role, instructions, tools, client });
-    return { agent, traits, remembers: false, toldReadonly: false };
+    return { agent, traits, remembers: false };
   }
 
   #client(isCurrent: () => boolean): AgentClient {
-    const { budget, inquiries, jobs, recorder } = this.#scope;
+    const { budget, inquiries, jobs, ports, recorder } = this.#scope;
     const role = this.#role;
     return {
       update: (update) => {
@@ -285,12 +287,13 @@ export class RoleSession {
         // What a closing agent still spends is real; the rest would speak for its successor.
         else if (isCurrent() || update.type === "usage") recordOfSession(this.#scope, role, update);
       },
+      attended: ports.attended,
       ask: (question, withdrawn) =>
         inquiries.ask(role, question, AbortSignal.any([withdrawn, this.#turn?.signal].filter((each) => !!each))),
       jobs: {
         adopt: (call, process) => jobs.adopt(role, call, process),
         attend: async (request) => {
-          if (request.action === "stop" && accessOf(this.#scope, role) === "readonly") throw new Error(READONLY);
+          if (request.action === "stop" && accessOf(this.#scope, role) !== "full") throw new Error(READONLY);
           return jobs.attend(role, request, this.#turn?.signal ?? AbortSignal.abort());
         },
       },

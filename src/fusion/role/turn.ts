@@ -76,10 +76,12 @@ export class RoleTurn implements Turn {
     if (this.signal.aborted) return denied(STOPPED);
     this.accept();
     const signal = AbortSignal.any([this.signal, withdrawn]);
-    const consulted = this.#ruledOut(request) ?? (covered ? ALLOWED : await this.#consult(request, signal));
-    if (signal.aborted) return denied(STOPPED);
+    const access = accessOf(this.#scope, this.#role);
+    const consulted = (await this.#ruledOut(request)) ?? (covered ? ALLOWED : await this.#consult(request, signal));
     // The role's access may have changed while the user was asked.
-    const decision = this.#ruledOut(request) ?? consulted;
+    const hasChanged = accessOf(this.#scope, this.#role) !== access;
+    const decision = (hasChanged && (await this.#ruledOut(request))) || consulted;
+    if (signal.aborted) return denied(STOPPED);
     if (!decision.allowed) this.#tools.deny(request);
     else if (!covered) this.#tools.allow(request);
     return decision;
@@ -90,8 +92,8 @@ export class RoleTurn implements Turn {
     this.#tools.close();
   }
 
-  #ruledOut(request: PermissionRequest): Decision | undefined {
-    const reason = refusalOf(accessOf(this.#scope, this.#role), request, this.#scope.ports.files);
+  async #ruledOut(request: PermissionRequest): Promise<Decision | undefined> {
+    const reason = await refusalOf(this.#scope, this.#role, request);
     return reason ? denied(reason) : undefined;
   }
 
@@ -104,7 +106,7 @@ export class RoleTurn implements Turn {
 }
 
 /** Records the updates that hold between turns too, and drops the rest. */
-export function recordOfSession({ recorder }: ChatScope, role: Role, update: AgentUpdate): void {
+export function recordOfSession({ ports, recorder, settings }: ChatScope, role: Role, update: AgentUpdate): void {
   switch (update.type) {
     case "text":
     case "thought":
@@ -117,6 +119,14 @@ export function recordOfSession({ recorder }: ChatScope, role: Role, update: Age
       // The cache is cold now, so going back to the cheaper model costs nothing extra.
       if (role === "sidekick" && recorder.state.escalated) recorder.emit({ type: "escalated", on: false });
       return;
+    case "options": {
+      recorder.emit({ ...update, role });
+      // A lead's own plan mode would end with its process. Fusion's lasts until the user ends it.
+      const hasEntered = role === "lead" && update.planning && !recorder.state.planMode;
+      if (hasEntered && ports.agents.traits(settings()["lead.agent"]).asksBeforeChanges)
+        recorder.emit({ type: "plan-mode", on: true });
+      return;
+    }
     default:
       recorder.emit({ ...update, role });
   }

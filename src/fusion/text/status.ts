@@ -1,3 +1,4 @@
+import { isPlanning } from "../model/plan-mode.ts";
 import type { Role } from "../model/roles.ts";
 import type { ChatSettings } from "../model/settings.ts";
 import { activityOf, type ChatState } from "../model/state.ts";
@@ -40,6 +41,7 @@ export function describeStatus(state: ChatState, settings: ChatSettings): string
   };
   const budget = settings.budget === null ? "none" : formatDollars(state.budgetRaisedTo ?? settings.budget);
   return [
+    ...(isPlanning(state) ? ["Plan mode is on."] : []),
     describe("lead"),
     describe("sidekick"),
     `Handoffs: ${state.handoffs.length}, each with ${settings["sidekick.tools"]} tools and at most ${settings["sidekick.timeoutMinutes"]} minutes and ${settings["sidekick.maxTurns"]} turns.`,

@@ -1,5 +1,6 @@
 import { computed } from "@preact/signals";
 import type { VNode } from "preact";
+import { isPlanning } from "../../fusion/model/plan-mode.ts";
 import { Button, Icon, IconButton, isComposing, isForQuestion } from "../controls.tsx";
 import { lastSegment } from "../format.ts";
 import { failure, post, request, runCommand, showFailure } from "../host.ts";
@@ -16,6 +17,7 @@ import { ITEM_ICONS, withoutMention } from "./suggestions.ts";
 const TYPING_EVERY_MS = 1000;
 
 const leadRuns = computed(() => watchChat().lead.running);
+const planning = computed(() => isPlanning(watchChat()));
 const hasContent = computed(() => draftText.value.trim() !== "" || draftItems.value.length > 0);
 let lastTyping = Number.NEGATIVE_INFINITY;
 
@@ -82,7 +84,9 @@ function TextBox(): VNode {
       aria-label="Message"
       aria-autocomplete="list"
       {...suggestionAttributes()}
-      placeholder={leadRuns.value ? "Enter steers, Alt+Enter queues" : "Describe a task"}
+      placeholder={
+        leadRuns.value ? "Enter steers, Alt+Enter queues" : planning.value ? "Describe what to plan" : "Describe a task"
+      }
       value={draftText.value}
       onKeyDown={onKeyDown}
       onInput={onInput}

@@ -1,16 +1,26 @@
 import type { VNode } from "preact";
+import type { AgentOption } from "../../fusion/model/agent-state.ts";
 import { ROLES } from "../../fusion/model/roles.ts";
 import { Icon } from "../controls.tsx";
 import { workerOf } from "../format.ts";
 import { post, runCommand } from "../host.ts";
 import { surroundings, watchChat } from "../store.ts";
+import { PlanSwitch } from "./plan-switch.tsx";
 
 const CHOOSERS = { lead: "chooseLead", sidekick: "chooseSidekick" } as const;
+
+/** The lead's own modes, less those that the plan switch stands for. */
+function modesOf(options: AgentOption[]): AgentOption[] {
+  return options.flatMap((option) => {
+    const choices = option.choices.filter(({ value }) => !option.plan?.replaced.includes(value));
+    return option.category === "mode" && choices.length > 1 ? { ...option, choices } : [];
+  });
+}
 
 export function Pickers(): VNode {
   const state = watchChat();
   const { permissions, strategy } = surroundings.value;
-  const modes = state.lead.options.filter(({ category }) => category === "mode");
+  const modes = modesOf(state.lead.options);
   return (
     <div class="pickers">
       {ROLES.map((role) => {
@@ -54,6 +64,7 @@ export function Pickers(): VNode {
           <span class="cut-off">{permissions}</span>
         </button>
       )}
+      <PlanSwitch />
       {modes.map(({ id, name, value, choices }) => (
         <select
           key={id}

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Choice, Question } from "../../fusion/model/questions.ts";
 import type { QuestionEntry } from "../../fusion/model/state.ts";
 import { ROLE_LABELS } from "../../fusion/text/status.ts";
+import { oneLine } from "../../fusion/text/strings.ts";
 import { returnToComposer } from "../composer/draft.ts";
 import { Button, Fold, Icon, isAcceptKey, isComposing, Scroller } from "../controls.tsx";
 import { revealHidden } from "../format.ts";
@@ -21,6 +22,7 @@ const VERDICTS: Record<string, string> = {
   explain: "denied",
   send: "sent",
 };
+const LONGEST_TAG = 20;
 const ACCEPT_KEY = navigator.userAgent.includes("Mac") ? "⌘Enter" : "Ctrl+Enter";
 
 function Subject({ question }: { question: Question }): VNode {
@@ -79,7 +81,12 @@ export function OpenQuestion({
   };
 
   return (
-    <form ref={form} class={`card question ${role}`} aria-label={`${ROLE_LABELS[role]} asks`} onSubmit={submit}>
+    <form
+      ref={form}
+      class={`card question ${role} asks-${question.kind}`}
+      aria-label={`${ROLE_LABELS[role]} asks`}
+      onSubmit={submit}
+    >
       <div class="question-heading">
         <span class="dot lit" />
         <h2>{ROLE_LABELS[role]} asks</h2>
@@ -98,14 +105,18 @@ export function OpenQuestion({
             <Button
               key={choice.id}
               label={choice.label}
-              look={index === 0 ? "primary" : "secondary"}
+              look={index === 0 && question.kind !== "choice" ? "primary" : "secondary"}
               onClick={() => choose(choice)}
             />
           ),
         )}
         {!refusal && <Button label="Cancel" look="secondary" onClick={() => choose(undefined)} />}
       </div>
-      <div class="caption">{ACCEPT_KEY} accepts, Esc declines</div>
+      <div class="caption">
+        {question.kind === "choice"
+          ? `${ACCEPT_KEY} picks the first, Esc skips`
+          : `${ACCEPT_KEY} accepts, Esc declines`}
+      </div>
     </form>
   );
 }
@@ -115,11 +126,11 @@ export function AnsweredQuestion({ entry }: { entry: QuestionEntry }): VNode {
   const choice = question.choices.find(({ id }) => id === answer?.choice);
   const summary = (
     <>
-      <Icon name={choice && !choice.declines ? "shield" : "circle-slash"} />
+      <Icon name={!choice || choice.declines ? "circle-slash" : question.kind === "choice" ? "question" : "shield"} />
       <span class="cut-off">
         {ROLE_LABELS[role]} asked: {question.command ?? question.title}
       </span>
-      <span class="tag">{choice ? (VERDICTS[choice.id] ?? choice.label) : "no answer"}</span>
+      <span class="tag">{choice ? (VERDICTS[choice.id] ?? oneLine(choice.label, LONGEST_TAG)) : "no answer"}</span>
     </>
   );
   return (

@@ -6,6 +6,7 @@ import { shown, watchChat } from "../store.ts";
 import { Entries } from "./entry.tsx";
 import { followEnd, following } from "./follow.ts";
 import { Progress } from "./progress.tsx";
+import { Proposal } from "./proposal.tsx";
 import { OpenQuestion } from "./question.tsx";
 import { Welcome } from "./welcome.tsx";
 
@@ -46,6 +47,7 @@ export function Transcript(): VNode {
         {ephemeral && <Banner level="info" text={MEMORY_ONLY} />}
         <Entries entries={entries} count={entries.length} />
         {shown.value && <Welcome />}
+        <Proposal />
         <Progress />
         <div class="dock">
           <JumpToEnd />

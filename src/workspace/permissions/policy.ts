@@ -68,6 +68,7 @@ export class PermissionPolicy implements Permissions {
   forChat(chat: string): Permissions {
     return {
       judge: (request) => this.judge(request, chat),
+      onlyReads: (request) => this.onlyReads(request),
       remember: (request, scope) => this.remember(request, scope, chat),
     };
   }
@@ -80,6 +81,19 @@ export class PermissionPolicy implements Permissions {
     return offer.every((rule) => this.#rules.has(rule, chat))
       ? { ...BY_RULE.verdict, ...(grant && { grant }) }
       : verdict;
+  }
+
+  async onlyReads({ command, locations }: PermissionRequest): Promise<boolean> {
+    if (!command?.trim()) return false;
+    try {
+      const paths = locations.flatMap(({ path }) => this.#readings(path));
+      if (!paths.every((path) => this.#isInside(path))) return false;
+      const { partsLeftBy } = await import("./commands.ts");
+      const { parts } = await partsLeftBy(command, { allow: [], deny: [] }, this.#startFolders(paths), this.#bounds());
+      return parts.every(({ doubt }) => !doubt);
+    } catch {
+      return false;
+    }
   }
 
   async remember(request: PermissionRequest, scope: RuleScope = "always", chat?: string): Promise<void> {
@@ -179,9 +193,7 @@ export class PermissionPolicy implements Permissions {
     if (this.#rules.has(`Run ${text}`, chat)) return BY_RULE;
     const { permissions, commands } = this.#config();
     const { partsLeftBy } = await import("./commands.ts");
-    // An agent may start the command in a folder that it names.
-    const dirs = [this.#workspace.roots.working, ...paths.filter((path) => statOf(path)?.isDirectory())];
-    const { parts, someAllowed } = await partsLeftBy(command, commands, dirs, this.#bounds());
+    const { parts, someAllowed } = await partsLeftBy(command, commands, this.#startFolders(paths), this.#bounds());
     const unfree = parts.filter(({ doubt }) => doubt || permissions !== "auto");
     if (unfree.length === 0 && !someAllowed) return { verdict: { type: "allow", by: "reading" } };
     const open = unfree.filter(({ prefix }) => !prefix || !this.#rules.has(prefixRule([prefix]), chat));
@@ -191,6 +203,11 @@ export class PermissionPolicy implements Permissions {
     if (open.some(({ prefix }) => !prefix)) return ask(reason, `Run ${text}`);
     const prefixes = [...new Set(open.flatMap(({ prefix }) => prefix ?? []))];
     return { ...ask(reason, prefixRule(prefixes)), offer: prefixes.map((prefix) => prefixRule([prefix])) };
+  }
+
+  /** An agent may start a command in a folder that it names. */
+  #startFolders(paths: string[]): string[] {
+    return [this.#workspace.roots.working, ...paths.filter((path) => statOf(path)?.isDirectory())];
   }
 
   #bounds(): Bounds {

@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { startEditor, type TestEditor } from "../support/editor/index.ts";
+import { call, type ModelServer, scriptedSettings, startModelServer, steps } from "../support/model/server.ts";
+import { assertAccessible, assertFits, button, screenshotFailures, settled } from "./support.ts";
+
+const PLAN = "1. Add `notes.ts`, with one file for each note.\n2. Test it with `npm test`.";
+
+describe("Plan mode in the view", () => {
+  let model: ModelServer;
+  let editor: TestEditor;
+
+  before(async () => {
+    const write = call("write", { path: "notes.ts", content: "export {};\n" });
+    const choices = ["One file for each note, which is simple and easy to back up", "SQLite"];
+    const strong = [
+      call("ask", { question: "Where should the notes be kept?", choices }),
+      write,
+      PLAN,
+      call("todo", { steps: ["Add notes.ts", "Test it"] }),
+      write,
+      "The notes are in place.",
+    ];
+    model = await startModelServer(steps({ strong }));
+    editor = await startEditor({ settings: scriptedSettings(model.url) });
+  });
+  after(() => Promise.all([editor?.close(), model?.close()]));
+  screenshotFailures(() => editor);
+
+  it("asks, shows the plan, and carries it out as edited", async () => {
+    const isWritten = () => existsSync(join(editor.folder, "notes.ts"));
+    await editor.theme("light");
+    const view = await editor.openChat();
+    await view.getByRole("switch", { name: "Plan mode" }).click();
+    await view.getByRole("switch", { name: "Plan mode", checked: true }).waitFor();
+    await editor.send("Add notes");
+    const choice = button(view, /^One file for each note/);
+    await choice.waitFor();
+    await editor.screenshot("plan-question-light", "sidebar");
+    await choice.click();
+    await button(view, "Go ahead").waitFor();
+    assert.ok(!isWritten());
+    await editor.screenshot("plan-light", "sidebar");
+    await assertAccessible(view);
+
+    await editor.theme("dark");
+    await button(view, "Edit").click();
+    const plan = view.getByRole("textbox", { name: "Plan", exact: true });
+    assert.equal(await plan.inputValue(), PLAN);
+    await plan.fill(`${PLAN}\n3. Add no dependency.`);
+    await editor.screenshot("plan-dark", "sidebar");
+    await editor.resizeSidebar(220);
+    await view.waitForFunction(() => innerWidth < 230);
+    await editor.screenshot("plan-narrow", "sidebar");
+    await assertFits(view);
+    await assertAccessible(view);
+
+    await button(view, "Go ahead").click();
+    await editor.see("The notes are in place.");
+    await settled(view);
+    await view.getByRole("switch", { name: "Plan mode", checked: false }).waitFor();
+    await view.getByRole("list", { name: "Plan" }).getByText("Test it").waitFor();
+    assert.ok(isWritten());
+    assert.match(model.turns("strong")[3].latest, /3\. Add no dependency/);
+    await editor.send("/help");
+    await editor.see("Leave plan mode and carry out the plan");
+    await editor.screenshot("plan-help-narrow", "sidebar");
+  });
+});
