@@ -104,6 +104,11 @@ const codex: Profile = {
     jsonEnv: {
       CODEX_CONFIG: {
         ...(paired && { agents: { enabled: false } }),
+        // Otherwise a lead has no to-do list, and can ask the user only in a plan mode that Fusion does not use.
+        ...((toolsUrl || !paired) && {
+          tools: { update_plan: { enabled: true } },
+          features: { default_mode_request_user_input: true },
+        }),
         ...(toolsUrl && {
           mcp_servers: {
             [SERVER_NAME]: {

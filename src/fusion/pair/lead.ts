@@ -1,4 +1,5 @@
 import type { EventOf } from "../model/events.ts";
+import { isPlanning } from "../model/plan-mode.ts";
 import { writesFiles } from "../model/tool-call.ts";
 import type { AgentUpdate, LeadTools, ToolReply } from "../ports/agent.ts";
 import { textPart } from "../ports/agent.ts";
@@ -197,7 +198,8 @@ export class Lead {
   #observe(update: AgentUpdate): void {
     if (update.type !== "tool") return;
     this.#urgent.offer();
-    if (!writesFiles(update.call) || !this.#scope.settings().enabled || !this.#adviseOnce("reminder")) return;
+    const edits = writesFiles(update.call) && !isPlanning(this.#scope.recorder.state);
+    if (!edits || !this.#scope.settings().enabled || !this.#adviseOnce("reminder")) return;
     const { reminder } = this.#scope.ports.prompts;
     const steering = this.session.steer(textPart(fromFusion(reminder)));
     void Promise.resolve(steering?.delivered).then((delivered) => delivered || this.#mail.note(reminder));
