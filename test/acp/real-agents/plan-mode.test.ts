@@ -13,14 +13,7 @@ describe("planning with a real lead", function () {
   let rig: Rig;
   const state = () => rig.chat.feed.state;
   const todos = () => state().lead.plan?.steps.map(({ text }) => text);
-  afterEach(async function () {
-    if (this.currentTest.state === "failed")
-      console.error(
-        rig.requests().at(-1)?.tools.join(),
-        rig.requests().map(({ latest }) => latest.slice(-400)),
-      );
-    await rig.close();
-  });
+  afterEach(() => rig.close());
 
   async function goAhead(path) {
     rig.script([OWN_TOOLS[rig.name].write(path, "yes\n"), "Done."]);
