@@ -38,15 +38,18 @@ export function provideCodeServer() {
   return command;
 }
 
-/** llama.cpp's server, or nothing where micromamba cannot provide it. */
-export function provideLlamaServer() {
-  const prefix = join(cacheDir, "llama.cpp");
-  const program = join(prefix, "bin/llama-server");
+/** A program from the CPU build of a conda-forge package, or nothing where micromamba cannot provide it. */
+function provideModelServer(name, programName) {
+  const prefix = join(cacheDir, name);
+  const program = join(prefix, "bin", programName);
   if (existsSync(program)) return program;
   if (windows || !findProgram("micromamba")) return undefined;
-  run("micromamba", ["create", "--yes", "--quiet", "--prefix", prefix, "-c", "conda-forge", "llama.cpp=*=cpu*"]);
+  run("micromamba", ["create", "--yes", "--quiet", "--prefix", prefix, "-c", "conda-forge", `${name}=*=cpu*`]);
   return program;
 }
+
+export const provideLlamaServer = () => provideModelServer("llama.cpp", "llama-server");
+export const provideOllama = () => provideModelServer("ollama", "ollama");
 
 /** A Node that runs TypeScript files and the built-in agent. */
 export function provideNode() {

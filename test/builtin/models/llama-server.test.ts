@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { provideLlamaServer } from "../../../scripts/provision.js";
 import { discoverServers } from "../../../src/builtin/models/local-servers.ts";
 import { CliUser } from "../../support/cli.ts";
-import { startLlamaServer } from "../../support/model/llama-server.ts";
+import { startLlamaServer } from "../../support/model/real-servers.ts";
 import { TRAINED_WINDOW } from "../../support/model/tiny-model.ts";
 import { Agent, afterTest, closeAll } from "../client.ts";
 
