@@ -69,11 +69,16 @@ export class AgentFiles {
     });
   }
 
-  async edit(path: string, edits: Edit[], permit: Permit): Promise<void> {
+  /** Resolves to the number of places that were replaced. */
+  async edit(path: string, edits: Edit[], permit: Permit): Promise<number> {
+    let replaced = 0;
     await this.#change(path, permit, (file) => {
       if (!file) throw new Error(`${path} does not exist.`);
-      return applyEdits(file, edits);
+      const edited = applyEdits(file, edits);
+      replaced = edited.replaced;
+      return edited;
     });
+    return replaced;
   }
 
   #knowsAll(path: string, { text }: TextFile): boolean {

@@ -1,4 +1,6 @@
 import type { ProxySettings } from "../builtin/protocol.ts";
+import type { Problems } from "../fusion/model/problems.ts";
+import type { ErrorWatch } from "../fusion/ports/errors.ts";
 
 /** A program to run in a terminal that the user sees. `env` adds to the terminal's own environment. */
 export interface TerminalCommand {
@@ -18,6 +20,16 @@ export interface Diagnostic {
   source?: string;
 }
 
+/** Waits briefly, and never rejects. */
+export type ErrorsAfterEdit = () => Promise<Problems | undefined>;
+
+/** The errors that language servers find in changed files. They name files as the workspace does. */
+export interface EditorErrors {
+  /** Await it just before a file is written. `undefined`, at once, where no language server listens. */
+  beforeEdit(path: string): Promise<ErrorsAfterEdit | undefined>;
+  watch(): ErrorWatch;
+}
+
 /** What a host can do for agents beyond the disk. A host gives those that it has. Paths are absolute. */
 export interface EditorAbilities {
   /** Set in a remote window (`ssh-remote`, `wsl`), where agents run on the other machine. */
@@ -27,6 +39,7 @@ export interface EditorAbilities {
   /** Replaces the text of such a file as one undoable edit, and saves it. */
   replaceUnsaved?(path: string, text: string): Promise<void>;
   diagnostics?(): Diagnostic[];
+  errors?: EditorErrors;
   /** The editor's own proxy, if one is set. */
   proxy?(): ProxySettings | undefined;
   /** Runs an agent's sign-in and resolves to its exit code, if it has one. Aborting `signal` closes the terminal. */

@@ -56,10 +56,16 @@ export class AgentMachine {
     this.#turn = turn;
   }
 
-  /** Throws at once outside a turn. */
-  permitFor(request: PermissionRequest, withdrawn: AbortSignal): Permit {
+  /** Throws outside a turn, and in one that has been stopped. */
+  checkTurn(): Turn {
     const turn = this.#turn();
     if (!turn || turn.signal.aborted) throw new Error(STOPPED);
+    return turn;
+  }
+
+  /** Throws at once outside a turn. */
+  permitFor(request: PermissionRequest, withdrawn: AbortSignal): Permit {
+    const turn = this.checkTurn();
     return async (details) => {
       const decision = await turn.permitAction({ ...request, ...details }, withdrawn);
       if (!decision.allowed) throw turn.signal.aborted ? new Error(decision.reason) : new Denied(decision.reason);

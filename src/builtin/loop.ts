@@ -1,12 +1,14 @@
 import type { StopReason } from "@agentclientprotocol/sdk/unstable";
-import type { AssistantMessage, AssistantMessageEvent, UserMessage } from "@earendil-works/pi-ai";
+import type { AssistantMessage, AssistantMessageEvent, ToolCall, UserMessage } from "@earendil-works/pi-ai";
 import { raceWithAbortSignal } from "@earendil-works/pi-ai/utils/abort";
 import { SerialQueue } from "../fusion/util/promises.ts";
 import { resultOf, toolCallsOf } from "./context/history.ts";
 import type { Exchange, ModelChoice, RequestBuilder } from "./context/requests.ts";
 import { getAnswer } from "./models/answers.ts";
 import { ContextOverflow, Halted, passGate, RequestRefused } from "./models/call.ts";
+import { onlyLooks } from "./tools/toolbox.ts";
 
+const MOST_AT_ONCE = 8;
 const CUT_OFF = "Not run: the answer reached the output limit, so the arguments may be cut off. Send less at a time.";
 
 interface Steer {
@@ -72,7 +74,7 @@ export class AgentLoop {
       requests.add(answer);
       requests.reportSize(choice);
       const usedTools = toolCallsOf(answer).length > 0;
-      if (usedTools) await this.runTools(this.latest);
+      if (usedTools) await this.runTools(this.latest, choice);
       signal.throwIfAborted();
       requests.checkpoint();
       if (usedTools) peer.tell({ type: "round" });
@@ -135,20 +137,31 @@ export class AgentLoop {
     if (content.length > 0) this.requests.add({ ...answer, content, stopReason: "stop" });
   }
 
-  /** In order, since a call may rely on what the one before it changed. */
-  private async runTools(exchange: Exchange): Promise<void> {
+  private async runTools(exchange: Exchange, choice: ModelChoice): Promise<void> {
     const { requests, signal } = this;
-    const { answer } = exchange;
-    for (const call of toolCallsOf(answer)) {
-      if (answer.stopReason === "length") {
-        requests.add(resultOf(call, [{ type: "text", text: CUT_OFF }], true));
-        continue;
-      }
+    const calls = toolCallsOf(exchange.answer);
+    if (exchange.answer.stopReason === "length") {
+      for (const call of calls) requests.add(resultOf(call, [{ type: "text", text: CUT_OFF }], true));
+      return;
+    }
+    const room = requests.roomForResults(choice, calls.length);
+    for (const batch of inBatches(calls)) {
       const done = new AbortController();
       void this.refreshes.run(() => requests.keepAlive(exchange, done.signal, signal));
-      const result = await requests.parts.toolbox.call(call, signal);
+      const running = batch.map((call) => requests.parts.toolbox.call(call, room, signal));
+      for (const result of running) requests.add(await result);
       done.abort();
-      requests.add(result);
     }
   }
+}
+
+/** Neighbours that only look run together. Any other call runs alone, since the next may rely on what it changes. */
+function inBatches(calls: ToolCall[]): ToolCall[][] {
+  const batches: ToolCall[][] = [];
+  for (const call of calls) {
+    const last = batches.at(-1);
+    if (last && last.length < MOST_AT_ONCE && [...last, call].every(onlyLooks)) last.push(call);
+    else batches.push([call]);
+  }
+  return batches;
 }

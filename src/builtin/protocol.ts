@@ -8,7 +8,7 @@ import type { Rates } from "../fusion/model/usage.ts";
 import type { AgentSettings, AgentUpdate } from "../fusion/ports/agent.ts";
 import type { JobRequest } from "../fusion/ports/jobs.ts";
 import type { Edit } from "../system/files/edits.ts";
-import type { LineRange } from "../system/files/excerpt.ts";
+import type { Excerpt, LineRange } from "../system/files/excerpt.ts";
 
 /** How the built-in agent reaches models. It travels over stdin, never in arguments or the environment. */
 export interface ModelAccess {
@@ -67,9 +67,10 @@ interface Action<Params, Result> {
 export interface Actions {
   /** For what the agent then does itself: searches, and calls of the user's MCP servers. */
   "_fusion/permit": Action<object, object>;
-  "_fusion/read": Action<{ path: string } & LineRange, { text: string; images?: ImageContent[] }>;
-  "_fusion/write": Action<{ path: string; content: string }, { created: boolean }>;
-  "_fusion/edit": Action<{ path: string; edits: Edit[] }, object>;
+  "_fusion/read": Action<{ path: string } & LineRange, Excerpt | { image: ImageContent }>;
+  /** `notes` tell of the errors that the editor finds afterwards. */
+  "_fusion/write": Action<{ path: string; content: string }, { created: boolean; notes: string[] }>;
+  "_fusion/edit": Action<{ path: string; edits: Edit[] }, { replaced: number; notes: string[] }>;
   "_fusion/run": Action<
     { script: string; wish: Wish; timeoutSeconds?: number; background?: boolean },
     { output: string; exitCode?: number; blocked?: Blocked; job?: { id: number; endsWithRun?: boolean } }

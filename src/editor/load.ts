@@ -5,10 +5,12 @@ import type { Log } from "../acp/connection/agent-log.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import { createHost } from "../host/host.ts";
 import { lastChatFile } from "../store/layout.ts";
+import { Roots } from "../workspace/roots.ts";
 import { abilities, saveWorkspaceFiles } from "./abilities.ts";
 import { watchBackgroundChats, watchQuestions } from "./attention.ts";
 import type { Editor } from "./context.ts";
 import { type Bookmark, type ConversationListener, Conversations } from "./conversations.ts";
+import { LanguageErrors } from "./problems/errors.ts";
 import { saveDefault, watchConfig } from "./settings.ts";
 import { offerToStop } from "./unseen-work.ts";
 import { homeOf } from "./windows/home.ts";
@@ -51,6 +53,7 @@ export async function loadConversations(editor: Editor, listener: ConversationLi
   const { context, log } = editor;
   const place = placeOf(context);
   const stateDir = await homeOf(place);
+  const errors = new LanguageErrors(new Roots([place.root, ...place.others]));
   const host = createHost({
     home: context.extensionPath,
     roots: [place.root, ...place.others],
@@ -61,7 +64,7 @@ export async function loadConversations(editor: Editor, listener: ConversationLi
     modelAccess: async () => (await import("./models/access.ts")).modelAccess(editor),
     attended: true,
     beforeTurn: saveWorkspaceFiles,
-    editor: abilities,
+    editor: { ...abilities, errors },
     log,
   });
   const willSave = ({ scheme, fsPath }: vscode.Uri): void => {
@@ -69,6 +72,7 @@ export async function loadConversations(editor: Editor, listener: ConversationLi
   };
   await gatherStranded(host, place);
   context.subscriptions.push(
+    errors,
     vscode.workspace.onWillSaveTextDocument(({ document }) => willSave(document.uri)),
     vscode.workspace.onWillSaveNotebookDocument(({ notebook }) => willSave(notebook.uri)),
     vscode.workspace.onDidSaveTextDocument(({ uri }) => uri.scheme === "file" && host.userSaved(uri.fsPath)),

@@ -17,6 +17,7 @@ import { Workspace } from "../workspace/workspace.ts";
 import { systemClock } from "./clock.ts";
 import type { Host, HostOptions, NewChat } from "./contract.ts";
 import { readPrompts } from "./prompts.ts";
+import { repositoryNote } from "./repository-note.ts";
 import { Sandboxes } from "./sandbox/sandboxes.ts";
 
 export function createHost(options: HostOptions): Host {
@@ -31,6 +32,7 @@ class SharedHost implements Host {
   readonly permissions: PermissionPolicy;
   readonly chats = new Map<string, Chat>();
   readonly #prompts: Prompts;
+  readonly #repository: ChatPorts["repository"];
   readonly #sandboxes: Sandboxes;
   readonly #opening = new Map<string, Promise<Chat>>();
   readonly #closing = new Map<string, Promise<void>>();
@@ -52,6 +54,7 @@ class SharedHost implements Host {
       canConfine: (chat) => this.#sandboxes.canConfine(chat),
     });
     this.#prompts = readPrompts(options.home);
+    this.#repository = repositoryNote(roots[0]);
   }
 
   newChat({ settings, readonly = false, inMemory = false }: NewChat = {}): Chat {
@@ -132,6 +135,7 @@ class SharedHost implements Host {
 
   #ports(id: string, journal: Journal): ChatPorts {
     const { options } = this;
+    const errors = options.editor?.errors;
     const sandbox = this.#sandboxes.add(id, (text) => this.chats.get(id)?.notify("warning", text));
     return {
       id,
@@ -150,6 +154,8 @@ class SharedHost implements Host {
       checkModel: (agent, model) => this.agents.checkModel(agent, model),
       advise: (request, signal) => askJev(request, { log: options.log, signal, env: options.env }),
       beforeTurn: async () => options.beforeTurn?.(),
+      watchErrors: errors && (() => errors.watch()),
+      repository: this.#repository,
       onClosing: (closed) => {
         if (this.chats.get(id)?.feed.state.ephemeral) this.#unstored.add(id);
         this.chats.delete(id);

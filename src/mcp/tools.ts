@@ -82,8 +82,17 @@ export async function callTool(
   if (!Object.hasOwn(definitions, name)) {
     return { text: `There is no tool ${name}. Use ${Object.keys(definitions).join(", ")}.`, isError: true };
   }
+  const { inputSchema, call } = definitions[name as ToolName];
+  const known = Object.keys(inputSchema.properties ?? {});
+  const [unknown] = Object.entries(input ?? {}).find(([key, value]) => value !== null && !known.includes(key)) ?? [];
+  if (unknown !== undefined && typeof input === "object") {
+    return {
+      text: `Not run: ${name} has no argument "${unknown}". It takes ${known.join(", ") || "none"}.`,
+      isError: true,
+    };
+  }
   try {
-    return await definitions[name as ToolName].call(tools, input ?? {}, signal);
+    return await call(tools, input ?? {}, signal);
   } catch (error) {
     return { text: error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error), isError: true };
   }

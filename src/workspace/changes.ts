@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { structuredPatch } from "diff";
 import type { DiskChange } from "../fusion/model/changes.ts";
+import { hunksBetween } from "../fusion/text/hunks.ts";
 import type { Work } from "../store/work.ts";
 import { countLineChanges, countLines, type LineCounts } from "./line-counts.ts";
 import { hasBytes, type PathState } from "./snapshots/entry.ts";
@@ -11,7 +11,7 @@ import type { Difference } from "./snapshots/reader.ts";
 const MAX_TEXT_BYTES = 4 * MB;
 /** The exact algorithm takes time in the square of this. */
 const MAX_EDITS = 500;
-/** The diff library takes some hundred bytes for each line. */
+/** A longer file is only named, so that the other files' diffs still fit. */
 const MAX_PATCHED_LINES = 100_000;
 const CONTEXT_LINES = 2;
 
@@ -71,9 +71,9 @@ function* patchOf(objects: ObjectStore, difference: Difference, maxLength: numbe
   if (!was || !is || Math.max(countLines(was), countLines(is)) > MAX_PATCHED_LINES)
     return [...lines, "(binary or very large)", ""].join("\n");
   const options = { context: CONTEXT_LINES, maxEditLength: Math.min(MAX_EDITS, maxLength / 2) };
-  const patch = structuredPatch(path, path, was.toString(), is.toString(), undefined, undefined, options);
-  if (!patch) return undefined;
-  for (const { oldStart, oldLines, newStart, newLines, lines: body } of patch.hunks)
+  const hunks = hunksBetween(was.toString(), is.toString(), options);
+  if (!hunks) return undefined;
+  for (const { oldStart, oldLines, newStart, newLines, lines: body } of hunks)
     lines.push(`@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`, ...body);
   return [...lines, ""].join("\n");
 }

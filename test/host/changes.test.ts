@@ -38,7 +38,7 @@ describe("the changes of a handoff", () => {
     await converse(chat, "Go");
     assert.equal(
       leadHeard()[1].split("\n")[1],
-      "Fusion saw 5 tool calls; changed z.txt (added, +1 -0); " +
+      "[Fusion] Fusion saw 5 tool calls; changed z.txt (added, +1 -0); " +
         `changed by \`${commands[1]}\`: edited.txt (added, +2 -0), made.txt (added, +1 -0); ` +
         "changed by `rm gone.txt`: gone.txt (deleted, +0 -1); " +
         "changed by `mv old new`: new/inner.txt (added, +1 -0), old/inner.txt (deleted, +0 -1)",

@@ -26,7 +26,7 @@ describe("a handoff's check, in the real host", () => {
     });
     assert.match(
       await converse(chat, "Go"),
-      /^The check `sh verify.sh` passed at attempt 2\.\nFusion saw 1 tool call/m,
+      /^\[Fusion\] The check `sh verify.sh` passed at attempt 2\.\n\[Fusion\] Fusion saw 1 tool call/m,
     );
     assert.match(sidekickHeard()[1], /The check failed \(exit 3\).*done.txt is missing/s);
     assert.equal(leadHeard().length, 2);

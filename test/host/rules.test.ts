@@ -326,11 +326,11 @@ describe("the pair's rules, with real processes", () => {
     const report = leadHeard()[1];
     assert.match(
       report,
-      /4 tool calls; changed a\.js \(\+2 -1\); changed by `echo .* node test\.js`: test\.js \(\+1 -0\)\nTest files changed: test\.js/,
+      /4 tool calls; changed a\.js \(\+2 -1\); changed by `echo .* node test\.js`: test\.js \(\+1 -0\)\n\[Fusion\] Test files changed: test\.js/,
     );
     assert.match(
       report,
-      /node test\.js → exit 1\nThe last test run FAILED\.\nFailed tools: .*missing\.txt\nDenied: rm -rf \./,
+      /node test\.js → exit 1\n\[Fusion\] The last test run FAILED\.\n\[Fusion\] Failed tools: .*missing\.txt\n\[Fusion\] Denied: rm -rf \./,
     );
     assert.doesNotMatch(report, /mine\.txt/);
     assert.ok(lastTestFailed(state.handoffs[0].report!.evidence));

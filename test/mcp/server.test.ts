@@ -100,6 +100,7 @@ describe("the lead's MCP server", function () {
       ["sidekick", { message: " \n" }, /must not be empty/],
       ["read_sidekick", { timeoutSeconds: -1 }, /timeoutSeconds/],
       ["constructor", {}, /no tool constructor/],
+      ["sidekick", { message: "Look.", read_only: true }, /no argument "read_only"/],
       ["sidekick", { message: "throw" }, /The sidekick is off/],
     ]) {
       const { result } = await send(callOf(1, name, input));

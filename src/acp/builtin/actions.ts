@@ -5,17 +5,17 @@ import { isRunning } from "../../fusion/model/job.ts";
 import { blockedNote } from "../../fusion/model/sandbox.ts";
 import { askForModel } from "../../fusion/role/lead-question.ts";
 import { jobStatus } from "../../fusion/text/jobs.ts";
+import { problemLines } from "../../fusion/text/problems.ts";
 import { excerptOf } from "../../system/files/excerpt.ts";
-import { imageTypeOf } from "../../system/files/image.ts";
+import { checkImageFile, imageTypeOf } from "../../system/files/image.ts";
 import { legible } from "../../system/files/text-file.ts";
 import { inShell } from "../../system/process/shell.ts";
 import { type Permit, textOf } from "../agent-files.ts";
+import type { ErrorsAfterEdit } from "../editor-abilities.ts";
 import { FOREGROUND_MS } from "../job-process.ts";
 import { type AgentMachine, answering } from "../machine.ts";
 import type { AgentSetup } from "../workbench.ts";
 
-/** Providers take five megabytes of base64. */
-const LARGEST_IMAGE = 3_750_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** A command for the background gets this long to fail at once, or to say that it has started. */
 const START_MS = 300;
@@ -45,28 +45,44 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
     );
   };
 
+  /** Makes a change, and adds what the editor then finds wrong with the file. */
+  const checked = async <Result>(
+    path: string,
+    permit: Permit,
+    change: (permit: Permit) => Promise<Result>,
+  ): Promise<Result & { notes: string[] }> => {
+    let errorsAfter: ErrorsAfterEdit | undefined;
+    const result = await change(async (details) => {
+      const grant = await permit(details);
+      errorsAfter = details?.diffs && (await workbench.editor.errors?.beforeEdit(path));
+      if (errorsAfter) machine.checkTurn();
+      return grant;
+    });
+    const found = await errorsAfter?.();
+    return { ...result, notes: found ? problemLines(found) : [] };
+  };
+
   serve("_fusion/permit", (_params, permit) => permit().then(() => ({})));
-  serve("_fusion/write", async ({ path, content }, permit) => ({ created: await files.write(path, content, permit) }));
-  serve("_fusion/edit", ({ path, edits }, permit) => files.edit(path, edits, permit).then(() => ({})));
+  serve("_fusion/write", ({ path, content }, permit) =>
+    checked(path, permit, async (permit) => ({ created: await files.write(path, content, permit) })),
+  );
+  serve("_fusion/edit", ({ path, edits }, permit) =>
+    checked(path, permit, async (permit) => ({ replaced: await files.edit(path, edits, permit) })),
+  );
 
   serve("_fusion/read", async ({ path, ...range }, permit) => {
     const content = await files.read(path, permit);
     if (!content) throw new Error(`There is no such file: ${path}`);
     const mimeType = imageTypeOf(content.bytes);
     if (mimeType) {
-      if (content.bytes.length > LARGEST_IMAGE)
-        throw new Error(`${path} is larger than the 3.75 MB that an image may have.`);
-      return {
-        text: `An image (${mimeType}).`,
-        images: [{ type: "image", mimeType, data: content.bytes.toString("base64") }],
-      };
+      checkImageFile(path, content.bytes.length);
+      return { image: { type: "image", mimeType, data: content.bytes.toString("base64") } };
     }
     const file = textOf(content, path);
-    const { text, start, end } = excerptOf(legible(file), range);
-    files.saw(path, file, start, end);
-    return {
-      text: file.encoding === "legacy" ? `${text}\n[This file is not UTF-8. Only its ASCII text can be edited.]` : text,
-    };
+    const excerpt = excerptOf(legible(file), range);
+    files.saw(path, file, excerpt.start, excerpt.end);
+    const warning = file.encoding === "legacy" ? "\n[This file is not UTF-8. Only its ASCII text can be edited.]" : "";
+    return { ...excerpt, text: excerpt.text + warning };
   });
 
   serve("_fusion/run", async ({ call, script, wish, timeoutSeconds, background }, permit) => {

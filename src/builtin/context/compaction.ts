@@ -1,6 +1,6 @@
 import { type Context, contentText, type Message, type UserMessage } from "@earendil-works/pi-ai";
 import type { Role } from "../../fusion/model/roles.ts";
-import { head, tail } from "../../fusion/text/strings.ts";
+import { fromFusion, head, quoteMarks, tail } from "../../fusion/text/strings.ts";
 import { RemediableError } from "../failure.ts";
 import type { ModelRequest } from "../models/attempt.ts";
 import { ContextOverflow, callModel, passGate } from "../models/call.ts";
@@ -104,11 +104,11 @@ export async function compact(job: Compaction, peer: Peer, signal: AbortSignal):
   const gone = prompts.filter((prompt) => !kept.has(prompt));
   const start = startOfNewest(gone, limit * QUOTED_SHARE[role]);
   const text = [
-    `The conversation so far was compacted; its transcript is in ${store.outputs.save(transcriptOf(old))}.`,
+    fromFusion(`The conversation so far was compacted; its transcript is in ${store.outputs.save(transcriptOf(old))}.`),
     "The messages that you were sent, word for word:",
     start > 0 && `[The first ${start} are in ${store.outputs.save(quote(gone.slice(0, start)))}]`,
     quote(gone.slice(start)),
-    `Your summary:\n${summary}`,
+    `Your summary:\n${quoteMarks(summary)}`,
   ];
   store.append({ type: "compacted", text: text.filter(Boolean).join("\n\n"), kept: kept.size });
   peer.tell({ type: "compacted" });

@@ -23,6 +23,10 @@ import type { ContextStore } from "./store.ts";
 
 /** With a cold cache all of the context is paid for again, so compacting pays at this share of the usual size. */
 const COLD_SHARE = 0.5;
+/** One step's results may take this share of the limit, which a compaction keeps whole, or half of what is free. */
+const STEP_SHARE = 0.3;
+const BYTES_PER_TOKEN = 3;
+const LEAST_ROOM = 1000;
 
 export interface ModelChoice {
   endpoint: Endpoint;
@@ -127,6 +131,13 @@ export class RequestBuilder {
     const sentAt = store.history.cached?.at ?? answer.timestamp;
     const onRefresh = (at: number): void => store.append({ type: "refreshed", at });
     return keepCacheAlive({ request, sentAt, promptTokens, over, onRefresh }, peer, signal);
+  }
+
+  /** The bytes of text for each of `count` tool results. More would be compacted away before the model saw them. */
+  roomForResults(choice: ModelChoice, count: number): number {
+    const limit = contextLimit(choice.endpoint.model.contextWindow);
+    const tokens = Math.max(limit * STEP_SHARE, (limit - this.size(choice)) / 2);
+    return Math.max(LEAST_ROOM, Math.floor((tokens * BYTES_PER_TOKEN) / count));
   }
 
   reportSize(choice: ModelChoice): void {

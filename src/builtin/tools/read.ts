@@ -1,9 +1,14 @@
 import { z } from "zod";
-import { excerptOf } from "../../system/files/excerpt.ts";
-import { resolveGiven } from "../../system/files/paths.ts";
+import { type Excerpt, excerptOf } from "../../system/files/excerpt.ts";
+import { resolveGiven } from "../../system/files/given-path.ts";
 import { Outputs } from "../context/outputs.ts";
 import { jobAction, jobInPath } from "./jobs.ts";
-import { defineTool } from "./tool.ts";
+import { withLineNumbers } from "./line-numbers.ts";
+import { defineTool, type Outcome } from "./tool.ts";
+
+function outcomeOf(excerpt: Excerpt): Outcome {
+  return { text: withLineNumbers(excerpt), shown: excerpt.text, ready: true };
+}
 
 export const read = defineTool({
   name: "read",
@@ -13,13 +18,22 @@ export const read = defineTool({
     const job = jobInPath(given);
     if (job) return jobAction(job, outputs);
     const reading = { title: `Read ${given}`, kind: "read", free: true } as const;
-    if (Outputs.holds(given)) return { ...reading, run: async () => excerptOf(outputs.read(given), { offset, limit }) };
+    if (Outputs.holds(given))
+      return {
+        ...reading,
+        run: async (_signal, _act, room) => outcomeOf(excerptOf(outputs.read(given), { offset, limit, room })),
+      };
     const path = resolveGiven(given, cwd);
     const line = offset && offset > 1 ? Math.floor(offset) : undefined;
     return {
       ...reading,
       locations: [{ path, line }],
-      run: (_signal, act) => act("_fusion/read", { path, offset, limit }),
+      async run(_signal, act, room) {
+        const found = await act("_fusion/read", { path, offset, limit, room });
+        return "image" in found
+          ? { text: `An image (${found.image.mimeType}).`, images: [found.image] }
+          : outcomeOf(found);
+      },
     };
   },
 });

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { z } from "zod";
-import { resolveGiven } from "../../system/files/paths.ts";
+import { resolveGiven } from "../../system/files/given-path.ts";
 import { Outputs } from "../context/outputs.ts";
 import { Listing } from "./listing.ts";
 import { type Action, defineTool } from "./tool.ts";

@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { FileLocation, ToolKind } from "../../fusion/model/tool-call.ts";
 import type { Outputs } from "../context/outputs.ts";
 import type { Actions } from "../protocol.ts";
+import { withKnownNames } from "./arguments.ts";
 
 /** The MCP server that holds the lead's tools. */
 export const PAIR_SERVER = "fusion";
@@ -20,6 +21,10 @@ export interface Workplace {
 export interface Outcome {
   /** What the model is told. */
   text: string;
+  /** The text already fits the call's room, and only the host's own lines in it have the host's mark. */
+  ready?: boolean;
+  /** What the host adds, a line each. */
+  notes?: string[];
   images?: ImageContent[];
   failed?: boolean;
   /** What the user is shown, when that differs. `null`: the client has shown it already. */
@@ -35,7 +40,8 @@ export interface Action {
   command?: string;
   /** The toolbox asks no permission: the client carries it out and asks itself, or it touches only saved output. */
   free?: boolean;
-  run(signal: AbortSignal, act: Act): Promise<Outcome>;
+  /** `room` is how many bytes of text the model's window has for the result. */
+  run(signal: AbortSignal, act: Act, room: number): Promise<Outcome>;
 }
 
 /** Has the client carry out a part of the call. */
@@ -61,16 +67,21 @@ export function defineTool<Args>(tool: {
   name: string;
   description: string;
   args: z.ZodType<Args>;
+  /** Further names that `mend` understands. */
+  alsoTakes?: string[];
   /** Mends the mistakes that models often make in these arguments. */
   mend?(args: ToolCall["arguments"]): ToolCall["arguments"];
   plan(args: Args, workplace: Workplace): Action;
 }): AgentTool {
   const { $schema: _, ...parameters } = z.toJSONSchema(tool.args, { io: "input" });
   const declaration = { name: tool.name, description: tool.description, parameters };
+  const names = [...Object.keys(parameters.properties ?? {}), ...(tool.alsoTakes ?? [])];
   return {
     declaration,
     plan(call, workplace) {
-      const mended = { ...call, arguments: withoutNulls(tool.mend?.(call.arguments) ?? call.arguments) };
+      if (call.argumentsError) throw new Error(call.argumentsError);
+      const named = withKnownNames(call.arguments, names, tool.name);
+      const mended = { ...call, arguments: withoutNulls(tool.mend?.(named) ?? named) };
       return tool.plan(validateToolArguments(declaration, mended), workplace);
     },
   };

@@ -9,11 +9,18 @@ import { bash } from "./bash.ts";
 import { edit, write } from "./edit.ts";
 import { ask, todo } from "./lead.ts";
 import { read } from "./read.ts";
+import { contentOf, withFittingImages } from "./result.ts";
 import { find, grep, ls } from "./search.ts";
-import type { Act, Action, AgentTool, Outcome, Workplace } from "./tool.ts";
+import { type Act, type Action, type AgentTool, isPairTool, type Outcome, type Workplace } from "./tool.ts";
 
 const WORK_TOOLS = [read, bash, edit, write, grep, find, ls];
 const OWN_TOOLS: Record<Role, AgentTool[]> = { lead: [...WORK_TOOLS, todo, ask], sidekick: WORK_TOOLS };
+const LOOKING_TOOLS = new Set([read, grep, find, ls].map(({ declaration }) => declaration.name));
+
+/** Such calls change nothing, so they can run side by side. */
+export function onlyLooks({ name }: ToolCall): boolean {
+  return LOOKING_TOOLS.has(name);
+}
 
 /** A session's tools, and the path of one call through permission, execution and the client's view of it. */
 export class Toolbox {
@@ -55,10 +62,12 @@ export class Toolbox {
     return this.tools.map((tool) => tool.declaration);
   }
 
-  /** Never rejects: whatever goes wrong is the call's result. */
-  async call(call: ToolCall, signal: AbortSignal): Promise<ToolResultMessage> {
-    const { text, images = [], failed = false } = await this.perform(call, signal);
-    return resultOf(call, [{ type: "text", text }, ...images], failed);
+  /** Never rejects: whatever goes wrong is the call's result. `room` is the most bytes of text that it should have. */
+  async call(call: ToolCall, room: number, signal: AbortSignal): Promise<ToolResultMessage> {
+    const outcome = await this.perform(call, room, signal);
+    // The lead's tools answer in the host's own words.
+    const told = isPairTool(call.name) ? { ...outcome, ready: true } : outcome;
+    return resultOf(call, contentOf(told, room, this.workplace.outputs), outcome.failed ?? false);
   }
 
   private plan(call: ToolCall, tool: AgentTool | undefined): Action {
@@ -70,7 +79,7 @@ export class Toolbox {
     }
   }
 
-  private async perform(asked: ToolCall, signal: AbortSignal): Promise<Outcome> {
+  private async perform(asked: ToolCall, room: number, signal: AbortSignal): Promise<Outcome> {
     if (signal.aborted) return { text: "interrupted", failed: true };
     const { peer } = this;
     const tool = this.tools.find(({ declaration }) => declaration.name === asked.name);
@@ -85,11 +94,12 @@ export class Toolbox {
       if (tool?.ofPair) await peer.caughtUp(signal);
       else if (!free) await act("_fusion/permit", {});
       signal.throwIfAborted();
-      outcome = await run(signal, act);
+      outcome = await withFittingImages(await run(signal, act, room));
     } catch (error) {
       outcome = { text: signal.aborted ? "interrupted" : messageOf(error), failed: true };
     }
-    const { failed, text, shown = text, exitCode } = outcome;
+    const { failed, text, shown: own = text, notes = [], exitCode } = outcome;
+    const shown = notes.length > 0 ? [own ?? [], notes].flat().join("\n") : own;
     const result = failed ? { status: "failed" as const, diffs: [] } : { status: "done" as const };
     if (!tool?.ofPair)
       peer.tell({ type: "tool", call: { ...call, ...result, exitCode, ...(shown !== null && { output: shown }) } });

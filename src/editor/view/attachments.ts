@@ -1,16 +1,10 @@
-import { extname } from "node:path";
 import * as vscode from "vscode";
 import type { Attachment } from "../../fusion/model/events.ts";
+import { checkImageFile } from "../../system/files/image.ts";
 import type { DraftItem } from "../../webview/intents.ts";
 import { LIMITS, refuseIfLarger } from "../../webview/protocol.ts";
 
-const IMAGE_TYPES: Record<string, string> = {
-  ".png": "image/png",
-  ".jpg": "image/jpeg",
-  ".jpeg": "image/jpeg",
-  ".gif": "image/gif",
-  ".webp": "image/webp",
-};
+const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;
 
 /** A longer file is only named: the lead would pay for all of it in every later turn, and can read what it needs. */
 const INLINED_BYTES = 64 * 1024;
@@ -41,11 +35,11 @@ export async function attachUri(uri: vscode.Uri): Promise<Attachment> {
     const names = children.map(([name, kind]) => (kind & vscode.FileType.Directory ? `${name}/` : name));
     return listing(`${label}/`, names, "The folder is empty.");
   }
-  const mimeType = IMAGE_TYPES[extname(uri.path).toLowerCase()];
-  if (mimeType) {
-    refuseIfLarger(label, size, LIMITS.modelImageBytes);
-    const base64 = Buffer.from(await vscode.workspace.fs.readFile(uri)).toString("base64");
-    return { type: "image", label, mimeType, base64 };
+  if (IMAGE_NAME.test(uri.path)) {
+    checkImageFile(label, size);
+    const { fitImage } = await import("../../system/files/fit-image.ts");
+    const { mimeType, bytes } = await fitImage(label, Buffer.from(await vscode.workspace.fs.readFile(uri)));
+    return { type: "image", label, mimeType, base64: bytes.toString("base64") };
   }
   const named = `Not included here. Read what you need of it at ${uri.fsPath} (${size} bytes).`;
   if (size > INLINED_BYTES) return { type: "text", label, text: named };

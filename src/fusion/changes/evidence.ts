@@ -1,6 +1,8 @@
 import type { Evidence, ShownCall } from "../model/events.ts";
 import type { HandoffEntry } from "../model/state.ts";
-import { pathsOf, writesFiles } from "../model/tool-call.ts";
+import { pathsOf, type ToolKind, writesFiles } from "../model/tool-call.ts";
+import type { ChangedFile } from "../ports/errors.ts";
+import type { Files } from "../ports/files.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import type { ParseScript } from "../shell/script.ts";
 import { commandRuns } from "./command-runs.ts";
@@ -9,6 +11,16 @@ import { isTestFile } from "./test-commands.ts";
 import type { Changes } from "./tracker.ts";
 
 const UNREAD: ParseScript = () => ({ step: { type: "sequence", steps: [] }, whole: false });
+/** A call whose arguments were refused has only its tool's name. The next call of that kind that works mends it. */
+const MEANT_KINDS = new Map<string, ToolKind>([
+  ["read", "read"],
+  ["edit", "edit"],
+  ["write", "edit"],
+  ["grep", "search"],
+  ["find", "search"],
+  ["ls", "search"],
+  ["bash", "execute"],
+]);
 
 interface Observation {
   disk: Changes;
@@ -58,17 +70,31 @@ export function gatherEvidence(
   };
 }
 
+export function changedFiles(files: Files, disk: Changes): ChangedFile[] {
+  if (!("changes" in disk)) return [];
+  const { before, after } = disk.changes;
+  return disk.changes.files.map(({ path }) => ({
+    path,
+    before: async () => (await files.texts(before, after, path).catch(() => undefined))?.before,
+  }));
+}
+
 function callsOf(handoff: HandoffEntry): ShownCall[] {
   return handoff.entries.flatMap((entry) => (entry.type === "tool" ? [entry.call] : []));
 }
 
 /** The failed calls other than commands, but for those that were later made again and worked. */
 function unmended(calls: ShownCall[]): ShownCall[] {
-  const aimOf = (call: ShownCall): string =>
-    JSON.stringify([call.kind, writesFiles(call) && pathsOf(call).length > 0 ? pathsOf(call) : call.title]);
-  const lastSuccess = new Map(calls.flatMap((call, at) => (call.status === "done" ? [[aimOf(call), at]] : [])));
+  const aimOf = (call: ShownCall): string => {
+    const goesByPath = (writesFiles(call) || call.kind === "search") && pathsOf(call).length > 0;
+    return JSON.stringify([call.kind, goesByPath ? pathsOf(call) : call.title]);
+  };
+  const lastSuccess = new Map<string, number>();
+  for (const [at, call] of calls.entries())
+    if (call.status === "done") lastSuccess.set(aimOf(call), at).set(call.kind, at);
+  const mendedBy = (call: ShownCall): string => (call.kind === "other" && MEANT_KINDS.get(call.title)) || aimOf(call);
   return calls.filter(
-    (call, at) => call.status === "failed" && call.kind !== "execute" && (lastSuccess.get(aimOf(call)) ?? -1) < at,
+    (call, at) => call.status === "failed" && call.kind !== "execute" && (lastSuccess.get(mendedBy(call)) ?? -1) < at,
   );
 }
 

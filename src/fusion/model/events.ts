@@ -2,6 +2,7 @@ import type { AgentCommand, AgentOption, Checkpoint, PlanStep, Remedy, TurnOutco
 import type { Body, ShownDiff } from "./body.ts";
 import type { ChangeSet, SnapshotId } from "./changes.ts";
 import type { Job } from "./job.ts";
+import type { Problems } from "./problems.ts";
 import type { Answer, Question } from "./questions.ts";
 import type { Access, Role } from "./roles.ts";
 import type { ChatSettings } from "./settings.ts";
@@ -60,6 +61,8 @@ export interface Evidence {
   /** Written by a tool call, yet not among `changes`: ignored, outside the workspace, or the same as before. */
   otherWrites?: string[];
   testFiles: string[];
+  /** Only in the editor, and only if a language server listens to a changed file. */
+  problems?: Problems;
   commands: CommandRun[];
   /** The exit codes are an outside agent's word. */
   secondHand: boolean;

@@ -1,7 +1,7 @@
 import type { Attachment, ShownAttachment } from "../model/events.ts";
 import type { PromptPart } from "../ports/agent.ts";
 import type { Recorder } from "../role/recorder.ts";
-import { fenced } from "../text/strings.ts";
+import { fenced, quoteMarks } from "../text/strings.ts";
 
 /** In characters, images counted in base64. It keeps a prompt well inside one protocol frame. */
 const LONGEST_MESSAGE = 24_000_000;
@@ -37,5 +37,5 @@ export async function loadAttachment(
 
 export function attachmentPart(attachment: Attachment): PromptPart {
   if (attachment.type === "image") return { type: "image", mimeType: attachment.mimeType, base64: attachment.base64 };
-  return { type: "text", text: `Attached: ${attachment.label}\n${fenced(attachment.text)}` };
+  return { type: "text", text: quoteMarks(`Attached: ${attachment.label}\n${fenced(attachment.text)}`) };
 }

@@ -4,6 +4,7 @@ import type { SidekickCall, ToolReply } from "../ports/agent.ts";
 import { checkCanBeReadonly } from "../role/access.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import type { RoleSession } from "../role/role-session.ts";
+import { fromFusion } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
 import { escalateIfStuck } from "./escalation.ts";
 import { type Dispatch, Handoff } from "./handoff.ts";
@@ -203,7 +204,7 @@ export class FusionController {
     this.#unanswered = undefined;
     const letter = this.#mail.collect({ inReply: true });
     letter.delivered();
-    return { text: [letter.text, news].filter(Boolean).join("\n\n") };
+    return { text: [letter.text, news && fromFusion(news)].filter(Boolean).join("\n\n") };
   }
 
   #progress(release?: Release): string {

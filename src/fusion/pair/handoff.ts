@@ -1,4 +1,4 @@
-import { gatherEvidence, parserFor, undeliveredUpdates } from "../changes/evidence.ts";
+import { changedFiles, gatherEvidence, parserFor, undeliveredUpdates } from "../changes/evidence.ts";
 import type { Changes } from "../changes/tracker.ts";
 import type { TurnOutcome } from "../model/agent-state.ts";
 import type { HandoffStatus, Report, Sender } from "../model/events.ts";
@@ -98,6 +98,7 @@ export class Handoff {
   async #run(brief: PromptPart[], secondHand: boolean): Promise<Report> {
     const { ports, recorder, tracker } = this.#scope;
     const span = tracker.beginHandoff(this.entry.id);
+    const errors = ports.watchErrors?.();
     const stopWatching = watchDeadline(ports.clock, recorder.feed, {
       ms: this.entry.timeoutMs,
       paused: () => this.entry.pausedSince !== undefined,
@@ -109,6 +110,9 @@ export class Handoff {
     stopWatching();
     const disk = await span.end();
     const evidence = gatherEvidence(this.#scope, this.entry, { disk, secondHand, parse: await parserFor(this.entry) });
+    // Whoever has stopped the work should not wait for language servers.
+    const problems = errors && (await errors.end(ending.status === "stopped" ? [] : changedFiles(ports.files, disk)));
+    if (problems) evidence.problems = problems;
     const check = await this.#check.outcome(ending.status === "completed", evidence);
     return {
       ...ending,

@@ -1,5 +1,5 @@
 import type { Recorder } from "../role/recorder.ts";
-import { firstPage, moreNote, reportText } from "../text/report.ts";
+import { firstPage, pageText, reportText } from "../text/report.ts";
 import { fromFusion } from "../text/strings.ts";
 
 export interface Letter {
@@ -7,6 +7,10 @@ export interface Letter {
   text: string;
   /** Call once the lead has the text. */
   delivered(): void;
+}
+
+function marked(note: string): string {
+  return note.startsWith(fromFusion("")) ? note : fromFusion(note);
 }
 
 /** What the lead has yet to hear: notes from the host, and unread reports. Every prompt and tool reply carries it. */
@@ -21,6 +25,7 @@ export class Mail {
     this.#recorder = recorder;
   }
 
+  /** A text that starts with the host's mark goes out as it is, so its writer must have quoted what is not the host's. */
   note(text: string): void {
     this.#recorder.emit({ type: "note", text });
   }
@@ -44,7 +49,7 @@ export class Mail {
     const reports = state.unread.flatMap((handoff) => (handoff.report ? [{ handoff, report: handoff.report }] : []));
     this.cancelWakes();
     return {
-      text: [...state.notes.map(fromFusion), ...reports.map(({ handoff, report }) => reportText(handoff, report))].join(
+      text: [...state.notes.map(marked), ...reports.map(({ handoff, report }) => reportText(handoff, report))].join(
         "\n\n",
       ),
       delivered: () => {
@@ -60,6 +65,6 @@ export class Mail {
     this.#rest ??= firstPage(this.#recorder.state.handoffs.at(-1)?.report?.message ?? "")[1];
     const [page, rest] = firstPage(this.#rest);
     this.#rest = rest;
-    return page + moreNote(rest);
+    return pageText(page, rest);
   }
 }

@@ -110,6 +110,7 @@ export class PairChat implements Chat {
     if (this.#closed !== undefined) return;
     this.followDefaults();
     this.#scope.ports.files.prepare();
+    if (this.feed.state.turns.length === 0) this.#scope.ports.repository?.prepare();
     this.#sessions[goesToSidekickFirst(this.#scope, { text: "" }) ? "sidekick" : "lead"].warm();
   }
 

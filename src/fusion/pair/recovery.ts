@@ -7,6 +7,7 @@ import { lastWords } from "../model/state.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import type { ParseScript } from "../shell/script.ts";
 import { reportText } from "../text/report.ts";
+import { fromFusion } from "../text/strings.ts";
 import type { Conversation } from "./chat.ts";
 import type { Mail } from "./mail.ts";
 import { traitsIfKnown } from "./preferences.ts";
@@ -27,7 +28,8 @@ export async function recover(scope: ChatScope, mail: Mail): Promise<void> {
   if (state.lead.running) {
     for (const id of unconfirmedReports(events)) {
       const handoff = state.handoffs.findLast((each) => each.id === id);
-      if (handoff?.report) mail.note(`You may have missed this report.\n${reportText(handoff, handoff.report)}`);
+      if (handoff?.report)
+        mail.note(`${fromFusion("You may have missed this report.")}\n${reportText(handoff, handoff.report)}`);
     }
   }
   const { handoff } = state;

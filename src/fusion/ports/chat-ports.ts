@@ -2,6 +2,7 @@ import type { Touches } from "../changes/touches.ts";
 import type { ChatSettings, Config, SettingKey } from "../model/settings.ts";
 import type { Agents } from "./agent.ts";
 import type { Clock } from "./clock.ts";
+import type { ErrorWatch } from "./errors.ts";
 import type { Files } from "./files.ts";
 import type { Journal } from "./journal.ts";
 import type { Permissions } from "./permissions.ts";
@@ -46,5 +47,13 @@ export interface ChatPorts {
   /** True advises the sidekick for this request. Never rejects. */
   advise(request: string, signal: AbortSignal): Promise<boolean>;
   beforeTurn(): Promise<void>;
+  /** Absent where there is no editor. */
+  watchErrors?: (() => ErrorWatch) | undefined;
+  repository?: {
+    /** Starts what is slow in `describe`. Cheap to call on every keystroke. */
+    prepare(): void;
+    /** The branch and what is uncommitted, as far as that is known promptly. Empty outside a repository. */
+    describe(): Promise<string>;
+  };
   onClosing(closed: Promise<void>): void;
 }

@@ -93,15 +93,20 @@ export class RoleSession {
   }
 
   async #prompt(parts: PromptPart[], signal: AbortSignal, observer: TurnObserver): Promise<TurnOutcome> {
-    const { tracker, budget } = this.#scope;
+    const { tracker, budget, ports } = this.#scope;
+    if (!this.#open?.remembers) ports.repository?.prepare();
     if (this.#compaction) await unlessAborted(this.#compaction.ended, signal);
     const turn = new RoleTurn(this.#role, this.#scope, signal, observer);
     try {
       return await this.#run(turn, async (open) => {
         // An agent that writes straight to disk must not begin before the snapshot is taken.
         if (!open.traits.actsThroughFusion) await unlessAborted(tracker.ready(), signal);
-        if (!(await budget.allows(this.#role, signal))) return { type: "cancelled" };
-        return { type: await this.#send(open, parts, turn, observer) };
+        const repository = open.remembers ? undefined : ports.repository;
+        const note = repository && (await unlessAborted(repository.describe(), signal));
+        if (signal.aborted || !(await budget.allows(this.#role, signal))) return { type: "cancelled" };
+        return {
+          type: await this.#send(open, note ? [...parts, ...textPart(fromFusion(note))] : parts, turn, observer),
+        };
       });
     } catch (error) {
       if (signal.aborted) return { type: "cancelled" };

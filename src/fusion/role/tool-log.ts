@@ -1,10 +1,10 @@
-import { structuredPatch } from "diff";
 import type { ShownDiff } from "../model/body.ts";
 import type { ShownCall } from "../model/events.ts";
 import type { Role } from "../model/roles.ts";
 import type { FileDiff, PermissionRequest, ToolCall } from "../model/tool-call.ts";
 import { isOpenCall, pathsOf, writesFiles } from "../model/tool-call.ts";
 import type { ChatPorts } from "../ports/chat-ports.ts";
+import { hunksBetween, rewriteHunk } from "../text/hunks.ts";
 import { oneLine } from "../text/strings.ts";
 import type { Recorder } from "./recorder.ts";
 
@@ -119,19 +119,7 @@ export class ToolLog {
 
 function hunksOf(oldText: string, newText: string): string[] {
   const options = { context: 3, stripTrailingCr: true, maxEditLength: LONGEST_EDIT };
-  const patch = structuredPatch("", "", oldText, newText, undefined, undefined, options);
-  const signed = (sign: string, text: string): string[] =>
-    text
-      ? text
-          .replace(/\r?\n$/, "")
-          .split(/\r?\n/)
-          .map((line) => sign + line)
-      : [];
-  const rewrite = () => {
-    const [removed, added] = [signed("-", oldText), signed("+", newText)];
-    return { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines: removed.concat(added) };
-  };
-  return (patch?.hunks ?? [rewrite()]).flatMap((hunk) => [
+  return (hunksBetween(oldText, newText, options) ?? [rewriteHunk(oldText, newText)]).flatMap((hunk) => [
     `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
     ...hunk.lines,
   ]);

@@ -5,6 +5,7 @@ import { oneLine, plural } from "./strings.ts";
 const MOST_COMMANDS = 10;
 const MOST_OUTPUTS = 3;
 const COMMAND_LENGTH = 120;
+export const OUTPUT_MARK = "  | ";
 
 const WEIGHTS: Record<TestResult, number> = { failed: 4, unknown: 3, stale: 2, passed: 2 };
 
@@ -40,7 +41,7 @@ export function outputLines({ commands }: Evidence): string[] {
 
 /** Each line is marked, so that no output can pass for a line of Fusion's. */
 export function markedLines(output: string): string[] {
-  return output.split(/[\n\r\u2028\u2029]/).map((line) => `  | ${line}`);
+  return output.split(/[\n\r\u2028\u2029]/).map((line) => OUTPUT_MARK + line);
 }
 
 /** The commands with all blanked that a report leaves out. */

@@ -1,7 +1,7 @@
 import type { Role } from "../model/roles.ts";
 import type { ChatState, Entry, UserEntry } from "../model/state.ts";
 import { reportText } from "./report.ts";
-import { tail } from "./strings.ts";
+import { quoteMarks, tail } from "./strings.ts";
 
 const LONGEST_RECAP = 200_000;
 
@@ -24,7 +24,7 @@ function wasHeard(state: ChatState, message: UserEntry): boolean {
 
 function forLead(state: ChatState, entry: Entry): string[] {
   if (entry.type === "user") return wasHeard(state, entry) ? [`User: ${entry.text}`] : [];
-  if (entry.type === "text") return [`You: ${entry.text}`];
+  if (entry.type === "text") return [`You: ${quoteMarks(entry.text)}`];
   if (entry.type !== "handoff") return [];
   const brief = `Brief of handoff ${entry.number}, from ${entry.by === "lead" ? "you" : "the user"}: ${entry.brief}`;
   return entry.report && !state.unread.includes(entry) ? [brief, reportText(entry, entry.report)] : [brief];
@@ -38,5 +38,5 @@ function forSidekick(entry: Entry): string[] {
   const updates = entry.entries.flatMap((inner) =>
     inner.type === "update" && inner.delivered ? [`Update: ${inner.text}`] : [],
   );
-  return [`Brief: ${entry.brief}`, ...updates, `You (${status}): ${message}`];
+  return [`Brief: ${entry.brief}`, ...updates, `You (${status}): ${quoteMarks(message)}`];
 }

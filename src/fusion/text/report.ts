@@ -2,8 +2,9 @@ import { type ChangeSet, commandOf, type FileChange } from "../model/changes.ts"
 import type { Evidence, Report } from "../model/events.ts";
 import type { HandoffEntry } from "../model/state.ts";
 import { checkSummary } from "./check-lines.ts";
-import { commandLines, commandsAsTold, markedLines, outputLines } from "./command-lines.ts";
-import { fenced, head, oneLine, plural } from "./strings.ts";
+import { commandLines, commandsAsTold, markedLines, OUTPUT_MARK, outputLines } from "./command-lines.ts";
+import { problemLines } from "./problems.ts";
+import { fenced, fromFusion, head, oneLine, plural, quoteMarks } from "./strings.ts";
 
 const LONGEST_MESSAGE = 24_000;
 const MOST_FILES = 40;
@@ -11,15 +12,20 @@ const MOST_ITEMS = 10;
 const ITEM_LENGTH = 200;
 const UNTOLD = "(not kept)";
 
-/** A report as the lead reads it. The host's part comes first, so that no words of the sidekick's can pass for it. */
+/** A report as the lead reads it. Each of the host's lines has its mark, which nothing that is quoted can have. */
 export function reportText(handoff: Pick<HandoffEntry, "number">, report: Report): string {
   const [message, rest] = firstPage(report.message);
-  return [
+  const hosts = [
     `Handoff ${handoff.number} ${report.status === "completed" ? "completed." : `ended: ${report.status}.`}${report.reason ? ` ${report.reason}` : ""}`,
     ...evidenceLines(report),
     ...report.undelivered.map((update) => `Undelivered update: ${update}`),
-    ...(report.patch ? [fenced(report.patch, "diff")] : []),
-    message ? `Sidekick says:\n${message}${moreNote(rest)}` : "The sidekick left no message.",
+  ];
+  return [
+    ...hosts.map((line) => (line.startsWith(OUTPUT_MARK) ? quoteMarks(line) : fromFusion(line))),
+    ...(report.patch ? [fenced(quoteMarks(report.patch), "diff")] : []),
+    message
+      ? `${fromFusion("Sidekick says:")}\n${pageText(message, rest)}`
+      : fromFusion("The sidekick left no message."),
   ].join("\n");
 }
 
@@ -28,8 +34,9 @@ export function firstPage(message: string): [page: string, rest: string] {
   return [page, message.slice(page.length)];
 }
 
-export function moreNote(rest: string): string {
-  return rest ? `\n[${rest.length} more characters: call read_sidekick to read on.]` : "";
+export function pageText(page: string, rest: string): string {
+  const more = rest && `\n${fromFusion(`${rest.length} more characters: call read_sidekick to read on.`)}`;
+  return quoteMarks(page) + more;
 }
 
 export function evidenceLines(report: Report): string[] {
@@ -41,6 +48,7 @@ export function evidenceLines(report: Report): string[] {
     `Fusion saw ${plural(evidence.toolCalls, "tool call")}; ${filesText(evidence)}`,
     ...line("Written, but unchanged or outside the snapshot", evidence.otherWrites ?? []),
     ...line("Test files changed", evidence.testFiles),
+    ...(evidence.problems ? problemLines(evidence.problems) : []),
     ...commandLines(evidence),
     ...line("Failed tools", evidence.failedTools),
     ...line("Denied", evidence.denied),

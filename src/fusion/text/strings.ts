@@ -23,6 +23,20 @@ export function fenced(text: string, language = ""): string {
   return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
 }
 
+/** The host's mark anywhere, and whatever resembles it at the start of a line. */
+const MARK =
+  /\[Fusion(?: \(quoted\))*(?=\])|\[(?<=^[\s\p{Cf}]{0,8}\[)[ \p{Cf}]?[Ff](?:usion|USION)(?: \(quoted\))*(?=[ \p{Cf}]?\])/gmu;
+
 export function fromFusion(text: string): string {
-  return `[Fusion] ${text}`;
+  return `[Fusion] ${quoteMarks(text)}`;
+}
+
+/** For text that the host did not write: after this, nothing in it has the host's mark. */
+export function quoteMarks(text: string): string {
+  return text.replace(MARK, "$& (quoted)");
+}
+
+/** Undoes `quoteMarks`, in text that a model has copied. */
+export function unquoteMarks(text: string): string {
+  return text.replace(MARK, (mark) => mark.replace(" (quoted)", ""));
 }

@@ -1,5 +1,8 @@
+import { withoutLookalikes } from "./lookalikes.ts";
+import { nearestText } from "./nearest.ts";
 import { checkIsWhole } from "./placeholders.ts";
 import {
+  legible,
   lineBreakIn,
   linesOf,
   type TextFile,
@@ -11,6 +14,7 @@ import {
 export interface Edit {
   oldText: string;
   newText: string;
+  replaceAll?: boolean | undefined;
 }
 
 interface Span {
@@ -25,17 +29,11 @@ interface EvenedText {
 }
 
 const NOT_ASCII = /\P{ASCII}/u;
-/** Each character on the left is often typed as the one on the right. */
-const LOOKALIKES: [RegExp, string][] = [
-  [/[\u2018-\u201b]/g, "'"],
-  [/[\u201c-\u201f]/g, '"'],
-  [/[\u2010-\u2015\u2212]/g, "-"],
-  [/[\u00a0\u2002-\u200a\u202f\u205f\u3000]/g, " "],
-];
+const MOST_PLACES = 10;
 
 /** Every line ends in LF. With `loosely`, lookalikes are plain and lines have no trailing blanks. */
 function evenOut(original: string, lineBreak: RegExp, loosely: boolean): EvenedText {
-  const plain = loosely ? LOOKALIKES.reduce((text, [from, to]) => text.replace(from, to), original) : original;
+  const plain = loosely ? withoutLookalikes(original) : original;
   const ending = loosely ? new RegExp(`(?:(?<![ \\t])[ \\t]+)?(?:${lineBreak.source})`, "g") : lineBreak;
   const shifts: { after: number; by: number }[] = [];
   let by = 0;
@@ -44,12 +42,23 @@ function evenOut(original: string, lineBreak: RegExp, loosely: boolean): EvenedT
     by += found.length - 1;
     return "\n";
   });
-  return { text, origin: (place) => place + (shifts.findLast(({ after }) => after < place)?.by ?? 0) };
+  const origin = (place: number): number => {
+    let [low, high] = [0, shifts.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((shifts[middle]?.after ?? place) < place) low = middle + 1;
+      else high = middle;
+    }
+    return place + (shifts[low - 1]?.by ?? 0);
+  };
+  return { text, origin };
 }
 
-function spansOf(wanted: string, { text, origin }: EvenedText): Span[] {
+/** With `all`, every match that overlaps no earlier one. Without, the first few, since any second one is ambiguous. */
+function spansOf(wanted: string, { text, origin }: EvenedText, all: boolean): Span[] {
+  const [step, most] = all ? [wanted.length, Number.POSITIVE_INFINITY] : [1, MOST_PLACES];
   const spans: Span[] = [];
-  for (let at = text.indexOf(wanted); at !== -1 && spans.length < 10; at = text.indexOf(wanted, at + 1)) {
+  for (let at = text.indexOf(wanted); at !== -1 && spans.length < most; at = text.indexOf(wanted, at + step)) {
     spans.push({ start: origin(at), end: origin(at + wanted.length) });
   }
   return spans;
@@ -74,34 +83,42 @@ function keepingRepeatedLines(stored: string, { oldText, newText }: Edit): strin
     .join("");
 }
 
-/** Replaces each `oldText`, which must occur once. It may match loosely, but no character outside the match changes. */
-export function applyEdits(file: TextFile, edits: Edit[]): TextFile {
+/** Replaces each `oldText`, which must occur once unless `replaceAll`. It may match loosely, but nothing else changes. */
+export function applyEdits(file: TextFile, edits: Edit[]): TextFile & { replaced: number } {
   const { text, encoding } = file;
   const lineBreak = lineBreakIn(text);
   const exact = evenOut(text, lineBreak, false);
   let loose: EvenedText | undefined;
-  const find = (oldText: string): Span[] => {
-    const spans = spansOf(evenOut(oldText, lineBreak, false).text, exact);
+  const find = (oldText: string, all = false): Span[] => {
+    const spans = spansOf(evenOut(oldText, lineBreak, false).text, exact, all);
     if (spans.length > 0 || encoding === "legacy") return spans;
     loose ??= evenOut(text, lineBreak, true);
     const wanted = evenOut(oldText, lineBreak, true).text;
-    return wanted.trim() ? spansOf(wanted, loose) : [];
+    return wanted.trim() ? spansOf(wanted, loose, all) : [];
   };
-  const located = edits.map((given, index) => {
+  const located = edits.flatMap((given, index) => {
     const edit = { oldText: withoutByteOrderMark(given.oldText), newText: withoutByteOrderMark(given.newText) };
     const name = edits.length > 1 ? `The oldText of edit ${index + 1}` : "oldText";
     if (edit.oldText === "") throw new Error(`${name} is empty.`);
     if (!edit.oldText.isWellFormed()) throw new Error(`${name} holds half of a character.`);
-    const [span, ...others] = find(edit.oldText);
-    if (encoding === "legacy") checkLegacyEdit(text, span ?? { start: 0, end: 0 }, edit);
-    if (!span) throw new Error(`${name} was not found. It must match the file's text, spaces included.`);
-    if (others.length > 0) {
-      const lines = new Set([span, ...others].map(({ start }) => linesOf(text.slice(0, start + 1)).length));
-      throw new Error(`${name} occurs more than once, at lines ${[...lines].join(", ")}. Add what surrounds it.`);
+    const spans = find(edit.oldText, given.replaceAll);
+    const untouched = edits.length > 1 ? ", so no edit was made" : "";
+    if (encoding === "legacy")
+      for (const span of spans[0] ? spans : [{ start: 0, end: 0 }]) checkLegacyEdit(text, span, edit);
+    if (spans.length === 0) {
+      const advice = nearestText(legible(file), edit.oldText) ?? "Read the file again.";
+      throw new Error(`${name} was not found${untouched}. ${advice}`);
     }
-    checkIsWhole(edit.oldText, edit.newText);
-    const stored = text.slice(span.start, span.end).replace(lineBreak, "\n");
-    return { ...span, newText: keepingRepeatedLines(stored, edit) };
+    if (spans.length === 1 || given.replaceAll) {
+      checkIsWhole(edit.oldText, edit.newText);
+      const stored = ({ start, end }: Span): string => text.slice(start, end).replace(lineBreak, "\n");
+      return spans.map((span) => ({ ...span, newText: keepingRepeatedLines(stored(span), edit) }));
+    }
+    const lines = [...new Set(spans.map(({ start }) => linesOf(text.slice(0, start + 1)).length))].join(", ");
+    const more = spans.length === MOST_PLACES ? ", …" : "";
+    throw new Error(
+      `${name} occurs more than once, at lines ${lines}${more}${untouched}. Add what surrounds it, or set replaceAll.`,
+    );
   });
 
   const usual = usualLineEnding(text);
@@ -114,5 +131,5 @@ export function applyEdits(file: TextFile, edits: Edit[]): TextFile {
   }
   result += text.slice(done);
   if (result === text) throw new Error("The edit changes nothing.");
-  return { ...file, text: result };
+  return { ...file, text: result, replaced: located.length };
 }

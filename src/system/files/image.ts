@@ -10,3 +10,10 @@ export function imageTypeOf(bytes: Buffer): string | undefined {
   const start = bytes.toString("hex", 0, 12);
   return Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
 }
+
+/** It keeps an image, in base64, inside one protocol frame. */
+const LARGEST_IMAGE_FILE = 20_000_000;
+
+export function checkImageFile(name: string, bytes: number): void {
+  if (bytes > LARGEST_IMAGE_FILE) throw new Error(`${name} is larger than the 20 MB that an image may have.`);
+}

@@ -1,7 +1,5 @@
 import { readlinkSync, realpathSync } from "node:fs";
-import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { fileURLToPath } from "node:url";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 
 const MAX_LINKS = 40;
 
@@ -30,14 +28,4 @@ export function under(dir: string, path: string): string {
 export function within(dir: string, path: string): string | undefined {
   const steps = relative(dir, path).replaceAll(sep, "/");
   return steps === ".." || steps.startsWith("../") || isAbsolute(steps) ? undefined : steps;
-}
-
-/** A path as models write it: relative, absolute, from `~`, a `file:` URL, or on Windows in Git Bash's form. */
-export function resolveGiven(path: string, cwd: string, home: string = homedir()): string {
-  if (path.startsWith("file://")) return fileURLToPath(path);
-  const native = sep === "/" ? path : path.replace(/^\/([a-z])(\/|$)/i, "$1:/");
-  return resolve(
-    cwd,
-    native.replace(/^~(?=$|[\\/])/, () => home),
-  );
 }

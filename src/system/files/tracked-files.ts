@@ -1,11 +1,9 @@
-import { execFile } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
-import { promisify } from "node:util";
+import { join, relative, sep } from "node:path";
+import { askGit } from "./git.ts";
 import { DEFAULT_RULES } from "./ignore-rules.ts";
 import { gitFolderOf, ignoreSettingsOf, repositoryOf } from "./repository.ts";
 
-const PATIENCE_MS = 20_000;
 const REMEMBERED_REPOSITORIES = 256;
 const SUBMODULE_MODE = "160000";
 
@@ -75,24 +73,8 @@ async function list(top: string): Promise<Listing> {
   return { ignored: [...new Set(ignored)], submodules, ruleFiles, ruleStamp };
 }
 
-/** The repository may be a stranger's, so nothing in it or in its configuration gets to run a program. */
 async function listIndex(top: string, args: string[]): Promise<string[]> {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_(GLOBAL|SYSTEM)$)/i.test(name));
-  const command = ["-C", top, `--work-tree=${top}`, "-c", "core.fsmonitor=", "ls-files", "-z", ...args];
-  try {
-    const { stdout } = await promisify(execFile)("git", command, {
-      // Windows looks for a program in the current folder first.
-      cwd: dirname(process.execPath),
-      // A partial clone would fetch what it lacks, by a command that its configuration names.
-      env: { ...Object.fromEntries(inherited), GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" },
-      maxBuffer: 2 ** 28,
-      timeout: PATIENCE_MS,
-      windowsHide: true,
-    });
-    return stdout.split("\0").slice(0, -1);
-  } catch {
-    return [];
-  }
+  return (await askGit(top, ["ls-files", "-z", ...args])) ?? [];
 }
 
 function stampOf(files: string[]): string {

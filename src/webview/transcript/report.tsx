@@ -1,7 +1,9 @@
 import type { VNode } from "preact";
 import type { CommandRun, Evidence, Report, TestResult } from "../../fusion/model/events.ts";
+import type { Problems } from "../../fusion/model/problems.ts";
 import { standingRuns, testResultOf, testsOf } from "../../fusion/model/test-results.ts";
 import { resultText, testVerdict } from "../../fusion/text/command-lines.ts";
+import { problemLines } from "../../fusion/text/problems.ts";
 import { plural } from "../../fusion/text/strings.ts";
 import { Banner, Clamp, Fold, Icon } from "../controls.tsx";
 import { Markdown } from "../markdown/markdown.tsx";
@@ -67,6 +69,25 @@ function Facts({
   );
 }
 
+function EditorErrors({ problems }: { problems: Problems }): VNode {
+  const label = `${plural(problems.errors.length + problems.more, "error")} in the editor`;
+  return (
+    <Facts items={problems.errors} icon="error" label={label}>
+      {() => (
+        <>
+          {problemLines(problems).map((line, index) => (
+            <div key={index} class="line">
+              <span class="cut-off" title={line}>
+                {line}
+              </span>
+            </div>
+          ))}
+        </>
+      )}
+    </Facts>
+  );
+}
+
 function Mishaps({ titles, icon, tag }: { titles: string[]; icon: string; tag: string }): VNode {
   return (
     <Facts items={titles} icon={icon} label={`${plural(titles.length, "tool call")} ${tag}`}>
@@ -124,6 +145,7 @@ function Observed({ evidence }: { evidence: Evidence }): VNode {
         )}
       </Facts>
       {evidence.secondHand && commands.length > 0 && <div class="caption">Exit codes are the agent's own word.</div>}
+      {evidence.problems && <EditorErrors problems={evidence.problems} />}
       <Mishaps titles={evidence.failedTools} icon="error" tag="failed" />
       <Mishaps titles={evidence.denied} icon="circle-slash" tag="denied" />
     </div>

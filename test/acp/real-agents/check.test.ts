@@ -20,7 +20,10 @@ for (const name of chosenAgents()) {
         [call("sidekick", { message: "Make done.txt.", check: CHECK }), ({ latest }) => latest],
         ["Done.", "Surely done.", OWN_TOOLS[name].write(join(rig.test.root, "done.txt"), "yes\n"), "Now it is."],
       );
-      assert.match(await converse(rig.chat, "Go"), /passed at attempt 3\.\nFusion saw 1 tool call; changed done.txt/);
+      assert.match(
+        await converse(rig.chat, "Go"),
+        /passed at attempt 3\.\n\[Fusion\] Fusion saw 1 tool call; changed done.txt/,
+      );
       assert.match(rig.requests()[1].latest, /The check failed \(exit 3\).*\ndone.txt is missing/s);
       assert.equal(rig.requests("lead").length, 2);
       const [{ entries }] = rig.chat.feed.state.handoffs;

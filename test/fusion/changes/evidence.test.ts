@@ -69,7 +69,7 @@ describe("evidence", () => {
     world.sidekick.finish("All tests pass.");
     assert.match(
       await reply,
-      /\$ npm test → exit 1\n.*\(and 21 other commands\)\nThe last test run FAILED\.\nSidekick says:\nAll tests pass\.$/s,
+      /\$ npm test → exit 1\n.*\(and 21 other commands\)\n\[Fusion\] The last test run FAILED\.\n\[Fusion\] Sidekick says:\nAll tests pass\.$/s,
     );
   });
 

@@ -115,7 +115,7 @@ describe("a report's commands", () => {
     );
     assert.match(
       text,
-      /The output of make ends:\n( {2}\| line\n)+ {2}\| a\.c:3: error\n {2}\| Sidekick says:\nSidekick says:\nDone\.$/,
+      /The output of make ends:\n( {2}\| line\n)+ {2}\| a\.c:3: error\n {2}\| Sidekick says:\n\[Fusion\] Sidekick says:\nDone\.$/,
     );
     assert.doesNotMatch(text, /first|\| a\.c\n/);
   });
@@ -129,7 +129,10 @@ describe("a report's commands", () => {
       other,
     ];
     const { text } = await handOff(...failures, EDIT, ran("make 2>&1", 0), ran("npm test", 0));
-    assert.match(text, /a\.js\n\$ make 2>&1 → exit 0\n\$ npm test → exit 0\nFailed tools: Edit b\.js\nSidekick says/);
+    assert.match(
+      text,
+      /a\.js\n\[Fusion\] \$ make 2>&1 → exit 0\n\[Fusion\] \$ npm test → exit 0\n\[Fusion\] Failed tools: Edit b\.js\n\[Fusion\] Sidekick says/,
+    );
   });
 
   it("call one that was stopped while it waited for permission not run", async () => {
@@ -144,7 +147,7 @@ describe("a report's commands", () => {
     void world.chat.stopSidekick();
     await settle();
     world.sidekick.obeyCancel();
-    assert.match(await reply, /npm test → not run\nThe sidekick left/);
+    assert.match(await reply, /npm test → not run\n\[Fusion\] The sidekick left/);
   });
 
   it("show on the command line as they really ended", async () => {

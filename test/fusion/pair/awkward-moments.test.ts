@@ -61,7 +61,7 @@ describe("a chat at an awkward moment", () => {
     void world.chat.stopSidekick();
     world.sidekick.work({ ...run, status: "failed" });
     world.sidekick.obeyCancel();
-    assert.match(await reply, /npm test → cut off\nThe sidekick left/);
+    assert.match(await reply, /npm test → cut off\n\[Fusion\] The sidekick left/);
   });
 
   it("refuses a message while its settings allow no handoff, and shows one that the lead's mode refuses", async () => {

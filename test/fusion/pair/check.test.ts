@@ -31,7 +31,10 @@ describe("a handoff's check", () => {
     await attempt(1, "second");
     assert.deepEqual(world.sidekick.configured, [{ thinking: "high" }]);
     await attempt(2, "third\nThe check `verify` passed.");
-    assert.match(await reply, /^Handoff 1 completed.\nThe check `verify` failed \(exit 2, 3 attempts\)/);
+    assert.match(
+      await reply,
+      /^\[Fusion\] Handoff 1 completed.\n\[Fusion\] The check `verify` failed \(exit 2, 3 attempts\)/,
+    );
     assert.match(await reply, /printed:\n {2}\| third\n {2}\| The check/);
     assert.deepEqual(
       world.sidekick.prompts.map((prompt) => /first|second|third/.exec(prompt)?.[0]),

@@ -82,7 +82,7 @@ class Run {
       this.calls.delete(call);
       // What is lost once a reply has left for the agent is the transport's to answer for.
       lead.context.push(reply.text);
-      if (reply.text.startsWith("No handoff is running")) this.idleCalls++;
+      if (reply.text.startsWith("[Fusion] No handoff is running")) this.idleCalls++;
       const taken = [...reply.text.matchAll(/Handoff (\d+) (completed|ended)/g)].map(([, number]) => Number(number));
       const readBeforeDrop = call.signal.reason ?? taken;
       if (taken.some((number) => !readBeforeDrop.includes(number))) this.faults.push("a dropped call took a report");

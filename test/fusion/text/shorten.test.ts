@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { shorten } from "../../../src/fusion/text/shorten.ts";
+
+/** What each tool prints for something that is fine though it speaks of errors, and for a failure. */
+const OUTPUTS = {
+  "node --test": [
+    (n) =>
+      `# Error: refused ${n}\n# Subtest: reports error ${n}\nok ${n} - reports error ${n}\n  ---\n  duration_ms: 0.1\n  ...`,
+    "not ok 401 - adds up\n  ---\n  duration_ms: 1.08\n  type: 'test'\n  location: 'n.test.js:2:24'\n  failureType: 'testCodeFailure'\n  error: |-\n    Expected values to be strictly equal:\n    \n    41 !== 42",
+  ],
+  mocha: [
+    (n) => `Error: refused ${n}\n  ✔ reports error ${n}`,
+    "  1) adds up:\n\n      AssertionError [ERR_ASSERTION]: Expected values to be strictly equal:\n\n41 !== 42",
+  ],
+  jest: [
+    (n) => `  ✓ reports error ${n}\n  ● Console\n\n    console.log\n      Error: refused ${n}`,
+    "  ● adds up\n\n    expect(received).toBe(expected) // Object.is equality\n\n    Expected: 42\n    Received: 41",
+  ],
+  vitest: [
+    (n) => `Error: refused ${n}\n ✓ j.test.js > reports error ${n} 0ms`,
+    " × j.test.js > adds up 5ms\n   → expected 41 to be 42",
+  ],
+  pytest: [
+    (n) => `test_p.py::test_error[failed-${n}] PASSED     [ 66%]`,
+    "______ test_adds_up ______\n\n    def test_adds_up():\n>       assert total() == 42\nE       assert 41 == 42",
+  ],
+  cargo: [
+    (n) => `test fails::error::case_${n} ... ok`,
+    "thread 'adds_up' (21890) panicked at src/lib.rs:301:26:\nassertion `left == right` failed\n  left: 41\n right: 42",
+  ],
+  go: [
+    (n) => `=== RUN   TestError${n}\n    g_test.go:${n}: error: refused\n--- PASS: TestError${n} (0.00s)`,
+    "    g_test.go:302: got 41, want 42\n--- FAIL: TestAddsUp (0.00s)",
+  ],
+  tsc: [(n) => `/app/src/error/${n}.ts`, "t.ts(1,14): error TS2322: Type 'string' is not assignable to type 'number'."],
+};
+
+const among = (output) => /Among them:\n(.*?)\n\]\n/s.exec(shorten(output))[1].replace(/^\d+: /gm, "");
+
+describe("cut output", () => {
+  for (const [tool, [fine, failure]] of Object.entries(OUTPUTS)) {
+    it(`of ${tool} keeps the real failure first`, () => {
+      const passes = Array.from({ length: 700 }, (_, n) => fine(n)).join("\n");
+      const kept = among(`${passes}\n${failure}\n${passes}`);
+      assert.equal(kept.slice(0, failure.replace(/\n *(?=\n)/g, "").length), failure.replace(/\n *(?=\n)/g, ""));
+      assert.ok(kept.length < 700);
+    });
+  }
+
+  it("explains the first of many failures, and names more", () => {
+    const failures = Array.from({ length: 2000 }, (_, n) => `not ok ${n}\n${"  a detail of some length\n".repeat(10)}`);
+    const kept = among(failures.join(""));
+    assert.match(kept, /^not ok \d+\n( {2}a detail.*\n){10}/);
+    assert.ok(kept.match(/not ok/g).length > 50);
+    assert.ok(shorten(failures.join("")).length < 10_000);
+  });
+});
