@@ -16,12 +16,12 @@ import type {
   Steering,
   Turn,
 } from "../fusion/ports/agent.ts";
-import { AgentFailure } from "../fusion/ports/agent-failure.ts";
+import { AgentFailure, PromptRefused } from "../fusion/ports/agent-failure.ts";
 import type { ToolServer } from "../mcp/server.ts";
 import type { Program } from "../system/process/tree.ts";
 import { AgentLog } from "./connection/agent-log.ts";
 import { Connection } from "./connection/connection.ts";
-import { causeOf, needsSignIn, remedyOf } from "./connection/failure.ts";
+import { causeOf, needsSignIn, refusesPrompt, remedyOf } from "./connection/failure.ts";
 import { AgentMachine } from "./machine.ts";
 import { runOwnCommand } from "./own-command.ts";
 import type { AgentSetup } from "./workbench.ts";
@@ -177,7 +177,8 @@ export abstract class AcpAgent implements Agent {
 
   /** The error as the user may read it and the chat may store it. */
   protected failureOf(error: unknown, message = causeOf(error)): AgentFailure {
-    return new AgentFailure(this.#log.redact(message), remedyOf(error));
+    const Failure = this.sessionId && refusesPrompt(error) ? PromptRefused : AgentFailure;
+    return new Failure(this.#log.redact(message), remedyOf(error));
   }
 
   async #connect(): Promise<void> {

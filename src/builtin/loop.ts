@@ -2,10 +2,12 @@ import type { StopReason } from "@agentclientprotocol/sdk/unstable";
 import type { AssistantMessage, AssistantMessageEvent, ToolCall, UserMessage } from "@earendil-works/pi-ai";
 import { raceWithAbortSignal } from "@earendil-works/pi-ai/utils/abort";
 import { SerialQueue } from "../fusion/util/promises.ts";
+import { unfitFor } from "./context/fit.ts";
 import { resultOf, toolCallsOf } from "./context/history.ts";
 import type { Exchange, ModelChoice, RequestBuilder } from "./context/requests.ts";
 import { getAnswer } from "./models/answers.ts";
 import { ContextOverflow, Halted, passGate, RequestRefused } from "./models/call.ts";
+import type { Endpoint } from "./models/directory.ts";
 import { onlyLooks } from "./tools/toolbox.ts";
 
 const MOST_AT_ONCE = 8;
@@ -26,6 +28,7 @@ export class AgentLoop {
   private steers: Steer[] | undefined = [];
   /** A prompt that fails before the model has begun to answer is taken back. */
   private retractable = true;
+  private endpoint: Endpoint | undefined;
   private readonly refreshes = new SerialQueue();
 
   constructor(requests: RequestBuilder, choose: () => Promise<ModelChoice>, signal: AbortSignal) {
@@ -34,8 +37,9 @@ export class AgentLoop {
     this.signal = signal;
   }
 
-  /** Returns false if it is too late. */
+  /** Returns false if it is too late, or if the message may not fit: as a prompt of its own it can be refused. */
   steer(steer: Steer): boolean {
+    if (this.endpoint && unfitFor(this.endpoint, steer.content)) return false;
     return !this.signal.aborted && this.steers?.push(steer) !== undefined;
   }
 
@@ -43,6 +47,9 @@ export class AgentLoop {
     const { requests } = this;
     requests.addPrompt(prompt);
     try {
+      this.endpoint = (await this.choose()).endpoint;
+      const unfit = unfitFor(this.endpoint, prompt);
+      if (unfit) throw unfit;
       return await this.untilDone();
     } catch (error) {
       if (this.signal.aborted || error instanceof Halted) {

@@ -32,6 +32,8 @@ export const EDITOR_PROVIDER = "vscode";
 
 /** The `data` of the error that a failed request gets. Its `message` is ready to be shown. */
 export interface Failure {
+  /** The request would be refused again as it is. */
+  refused: boolean;
   remedy?: Remedy;
 }
 

@@ -66,7 +66,7 @@ async function explained<Result>(work: () => Promise<Result>): Promise<Result> {
   } catch (error) {
     const known = error instanceof RemediableError;
     if (!known) console.error(error);
-    const failure: Failure = { remedy: known ? error.remedy : "show-log" };
+    const failure: Failure = { remedy: known ? error.remedy : "show-log", refused: known && error.refusesContent };
     throw new RequestError(INTERNAL_ERROR, messageOf(error), failure);
   }
 }

@@ -135,7 +135,7 @@ export class Agent {
   failure(text = "Go") {
     return this.prompt(text).then(
       (reason) => assert.fail(`The prompt ended with ${reason}.`),
-      ({ message, data }) => ({ message, accepted: this.accepted, ...data }),
+      ({ message, data }) => ({ message, accepted: this.accepted, remedy: data.remedy }),
     );
   }
 

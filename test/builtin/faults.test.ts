@@ -60,7 +60,7 @@ describe("the built-in agent, when the model service fails", () => {
     const { agent, model } = await start([status(400, {}, "This model does not support image input")]);
     await assert.rejects(agent.prompt("Look", { type: "image", mimeType: "image/png", data: PIXEL }), {
       message: /does not support image input/,
-      data: { remedy: "choose-model" },
+      data: { remedy: "choose-model", refused: true },
     });
     assert.equal(agent.accepted, false);
     assert.equal(model.requests.length, 1);

@@ -1,6 +1,7 @@
 import { RequestError } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { Remedy } from "../../fusion/model/agent-state.ts";
+import { PromptRefused } from "../../fusion/ports/agent-failure.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 
 export function needsSignIn(error: unknown): boolean {
@@ -25,4 +26,14 @@ const remedySchema = z.object({ remedy: z.enum(["set-up-provider", "choose-agent
 /** The built-in agent puts a remedy in its error's data. */
 export function remedyOf(error: unknown): Remedy | undefined {
   return remedySchema.safeParse(error instanceof RequestError ? error.data : error).data?.remedy;
+}
+
+const saysRefused = z.object({ refused: z.boolean() });
+const REFUSAL =
+  /\b(400|413|415|422)\b|too (long|large)|(context|token) (length|limit|window)|\bimages?\b|invalid (params|request)/i;
+
+/** Whether the prompt itself is the cause. The built-in agent says so; of any other, only its words can tell. */
+export function refusesPrompt(error: unknown): boolean {
+  if (!(error instanceof RequestError)) return error instanceof PromptRefused;
+  return saysRefused.safeParse(error.data).data?.refused ?? REFUSAL.test(causeOf(error));
 }

@@ -10,7 +10,7 @@ import {
 } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { AgentSettings, PromptPart, Steering, Turn } from "../../fusion/ports/agent.ts";
-import { AgentFailure, NeedsUser } from "../../fusion/ports/agent-failure.ts";
+import { AgentFailure, NeedsUser, PromptRefused } from "../../fusion/ports/agent-failure.ts";
 import { AcpAgent, type Launch } from "../acp-agent.ts";
 import { causeOf, needsSignIn } from "../connection/failure.ts";
 import { sessionRequest } from "../session-request.ts";
@@ -69,7 +69,7 @@ export class OutsideAgent extends AcpAgent {
   prompt(parts: PromptPart[], turn: Turn): Promise<"done" | "cancelled"> {
     return this.#explained(async () => {
       const blocks = this.blocksOf(parts);
-      if (!blocks) throw new AgentFailure(`${this.setup.agent.label} takes no images.`, "choose-agent");
+      if (!blocks) throw new PromptRefused(`${this.setup.agent.label} takes no images.`, "choose-agent");
       return this.endingOf(await this.during(turn, () => this.#converse(blocks, turn)), turn);
     });
   }

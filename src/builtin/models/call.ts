@@ -14,16 +14,19 @@ const UNREACHABLE =
   /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|connection error|fetch failed|certificate/i;
 const UNTRUSTED = "Add its issuer to the system's certificates, or name that file in NODE_EXTRA_CA_CERTS.";
 
-export class ContextOverflow extends RemediableError {}
+export class ContextOverflow extends RemediableError {
+  override refusesContent = true;
+}
 
 /** The provider was reached and took the key, but not this request. */
 export class RequestRefused extends RemediableError {
   /** In the provider's words alone. */
   readonly reason: string;
 
-  constructor(model: string, reason: string) {
+  constructor(model: string, reason: string, status: number) {
     super(`${model} failed: ${reason}.`, "choose-model");
     this.reason = reason;
+    this.refusesContent = [400, 404, 413, 415, 422].includes(status) && !/credit|billing|balance|quota/i.test(reason);
   }
 }
 
@@ -64,7 +67,7 @@ function explain(failed: Attempt, { name, model }: Endpoint): RemediableError {
     const message = `${model.provider} does not know the model "${model.id}", or its address is wrong (${detail}).`;
     return new RemediableError(message, "choose-model");
   }
-  return new RequestRefused(name, detail);
+  return new RequestRefused(name, detail, status);
 }
 
 const wordsOf = ({ message, response }: Attempt): string => response?.refusal ?? message.errorMessage ?? "";

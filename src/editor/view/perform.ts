@@ -1,8 +1,9 @@
 import * as vscode from "vscode";
 import type { Attachment } from "../../fusion/model/events.ts";
 import { loadAttachment } from "../../fusion/pair/attachments.ts";
-import type { Chat } from "../../fusion/pair/chat.ts";
+import type { Chat, Conversation } from "../../fusion/pair/chat.ts";
 import { submit } from "../../fusion/pair/commands.ts";
+import type { Written } from "../../fusion/pair/lead-prompt.ts";
 import { SerialQueue } from "../../fusion/util/promises.ts";
 import type { DraftItem, Intent } from "../../webview/intents.ts";
 import type { Draft } from "../../webview/protocol.ts";
@@ -25,8 +26,17 @@ async function withdraw(chat: Chat, id: string, addToDraft: AddToDraft): Promise
   const queued = chat.feed.state.queued.find((message) => message.id === id);
   if (!queued) return;
   chat.withdraw(id);
-  addToDraft({ text: queued.text, items: [] });
-  addToDraft({ text: "", items: await Promise.all(queued.attachments.map((shown) => loadAttachment(chat, shown))) });
+  await giveBack(chat, queued, addToDraft);
+}
+
+/** Puts a message that was not sent back into the box. */
+export async function giveBack(
+  from: Conversation,
+  { text, attachments }: Written,
+  addToDraft: AddToDraft,
+): Promise<void> {
+  addToDraft({ text, items: [] });
+  addToDraft({ text: "", items: await Promise.all(attachments.map((shown) => loadAttachment(from, shown))) });
 }
 
 async function mentionDropped(address: string): Promise<Draft["items"][number]> {

@@ -7,7 +7,7 @@ import type { Draft, HostMessage, Surroundings } from "../../webview/protocol.ts
 import { type Editor, type Insertion, isRun } from "../context.ts";
 import { selectionLabel } from "./attachments.ts";
 import { Drafts } from "./drafts.ts";
-import { perform } from "./perform.ts";
+import { giveBack, perform } from "./perform.ts";
 import { relay } from "./relay.ts";
 
 /** The host's side of one view. The view loads its page anew when it is moved, and the page then says `ready` again. */
@@ -103,9 +103,19 @@ export class ViewSession {
     this.#stopRelay?.();
     const history = new TextEncoder().encode(JSON.stringify(feed.events));
     this.#post({ type: "show", id, isChat: !isRun(conversation), now: Date.now(), history });
-    this.#stopRelay = relay(feed, async (events) =>
+    const stopRelay = relay(feed, async (events) =>
       this.#webview.postMessage({ type: "events", events } satisfies HostMessage),
     );
+    const unsubscribe = feed.subscribe((event) => {
+      const refused =
+        event.type === "withdrawn" && event.refused && feed.state.turns.findLast((turn) => turn.id === event.id);
+      if (refused)
+        giveBack(conversation, refused, (draft) => this.#addToDraft(draft)).catch((error) => this.#fail(error));
+    });
+    this.#stopRelay = () => {
+      stopRelay();
+      unsubscribe();
+    };
     // Only an empty chat, or one that has failed for want of it, asks for a provider. Finding out may start a process.
     const { entries, outcome } = feed.state;
     const asksForProvider =

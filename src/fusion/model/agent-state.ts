@@ -48,4 +48,7 @@ export interface Checkpoint {
 export type Remedy = "set-up-provider" | "choose-agent" | "choose-model" | "show-log";
 
 export type TurnOutcome =
-  { type: "done" } | { type: "cancelled" } | { type: "failed"; message: string; remedy?: Remedy };
+  | { type: "done" }
+  | { type: "cancelled" }
+  /** `refused`: the prompt itself was refused, and is not in the agent's context. */
+  | { type: "failed"; message: string; remedy?: Remedy; refused?: true };

@@ -40,10 +40,13 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
     case "queued":
       state.queued = [...state.queued, event];
       return [];
-    case "withdrawn":
+    case "withdrawn": {
+      const entry = state.unheard.find(({ id }) => id === event.id);
       state.queued = state.queued.filter(({ id }) => id !== event.id);
-      state.unheard = state.unheard.filter(({ id }) => id !== event.id);
-      return [];
+      state.unheard = state.unheard.filter((other) => other !== entry);
+      if (entry) entry.unsent = true;
+      return entry ? [entry] : [];
+    }
     case "user": {
       state.queued = state.queued.filter(({ id }) => id !== event.id);
       const entry = place(state, event);
@@ -280,7 +283,7 @@ function endLeadTurn(state: ChatState, { at, outcome }: EventOf<"lead-end">): En
   const notice = (fields: Pick<NoticeEntry, "level" | "text" | "remedy" | "retryable">): number =>
     changed.push(place(state, { type: "notice", at, role: "lead", ...fields }));
   if (outcome.type === "failed")
-    notice({ level: "error", text: outcome.message, remedy: outcome.remedy, retryable: true });
+    notice({ level: "error", text: outcome.message, remedy: outcome.remedy, retryable: !outcome.refused });
   if (outcome.type === "interrupted") notice({ level: "warning", text: "This turn was interrupted.", retryable: true });
   if (outcome.type === "cancelled") notice({ level: "info", text: "Stopped." });
   return changed;

@@ -19,6 +19,8 @@ export interface UserEntry extends EntryBase {
   to: Role;
   text: string;
   attachments: ShownAttachment[];
+  /** It never reached the lead, and never will. */
+  unsent?: true;
   before?: SnapshotId;
   changes?: ChangeSet;
 }

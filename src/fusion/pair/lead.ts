@@ -1,3 +1,4 @@
+import type { TurnOutcome } from "../model/agent-state.ts";
 import type { EventOf } from "../model/events.ts";
 import { isPlanning } from "../model/plan-mode.ts";
 import { writesFiles } from "../model/tool-call.ts";
@@ -150,7 +151,7 @@ export class Lead {
         this.#announced.clear();
         this.#turn = undefined;
         this.#halted ||= outcome.type === "failed" && !stopped;
-        recorder.emit({ type: "lead-end", outcome: turn.cut ?? outcome });
+        recorder.emit({ type: "lead-end", outcome: turn.cut ?? this.#returnRefused(outcome) });
         if (outcome.type === "done") this.#scope.budget.warnIfBlind("lead");
         ended.resolve();
         this.#hooks.settled();
@@ -193,6 +194,16 @@ export class Lead {
         this.#observe(update);
       },
     });
+  }
+
+  /** A refused message would ride with every later one, and have that refused too. */
+  #returnRefused(outcome: TurnOutcome): TurnOutcome {
+    if (outcome.type !== "failed" || !outcome.refused) return outcome;
+    const { recorder } = this.#scope;
+    const { unheard } = recorder.state;
+    for (const { id } of unheard) recorder.emit({ type: "withdrawn", id, refused: true });
+    const { refused: _, ...failure } = outcome;
+    return unheard.length > 0 ? { ...outcome, message: `${outcome.message} Your message was not sent.` } : failure;
   }
 
   #observe(update: AgentUpdate): void {

@@ -10,6 +10,9 @@ export class AgentFailure extends Error {
   }
 }
 
+/** The prompt itself was refused, so sending it again, alone or with another, would fail again. */
+export class PromptRefused extends AgentFailure {}
+
 /** The agent can go on once the user has done something. `obtain` asks for it, and rejects if it is not given. */
 export class NeedsUser extends AgentFailure {
   readonly need: "consent" | "sign-in";

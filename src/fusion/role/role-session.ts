@@ -13,7 +13,7 @@ import type {
   Steering,
 } from "../ports/agent.ts";
 import { textPart } from "../ports/agent.ts";
-import { AgentFailure, NeedsUser, otherLifetime } from "../ports/agent-failure.ts";
+import { AgentFailure, NeedsUser, otherLifetime, PromptRefused } from "../ports/agent-failure.ts";
 import { ProgressWatch } from "../progress/watch.ts";
 import { recapFor } from "../text/recap.ts";
 import { fromFusion } from "../text/strings.ts";
@@ -110,8 +110,9 @@ export class RoleSession {
       });
     } catch (error) {
       if (signal.aborted) return { type: "cancelled" };
+      const refused = error instanceof PromptRefused && !turn.accepted;
       const remedy = error instanceof AgentFailure ? error.remedy : "choose-agent";
-      return { type: "failed", message: messageOf(error), ...(remedy && { remedy }) };
+      return { type: "failed", message: messageOf(error), ...(remedy && { remedy }), ...(refused && { refused }) };
     }
   }
 

@@ -19,7 +19,7 @@ export function recapFor(state: ChatState, role: Role): string {
 }
 
 function wasHeard(state: ChatState, message: UserEntry): boolean {
-  return message.to === "lead" && !state.unheard.includes(message);
+  return message.to === "lead" && !message.unsent && !state.unheard.includes(message);
 }
 
 function forLead(state: ChatState, entry: Entry): string[] {

@@ -61,6 +61,7 @@ export function UserMessage({ entry }: { entry: UserEntry }): VNode {
   return (
     <article class="bubble" aria-label="You">
       {entry.to === "sidekick" && <div class="caption">To the sidekick</div>}
+      {entry.unsent && <div class="caption">Not sent</div>}
       <Clamp open={open}>
         <div class="plain">{open.value ? entry.text : entry.text.slice(0, CLAMPED_LENGTH)}</div>
       </Clamp>
