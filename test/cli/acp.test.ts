@@ -206,7 +206,7 @@ describe("fusion acp", () => {
     assert.ok(availableCommands.some(({ name }) => name === "assign"));
     await prompt(sessionId, "/turns 5");
     assert.match(textOf(updates), /maxTurns is now 5/);
-    await assert.rejects(prompt(sessionId, "/turns many"), /not a valid value/);
+    await assert.rejects(prompt(sessionId, "/turns many"), /cannot be "many".*from 1 to 1000/);
     await assert.rejects(prompt(sessionId, "Go"), /no cheese/);
     await assert.rejects(open({ cwd: "relative" }), /not the absolute path/);
   });

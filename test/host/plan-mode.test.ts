@@ -119,7 +119,7 @@ describe("/help", () => {
     const { chat, model } = await startPair({});
     await type(chat, "/help");
     assert.deepEqual(
-      noticesOf(chat)[0].match(/(?<=^\/)\w+/gm),
+      noticesOf(chat)[0].match(/(?<=^- \/)\w+/gm),
       COMMANDS.map(({ name }) => name),
     );
     assert.deepEqual(model.requests, []);

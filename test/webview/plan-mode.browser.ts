@@ -38,6 +38,14 @@ describe("Plan mode in the view", () => {
     const choice = button(view, /^One file for each note/);
     await choice.waitFor();
     await editor.screenshot("plan-question-light", "sidebar");
+    await assertAccessible(view);
+    await editor.resizeSidebar(220);
+    await view.waitForFunction(() => innerWidth < 230);
+    await view.getByRole("textbox", { name: "Message" }).fill("A draft");
+    await editor.screenshot("plan-question-narrow", "sidebar");
+    await assertFits(view);
+    await editor.resizeSidebar(600);
+    await view.waitForFunction(() => innerWidth > 550);
     await choice.click();
     await button(view, "Go ahead").waitFor();
     assert.ok(!isWritten());

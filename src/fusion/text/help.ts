@@ -19,9 +19,9 @@ export function synopsisOf(spec: CommandSpec): string {
 export function describeCommands(ofLead: AgentCommand[]): string {
   const leads = ofLead
     .filter(({ name }) => !COMMANDS.some((own) => own.name === name))
-    .map(({ name, description }) => `/${name}: ${oneLine(description, LONGEST_DESCRIPTION)}`);
+    .map(({ name, description }) => `- /${name}: ${oneLine(description, LONGEST_DESCRIPTION)}`);
   return [
-    ...COMMANDS.map((spec) => `${synopsisOf(spec)}: ${spec.description}`),
+    ...COMMANDS.map((spec) => `- ${synopsisOf(spec)}: ${spec.description}`),
     ...(leads.length > 0 ? ["", "The lead's own commands:", ...leads] : []),
   ].join("\n");
 }

@@ -22,68 +22,72 @@ export function Pickers(): VNode {
   const { permissions, strategy } = surroundings.value;
   const modes = modesOf(state.lead.options);
   return (
-    <div class="pickers">
-      {ROLES.map((role) => {
-        const worker = role === "sidekick" && state.settings?.enabled === false ? "off" : workerOf(state, role);
-        const label = `Choose the ${role}: ${worker}`;
-        return (
-          <button
-            key={role}
-            type="button"
-            class={`button quiet ${role}`}
-            aria-label={label}
-            title={label}
-            onClick={() => runCommand(CHOOSERS[role])}
+    <>
+      <div class="pickers workers">
+        {ROLES.map((role) => {
+          const worker = role === "sidekick" && state.settings?.enabled === false ? "off" : workerOf(state, role);
+          const label = `Choose the ${role}: ${worker}`;
+          return (
+            <button
+              key={role}
+              type="button"
+              class={`button quiet ${role}`}
+              aria-label={label}
+              title={label}
+              onClick={() => runCommand(CHOOSERS[role])}
+            >
+              <span class="dot" />
+              <span class="cut-off">{worker}</span>
+            </button>
+          );
+        })}
+        {modes.map(({ id, name, value, choices }) => (
+          <select
+            key={id}
+            aria-label={name}
+            title={name}
+            value={value}
+            onChange={({ currentTarget }) => {
+              post({ type: "pick", role: "lead", optionId: id, value: currentTarget.value });
+              // The agent may refuse, so the new mode shows only once it reports it.
+              currentTarget.value = value;
+            }}
           >
-            <span class="dot" />
-            <span class="cut-off">{worker}</span>
+            {choices.map((choice) => (
+              <option key={choice.value} value={choice.value} title={choice.description}>
+                {choice.name}
+              </option>
+            ))}
+          </select>
+        ))}
+      </div>
+      <div class="pickers">
+        {strategy && state.settings?.enabled !== false && (
+          <button
+            type="button"
+            class="button quiet"
+            aria-label={`Choose the strategy: ${strategy}`}
+            title={`Choose the strategy: ${strategy}`}
+            onClick={() => post({ type: "choose-strategy" })}
+          >
+            <Icon name="arrow-swap" />
+            {strategy !== "lead" && <span class="cut-off">{strategy}</span>}
           </button>
-        );
-      })}
-      {strategy && state.settings?.enabled !== false && (
-        <button
-          type="button"
-          class="button quiet"
-          aria-label={`Choose the strategy: ${strategy}`}
-          title={`Choose the strategy: ${strategy}`}
-          onClick={() => post({ type: "choose-strategy" })}
-        >
-          <Icon name="arrow-swap" />
-          {strategy !== "lead" && <span class="cut-off">{strategy}</span>}
-        </button>
-      )}
-      {permissions && (
-        <button
-          type="button"
-          class="button quiet"
-          aria-label={`Choose the permissions: ${permissions}`}
-          title={`Choose the permissions: ${permissions}`}
-          onClick={() => post({ type: "choose-permissions" })}
-        >
-          <Icon name={permissions === "all" ? "unlock" : "shield"} />
-          <span class="cut-off">{permissions}</span>
-        </button>
-      )}
-      <PlanSwitch />
-      {modes.map(({ id, name, value, choices }) => (
-        <select
-          key={id}
-          aria-label={name}
-          title={name}
-          value={value}
-          onChange={({ currentTarget }) => {
-            post({ type: "pick", role: "lead", optionId: id, value: currentTarget.value });
-            // The agent may refuse, so the new mode shows only once it reports it.
-            currentTarget.value = value;
-          }}
-        >
-          {choices.map((choice) => (
-            <option key={choice.value} value={choice.value} title={choice.description}>
-              {choice.name}
-            </option>
-          ))}
-        </select>
-      ))}
-    </div>
+        )}
+        {permissions && (
+          <button
+            type="button"
+            class="button quiet"
+            aria-label={`Choose the permissions: ${permissions}`}
+            title={`Choose the permissions: ${permissions}`}
+            onClick={() => post({ type: "choose-permissions" })}
+          >
+            <Icon name={permissions === "all" ? "unlock" : "shield"} />
+            <span class="cut-off">{permissions}</span>
+          </button>
+        )}
+        <PlanSwitch />
+      </div>
+    </>
   );
 }

@@ -3,7 +3,6 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Choice, Question } from "../../fusion/model/questions.ts";
 import type { QuestionEntry } from "../../fusion/model/state.ts";
 import { ROLE_LABELS } from "../../fusion/text/status.ts";
-import { oneLine } from "../../fusion/text/strings.ts";
 import { returnToComposer } from "../composer/draft.ts";
 import { Button, Fold, Icon, isAcceptKey, isComposing, Scroller } from "../controls.tsx";
 import { revealHidden } from "../format.ts";
@@ -22,7 +21,6 @@ const VERDICTS: Record<string, string> = {
   explain: "denied",
   send: "sent",
 };
-const LONGEST_TAG = 20;
 const ACCEPT_KEY = navigator.userAgent.includes("Mac") ? "⌘Enter" : "Ctrl+Enter";
 
 function Subject({ question }: { question: Question }): VNode {
@@ -124,13 +122,24 @@ export function OpenQuestion({
 export function AnsweredQuestion({ entry }: { entry: QuestionEntry }): VNode {
   const { question, answer, role } = entry;
   const choice = question.choices.find(({ id }) => id === answer?.choice);
+  // The call that asked is shown just above, with the question.
+  if (choice && question.kind === "choice" && !choice.declines) {
+    return (
+      <div class="line">
+        <Icon name="reply" />
+        <span class="cut-off" title={choice.label}>
+          You chose: {choice.label}
+        </span>
+      </div>
+    );
+  }
   const summary = (
     <>
-      <Icon name={!choice || choice.declines ? "circle-slash" : question.kind === "choice" ? "question" : "shield"} />
+      <Icon name={choice && !choice.declines ? "shield" : "circle-slash"} />
       <span class="cut-off">
         {ROLE_LABELS[role]} asked: {question.command ?? question.title}
       </span>
-      <span class="tag">{choice ? (VERDICTS[choice.id] ?? oneLine(choice.label, LONGEST_TAG)) : "no answer"}</span>
+      <span class="tag">{choice ? (VERDICTS[choice.id] ?? choice.label) : "no answer"}</span>
     </>
   );
   return (
