@@ -23,6 +23,7 @@ export class HostedSession {
   private endpoint: Promise<Endpoint>;
   private readonly windows = new WindowReader();
   private announced: Endpoint | undefined;
+  private tierNotice: string | undefined;
   private work: AbortController | undefined;
   private loop: AgentLoop | undefined;
   private rest: AbortController | undefined;
@@ -101,7 +102,17 @@ export class HostedSession {
   private async choose(signal: AbortSignal): Promise<ModelChoice> {
     const endpoint = await this.windows.measure(await this.endpoint, signal);
     this.announce(endpoint);
-    return { endpoint, thinking: this.settings.thinking as ModelThinkingLevel };
+    return { endpoint: this.onTier(endpoint), thinking: this.settings.thinking as ModelThinkingLevel };
+  }
+
+  private onTier(endpoint: Endpoint): Endpoint {
+    if (!this.settings.slowTier) return endpoint;
+    // Of Pi's clients that take an API key, this one alone prices a reply by the tier that served it.
+    if (endpoint.model.api === "openai-responses") return { ...endpoint, slow: true };
+    const text = `${endpoint.name} has no slow tier, so it runs at its usual price.`;
+    if (text !== this.tierNotice) this.requests.parts.peer.tell({ type: "notice", level: "info", text });
+    this.tierNotice = text;
+    return endpoint;
   }
 
   private announce(endpoint: Endpoint): void {

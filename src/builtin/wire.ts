@@ -15,6 +15,7 @@ export const accessSchema = z.object({
 const settingsSchema = accessSchema.extend({
   model: z.string().nullable(),
   thinking: z.string(),
+  slowTier: z.boolean().optional(),
 });
 
 export const sessionSchema = settingsSchema.extend({

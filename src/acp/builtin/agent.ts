@@ -88,13 +88,16 @@ export class BuiltinAgent extends AcpAgent {
     return sessionId;
   }
 
-  async #opening({ model, thinking }: AgentSettings, from?: BuiltinSession["from"]): Promise<NewSessionRequest> {
+  async #opening(
+    { options: _, ...settings }: AgentSettings,
+    from?: BuiltinSession["from"],
+  ): Promise<NewSessionRequest> {
     const { agent, spec, workbench } = this.setup;
     const access = await workbench.modelAccess();
     this.#access = JSON.stringify(access);
     for (const key of Object.values(access.keys)) this.connection.log.hide(key);
     const { role, instructions, contextDir } = spec;
-    const fusion: BuiltinSession = { ...access, model, thinking, role, instructions, contextDir, from };
+    const fusion: BuiltinSession = { ...access, ...settings, role, instructions, contextDir, from };
     const inherited: Inherited = {
       env: environmentOf(workbench.env, agent.program.env),
       proxy: workbench.editor.proxy?.(),

@@ -14,6 +14,8 @@ import { signGeminiCalls } from "./oddities.ts";
 import { type Piece, ThinkSplitter, withThinkingApart } from "./think-tags.ts";
 import { Watchdog } from "./watchdog.ts";
 
+const SLOW_TIER_QUEUE_SECONDS = 900;
+
 export interface ModelRequest {
   endpoint: Endpoint;
   context: Context;
@@ -86,7 +88,7 @@ async function relay(
 export async function attempt(request: ModelRequest, peer: Peer, signal: AbortSignal): Promise<Attempt> {
   const { endpoint, context, options } = request;
   const { api, maxTokens } = endpoint.model;
-  const watchdog = new Watchdog(maxTokens);
+  const watchdog = new Watchdog(maxTokens, endpoint.slow ? SLOW_TIER_QUEUE_SECONDS : 0);
   let response: Attempt["response"];
   // Google's clients do not report a refusal's status and Retry-After, and OpenAI's drops a body that is a list.
   const fetchAndLook: typeof fetch = async (...request) => {
@@ -106,7 +108,9 @@ export async function attempt(request: ModelRequest, peer: Peer, signal: AbortSi
             response = received;
           },
         }),
-    onPayload: (payload) => signGeminiCalls(payload, endpoint.model),
+    ...(endpoint.slow && { timeoutMs: SLOW_TIER_QUEUE_SECONDS * 1000 }),
+    onPayload: (payload) =>
+      endpoint.slow ? { ...(payload as object), service_tier: "flex" } : signGeminiCalls(payload, endpoint.model),
     onProviderStreamEvent: () => watchdog.sawLife(),
   });
   const began = await relay(stream, request, watchdog).finally(() => watchdog.stop());

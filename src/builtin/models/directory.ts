@@ -29,6 +29,8 @@ export interface Endpoint {
   uncharted?: ModelConfig | undefined;
   /** How to give it a larger window, once its server is known. */
   raise?: string;
+  /** Its requests ask for the slow tier. */
+  slow?: boolean;
 }
 
 /** A key in the environment belongs to the address beside it, when there is one. */

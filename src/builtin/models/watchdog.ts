@@ -14,13 +14,17 @@ export class Watchdog {
   private readonly controller = new AbortController();
   /** Its reason says what was wrong. */
   readonly signal = this.controller.signal;
-  private readonly silence = this.after(STALL_SECONDS, `timed out after ${STALL_SECONDS} s of silence`);
-  private readonly idle = this.after(IDLE_SECONDS, `timed out after ${IDLE_SECONDS} s without output`);
+  private readonly silence: NodeJS.Timeout;
+  private readonly idle: NodeJS.Timeout;
   private readonly deadline = this.after(LONGEST_SECONDS, NEVER_ENDED);
   private piecesLeft: number;
   private charactersLeft = MOST_CHARACTERS;
 
-  constructor(maxTokens: number) {
+  /** `queueSeconds`: how long the request may rightly wait for its turn. */
+  constructor(maxTokens: number, queueSeconds = 0) {
+    const [stall, idle] = [Math.max(STALL_SECONDS, queueSeconds), Math.max(IDLE_SECONDS, queueSeconds)];
+    this.silence = this.after(stall, `timed out after ${stall} s of silence`);
+    this.idle = this.after(idle, `timed out after ${idle} s without output`);
     this.piecesLeft = Math.max(maxTokens, FEWEST_TOKENS) * PIECES_A_TOKEN;
   }
 

@@ -54,6 +54,10 @@ const chatSchemas = {
     description: "How long the sidekick's model thinks before it answers.",
     scope: "window",
   }),
+  "sidekick.slowTier": z.boolean().default(false).meta({
+    description:
+      "Put the built-in sidekick on its provider's slow tier, at half the price. That is OpenAI's flex processing, for the models that have it; other providers have none. Allow for it in `#fusion.sidekick.timeoutMinutes#`.",
+  }),
   "sidekick.tools": choice({
     coding: "Read, search, edit and run commands.",
     readonly: "Read and search only. Refused for an agent on which this cannot be enforced.",

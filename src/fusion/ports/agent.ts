@@ -90,6 +90,8 @@ export interface AgentSettings {
   /** `null` leaves the choice to the agent. */
   model: string | null;
   thinking: string;
+  /** Only the built-in agent has it. */
+  slowTier?: boolean;
   /** Values that the user picked for the agent's own options, by option id. */
   options: Record<string, string>;
 }

@@ -30,6 +30,7 @@ export function agentSettingsOf({ recorder: { state } }: ChatScope, role: Role, 
   return {
     model: stronger ?? settings[`${role}.model`],
     thinking: escalated && !stronger ? raisedThinking(thinking) : thinking,
+    ...(role === "sidekick" && { slowTier: settings["sidekick.slowTier"] ?? false }),
     options: { ...state[role].picked },
   };
 }

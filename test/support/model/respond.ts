@@ -52,7 +52,15 @@ function answerOf({ request, tools, response }: Exchange, reply: Reply, meter: M
   }
 
   const usage = (): Usage => ({ ...count(output), ...reply.usage });
-  return { id, model: request.model, thinking: reply.thinking, text: text(), calls, usage };
+  return {
+    id,
+    model: request.model,
+    serviceTier: request.body.service_tier,
+    thinking: reply.thinking,
+    text: text(),
+    calls,
+    usage,
+  };
 }
 
 /** Rejects when the client hangs up first. */

@@ -101,6 +101,8 @@ export type Script = (request: ModelRequest) => Reply | string | Promise<Reply |
 export interface Answer {
   id: string;
   model: string;
+  /** As the request asked for it. */
+  serviceTier?: unknown;
   thinking?: string;
   text: AsyncIterable<string>;
   calls: (DeclaredTool & { id: string; args: string })[];

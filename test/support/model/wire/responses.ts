@@ -78,6 +78,7 @@ function response(answer: Answer, status: string, output: object[]): object {
     id: `resp_${answer.id}`,
     object: "response",
     model: answer.model,
+    service_tier: answer.serviceTier,
     status,
     output,
     usage: {
