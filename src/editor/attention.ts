@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { lastOutcome } from "../fusion/model/last-outcome.ts";
 import type { Question } from "../fusion/model/questions.ts";
 import { isBusy, type QuestionEntry } from "../fusion/model/state.ts";
 import type { Conversation } from "../fusion/pair/chat.ts";
@@ -83,7 +84,8 @@ export function watchQuestions(editor: Editor): vscode.Disposable {
 }
 
 async function announceEnd(editor: Editor, conversation: Conversation): Promise<void> {
-  const { title, outcome } = conversation.feed.state;
+  const { title } = conversation.feed.state;
+  const outcome = lastOutcome(conversation.feed.state);
   if (conversation === editor.current || (outcome?.type !== "done" && outcome?.type !== "failed")) return;
   const message = withoutMarkup(`“${title}” has ${outcome.type === "done" ? "finished" : "failed"}.`);
   if (await vscode.window.showInformationMessage(message, "Show")) {

@@ -1,3 +1,4 @@
+import { lastOutcome } from "../fusion/model/last-outcome.ts";
 import type { Role } from "../fusion/model/roles.ts";
 import { type ChatState, isBusy } from "../fusion/model/state.ts";
 import type { Conversation } from "../fusion/pair/chat.ts";
@@ -30,6 +31,7 @@ export function statusOf(current: Conversation | undefined, open: Conversation[]
   const state = current?.feed.state;
   const count = open.filter(({ feed }) => isBusy(feed.state)).length;
   const paired = state?.settings?.enabled ?? pairedByDefault;
-  const resting: Status = state?.outcome?.type === "failed" ? { type: "failed" } : { type: "idle", paired };
+  const resting: Status =
+    state && lastOutcome(state)?.type === "failed" ? { type: "failed" } : { type: "idle", paired };
   return ownStatus(state) ?? (count > 0 ? { type: "background", count } : resting);
 }

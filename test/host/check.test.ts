@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { lastOutcome } from "../../src/fusion/model/last-outcome.ts";
 import { toMarkdown } from "../../src/fusion/text/export.ts";
 import { converse, nextQuestion } from "../support/host.ts";
 import { call } from "../support/model/server.ts";
@@ -112,7 +113,7 @@ describe("sidekick-first", () => {
       sidekick: ["There is one file.", write("done.txt", "new text\n"), "Written."],
     });
     await converse(chat, "How many files?");
-    assert.deepEqual(leadHeard(), []);
+    assert.deepEqual([leadHeard(), lastOutcome(chat.feed.state)], [[], { type: "done" }]);
     assert.equal(await converse(chat, "Make done.txt."), "Reviewed.");
     assert.equal(leadHeard().length, 1);
     assert.match(leadHeard()[0], /How many files.*Make done.txt.*Review the diff.*There is one file.*\+new text/s);

@@ -77,7 +77,7 @@ export class Updates {
   #toolCall({ key, role, call }: ToolEntry): ToolCall {
     return {
       toolCallId: `fusion-${key}`,
-      title: role === "sidekick" ? `Sidekick: ${call.title}` : call.title,
+      title: role === "sidekick" ? `${call.check ? "Check" : "Sidekick"}: ${call.title}` : call.title,
       kind: call.kind,
       status: STATUSES[call.status],
       locations: call.locations.map(({ path, line }) => ({ path: this.#absolute(path), line })),

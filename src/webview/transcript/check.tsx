@@ -54,13 +54,13 @@ export function Check({ entry }: { entry: HandoffEntry }): VNode | null {
   const lastRed = outcome?.result === "failed" && attempts.findLast(({ call }) => call.status === "failed");
   const notes = [...(outcome?.result === "not-run" ? ["The check did not run."] : []), ...(outcome?.notes ?? [])];
   return (
-    <section aria-label="Check">
+    <div>
       <div class="caption">Check, run by Fusion</div>
       <div class="mono plain">$ {entry.check}</div>
       {attempts.map((attempt, index) => (
         <Attempt key={attempt.key} entry={attempt} number={index + 1} endsRed={attempt === lastRed} />
       ))}
       {notes.length > 0 && <Banner level="warning" text={notes.join(" ")} />}
-    </section>
+    </div>
   );
 }

@@ -204,7 +204,7 @@ export function Handoff({ entry, Step }: HandoffProps): VNode {
         </div>
         <Activity entry={entry} Step={Step} />
         <Check entry={entry} />
-        {report && <ReportView report={report} />}
+        {report && <ReportView report={report} forUser={entry.by === "user"} />}
         <Actions entry={entry} />
       </div>
     </article>

@@ -152,7 +152,8 @@ function Observed({ evidence }: { evidence: Evidence }): VNode {
   );
 }
 
-export function ReportView({ report }: { report: Report }): VNode {
+/** A report `forUser` may be all the answer that they get, so it starts unfolded. */
+export function ReportView({ report, forUser }: { report: Report; forUser: boolean }): VNode {
   const { reason, remedy, message, status, undelivered, evidence } = report;
   const verdict = testVerdict(evidence);
   return (
@@ -169,7 +170,7 @@ export function ReportView({ report }: { report: Report }): VNode {
       {message.trim() && (
         <div>
           <div class="caption">Report</div>
-          <Clamp open={kept(report, "open", false)}>
+          <Clamp open={kept(report, "open", forUser)}>
             <Markdown text={message} />
           </Clamp>
         </div>
