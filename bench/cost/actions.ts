@@ -1,6 +1,6 @@
 import type { Role } from "../../src/fusion/model/roles.ts";
-import type { Quantiles, Random } from "./random.ts";
-import { FILES, isTelling, newCode, prose, SLOW_COMMAND } from "./repository.ts";
+import { type Quantiles, Random } from "./random.ts";
+import { ANY_FLAW_MARK, FILES, isTelling, newCode, prose, SLOW_COMMAND } from "./repository.ts";
 import { tokensIn } from "./tokens.ts";
 
 /** A tool call in no particular agent's words. */
@@ -43,6 +43,8 @@ const SHELL_CHARACTERS = shape(2, 11, 180, 1505, 7097, 50_000);
 const READ_CHARACTERS = shape(200, 550, 2018, 9045, 51_266, 51_266);
 const OUTPUT_TOKENS = shape(50, 69, 118, 517, 2838, 4000);
 export const CALLS_PER_MESSAGE = shape(1, 1, 4, 15, 51, 60);
+/** The recordings hold no thinking, so this is our own choice. */
+const THINKING_TOKENS = shape(10, 20, 80, 400, 2000, 4000);
 const SHARES = { run: 0.48, edit: 0.33, read: 0.19 };
 
 /** How often an edit goes back to a passage that was read for an earlier task. */
@@ -52,6 +54,18 @@ const WORDS = ["const", "return", "function", "export", "issue", "schema", "pars
 interface Anchor {
   path: string;
   line: string;
+}
+
+/** What the model thinks before it decides this. It depends on nothing else, so it is the same in every arm. */
+export function thoughtBefore(decision: string): string {
+  const random = new Random(decision);
+  return prose(random, random.from(THINKING_TOKENS));
+}
+
+export const decisionOf = ({ text, tool }: Action): string => text + JSON.stringify(tool).replace(ANY_FLAW_MARK, "");
+
+export function searchFor(line: string, path: string, context: number): Tool {
+  return { name: "run", command: `grep -F -C ${context} -e '${line.trim().replaceAll("'", `'\\''`)}' ${path}` };
 }
 
 function takeWithin(lines: string[], characters: number): string[] {
@@ -66,11 +80,12 @@ function takeWithin(lines: string[], characters: number): string[] {
 /** Draws actions that are valid one after another, by keeping its own copy of the files as they are edited. */
 export class ActionSource {
   readonly #random: Random;
-  readonly files = new Map(Object.entries(FILES));
+  readonly files: Map<string, string>;
   /** The lines that each role has read and may edit at, task by task. */
   readonly #seen: Record<Role, Anchor[][]> = { lead: [], sidekick: [] };
 
-  constructor(random: Random) {
+  constructor(random: Random, files: Iterable<[string, string]> = Object.entries(FILES)) {
+    this.files = new Map(files);
     this.#random = random;
   }
 
@@ -122,7 +137,7 @@ export class ActionSource {
 
   #passage({ path, line }: Anchor): Need {
     const offset = Math.max(1, this.#lines(path).indexOf(line) - 20);
-    const search: Tool = { name: "run", command: `grep -F -C 20 -e '${line.trim().replaceAll("'", `'\\''`)}' ${path}` };
+    const search = searchFor(line, path, 20);
     return { text: line.trim(), recover: [{ name: "read", path, offset, limit: 60 }, search] };
   }
 

@@ -1,9 +1,6 @@
-import { Readable, Writable } from "node:stream";
-import { client, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
-import { ProcessTree } from "../../src/system/process/tree.ts";
 import { type RealAgent, realAgent } from "../../test/support/agents/index.ts";
 import type { ToolCall } from "../../test/support/model/types.ts";
-import { projectRoot } from "../../test/support/process.ts";
+import { startAcp } from "./acp.ts";
 import { type Arm, type Dialect, type Harness, MODELS } from "./harness.ts";
 
 const TOOLS = ["Bash", "Read", "Edit", "Write"];
@@ -37,27 +34,15 @@ export function claudeEntry(modelUrl: string): RealAgent["entry"] {
 }
 
 async function startClaude(modelUrl: string, cwd: string, options: object): Promise<Harness> {
-  const tree = new ProcessTree(claudeEntry(modelUrl), { home: projectRoot, cwd, env: {} });
-  tree.child.stderr.resume();
-  const { agent } = client({ name: "bench" })
-    .onRequest("session/request_permission", ({ params }) => {
-      const optionId = params.options.find(({ kind }) => kind === "allow_once")?.optionId ?? "";
-      return { outcome: { outcome: "selected", optionId } };
-    })
-    .connect(ndJsonStream(Writable.toWeb(tree.child.stdin), Readable.toWeb(tree.child.stdout) as ReadableStream));
-
-  await agent.request("initialize", { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
   const _meta = { claudeCode: { options: { allowedTools: TOOLS, ...options } } };
-  const { sessionId } = await agent.request("session/new", { cwd, mcpServers: [], _meta });
   // Its initial mode has a model judge each tool call, which would add to its bill.
-  await agent.request("session/set_config_option", { sessionId, configId: "mode", value: "default" });
-  return {
-    lead: claudeDialect,
-    async send(text) {
-      await agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
-    },
-    close: () => tree.end(),
-  };
+  return { lead: claudeDialect, ...(await startAcp(claudeEntry(modelUrl), cwd, { _meta, mode: "default" })) };
+}
+
+/** A hook does for a subagent what Fusion's check does: exit code 2 sends the output back to it, at no lead call. */
+function hookFor(check: string | undefined): object {
+  const hooks = [{ type: "command", command: `${check} >&2 || exit 2` }];
+  return check ? { settings: { hooks: { SubagentStop: [{ hooks }] } } } : {};
 }
 
 function peer(name: string, resumes: boolean): Arm {
@@ -65,10 +50,14 @@ function peer(name: string, resumes: boolean): Arm {
     name,
     paced: false,
     tunable: ["lead", "sidekick"],
-    async start(modelUrl, root) {
+    async start(modelUrl, root, check) {
       let agentId: string | undefined;
       return {
-        ...(await startClaude(modelUrl, root, { agents: { sidekick: SUBAGENT }, disallowedTools: ["Workflow"] })),
+        ...(await startClaude(modelUrl, root, {
+          agents: { sidekick: SUBAGENT },
+          disallowedTools: ["Workflow"],
+          ...hookFor(check),
+        })),
         sidekick: {
           dialect: claudeDialect,
           handOff(brief, request) {

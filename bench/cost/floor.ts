@@ -1,8 +1,8 @@
 import type { Role } from "../../src/fusion/model/roles.ts";
-import type { Action } from "./actions.ts";
+import { type Action, decisionOf, thoughtBefore } from "./actions.ts";
 import { type Bill, emptyBill, RATES, type RoleBill } from "./bill.ts";
 import { tokensIn } from "./tokens.ts";
-import { CONTEXT_WINDOW, isHandoff, type Workload } from "./workloads.ts";
+import { CONTEXT_WINDOW, isHandoff, reviewOf, type Workload } from "./workloads.ts";
 
 /** A context that holds only the script's own text, in a cache that never expires and has no minimum size. */
 class IdealContext {
@@ -26,7 +26,7 @@ class IdealContext {
       this.#cached = 0;
       this.#fresh += this.#summaryTokens;
     }
-    const output = tokensIn(text);
+    const output = tokensIn(thoughtBefore(text) + text);
     bill.items["re-read context"] += (this.#cached * RATES.cacheRead) / 1e6;
     bill.items["new context"] += (this.#fresh * RATES.cacheWrite) / 1e6;
     bill.items.output += (output * RATES.output) / 1e6;
@@ -38,9 +38,9 @@ class IdealContext {
     this.#fresh = output;
   }
 
-  act({ text, tool, output }: Action): void {
-    this.say(text + JSON.stringify(tool));
-    this.hear(output);
+  act(action: Action): void {
+    this.say(decisionOf(action));
+    this.hear(action.output);
   }
 }
 
@@ -61,7 +61,12 @@ export function floorOf(workload: Workload): Bill {
       sidekick.hear(step.brief);
       for (const action of step.actions) sidekick.act(action);
       sidekick.say(step.summary.text);
-      lead.hear([step.summary.text, ...step.review.map(({ text }) => text)].join("\n"));
+      if (step.repair) {
+        sidekick.hear(step.repair.failure.text);
+        for (const action of step.repair.actions) sidekick.act(action);
+        sidekick.say(`${step.repair.words} ${step.summary.text}`);
+      }
+      lead.hear([step.summary.text, ...reviewOf(step.actions).map(({ text }) => text)].join("\n"));
     }
     lead.say(turn.answer.text);
   }

@@ -16,14 +16,23 @@ const builtinDialect: Dialect = (tool) => {
     : { name: "edit", args: { path: tool.path, edits: [{ oldText: tool.oldText, newText: tool.newText }] } };
 };
 
-export const briefSidekick = (message: string): ToolCall => ({ name: "sidekick", args: { message } });
+export const briefSidekick = (message: string, check?: string): ToolCall => ({
+  name: "sidekick",
+  args: { message, check },
+});
 
 /** How long an outside lead can wait in a tool call is no setting, so time is scaled for it here. */
 export function scaleWaitLimits(): void {
   for (const profile of PROFILES.values()) profile.blockSeconds /= TIME_SCALE;
 }
 
-async function startFusion(modelUrl: string, root: string, lead: Dialect, config: Partial<Config>): Promise<Harness> {
+async function startFusion(
+  modelUrl: string,
+  root: string,
+  check: string | undefined,
+  lead: Dialect,
+  config: Partial<Config>,
+): Promise<Harness> {
   const model = { contextWindow: CONTEXT_WINDOW, cacheSeconds: CACHE_SECONDS.short / TIME_SCALE };
   const models = scriptedConfig(modelUrl, {
     strong: { id: MODELS.lead, ...model },
@@ -34,7 +43,8 @@ async function startFusion(modelUrl: string, root: string, lead: Dialect, config
   const chat = host.newChat();
   const sidekick: Harness["sidekick"] = {
     dialect: builtinDialect,
-    handOff: briefSidekick,
+    handOff: (brief) => briefSidekick(brief, check),
+    first: config.strategy === "sidekick-first",
   };
   return {
     lead,
@@ -51,22 +61,30 @@ export const FUSION: Arm = {
   name: "Fusion",
   paced: true,
   tunable: [],
-  start: (modelUrl, root) => startFusion(modelUrl, root, builtinDialect, {}),
+  start: (modelUrl, root, check) => startFusion(modelUrl, root, check, builtinDialect, {}),
+};
+
+export const SIDEKICK_FIRST: Arm = {
+  name: "Fusion, sidekick first",
+  paced: true,
+  tunable: [],
+  start: (modelUrl, root, check) =>
+    startFusion(modelUrl, root, check, builtinDialect, { strategy: "sidekick-first", check }),
 };
 
 export const BUILTIN_ALONE: Arm = {
   name: "Built-in alone",
   paced: true,
   tunable: [],
-  start: (modelUrl, root) => startFusion(modelUrl, root, builtinDialect, { enabled: false }),
+  start: (modelUrl, root, check) => startFusion(modelUrl, root, check, builtinDialect, { enabled: false }),
 };
 
 export const CLAUDE_LEAD: Arm = {
   name: "Fusion, Claude Code lead",
   paced: true,
   tunable: ["lead"],
-  start: (modelUrl, root) =>
-    startFusion(modelUrl, root, claudeDialect, {
+  start: (modelUrl, root, check) =>
+    startFusion(modelUrl, root, check, claudeDialect, {
       agents: { claude: claudeEntry(modelUrl) },
       "lead.agent": "claude",
       "lead.model": null,

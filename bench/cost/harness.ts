@@ -19,6 +19,10 @@ export interface Harness {
   sidekick?: {
     dialect: Dialect;
     handOff(brief: string, request: ModelRequest): ToolCall;
+    /** Only where the program cannot run the check: the lead then does, and sends the work back with this. */
+    sendBack?(brief: string, request: ModelRequest): ToolCall;
+    /** The user's messages go to it first. */
+    first?: boolean;
   };
   /** Resolves when the program has finished with the user's message. */
   send(text: string): Promise<void>;
@@ -29,7 +33,8 @@ export interface Arm {
   name: string;
   /** It has timers of its own, which need the clock to follow real time. */
   paced: boolean;
-  /** The roles that Claude Code plays, for each of which its user can choose the one-hour cache. */
+  /** The roles that an outside agent plays, each of which is granted the one-hour cache if that is cheaper. */
   tunable: Role[];
-  start(modelUrl: string, root: string): Promise<Harness>;
+  /** `check` is the command that shows whether a handoff's work is right. */
+  start(modelUrl: string, root: string, check?: string): Promise<Harness>;
 }

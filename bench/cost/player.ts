@@ -3,17 +3,22 @@ import { join } from "node:path";
 import type { Role } from "../../src/fusion/model/roles.ts";
 import type { ModelRequest, Reply } from "../../test/support/model/server.ts";
 import type { ToolCall } from "../../test/support/model/types.ts";
-import type { Action, Need } from "./actions.ts";
+import { type Action, decisionOf, type Need, type Tool, thoughtBefore } from "./actions.ts";
 import type { Clock } from "./clock.ts";
+import type { Repair } from "./flaws.ts";
 import { type Dialect, type Harness, WAIT } from "./harness.ts";
-import { git, SLOW_COMMAND_DONE } from "./repository.ts";
+import { CHECK, git, SLOW_COMMAND_DONE } from "./repository.ts";
 import { Speaker } from "./speaker.ts";
 import { tokensIn } from "./tokens.ts";
-import { type Closing, type Handoff, isHandoff, type Turn } from "./workloads.ts";
+import { type Closing, type Handoff, isHandoff, reviewOf, type Turn } from "./workloads.ts";
 
 /** A model call and its tool take this long, beyond the time that its output takes. */
 const CALL_SECONDS = 3;
 const TOKENS_A_SECOND = 80;
+
+const RUN_CHECK: Tool = { name: "run", command: CHECK };
+
+type Sidekick = NonNullable<Harness["sidekick"]>;
 
 /** Who is speaking, and the words that it works from, which no tool can bring back. */
 interface Part {
@@ -46,45 +51,97 @@ export class Player {
   async play(harness: Harness, turn: Turn): Promise<void> {
     await this.#clock.pass(turn.pauseSeconds);
     this.#current = [turn.request];
-    await Promise.all([harness.send(turn.request), this.#lead(harness, turn)]);
+    const { lead: dialect, sidekick } = harness;
+    const lead: Part = { role: "lead", dialect, orders: turn.request };
+    if (sidekick?.first) this.#beginDiff();
+    const playing = sidekick?.first ? this.#sidekickFirst(lead, sidekick, turn) : this.#lead(lead, sidekick, turn);
+    await Promise.all([harness.send(turn.request), playing]);
   }
 
-  async #lead({ lead: dialect, sidekick }: Harness, turn: Turn): Promise<void> {
-    const lead: Part = { role: "lead", dialect, orders: turn.request };
+  async #lead(lead: Part, sidekick: Sidekick | undefined, turn: Turn): Promise<void> {
     for (const step of turn.steps) {
       if (!isHandoff(step)) await this.#act(lead, step);
       else if (sidekick) await this.#handOff(lead, sidekick, step);
-      else for (const action of step.actions) await this.#act(lead, action);
+      else await this.#alone(lead, step);
     }
     await this.#close(lead, turn.answer);
   }
 
-  async #handOff(lead: Part, sidekick: NonNullable<Harness["sidekick"]>, handoff: Handoff): Promise<void> {
-    const { brief, actions, summary, review } = handoff;
-    const request = await this.#rely(lead, []);
-    this.#current = [lead.orders, brief, summary.text];
-    // So that `git diff` shows this handoff alone.
-    git(this.#root, "add", "--all");
-    await this.#say("lead", "", [sidekick.handOff(brief, request)]);
-
-    const work = async (): Promise<void> => {
-      const part: Part = { role: "sidekick", dialect: sidekick.dialect, orders: brief };
-      for (const action of actions) await this.#act(part, action);
-      await this.#close(part, summary);
+  /** The check goes with the last step of each attempt, so it takes no call of its own. */
+  async #alone(lead: Part, { actions, repair }: Handoff): Promise<void> {
+    const attempt = async (steps: Action[]): Promise<void> => {
+      for (const action of steps) await this.#act(lead, action, action === steps.at(-1) ? [RUN_CHECK] : []);
     };
-    const wait = async (): Promise<void> => {
-      while (!(await this.speakers.lead.request()).text.includes(summary.text)) {
-        this.polls++;
-        await this.speakers.lead.answer(WAIT);
-      }
-    };
-    await Promise.all([work(), wait()]);
-    await this.#rely(lead, review);
+    await attempt(actions);
+    if (!repair) return;
+    await this.#rely(lead, [repair.failure]);
+    await attempt(repair.actions);
   }
 
-  async #act(part: Part, { needs, text, tool, seconds }: Action): Promise<void> {
+  async #handOff(lead: Part, sidekick: Sidekick, { brief, actions, summary, repair }: Handoff): Promise<void> {
+    const { dialect, handOff, sendBack } = sidekick;
+    const part: Part = { role: "sidekick", dialect, orders: brief };
+    const review = reviewOf(actions);
+    const mended = repair ? `${repair.words} ${summary.text}` : summary.text;
+    const request = await this.#rely(lead, []);
+    this.#current = [lead.orders, brief, summary.text, mended];
+    this.#beginDiff();
+    await this.#say("lead", "", [handOff(brief, request)], brief);
+
+    const work = async (): Promise<void> => {
+      for (const action of actions) await this.#act(part, action);
+      await this.#close(part, summary);
+      if (repair && !sendBack) await this.#mend(part, [repair], mended);
+    };
+    await Promise.all([work(), this.#waitFor(sendBack ? summary.text : mended)]);
+    // The lead fetches the diff anyway, so its check takes no call of its own.
+    if (sendBack && review.length > 0)
+      await this.#say("lead", "", [review[0]?.recover[0] ?? RUN_CHECK, RUN_CHECK].map(lead.dialect));
+    const reviewed = await this.#rely(lead, review);
+    if (!repair || !sendBack) return;
+    await this.#rely(lead, [repair.failure]);
+    await this.#say("lead", "", [sendBack(repair.brief, reviewed)], repair.brief);
+    await Promise.all([this.#mend(part, [repair], mended), this.#waitFor(mended)]);
+    await this.#say("lead", "", [lead.dialect(RUN_CHECK)]);
+  }
+
+  /** The sidekick takes every step of the turn, the lead's too. If any changed a file, the lead reviews and answers. */
+  async #sidekickFirst(lead: Part, { dialect }: Sidekick, { steps, answer }: Turn): Promise<void> {
+    const part: Part = { ...lead, role: "sidekick", dialect };
+    const actions = steps.flatMap((step) => (isHandoff(step) ? step.actions : step));
+    const repairs = steps.flatMap((step) => (isHandoff(step) && step.repair) || []);
+    for (const action of actions) await this.#act(part, action);
+    await this.#close(part, answer);
+    if (repairs[0]) await this.#mend(part, repairs, `${repairs[0].words} ${answer.text}`);
+    const review = reviewOf(actions);
+    if (review.length > 0) await this.#close(lead, { text: answer.text, needs: review });
+  }
+
+  async #mend(part: Part, repairs: Repair[], report: string): Promise<void> {
+    await this.#rely(
+      part,
+      repairs.map(({ failure }) => failure),
+    );
+    for (const action of repairs.flatMap(({ actions }) => actions)) await this.#act(part, action);
+    await this.#close(part, { text: report, needs: [] });
+  }
+
+  async #waitFor(report: string): Promise<void> {
+    while (!(await this.speakers.lead.request()).text.includes(report)) {
+      this.polls++;
+      await this.speakers.lead.answer(WAIT);
+    }
+  }
+
+  /** So that `git diff` shows only what follows. */
+  #beginDiff(): void {
+    git(this.#root, "add", "--all");
+  }
+
+  async #act(part: Part, action: Action, more: Tool[] = []): Promise<void> {
+    const { needs, text, tool, seconds } = action;
     await this.#rely(part, needs);
-    await this.#say(part.role, text, [part.dialect(tool)]);
+    await this.#say(part.role, text, [tool, ...more].map(part.dialect), decisionOf(action));
     if (seconds) {
       await this.#clock.pass(seconds);
       writeFileSync(join(this.#root, SLOW_COMMAND_DONE), "");
@@ -93,7 +150,7 @@ export class Player {
 
   async #close(part: Part, { needs, text }: Closing): Promise<void> {
     await this.#rely(part, needs);
-    await this.#say(part.role, text, []);
+    await this.#say(part.role, text, [], text);
   }
 
   /** Fetches, at the arm's expense, whatever the next decision needs and the request lacks. */
@@ -112,9 +169,11 @@ export class Player {
     }
   }
 
-  /** Resolves when the reply has been streamed, which takes simulated time. */
-  async #say(role: Role, text: string, calls: ToolCall[]): Promise<void> {
-    const seconds = CALL_SECONDS + tokensIn(text + JSON.stringify(calls.map(({ args }) => args))) / TOKENS_A_SECOND;
+  /** Resolves when the reply has been streamed, which takes simulated time. Only a `decision` takes thinking. */
+  async #say(role: Role, text: string, calls: ToolCall[], decision?: string): Promise<void> {
+    const thinking = decision === undefined ? "" : thoughtBefore(decision);
+    const seconds =
+      CALL_SECONDS + tokensIn(thinking + text + JSON.stringify(calls.map(({ args }) => args))) / TOKENS_A_SECOND;
     const said = Promise.withResolvers<void>();
     const clock = this.#clock;
     async function* stream(): AsyncIterable<string> {
@@ -122,7 +181,7 @@ export class Player {
       said.resolve();
       yield text;
     }
-    const reply: Reply = { text: stream(), calls };
+    const reply: Reply = { text: stream(), thinking, calls };
     await this.speakers[role].answer(reply);
     await said.promise;
   }

@@ -12,6 +12,16 @@ export const SLOW_COMMAND = "sh ci.sh";
 export const SLOW_COMMAND_DONE = ".git/ci-done";
 const SLOW_SCRIPT = `until [ -e ${SLOW_COMMAND_DONE} ]; do sleep 0.05; done\nrm ${SLOW_COMMAND_DONE}\n`;
 
+/** The tests. They fail, showing the passage, for each mark of a wrong edit that is left in the sources. */
+export const CHECK = "sh test.sh";
+export const flawMark = (number: number): string => ` /* WRONG_${number}_ */`;
+export const ANY_FLAW_MARK = / \/\* WRONG_\d+_ \*\//;
+export const flawReport = (number: number): string => `not ok - WRONG_${number}_`;
+const CHECK_SCRIPT = `git grep -ho 'WRONG_[0-9]*_' src | sed 's/^/not ok - /'
+if git grep -h -C 5 WRONG_ src; then echo '1 failing'; exit 1; fi
+echo '1376 passing'
+`;
+
 /** The repository that the workloads run on: the sources and tests of zod 4, as the lock file pins them. */
 export const FILES: Record<string, string> = Object.fromEntries(
   Object.entries(readFiles(join(SOURCE, "v4"))).map(([path, text]) => [`src/${path}`, text]),
@@ -59,7 +69,7 @@ export function git(root: string, ...args: string[]): void {
 
 /** A fresh copy, committed. */
 export function checkOut(): string {
-  const root = tempDir({ ...FILES, "ci.sh": SLOW_SCRIPT });
+  const root = tempDir({ ...FILES, "ci.sh": SLOW_SCRIPT, "test.sh": CHECK_SCRIPT });
   git(root, "init", "--quiet", "--initial-branch=main");
   git(root, "add", "--all");
   git(root, "commit", "--quiet", "--message=Import the sources");

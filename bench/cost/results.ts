@@ -33,7 +33,7 @@ export class Column {
   }
 }
 
-export function columnOf(name: string, runs: Map<Workload, Run>, longTier: Role[] = []): Column {
+function columnOf(name: string, runs: Map<Workload, Run>, longTier: Role[] = []): Column {
   const outcomes = [...runs].map(([workload, run]) => ({
     ...run,
     workload: workload.name,

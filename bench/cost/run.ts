@@ -10,7 +10,7 @@ import { Clock } from "./clock.ts";
 import { type Arm, MODELS } from "./harness.ts";
 import { Player } from "./player.ts";
 import { Prefix, readPrompt } from "./prefix.ts";
-import { checkOut } from "./repository.ts";
+import { CHECK, checkOut } from "./repository.ts";
 import { tokensIn } from "./tokens.ts";
 import type { Workload } from "./workloads.ts";
 
@@ -44,7 +44,7 @@ export async function run(arm: Arm, workload: Workload): Promise<Run> {
   const side = { summary: (request: ModelRequest) => player.summarise(request, workload.compaction) };
   const server = await startModelServer((request) => player.speakers[roleOf(request)].ask(request), { meter, side });
 
-  const harness = await arm.start(server.url, root);
+  const harness = await arm.start(server.url, root, CHECK);
   try {
     for (const turn of workload.turns) {
       await player.play(harness, turn);

@@ -1,4 +1,5 @@
-import { type Action, ActionSource, CALLS_PER_MESSAGE, type Need } from "./actions.ts";
+import { type Action, ActionSource, CALLS_PER_MESSAGE, decisionOf, type Need, searchFor } from "./actions.ts";
+import { type Repair, spoil } from "./flaws.ts";
 import { type Quantiles, Random } from "./random.ts";
 import { prose } from "./repository.ts";
 import { tokensIn } from "./tokens.ts";
@@ -8,8 +9,8 @@ export interface Handoff {
   actions: Action[];
   /** The closing message, which relies on the last finding and on an earlier one. */
   summary: Closing;
-  /** The added lines, which the lead must see before it goes on. */
-  review: Need[];
+  /** Present if the first attempt is wrong, though its summary says that it is done. */
+  repair?: Repair;
 }
 
 export interface Closing {
@@ -27,6 +28,8 @@ export interface Turn {
 
 export interface Workload {
   name: WorkloadName;
+  /** The share of first attempts that are wrong. */
+  failureRate: number;
   turns: Turn[];
   /** What the model writes when an agent asks it to summarise the conversation. */
   compaction: string;
@@ -49,13 +52,32 @@ const PAUSE_SECONDS: Quantiles = [
 
 export const isHandoff = (step: Action | Handoff): step is Handoff => "brief" in step;
 
+/** The added lines, which the lead must see before it goes on. */
+export function reviewOf(actions: Action[]): Need[] {
+  return actions.flatMap(({ tool, added = [] }) =>
+    added.map((line): Need => {
+      const path = "path" in tool ? tool.path : "";
+      const diffs = ["git diff", `git diff ${path}`].map((command) => ({ name: "run", command }) as const);
+      return { text: line.trim(), recover: [...diffs, searchFor(line, path, 3)] };
+    }),
+  );
+}
+
+/** Steps of this size spread draws evenly between 0 and 1, so that a few handoffs already come near the failure rate. */
+const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
+
 class Author {
   readonly random: Random;
   readonly source: ActionSource;
+  readonly #seed: string;
+  readonly #failureRate: number;
+  #handoffs = 0;
 
-  constructor(seed: string) {
+  constructor(seed: string, failureRate: number) {
     this.random = new Random(seed);
     this.source = new ActionSource(this.random);
+    this.#seed = seed;
+    this.#failureRate = failureRate;
   }
 
   words(low: number, high: number): string {
@@ -68,13 +90,13 @@ class Author {
 
   handoff(calls = this.random.between(HANDOFF_CALLS.low, HANDOFF_CALLS.high), slowSeconds?: number): Handoff {
     const actions = this.source.task("sidekick", calls, { edits: true, slowSeconds });
-    const review = actions.flatMap(({ tool, added = [] }) =>
-      added.map((line): Need => {
-        const commands = ["git diff", `git diff ${"path" in tool && tool.path}`];
-        return { text: line.trim(), recover: commands.map((command) => ({ name: "run", command })) };
-      }),
-    );
-    return { brief: this.words(150, 500), actions, summary: this.#closing(actions), review };
+    // Failures have draws of their own, so the rest of the work is the same at every rate.
+    const number = ++this.#handoffs;
+    const isWrong = (new Random(`${this.#seed} failures`).fraction() + number * GOLDEN_RATIO) % 1 < this.#failureRate;
+    const repair = isWrong
+      ? spoil(actions, number, this.source.files, new Random(`${this.#seed} repair ${number}`))
+      : undefined;
+    return { brief: this.words(150, 500), actions, summary: this.#closing(actions), repair };
   }
 
   turn(steps: Turn["steps"], pauseSeconds = 0): Turn {
@@ -106,8 +128,7 @@ function longChat(author: Author): Turn[] {
     const calls = author.random.from(CALLS_PER_MESSAGE) - 1;
     const handoff = calls < HANDOFF_CALLS.low ? undefined : author.handoff(calls);
     turns.push(author.turn(handoff ? [handoff] : author.direct(calls, true), author.random.from(PAUSE_SECONDS)));
-    for (const { text, tool, output } of handoff?.actions ?? [])
-      handedOff += tokensIn(text + JSON.stringify(tool) + output);
+    for (const action of handoff?.actions ?? []) handedOff += tokensIn(decisionOf(action) + action.output);
   }
   return turns;
 }
@@ -122,7 +143,13 @@ const TURNS: Record<WorkloadName, (author: Author) => Turn[]> = {
   "long chat": longChat,
 };
 
-export function drawWorkload(name: WorkloadName, seed: number): Workload {
-  const author = new Author(`${name} ${seed}`);
-  return { name, turns: TURNS[name](author), compaction: author.words(1500, 1500), files: author.source.files };
+export function drawWorkload(name: WorkloadName, seed: number, failureRate = 0): Workload {
+  const author = new Author(`${name} ${seed}`, failureRate);
+  return {
+    name,
+    failureRate,
+    turns: TURNS[name](author),
+    compaction: author.words(1500, 1500),
+    files: author.source.files,
+  };
 }

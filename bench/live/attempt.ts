@@ -1,3 +1,4 @@
+import { lastOutcome } from "../../src/fusion/model/last-outcome.ts";
 import type { Config } from "../../src/fusion/model/settings.ts";
 import { addSpend, hasUnpricedSpend, type Totals } from "../../src/fusion/model/usage.ts";
 import { converse, TestHost } from "../../test/support/host.ts";
@@ -17,9 +18,9 @@ const RULES = "The only command that you may run is `npm test`.";
 const TIME_LIMIT_MS = 20 * 60_000;
 
 /** Runs one task with the user's own agents and keys, until it ends, `budget` is spent, or spend cannot be priced. */
-export async function attempt(task: Task, config: Config, paired: boolean, budget: number): Promise<Attempt> {
+export async function attempt(task: Task, config: Config, budget: number): Promise<Attempt> {
   const root = setUp(task);
-  const settings = { ...config, enabled: paired, budget, permissions: "edits", mcpServers: {} };
+  const settings = { ...config, budget, permissions: "edits", mcpServers: {} };
   const { host } = new TestHost(settings, { roots: [root], env: process.env });
   const chat = host.newChat();
   const { state } = chat.feed;
@@ -36,9 +37,9 @@ export async function attempt(task: Task, config: Config, paired: boolean, budge
   try {
     await converse(chat, `${task.request}\n\n${RULES}`);
     const ms = performance.now() - startedAt;
-    const { outcome, handoffs } = state;
+    const outcome = lastOutcome(state);
     const failure = outcome?.type === "done" ? undefined : outcome?.type === "failed" ? outcome.message : "Stopped.";
-    return { solved: await isSolved(task, root), spend: spent(), ms, handoffs: handoffs.length, failure };
+    return { solved: await isSolved(task, root), spend: spent(), ms, handoffs: state.handoffs.length, failure };
   } finally {
     clearTimeout(timer);
     await host.close();

@@ -79,6 +79,13 @@ describe("the bill benchmark", () => {
     assert.equal(lead.items["lost cache"], 0);
   });
 
+  it("finds that a wrong first attempt costs the pair sidekick calls, and no lead call", async () => {
+    const [right, wrong] = [0, 1].map((rate) => drawWorkload("bug fix", 2, rate));
+    const { lead, sidekick } = billOf((await run(unpaced, wrong)).calls);
+    assert.equal(lead.requests, floorOf(right).lead.requests);
+    assert.ok(sidekick.requests > floorOf(right).sidekick.requests + 2);
+  });
+
   it("fails an arm that withholds what the script relies on", async () => {
     async function start(url, root) {
       const harness = await FUSION.start(url, root);

@@ -42,12 +42,27 @@ describe("the live benchmark", () => {
       steps({ strong: [{ text: "Fixed!", usage: ONE_DOLLAR }, brief, "Done."], cheap: [FIX, ...commands, "Fixed."] }),
     );
 
-    const { code, stdout, stderr } = await bench(["--task", "ignore-case"]);
+    const { code, stdout, stderr } = await bench(["--task", "ignore-case", "--arm", "solo", "--arm", "paired"]);
     assert.equal(code, 0, stderr);
     assert.match(stdout, /\| Total \| Solo \| 0 of 1 \| ~\$1\.00 \| .* \| 0 \|/);
     assert.match(stdout, /\| Total \| Paired \| 1 of 1 \| ~\$1\.0\d \| .* \| 1 \|/);
     assert.match(model.turns("cheap")[2].latest, /pass 1/);
     assert.match(model.turns("strong").at(-1).latest, /Denied: npm test && echo more/);
+  });
+
+  it("has arms for the check, for the sidekick first, and for the lead alone at low thinking", async () => {
+    const strong = [call("sidekick", { message: "Fix it." }), "Done.", "Reviewed.", "Fixed!"];
+    model.use(steps({ strong, cheap: [FIX, "Fixed.", FIX, "Fixed."] }));
+    const arms = ["check", "sidekick-first", "solo-low"].flatMap((arm) => ["--arm", arm]);
+    const { code, stdout, stderr } = await bench(["--task", "ignore-case", ...arms], { strong: { reasoning: true } });
+    assert.equal(code, 0, stderr);
+    assert.match(
+      stdout,
+      /Total \| Paired, with fusion.check \| 1 of 1 .*Total \| Sidekick first \| 1 of 1 .*Total \| Solo, low thinking \| 0 of 1/s,
+    );
+    const [briefing, checked, reviewing, low] = model.turns("strong");
+    for (const { latest } of [checked, reviewing]) assert.match(latest, /The check `npm test` passed/);
+    assert.ok(low.body.thinking.budget_tokens < briefing.body.thinking.budget_tokens);
   });
 
   it("makes no model call once the cap is spent", async () => {
