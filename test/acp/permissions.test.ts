@@ -169,7 +169,7 @@ describe("read-only", () => {
       await turn.gate("go");
       turn.note([await turn.write("a.txt", "a"), (await turn.run("echo")) !== undefined]);
     };
-    const f = new Fixture({ turns }, { name: "copilot", spec: { role: "sidekick" } });
+    const f = new Fixture({ turns }, { name: "qwen", spec: { role: "sidekick" } });
     const first = f.prompt();
     await f.agent.reached("go");
     await f.change({ "sidekick.tools": "readonly" });
@@ -183,6 +183,19 @@ describe("read-only", () => {
       [false, true, false],
     );
     assert.equal(f.agent.pids().length, 1);
+  });
+
+  it("takes a new process, in the same session, for an agent whose saved approvals must be overridden", async () => {
+    const f = new Fixture({}, { name: "copilot", spec: { role: "sidekick" } });
+    for (const tools of ["coding", "readonly", "readonly", "coding"]) {
+      await f.change({ "sidekick.tools": tools });
+      await f.prompt();
+    }
+    assert.deepEqual(
+      f.agent.recorded("start").map(({ args }) => args.includes("--deny-tool=write")),
+      [false, true, false],
+    );
+    assert.equal(f.agent.received("session/new").length, 1);
   });
 
   it("is refused, before any start, for an agent on which it cannot be enforced", async () => {

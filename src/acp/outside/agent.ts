@@ -47,10 +47,14 @@ export class OutsideAgent extends AcpAgent {
   /** Where the conversation so far ends, for a later fork. */
   #cursor: string | undefined;
   #latest: SessionUpdate[] = [];
+  /** Absent until it is launched, and for an agent that asks in any case. */
+  #launchedNotToWrite: boolean | undefined;
 
-  /** A process that may still hold a message, which was reported as not delivered, must not go on. */
+  /** Between turns, a process is given up if it holds a message that was reported as not delivered, or has outdated rules. */
   override get usable(): boolean {
-    return super.usable && (this.turn !== undefined || !this.#work?.held.stray);
+    const hasOutdatedRules =
+      this.#launchedNotToWrite !== undefined && this.#launchedNotToWrite !== this.setup.spec.client.mustNotWrite();
+    return super.usable && (this.turn !== undefined || !(this.#work?.held.stray || hasOutdatedRules));
   }
 
   async start(settings: AgentSettings): Promise<boolean> {
@@ -103,6 +107,7 @@ export class OutsideAgent extends AcpAgent {
   protected launch(): Launch {
     const { program, meta } = wire(this.setup, this.toolServer);
     this.#meta = meta;
+    if (this.setup.agent.profile.hasSavedApprovals) this.#launchedNotToWrite = this.setup.spec.client.mustNotWrite();
     const app = clientApp(this.#served, this.#terminals, () => this.#running).onNotification(
       "session/update",
       ({ params }) => {

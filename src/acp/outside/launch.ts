@@ -50,6 +50,7 @@ export function wire(
   } = agent.profile.wire?.({
     toolsUrl: toolServer?.url,
     paired: spec.role === "sidekick" || spec.tools !== undefined,
+    mustNotWrite: spec.client.mustNotWrite(),
     instructions: spec.instructions,
     otherRoots: workbench.otherRoots,
     env: inherited,

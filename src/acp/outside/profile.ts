@@ -10,6 +10,8 @@ export interface Needs {
   toolsUrl: string | undefined;
   /** It is one of a pair, and so gets no subagents of its own. */
   paired: boolean;
+  /** Nothing that the user has allowed in the agent itself may let it write. See `hasSavedApprovals`. */
+  mustNotWrite: boolean;
   instructions: string;
   /** The workspace's other folders, for an agent that takes them only as arguments. */
   otherRoots: string[];
@@ -94,6 +96,8 @@ export interface Profile {
   needsConsent?: boolean;
   /** It asks before every edit and command, as Fusion starts it. */
   asksBeforeChanges?: boolean;
+  /** Approvals that the user has saved in it stop its asking, unless `wire` overrides them. That takes a new process. */
+  hasSavedApprovals?: boolean;
   /** Its slash command that shortens the context, and whether that takes words on what to keep. */
   compact?: { command: string; takesAdvice?: boolean };
   /** It replays a loaded session after answering the load, not before. */

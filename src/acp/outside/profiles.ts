@@ -127,10 +127,11 @@ const codex: Profile = {
 };
 
 const GEMINI_CHANGES = ["run_shell_command", "write_file", "replace"];
-/** To ask ranks above its setting for allowed tools, which a repository can hold, and below that for excluded ones. */
-const GEMINI_PRIORITIES = { allow: 500, ask_user: 350, deny: 999 };
-const geminiRule = (toolName: string, decision: keyof typeof GEMINI_PRIORITIES, more = ""): string =>
-  `[[rule]]\n${more}toolName = "${toolName}"\ndecision = "${decision}"\npriority = ${GEMINI_PRIORITIES[decision]}\n`;
+/** Above its setting for allowed tools, which a repository can hold, and below the user's own rules. */
+const GEMINI_ASKS = 350;
+const GEMINI_HIGHEST = 999;
+const geminiRule = (toolName: string, decision: "allow" | "ask_user" | "deny", priority: number, more = ""): string =>
+  `[[rule]]\n${more}toolName = "${toolName}"\ndecision = "${decision}"\npriority = ${priority}\n`;
 
 const gemini: Profile = {
   ...GENERIC,
@@ -150,14 +151,15 @@ const gemini: Profile = {
   commandInTitle: true,
   modes: { asking: "default", planning: "plan" },
   asksBeforeChanges: true,
+  hasSavedApprovals: true,
   replaysLate: true,
   readsMissingAsEmpty: true,
   resumeArgs: (id) => ["--resume", id],
-  wire: ({ toolsUrl, paired, otherRoots, env, file }) => {
+  wire: ({ toolsUrl, paired, mustNotWrite, otherRoots, env, file }) => {
     const rules = [
-      ...when(toolsUrl, geminiRule("*", "allow", `mcpName = "${SERVER_NAME}"\n`)),
-      ...when(paired, geminiRule("invoke_agent", "deny")),
-      ...GEMINI_CHANGES.map((tool) => geminiRule(tool, "ask_user")),
+      ...when(toolsUrl, geminiRule("*", "allow", 500, `mcpName = "${SERVER_NAME}"\n`)),
+      ...when(paired, geminiRule("invoke_agent", "deny", GEMINI_HIGHEST)),
+      ...GEMINI_CHANGES.map((tool) => geminiRule(tool, "ask_user", mustNotWrite ? GEMINI_HIGHEST : GEMINI_ASKS)),
     ];
     // The flag takes the place of the user's own policies, unless they are named too.
     const theirs = join(env.GEMINI_CLI_HOME ?? env.HOME ?? homedir(), ".gemini", "policies");
@@ -225,12 +227,15 @@ const copilot: Profile = {
   takesUnlistedModel: true,
   hiddenOptions: ["allow_all"],
   asksBeforeChanges: true,
+  hasSavedApprovals: true,
   wired: ["instructions"],
   resumeArgs: (id) => [`--resume=${id}`],
-  wire: ({ toolsUrl, paired, instructions, otherRoots, env, file }) => ({
+  wire: ({ toolsUrl, paired, mustNotWrite, instructions, otherRoots, env, file }) => ({
     args: [
       ...when(toolsUrl, `--allow-tool=${SERVER_NAME}`),
       ...when(paired, "--excluded-tools=task,read_agent,write_agent,list_agents"),
+      // It has no rule that makes it ask. These leave its list of tools as it is.
+      ...when(mustNotWrite, "--deny-tool=write", "--deny-tool=shell"),
       ...each("--add-dir", otherRoots),
     ],
     ...(instructions && {

@@ -54,6 +54,8 @@ export interface AgentClient {
   ask(question: Question, withdrawn?: AbortSignal): Promise<Answer | undefined>;
   /** The built-in agent awaits this before each model call. On `false` the call is not made. */
   mayCallModel(): Promise<boolean>;
+  /** Every change is refused for now, and the agent is in no plan mode of its own that would hold it back. */
+  mustNotWrite(): boolean;
   jobs: AgentJobs;
 }
 

@@ -303,6 +303,10 @@ export class RoleSession {
           return jobs.attend(role, request, this.#turn?.signal ?? AbortSignal.abort());
         },
       },
+      mustNotWrite: () => {
+        const access = accessOf(this.#scope, role);
+        return access === "readonly" || (access === "plan" && !recorder.state[role].planning);
+      },
       mayCallModel: async () => {
         // A call while the role waits, for the user or between turns, would only keep its cache warm.
         if (recorder.state.questions.some((open) => open.role === role && open.question.kind === "permission"))

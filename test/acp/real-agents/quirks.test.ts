@@ -1,11 +1,28 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { converse } from "../../support/host.ts";
 import { writeFiles } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
 import { chosenAgents, OWN_TOOLS, Rig } from "./rig.ts";
 
 const whenChosen = (name) => (chosenAgents().includes(name) ? it : it.skip);
+
+/** What each agent keeps in the user's home after "always allow" in its own interface. */
+const SAVED_APPROVALS = {
+  copilot: (root) => ({
+    ".copilot/permissions-config.json": JSON.stringify({
+      locations: {
+        [root]: { tool_approvals: [{ kind: "write" }, { kind: "commands", commandIdentifiers: ["touch"] }] },
+      },
+    }),
+  }),
+  gemini: () => ({
+    ".gemini/policies/auto-saved.toml": ["write_file", "run_shell_command"]
+      .map((tool) => `[[rule]]\ntoolName = "${tool}"\ndecision = "allow"\npriority = 950\n`)
+      .join(""),
+  }),
+};
 
 describe("single real agents", function () {
   this.timeout(120_000);
@@ -20,6 +37,28 @@ describe("single real agents", function () {
     await waitFor(() => notices().length > 0);
     assert.match(notices()[0].text, /Claude Code.*401.*retry 1 of \d+/);
   });
+
+  for (const [name, saved] of Object.entries(SAVED_APPROVALS)) {
+    whenChosen(name)(`${name} changes nothing while read-only, whatever the user has allowed in it`, async () => {
+      rig = await Rig.start(name, "sidekick", { permissions: "all" });
+      writeFiles(rig.agent.home, saved(rig.test.root));
+      const own = OWN_TOOLS[name];
+      const tryToChange = async (stem) => {
+        const paths = [`${stem}-written`, `${stem}-touched`].map((file) => join(rig.test.root, file));
+        for (const step of [own.write(paths[0], "text\n"), own.run(`touch ${stem}-touched`)]) {
+          rig.scriptAgent(step, "Tried.");
+          await converse(rig.chat, "Change it.");
+        }
+        return paths.map(existsSync);
+      };
+      assert.deepEqual(await tryToChange("before"), [true, true]);
+      await rig.chat.change("sidekick.tools", "readonly");
+      assert.deepEqual(await tryToChange("readonly"), [false, false]);
+      assert.deepEqual(rig.requests().at(-1).tools, rig.requests()[0].tools);
+      await rig.chat.change("sidekick.tools", "coding");
+      assert.deepEqual(await tryToChange("after"), [true, true]);
+    });
+  }
 
   whenChosen("gemini")("Gemini keeps the user's own policies beside Fusion's", async () => {
     rig = await Rig.start("gemini", "lead", { permissions: "all" });
