@@ -1,5 +1,6 @@
 import type { UserMessage } from "@earendil-works/pi-ai";
 import { z } from "zod";
+import { ROLES } from "../fusion/model/roles.ts";
 import type { ProviderConfig } from "../fusion/model/settings.ts";
 
 /** The host has checked each provider's settings already. */
@@ -19,7 +20,7 @@ const settingsSchema = accessSchema.extend({
 });
 
 export const sessionSchema = settingsSchema.extend({
-  role: z.enum(["lead", "sidekick"]),
+  role: z.enum(ROLES),
   instructions: z.string(),
   contextDir: z.string().optional(),
   from: z.object({ contextDir: z.string(), at: z.string().optional() }).optional(),

@@ -8,7 +8,7 @@ import {
   type Models,
 } from "@earendil-works/pi-ai";
 import { splitModelName } from "../../fusion/model/model-name.ts";
-import type { Role } from "../../fusion/model/roles.ts";
+import { ROLES, type Role } from "../../fusion/model/roles.ts";
 import type { ProviderConfig } from "../../fusion/model/settings.ts";
 import type { Rates, Tokens } from "../../fusion/model/usage.ts";
 import { RemediableError } from "../failure.ts";
@@ -83,9 +83,7 @@ export class ModelDirectory {
 
   async catalog(): Promise<Catalog> {
     const providers = await Promise.all(this.providerIds().map((id) => this.describe(id).catch(() => [])));
-    const [lead, sidekick] = await Promise.all(
-      (["lead", "sidekick"] as const).map((role) => this.findDefault(role).catch(() => undefined)),
-    );
+    const [lead, sidekick] = await Promise.all(ROLES.map((role) => this.findDefault(role).catch(() => undefined)));
     return {
       providers: providers.flat(),
       ...(lead && sidekick && { defaults: { lead: lead.name, sidekick: sidekick.name } }),
