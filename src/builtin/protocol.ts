@@ -60,7 +60,7 @@ export interface Inherited {
   proxy?: ProxySettings | undefined;
 }
 
-interface Action<Params, Result> {
+interface Permitted<Params, Result> {
   params: Params & { call: PermissionRequest };
   result: Result;
 }
@@ -68,20 +68,23 @@ interface Action<Params, Result> {
 /** What the agent asks the client to do. Each needs permission for its `call`, and fails with a reason for the model. */
 export interface Actions {
   /** For what the agent then does itself: searches, and calls of the user's MCP servers. */
-  "_fusion/permit": Action<object, object>;
-  "_fusion/read": Action<{ path: string } & LineRange, Excerpt | { image: ImageContent }>;
+  "_fusion/permit": Permitted<object, object>;
+  "_fusion/read": Permitted<{ path: string } & LineRange, Excerpt | { image: ImageContent }>;
   /** `notes` tell of the errors that the editor finds afterwards. */
-  "_fusion/write": Action<{ path: string; content: string }, { created: boolean; notes: string[] }>;
-  "_fusion/edit": Action<{ path: string; edits: Edit[] }, { replaced: number; notes: string[] }>;
-  "_fusion/run": Action<
+  "_fusion/write": Permitted<{ path: string; content: string }, { created: boolean; notes: string[] }>;
+  "_fusion/edit": Permitted<{ path: string; edits: Edit[] }, { replaced: number; notes: string[] }>;
+  "_fusion/run": Permitted<
     { script: string; wish: Wish; timeoutSeconds?: number; background?: boolean },
     { output: string; exitCode?: number; blocked?: Blocked; job?: { id: number; endsWithRun?: boolean } }
   >;
   /** Needs no permission. `status` completes "The job …". */
-  "_fusion/job": Action<Omit<JobRequest, "waitMs"> & { timeoutSeconds?: number }, { output: string; status: string }>;
+  "_fusion/job": Permitted<
+    Omit<JobRequest, "waitMs"> & { timeoutSeconds?: number },
+    { output: string; status: string }
+  >;
   /** These two need none either. `text` tells the model what came of its question. */
-  "_fusion/todo": Action<{ steps: PlanStep[] }, object>;
-  "_fusion/ask": Action<{ question: string; choices: string[] }, { text: string }>;
+  "_fusion/todo": Permitted<{ steps: PlanStep[] }, object>;
+  "_fusion/ask": Permitted<{ question: string; choices: string[] }, { text: string }>;
 }
 
 /** What the built-in agent adds to ACP. Every `params` also holds `sessionId`. */

@@ -19,7 +19,7 @@ import { clientApp, clientCapabilities } from "./client.ts";
 import { checkConsent } from "./consent.ts";
 import { HeldMessages } from "./held-messages.ts";
 import { Instructions } from "./instructions.ts";
-import { wire } from "./launch.ts";
+import { wiredProgram } from "./launch.ts";
 import { Ledger } from "./ledger.ts";
 import { Options } from "./options.ts";
 import { signIn } from "./sign-in.ts";
@@ -105,7 +105,7 @@ export class OutsideAgent extends AcpAgent {
   }
 
   protected launch(): Launch {
-    const { program, meta } = wire(this.setup, this.toolServer);
+    const { program, meta } = wiredProgram(this.setup, this.toolServer);
     this.#meta = meta;
     if (this.setup.agent.profile.hasSavedApprovals) this.#launchedNotToWrite = this.setup.spec.client.mustNotWrite();
     const app = clientApp(this.#served, this.#terminals, () => this.#running).onNotification(

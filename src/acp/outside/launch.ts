@@ -37,7 +37,7 @@ function keepFile(globalDir: string, name: string, content: string): string {
 }
 
 /** The agent's command, with all that its profile adds for this session. */
-export function wire(
+export function wiredProgram(
   { agent, spec, workbench }: AgentSetup,
   toolServer: ToolServer | undefined,
 ): { program: Program; meta: Wiring["meta"] } {

@@ -96,6 +96,7 @@ export class RoleSession {
     const { tracker, budget, ports } = this.#scope;
     if (!this.#open?.remembers) ports.repository?.prepare();
     if (this.#compaction) await unlessAborted(this.#compaction.ended, signal);
+    if (signal.aborted) return { type: "cancelled" };
     const turn = new RoleTurn(this.#role, this.#scope, signal, observer);
     try {
       return await this.#run(turn, async (open) => {
