@@ -44,6 +44,7 @@ export class Workspace {
   #lastSnapshotAt = 0;
   /** The change time of each file as the user last saved it. */
   readonly #userSaves = new Map<string, number>();
+  readonly #saveListeners = new Set<(path: string) => void>();
   readonly #releaseListeners = new Set<(chatId: string) => void>();
 
   constructor({ roots, stateDir, globalDir = stateDir, limits }: WorkspaceOptions) {
@@ -106,6 +107,13 @@ export class Workspace {
   userSaved(name: string): void {
     this.touches.record(name, "user");
     this.#userSaves.set(name, this.touches.times.changedAt(name));
+    for (const listener of this.#saveListeners) listener(this.absolute(name));
+  }
+
+  /** Tells the absolute path of each file that the user saves in the editor. Returns how to stop. */
+  onUserSave(listener: (path: string) => void): () => void {
+    this.#saveListeners.add(listener);
+    return () => this.#saveListeners.delete(listener);
   }
 
   absolute(name: string): string {

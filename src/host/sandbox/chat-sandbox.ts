@@ -7,11 +7,12 @@ import type { Program } from "../../system/process/tree.ts";
 import type { Layout } from "../../system/sandbox/confinement.ts";
 import { existing } from "../../system/sandbox/mounts.ts";
 import { Sandbox } from "../../system/sandbox/sandbox.ts";
-import { Guard, type GuardOptions } from "../../workspace/guard/guard.ts";
+import { Guard } from "../../workspace/guard/guard.ts";
+import type { LookoutOptions } from "../../workspace/guard/lookout.ts";
 import type { Moved } from "../../workspace/guard/take-back.ts";
 import { whatWasBlocked } from "./blocked.ts";
 
-export interface ChatSandboxOptions extends Pick<GuardOptions, "workspace" | "survey" | "writerOf"> {
+export interface ChatSandboxOptions extends Pick<LookoutOptions, "workspace" | "survey" | "writerOf"> {
   stateDir: string;
   /** The installed package. */
   home: string;
@@ -25,14 +26,32 @@ export interface ChatSandboxOptions extends Pick<GuardOptions, "workspace" | "su
 export class ChatSandbox {
   readonly #guard: Guard;
   readonly #options: ChatSandboxOptions;
+  /** All that has been set aside, by the names that the workspace knows. */
+  readonly #moved: Moved[] = [];
   #opening: Promise<Sandbox> | undefined;
   #sandbox: Sandbox | undefined;
   #closed = false;
 
   constructor(options: ChatSandboxOptions) {
     this.#options = options;
-    const asideDir = join(options.stateDir, "sandbox", "set-aside");
-    this.#guard = new Guard({ ...options, asideDir, isBusy: () => this.#sandbox?.isBusy() ?? false });
+    const { workspace, stateDir, warn } = options;
+    this.#guard = new Guard({
+      ...options,
+      asideDir: join(stateDir, "sandbox", "set-aside"),
+      isBusy: () => this.#sandbox?.isBusy() ?? false,
+      activity: () => this.#sandbox?.activity(workspace.roots.all),
+      onSetAside: ({ path, movedTo }) => {
+        const name = workspace.roots.nameOf(path);
+        this.#moved.push({ path: name, movedTo });
+        warn(
+          `${name} can make programs run, and appeared during a command in the sandbox. It was moved to ${movedTo}.`,
+        );
+      },
+      onRescued: ({ path, movedTo }) =>
+        warn(
+          `You saved ${workspace.roots.nameOf(path)} while a command ran, and it has been changed or removed since. Your version is kept as ${movedTo}.`,
+        ),
+    });
   }
 
   /** Why there is no sandbox on this machine, and the fix. */
@@ -41,12 +60,15 @@ export class ChatSandbox {
   }
 
   async confine(program: Program, cwd: string, { hosts, git }: Grant): Promise<Launch> {
-    const { workspace, warn } = this.#options;
-    const [sandbox, guarded] = await Promise.all([this.#open(), this.#guard.begin(git)]);
+    const { workspace } = this.#options;
+    const sandbox = await this.#open();
+    const guarded = await this.#guard.begin(git);
+    const movedBefore = this.#moved.length;
     const layout = this.#withFusionsOwn(guarded.layout);
     const confined = sandbox.confine(program, cwd, layout, hosts);
     const nameOf = (path: string): string => workspace.roots.nameOf(path);
-    const explain = (output: string, failed: boolean, moved: Moved[] = []): Blocked | undefined => {
+    const explain = (output: string, failed: boolean): Blocked | undefined => {
+      const moved = this.#moved.slice(movedBefore);
       const readOnly = layout.readOnly.map(nameOf);
       return whatWasBlocked({ output, failed, hosts: [...confined.blockedHosts], moved, readOnly, hadGit: git });
     };
@@ -55,12 +77,8 @@ export class ChatSandbox {
       program: confined.program,
       forward: (port) => sandbox.forward(port),
       async finish(output, failed) {
-        const moved = (await guarded.end()).map((each) => ({ ...each, path: nameOf(each.path) }));
-        for (const { path, movedTo } of moved)
-          warn(
-            `${path} can make programs run, and appeared during a command in the sandbox. It was moved to ${movedTo}.`,
-          );
-        return explain(output, failed, moved);
+        await guarded.end();
+        return explain(output, failed);
       },
     };
   }
@@ -74,6 +92,7 @@ export class ChatSandbox {
   async close(): Promise<void> {
     this.#closed = true;
     await (await this.#opening?.catch(() => undefined))?.close();
+    await this.#guard.close();
   }
 
   /** Fusion's program and settings may lie in the workspace. There a hidden file would show as changed. */

@@ -1,3 +1,5 @@
+import type { Activity } from "./activity.ts";
+
 /** What a command sees of the disk. Paths have their links resolved, and the deepest entry decides. The rest is read-only. */
 export interface Layout {
   writable: string[];
@@ -18,6 +20,8 @@ export interface Confinement {
   wrap(argv: string[], cwd: string, layout: Layout): string[];
   /** True while a process that a command started is alive. */
   isBusy(): boolean;
+  /** `undefined` if it cannot be told. */
+  activity(roots: string[]): Activity | undefined;
   forward(port: number): Promise<Forwarded>;
   close(): Promise<void>;
 }

@@ -4,12 +4,10 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { delimiter, isAbsolute, join } from "node:path";
 import { text } from "node:stream/consumers";
-import {
-  bwrapCanDisableUserns,
-  wrapCommandWithSandboxLinux,
-} from "@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js";
 import which from "which";
+import { type Activity, activityIn } from "./activity.ts";
 import { type Confinement, type Forwarded, isWithin, type Layout } from "./confinement.ts";
+import { bwrapCanDisableUserns, wrapCommandWithSandboxLinux } from "./library.ts";
 import { displacedPrograms, existing, mountArguments, type OwnFiles } from "./mounts.ts";
 import { listenersBeside, listenOnLoopback } from "./ports.ts";
 
@@ -91,6 +89,10 @@ export class LinuxConfinement implements Confinement {
     return this.#processes() > this.#idle;
   }
 
+  activity(roots: string[]): Activity | undefined {
+    return activityIn(this.#proc, roots);
+  }
+
   async forward(port: number): Promise<Forwarded> {
     const forwarded = await listenOnLoopback(port, (socket) => this.#relay(socket, port));
     this.#forwarded.push(forwarded);
@@ -105,13 +107,17 @@ export class LinuxConfinement implements Confinement {
     await once(this.#holder, "close");
   }
 
+  get #proc(): string {
+    return `/proc/${this.#init}/root/proc`;
+  }
+
   #join(): string[] {
     return [`--user=/proc/${this.#holder.pid}/ns/user`, "--preserve-credentials", `--target=${this.#init}`, "--net"];
   }
 
   #processes(): number {
     try {
-      return readdirSync(`/proc/${this.#init}/root/proc`).length;
+      return readdirSync(this.#proc).length;
     } catch {
       return 0;
     }

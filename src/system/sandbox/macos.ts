@@ -1,9 +1,8 @@
 import { once } from "node:events";
 import type { AddressInfo, Server } from "node:net";
 import { join } from "node:path";
-import { wrapCommandWithSandboxMacOS } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
-import { quote } from "@anthropic-ai/sandbox-runtime/dist/utils/shell-quote.js";
 import { type Confinement, isWithin } from "./confinement.ts";
+import { quote, wrapCommandWithSandboxMacOS } from "./library.ts";
 
 const DEVICES = ["/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/dtracehelper"];
 
@@ -43,6 +42,7 @@ export async function openSeatbelt(scratch: string, proxy: Server): Promise<Conf
       return ["/bin/sh", "-c", `exec /usr/bin/${line}`];
     },
     isBusy: () => false,
+    activity: () => undefined,
     forward: async (port) => ({ port, close() {} }),
     close: async () => {},
   };

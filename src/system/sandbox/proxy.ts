@@ -1,11 +1,14 @@
 import { randomBytes } from "node:crypto";
 import type { Server } from "node:http";
-import { matchesDomainPatternWithPort } from "@anthropic-ai/sandbox-runtime/dist/sandbox/domain-pattern.js";
-import { createHttpProxyServer } from "@anthropic-ai/sandbox-runtime/dist/sandbox/http-proxy.js";
-import { canonicalizeHost, resolveParentProxy } from "@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js";
-import { createResolvedAddressGuard } from "@anthropic-ai/sandbox-runtime/dist/sandbox/resolved-address-guard.js";
-import { generateProxyEnvVars } from "@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-utils.js";
 import { isLoopback } from "./hosts.ts";
+import {
+  canonicalizeHost,
+  createHttpProxyServer,
+  createResolvedAddressGuard,
+  generateProxyEnvVars,
+  matchesDomainPatternWithPort,
+  resolveParentProxy,
+} from "./library.ts";
 
 const MOST_BLOCKED = 20;
 

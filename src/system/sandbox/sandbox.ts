@@ -1,15 +1,16 @@
-import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { homedir, tmpdir } from "node:os";
+import { mkdirSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { credentialPaths } from "../files/credentials.ts";
 import type { Program } from "../process/tree.ts";
+import type { Activity } from "./activity.ts";
 import { type Confinement, type Forwarded, isWithin, type Layout } from "./confinement.ts";
 import { LinuxConfinement } from "./linux.ts";
 import { openSeatbelt } from "./macos.ts";
 import { existing } from "./mounts.ts";
 import { probe } from "./probe.ts";
 import { HostProxy } from "./proxy.ts";
+import { makeScratch, type Scratch } from "./scratch.ts";
 import { cacheVariables, copyNpmSettings } from "./tool-settings.ts";
 
 export interface SandboxOptions {
@@ -32,19 +33,19 @@ export interface Confined {
 export class Sandbox {
   readonly #confinement: Confinement;
   readonly #proxy: HostProxy;
-  readonly #scratch: string;
+  readonly #scratch: Scratch;
   readonly #cache: string;
   readonly #home: string;
   readonly #env: Record<string, string>;
 
-  private constructor(confinement: Confinement, proxy: HostProxy, scratch: string, { cache, env }: SandboxOptions) {
+  private constructor(confinement: Confinement, proxy: HostProxy, scratch: Scratch, { cache, env }: SandboxOptions) {
     this.#confinement = confinement;
     this.#proxy = proxy;
     this.#scratch = scratch;
     this.#home = env.HOME || homedir();
     mkdirSync(cache, { recursive: true, mode: 0o700 });
     this.#cache = realpathSync.native(cache);
-    const npmSettings = join(scratch, "npmrc");
+    const npmSettings = join(scratch.dir, "npmrc");
     copyNpmSettings(env.npm_config_userconfig ?? join(this.#home, ".npmrc"), npmSettings);
     const { tmp } = confinement;
     this.#env = {
@@ -57,15 +58,14 @@ export class Sandbox {
   static async open(options: SandboxOptions): Promise<Sandbox> {
     if (process.platform !== "linux" && process.platform !== "darwin")
       throw new Error("Only Linux and macOS have one. On Windows, open the folder in WSL 2.");
-    const scratch = realpathSync.native(mkdtempSync(join(tmpdir(), "fusion-")));
-    mkdirSync(join(scratch, "tmp"));
+    const scratch = makeScratch();
     const proxy = new HostProxy();
     let confinement: Confinement | undefined;
     try {
       confinement = await (process.platform === "linux"
-        ? LinuxConfinement.open(scratch, proxy.server, [...options.roots, options.cache], options.env.PATH)
-        : openSeatbelt(scratch, proxy.server));
-      await probe(confinement, join(scratch, "probe"));
+        ? LinuxConfinement.open(scratch.dir, proxy.server, [...options.roots, options.cache], options.env.PATH)
+        : openSeatbelt(scratch.dir, proxy.server));
+      await probe(confinement, join(scratch.dir, "probe"));
       return new Sandbox(confinement, proxy, scratch, options);
     } catch (error) {
       await release(confinement, proxy, scratch);
@@ -84,8 +84,8 @@ export class Sandbox {
     const setting = variables.length > 0 ? ["/usr/bin/env", "--", ...variables] : [];
     const [outer = "", ...rest] = this.#confinement.wrap([...setting, command, ...args], cwd, {
       writable: [this.#cache, ...layout.writable],
-      readOnly: [join(this.#scratch, "npmrc"), ...this.#homeAround(layout), ...layout.readOnly],
-      hidden: existing([this.#scratch, ...credentialPaths(this.#home), ...layout.hidden]),
+      readOnly: [join(this.#scratch.dir, "npmrc"), ...this.#homeAround(layout), ...layout.readOnly],
+      hidden: existing([this.#scratch.dir, ...credentialPaths(this.#home), ...layout.hidden]),
     });
     return { program: { command: outer, args: rest, env: { ...this.#env, ...pass.env } }, blockedHosts: pass.blocked };
   }
@@ -93,6 +93,10 @@ export class Sandbox {
   /** True while a process that a command started is alive. */
   isBusy(): boolean {
     return this.#confinement.isBusy();
+  }
+
+  activity(roots: string[]): Activity | undefined {
+    return this.#confinement.activity(roots);
   }
 
   /** Lets the user's programs reach a confined server, by the same port if that is free. */
@@ -110,8 +114,8 @@ export class Sandbox {
   }
 }
 
-async function release(confinement: Confinement | undefined, proxy: HostProxy, scratch: string): Promise<void> {
+async function release(confinement: Confinement | undefined, proxy: HostProxy, scratch: Scratch): Promise<void> {
   await confinement?.close();
   proxy.close();
-  await rm(scratch, { recursive: true, force: true, maxRetries: 3 });
+  await scratch.remove();
 }

@@ -1,12 +1,13 @@
 import { dirname } from "node:path";
 import { realPath } from "../../system/files/paths.ts";
 import type { Layout } from "../../system/sandbox/confinement.ts";
+import { statOrNothing } from "../on-disk.ts";
 import { programPlaces, runsPrograms } from "../permissions/program-places.ts";
-import type { Workspace } from "../workspace.ts";
 import { isBuildName, isBuildOutput } from "./build-output.ts";
 import { controlsOf, gitFoldersOf } from "./git-writes.ts";
-import { type Finding, isEnvFile, type Survey, statOrNothing } from "./survey.ts";
-import { MOST_LISTED, type Moved, pathsBelow, relink, setAside } from "./take-back.ts";
+import { Lookout, type LookoutOptions } from "./lookout.ts";
+import { type Finding, isEnvFile, isNewProgram } from "./survey.ts";
+import { MOST_LISTED, pathsBelow } from "./take-back.ts";
 
 /** Each protected path is a mount. Past the first number, a folder with many of them is protected whole. */
 const MANY_PATHS = 200;
@@ -15,26 +16,16 @@ const MOST_PATHS = 1000;
 /** File times can lie this far before the write. */
 const CLOCK_STEP_MS = 10;
 
-export interface GuardOptions {
-  workspace: Workspace;
-  survey: Survey;
-  /** Where files that a command must not create are moved. */
-  asideDir: string;
-  /** Who made the file what it is now, if the editor or an agent's edit tool did. */
-  writerOf(path: string): "user" | "agent" | undefined;
-  /** True while a process that an earlier command started is alive. */
-  isBusy(): boolean;
-}
-
 export interface Guarded {
   layout: Layout;
-  /** Call it when the command returns. Takes back the files it made that make programs run, and says where they are. */
-  end(): Promise<Moved[]>;
+  /** Call it when the command returns. Takes back the files it made that make programs run. */
+  end(): Promise<void>;
 }
 
 /** Works out what the commands of one chat must leave alone, because restore could not bring it back. */
 export class Guard {
-  readonly #options: GuardOptions;
+  readonly #options: LookoutOptions;
+  readonly #lookout: Lookout;
   /** What this chat's commands made, and how it stood then. They may change it again until someone else has. */
   readonly #own = new Map<string, string>();
   /** Data stays protected when a rule stops ignoring it, since that puts it in no earlier snapshot. */
@@ -44,13 +35,14 @@ export class Guard {
   /** Counts each start and each end of a command outside the sandbox. */
   readonly #outside = { started: 0, ended: 0 };
 
-  constructor(options: GuardOptions) {
+  constructor(options: LookoutOptions) {
     this.#options = options;
+    this.#lookout = new Lookout(options);
   }
 
   /** `git`: the command may write to repositories, but not to their hooks and settings. */
   async begin(git: boolean): Promise<Guarded> {
-    const { workspace, asideDir, writerOf } = this.#options;
+    const { workspace } = this.#options;
     const { all: roots } = workspace.roots;
     const before = await this.#look();
     const startedAt = Date.now();
@@ -67,15 +59,15 @@ export class Guard {
     const readOnly = [...programs, ...fewer(this.#unrestorable(before), roots)].filter(
       (path) => !writable.includes(path),
     );
+    const watched = this.#lookout.begin(before, absent);
     return {
       layout: { writable, readOnly: [...new Set(readOnly)], hidden: workspace.storage },
       end: async () => {
         const made = await this.#claim(before, { readOnly: new Set(readOnly), startedAt });
         // What appeared meanwhile may be the work of a command that the user allowed outside.
-        if (this.#outside.started > endedOutside) return [];
-        const moved = await setAside([...made, ...absent], asideDir, (path) => writerOf(path) !== undefined);
-        for (const [path, { link }] of before) if (link && !this.#own.has(path)) await relink(path, link);
-        return moved;
+        if (this.#outside.started > endedOutside) return watched.end([], new Map());
+        const links = [...before].filter(([path, { link }]) => link && !this.#own.has(path));
+        await watched.end([...made, ...absent], new Map(links));
       },
     };
   }
@@ -84,13 +76,22 @@ export class Guard {
   async beginOutside(): Promise<() => Promise<void>> {
     const before = await this.#look();
     this.#outside.started++;
+    const end = this.#lookout.beginOutside();
     return async () => {
-      await this.#claim(before).finally(() => this.#outside.ended++);
+      await this.#claim(before).finally(() => {
+        this.#outside.ended++;
+        end();
+      });
     };
   }
 
+  /** Call it once the confined processes have ended. */
+  close(): Promise<void> {
+    return this.#lookout.close();
+  }
+
   async #look(): Promise<Map<string, Finding>> {
-    const { workspace, survey, writerOf, isBusy } = this.#options;
+    const { workspace, survey, isBusy } = this.#options;
     this.#started ??= workspace.lastUncovered().then((paths) => {
       for (const path of paths) if (!path.split("/").some(isBuildName)) this.#data.add(workspace.absolute(path));
     });
@@ -100,7 +101,7 @@ export class Guard {
       const finding = findings.get(path);
       const now = finding && inspect(path, finding)?.stamp;
       // A server goes on writing its log and its database between commands.
-      const isServers = this.#leftProcesses && writerOf(path) !== "user" && !isEnvFile(path);
+      const isServers = this.#leftProcesses && !this.#lookout.isUsers(path) && !isEnvFile(path);
       if (now && (now === stamp || isServers)) this.#own.set(path, now);
       else this.#own.delete(path);
     }
@@ -124,15 +125,12 @@ export class Guard {
     before: Map<string, Finding>,
     confined?: { readOnly: Set<string>; startedAt: number },
   ): Promise<string[]> {
-    const { workspace, survey, writerOf, isBusy } = this.#options;
+    const { workspace, survey, isBusy } = this.#options;
     const programs: string[] = [];
     for (const [path, finding] of await survey.findings()) {
       const was = before.get(path);
-      if (finding.kind === "program") {
-        if (was?.kind !== "program" || was.link !== finding.link) programs.push(path);
-        continue;
-      }
-      if (confined?.readOnly.has(path) || writerOf(path) === "user") continue;
+      if (isNewProgram(finding, was)) programs.push(path);
+      if (finding.kind === "program" || confined?.readOnly.has(path) || this.#lookout.isUsers(path)) continue;
       const isWritten = finding.kind === "fresh" && finding.changedAt !== was?.changedAt;
       // An old file that has only come to be ignored is not the command's.
       const isMade = finding.kind === "data" && confined && finding.changedAt > confined.startedAt - CLOCK_STEP_MS;

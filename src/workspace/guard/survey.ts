@@ -4,7 +4,7 @@ import { SerialQueue } from "../../fusion/util/promises.ts";
 import { perform, type Work } from "../../store/work.ts";
 import { isCredential } from "../../system/files/credentials.ts";
 import { IgnoreRules } from "../../system/files/ignore-rules.ts";
-import { statOf } from "../on-disk.ts";
+import { statOrNothing } from "../on-disk.ts";
 import { programPlaces, runsPrograms } from "../permissions/program-places.ts";
 import { kindOf } from "../snapshots/content.ts";
 import type { Workspace } from "../workspace.ts";
@@ -34,6 +34,10 @@ const RULE_FILES = [".gitignore", ".git"];
 
 export function isEnvFile(path: string): boolean {
   return /^\.env(\.(?!example$|sample$|template$).+)?$/i.test(basename(path));
+}
+
+export function isNewProgram({ kind, link }: Finding, was: Finding | undefined): boolean {
+  return kind === "program" && (was?.kind !== "program" || was.link !== link);
 }
 
 /** Keeps track of what in the workspace restore could not bring back. One walk, and from then on only what changes. */
@@ -169,13 +173,5 @@ export class Survey {
 
   #forgetAll(): void {
     for (const root of this.#workspace.roots.all) this.#forget(root);
-  }
-}
-
-export function statOrNothing(path: string): Stats | undefined {
-  try {
-    return statOf(path);
-  } catch {
-    return undefined;
   }
 }

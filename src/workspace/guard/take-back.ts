@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
-import { cp, mkdtemp, rm, symlink } from "node:fs/promises";
+import { cp, mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { makePrivateDir } from "../../store/disk.ts";
 import { realPath } from "../../system/files/paths.ts";
-import { statOrNothing } from "./survey.ts";
+import { statOrNothing } from "../on-disk.ts";
 
 // No mount can keep a name from being created, or a link from being removed, so these are undone afterwards.
 
@@ -23,13 +23,24 @@ export async function setAside(
   const moved: Moved[] = [];
   for (const path of paths) {
     if (!statOrNothing(path) || isBehindLink(path) || [path, ...pathsBelow(path)].some(isWanted)) continue;
-    makePrivateDir(asideDir);
-    const movedTo = join(await mkdtemp(`${asideDir}/`), basename(path));
+    const movedTo = await placeFor(path, asideDir);
     await cp(path, movedTo, { recursive: true, verbatimSymlinks: true, filter: isCopyable });
     await rm(path, { recursive: true, force: true });
     moved.push({ path, movedTo });
   }
   return moved;
+}
+
+/** Stores an earlier version of a file in `asideDir`. */
+export async function keepAside(path: string, bytes: Buffer, asideDir: string): Promise<Moved> {
+  const movedTo = await placeFor(path, asideDir);
+  await writeFile(movedTo, bytes);
+  return { path, movedTo };
+}
+
+async function placeFor(path: string, asideDir: string): Promise<string> {
+  makePrivateDir(asideDir);
+  return join(await mkdtemp(`${asideDir}/`), basename(path));
 }
 
 /** Puts a link back if it is gone and its folder is not. */

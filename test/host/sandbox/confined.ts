@@ -71,8 +71,8 @@ export async function confined(
     const [code] = await once(child, "close");
     return { code, output, forward, blocked: await finish(output, code !== 0) };
   }
-  const close = () => Promise.all([sandbox.close(), survey.close(), workspace.close()]);
-  return { sandbox, run, snapshot, writers, warnings, close };
+  const close = () => sandbox.close().then(() => Promise.all([survey.close(), workspace.close()]));
+  return { sandbox, workspace, run, snapshot, writers, warnings, close };
 }
 
 /** Gives `confined`, with each sandbox closed after its test. The suite runs on Linux alone. */
