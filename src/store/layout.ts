@@ -43,6 +43,11 @@ export class ChatFolder {
     return join(this.dir, "deleted");
   }
 
+  /** Which ignored files its commands made in the sandbox. */
+  get made(): string {
+    return join(this.dir, "made.json");
+  }
+
   get bodies(): string {
     return join(this.dir, "bodies");
   }

@@ -6,10 +6,13 @@ export class Roots {
   readonly working: string;
   /** With links resolved. */
   readonly all: string[];
+  /** The paths by which they were opened, where those lead through a link. */
+  readonly aliases: string[];
 
   constructor(roots: readonly [string, ...string[]]) {
     this.working = realPath(resolve(roots[0]));
     this.all = [...new Set(roots.map((root) => realPath(resolve(root))))];
+    this.aliases = roots.map((root) => resolve(root)).filter((root) => !this.all.includes(root));
   }
 
   /** The name of a path whose links are already resolved. */

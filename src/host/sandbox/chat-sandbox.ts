@@ -7,12 +7,11 @@ import type { Program } from "../../system/process/tree.ts";
 import type { Layout } from "../../system/sandbox/confinement.ts";
 import { existing } from "../../system/sandbox/mounts.ts";
 import { Sandbox } from "../../system/sandbox/sandbox.ts";
-import { Guard } from "../../workspace/guard/guard.ts";
-import type { LookoutOptions } from "../../workspace/guard/lookout.ts";
+import { Guard, type GuardOptions } from "../../workspace/guard/guard.ts";
 import type { Moved } from "../../workspace/guard/take-back.ts";
 import { whatWasBlocked } from "./blocked.ts";
 
-export interface ChatSandboxOptions extends Pick<LookoutOptions, "workspace" | "survey" | "writerOf"> {
+export interface ChatSandboxOptions extends Pick<GuardOptions, "workspace" | "survey" | "writerOf" | "madeFile"> {
   stateDir: string;
   /** The installed package. */
   home: string;
@@ -102,6 +101,7 @@ export class ChatSandbox {
     const settings = existing(configFile ? [configFile] : []);
     return {
       writable,
+      aliases: workspace.roots.aliases,
       readOnly: [...readOnly, ...[...existing([join(home, "dist")]), ...settings].filter(isInside)],
       hidden: [...hidden, ...settings.filter((path) => !isInside(path))],
     };

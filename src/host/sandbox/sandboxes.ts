@@ -1,6 +1,7 @@
 import type { CommandSandbox, Launch } from "../../acp/command-sandbox.ts";
 import type { Watch } from "../../fusion/changes/touches.ts";
 import type { Grant } from "../../fusion/model/sandbox.ts";
+import { ChatFolder } from "../../store/layout.ts";
 import type { Program } from "../../system/process/tree.ts";
 import type { Survey } from "../../workspace/guard/survey.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -8,6 +9,7 @@ import type { HostOptions } from "../contract.ts";
 import type { ChatSandbox } from "./chat-sandbox.ts";
 
 interface OfChat {
+  id: string;
   watch: Watch;
   warn(text: string): void;
   loaded?: Promise<ChatSandbox>;
@@ -29,7 +31,7 @@ export class Sandboxes {
   }
 
   add(id: string, warn: (text: string) => void): CommandSandbox & { close(): Promise<void> } {
-    const chat = { watch: this.#workspace.touches.watch(), warn };
+    const chat = { id, watch: this.#workspace.touches.watch(), warn };
     this.#chats.set(id, chat);
     return {
       launch: (program, cwd, grant) => this.#launch(chat, program, cwd, grant),
@@ -88,6 +90,7 @@ export class Sandboxes {
         configFile,
         env,
         writerOf,
+        madeFile: new ChatFolder(stateDir, chat.id).made,
         warn: chat.warn,
       });
     });

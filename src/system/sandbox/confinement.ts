@@ -6,6 +6,8 @@ export interface Layout {
   /** Can be read even inside a hidden folder. Neither it nor a folder above it can be renamed. */
   readOnly: string[];
   hidden: string[];
+  /** Other names of its folders, through links, which must go on leading there. */
+  aliases?: string[];
 }
 
 /** One system's way of confining the commands of a chat. */

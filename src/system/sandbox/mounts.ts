@@ -1,10 +1,10 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { isWithin, type Layout } from "./confinement.ts";
 
 interface Mount {
   path: string;
-  kind: keyof Layout | "temporary";
+  kind: "writable" | "readOnly" | "hidden" | "temporary" | "alias";
 }
 
 export interface OwnFiles {
@@ -25,6 +25,7 @@ export function mountArguments(layout: Layout, own: OwnFiles): string[] {
   const emptied: string[] = [];
   for (const { path, kind } of mounts) {
     if (kind === "temporary") args.push("--bind", own.tmp, path);
+    else if (kind === "alias") args.push(...alias(path, own));
     else if (kind === "readOnly") args.push("--ro-bind-try", path, path);
     else if (kind === "writable") args.push(...writable(path, mounts));
     else if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) args.push("--ro-bind", own.mask, path);
@@ -50,13 +51,21 @@ function writable(dir: string, mounts: Mount[]): string[] {
   return pins.length > 0 ? [...bind, ...pins, ...bind] : bind;
 }
 
+/** A link directly in the temporary folder is still there from the last command. */
+function alias(path: string, own: OwnFiles): string[] {
+  const isThere =
+    TEMPORARY.includes(dirname(path)) && lstatSync(join(own.tmp, basename(path)), { throwIfNoEntry: false });
+  return isThere ? [] : existing([path]).flatMap((target) => ["--symlink", target, path]);
+}
+
 /** Outermost first, without those that would change nothing. */
-function mountsOf({ writable, readOnly, hidden }: Layout): Mount[] {
+function mountsOf({ writable, readOnly, hidden, aliases = [] }: Layout): Mount[] {
   const of = (kind: Mount["kind"], paths: string[]): Mount[] => paths.map((path) => ({ path, kind }));
   const wanted = [
     ...of("temporary", existing(TEMPORARY)),
     ...of("writable", writable),
     ...of("readOnly", readOnly),
+    ...of("alias", aliases),
     ...of("hidden", existing([RUNTIME, ...hidden, ...socketsOfHost()])),
   ].sort((a, b) => a.path.length - b.path.length);
   const kinds = new Map<string, Mount["kind"]>([["/", "readOnly"]]);
@@ -65,6 +74,7 @@ function mountsOf({ writable, readOnly, hidden }: Layout): Mount[] {
     while (!kinds.has(above)) above = dirname(above);
     const around = kinds.get(above);
     if (around === kind || (around === "temporary" && kind === "hidden")) continue;
+    if (kind === "alias" && around !== "temporary" && around !== "hidden") continue;
     // Commands write in the temporary folder, where they could swap a plain folder on the way for a link.
     if (around === "temporary") kinds.set(join(above, path.slice(above.length).split("/")[1] ?? ""), "hidden");
     kinds.set(path, kind);

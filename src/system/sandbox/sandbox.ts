@@ -2,6 +2,7 @@ import { mkdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { credentialPaths } from "../files/credentials.ts";
+import { realPath } from "../files/paths.ts";
 import type { Program } from "../process/tree.ts";
 import type { Activity } from "./activity.ts";
 import { type Confinement, type Forwarded, isWithin, type Layout } from "./confinement.ts";
@@ -82,7 +83,8 @@ export class Sandbox {
     // Its own variables are set only inside, since one such as `LD_PRELOAD` would reach into the programs that confine.
     const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
     const setting = variables.length > 0 ? ["/usr/bin/env", "--", ...variables] : [];
-    const [outer = "", ...rest] = this.#confinement.wrap([...setting, command, ...args], cwd, {
+    const [outer = "", ...rest] = this.#confinement.wrap([...setting, command, ...args], realPath(cwd), {
+      aliases: layout.aliases,
       writable: [this.#cache, ...layout.writable],
       readOnly: [join(this.#scratch.dir, "npmrc"), ...this.#homeAround(layout), ...layout.readOnly],
       hidden: existing([this.#scratch.dir, ...credentialPaths(this.#home), ...layout.hidden]),

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, dirname, join } from "node:path";
 
 const NAMES = new Set(
   [
@@ -20,5 +20,18 @@ export function isBuildName(name: string): boolean {
 /** True if this ignored path is one that a build or an install makes again. */
 export function isBuildOutput(path: string): boolean {
   const source = path.replace(/(\.d\.ts|\.js)$/, ".ts");
-  return isBuildName(basename(path)) || (source !== path && existsSync(source));
+  if (isBuildName(basename(path)) || (source !== path && existsSync(source))) return true;
+  // Such a folder, as pytest's and Ruff's, ignores its own files when the project does not.
+  const isInCache = isBuildName(basename(dirname(path))) && existsSync(join(dirname(path), "CACHEDIR.TAG"));
+  return isInCache || isPythonEnvironment(path);
+}
+
+/** True for the files that `python -m venv` makes and that can make programs run. Without them it is no environment. */
+export function setsUpPythonEnvironment(path: string): boolean {
+  const [, dir] = /^(.*)\/(pyvenv\.cfg|bin\/activate[^/]*|lib\/[^/]+\/site-packages\/[^/]+\.pth)$/i.exec(path) ?? [];
+  return dir !== undefined && isPythonEnvironment(dir);
+}
+
+function isPythonEnvironment(dir: string): boolean {
+  return ["pyvenv.cfg", "bin/python"].every((name) => existsSync(join(dir, name)));
 }

@@ -6,6 +6,7 @@ import { programPlaces, runsPrograms } from "../permissions/program-places.ts";
 import { isBuildName, isBuildOutput } from "./build-output.ts";
 import { controlsOf, gitFoldersOf } from "./git-writes.ts";
 import { Lookout, type LookoutOptions } from "./lookout.ts";
+import { MadeRecord } from "./made-record.ts";
 import { type Finding, isEnvFile, isNewProgram } from "./survey.ts";
 import { MOST_LISTED, pathsBelow } from "./take-back.ts";
 
@@ -16,6 +17,11 @@ const MOST_PATHS = 1000;
 /** File times can lie this far before the write. */
 const CLOCK_STEP_MS = 10;
 
+export interface GuardOptions extends LookoutOptions {
+  /** The chat's `MadeRecord`. */
+  madeFile: string;
+}
+
 export interface Guarded {
   layout: Layout;
   /** Call it when the command returns. Takes back the files it made that make programs run. */
@@ -24,8 +30,9 @@ export interface Guarded {
 
 /** Works out what the commands of one chat must leave alone, because restore could not bring it back. */
 export class Guard {
-  readonly #options: LookoutOptions;
+  readonly #options: GuardOptions;
   readonly #lookout: Lookout;
+  readonly #record: MadeRecord;
   /** What this chat's commands made, and how it stood then. They may change it again until someone else has. */
   readonly #own = new Map<string, string>();
   /** Data stays protected when a rule stops ignoring it, since that puts it in no earlier snapshot. */
@@ -35,9 +42,10 @@ export class Guard {
   /** Counts each start and each end of a command outside the sandbox. */
   readonly #outside = { started: 0, ended: 0 };
 
-  constructor(options: LookoutOptions) {
+  constructor(options: GuardOptions) {
     this.#options = options;
     this.#lookout = new Lookout(options);
+    this.#record = new MadeRecord(options.madeFile);
   }
 
   /** `git`: the command may write to repositories, but not to their hooks and settings. */
@@ -86,14 +94,31 @@ export class Guard {
   }
 
   /** Call it once the confined processes have ended. */
-  close(): Promise<void> {
-    return this.#lookout.close();
+  async close(): Promise<void> {
+    await this.#lookout.close();
+    if (this.#own.size === 0) return;
+    const findings = await this.#look();
+    this.#record.write([...this.#own].filter(([path]) => findings.get(path)?.kind === "data"));
+  }
+
+  /** Takes over what the snapshots, and the chat's earlier life, know of the ignored files. */
+  async #start(): Promise<void> {
+    const { workspace, survey } = this.#options;
+    for (const path of await workspace.lastUncovered())
+      if (!path.split("/").some(isBuildName)) this.#data.add(workspace.absolute(path));
+    for (const [path, finding] of await survey.findings()) {
+      const stamp = finding.kind === "data" && this.#record.has(path) && inspect(path, finding)?.stamp;
+      if (!stamp || !this.#record.isUnchanged(path, stamp)) continue;
+      this.#own.set(path, stamp);
+      this.#data.delete(path);
+    }
   }
 
   async #look(): Promise<Map<string, Finding>> {
-    const { workspace, survey, isBusy } = this.#options;
-    this.#started ??= workspace.lastUncovered().then((paths) => {
-      for (const path of paths) if (!path.split("/").some(isBuildName)) this.#data.add(workspace.absolute(path));
+    const { survey, isBusy } = this.#options;
+    this.#started ??= this.#start().catch((error) => {
+      this.#started = undefined;
+      throw error;
     });
     await this.#started;
     const findings = await survey.findings();

@@ -3,6 +3,7 @@ import { SerialQueue } from "../../fusion/util/promises.ts";
 import type { Activity } from "../../system/sandbox/activity.ts";
 import { statOrNothing } from "../on-disk.ts";
 import type { Workspace } from "../workspace.ts";
+import { setsUpPythonEnvironment } from "./build-output.ts";
 import { Saves } from "./saves.ts";
 import { type Finding, isEnvFile, isNewProgram, type Survey } from "./survey.ts";
 import { type Moved, relink, setAside } from "./take-back.ts";
@@ -192,7 +193,8 @@ export class Lookout {
   async #setAside(paths: string[]): Promise<void> {
     const { asideDir, writerOf, onSetAside } = this.#options;
     for (const path of paths) this.#suspects.delete(path);
-    for (const moved of await setAside(paths, asideDir, (path) => writerOf(path) !== undefined)) {
+    const unwanted = paths.filter((path) => !setsUpPythonEnvironment(path));
+    for (const moved of await setAside(unwanted, asideDir, (path) => writerOf(path) !== undefined)) {
       // It may be made again before the next look.
       this.#absent.add(moved.path);
       onSetAside(moved);

@@ -1,7 +1,7 @@
 import type { Grant, Wish } from "../../fusion/model/sandbox.ts";
 import { parseScript } from "../../fusion/shell/parse.ts";
 import { isLoopback } from "../../system/sandbox/hosts.ts";
-import { gitCall } from "./git-reader.ts";
+import { gitCall, gitReading } from "./git-reader.ts";
 import { type Part, partsOf } from "./parts.ts";
 import { type Bounds, HOLDS_SECRETS } from "./reach.ts";
 import { READERS } from "./readers.ts";
@@ -35,9 +35,9 @@ export async function needsOf(
   const allowedHosts = rules.flatMap((rule) => HOST_RULE.exec(rule)?.[1] ?? []);
   const newHosts = wish.hosts.filter((host) => !allowedHosts.includes(host));
   // Asking at once spares the model a call that is sure to fail.
-  const git = wish.git || parts.some((part) => EVERYDAY_GIT.test(gitArguments(part)[0] ?? ""));
+  const git = wish.git || parts.map(gitArguments).some((args) => EVERYDAY_GIT.test(args[0] ?? "") && !gitReading(args));
   // Any other program on the line would get to write to the repository too.
-  const isEveryday = parts.every(isEverydayGit);
+  const isEveryday = parts.every((part) => gitReading(gitArguments(part)) || isEverydayGit(part));
   const asksGit = git && !(isEveryday && rules.includes(GIT_RULE));
   const offer = [...newHosts.map((host) => `Reach ${host} from the sandbox`), ...(asksGit ? [GIT_RULE] : [])];
   return {

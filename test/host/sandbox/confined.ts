@@ -2,6 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { join } from "node:path";
 import { ChatSandbox } from "../../../src/host/sandbox/chat-sandbox.ts";
 import { inShell } from "../../../src/system/process/shell.ts";
 import { Survey } from "../../../src/workspace/guard/survey.ts";
@@ -55,6 +56,7 @@ export async function confined(
     workspace,
     survey,
     stateDir,
+    madeFile: join(stateDir, "made.json"),
     home,
     configFile,
     env,

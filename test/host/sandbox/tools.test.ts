@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
+import { symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { findProgram } from "../../../scripts/provision.js";
 import { cleanEnv, projectRoot } from "../../support/process.ts";
+import { tempDir } from "../../support/temp.ts";
 import { git, repository, sandboxes } from "./confined.ts";
 
 const PROJECTS = {
@@ -75,6 +77,27 @@ describe("ordinary work in the sandbox", () => {
       const server = net.createServer((peer) => peer.end("heard\\n")).listen(at);
       net.connect(at).on("end", () => server.close()).pipe(process.stdout, { end: false }) }`;
     assert.equal((await run(`node -e '${talk}'`)).output, "heard\nheard\n");
+  });
+
+  it("works in a workspace that is opened through a link in the temporary folder", async () => {
+    const link = join(tempDir(), "link");
+    symlinkSync(repository({ ".gitignore": "data", data: "kept" }), link);
+    const { run } = await confined(link);
+    for (const text of ["1", "2"])
+      assert.equal(
+        (await run(`echo ${text} > ${link}/a; rm ${link}/data 2> /dev/null; cat a data`)).output,
+        `${text}\nkept`,
+      );
+  });
+
+  it("writes to a cache that ignores itself, and keeps the Python environments that it makes", async () => {
+    const cache = { ".ruff_cache/.gitignore": "*", ".ruff_cache/CACHEDIR.TAG": "", ".ruff_cache/0.1/a": "" };
+    const { run } = await confined(repository({ ".gitignore": "/env", ...cache }));
+    const make = "for e in env other; do mkdir -p $e/bin; touch $e/pyvenv.cfg $e/bin/{python,activate}; done";
+    for (const command of ["echo > .ruff_cache/0.1/a", make, "cat {env,other}/{pyvenv.cfg,bin/activate}"]) {
+      const { code, blocked } = await run(command);
+      assert.deepEqual([code, blocked], [0, undefined], command);
+    }
   });
 
   function rerunUnshared(suite: string, ...options: string[]) {
