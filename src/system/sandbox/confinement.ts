@@ -33,7 +33,3 @@ export interface Forwarded {
   port: number;
   close(): void;
 }
-
-export function isWithin(dir: string, path: string): boolean {
-  return path === dir || path.startsWith(dir.endsWith("/") ? dir : `${dir}/`);
-}

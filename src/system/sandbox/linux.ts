@@ -5,8 +5,9 @@ import type { Server, Socket } from "node:net";
 import { delimiter, isAbsolute, join } from "node:path";
 import { text } from "node:stream/consumers";
 import which from "which";
+import { within } from "../files/paths.ts";
 import { type Activity, activityIn } from "./activity.ts";
-import { type Confinement, type Forwarded, isWithin, type Layout } from "./confinement.ts";
+import type { Confinement, Forwarded, Layout } from "./confinement.ts";
 import { bwrapCanDisableUserns, wrapCommandWithSandboxLinux } from "./library.ts";
 import { displacedPrograms, existing, mountArguments, type OwnFiles } from "./mounts.ts";
 import { listenersBeside, listenOnLoopback } from "./ports.ts";
@@ -75,7 +76,7 @@ export class LinuxConfinement implements Confinement {
   wrap(argv: string[], cwd: string, layout: Layout): string[] {
     const { bwrap, nsenter } = this.#programs;
     const programs = displacedPrograms(this.#path).filter(
-      (dir) => !layout.writable.some((writable) => isWithin(writable, dir)),
+      (dir) => !layout.writable.some((writable) => within(writable, dir) !== undefined),
     );
     return [
       ...[nsenter, ...this.#join(), "--pid", "--mount", bwrap, "--unshare-user", "--unshare-ipc", "--cap-drop", "ALL"],
@@ -136,7 +137,7 @@ export class LinuxConfinement implements Confinement {
 
 function findPrograms(untrusted: string[], searchPath = ""): Programs {
   const folders = existing(searchPath.split(delimiter).filter(isAbsolute));
-  const path = folders.filter((dir) => !untrusted.some((each) => isWithin(each, dir))).join(delimiter);
+  const path = folders.filter((dir) => !untrusted.some((each) => within(each, dir) !== undefined)).join(delimiter);
   const found = Object.keys(PACKAGES).map((name) => [name, path && which.sync(name, { path, nothrow: true })]);
   const missing = [...new Set(Object.values(PACKAGES).filter((_, index) => !found[index]?.[1]))];
   if (missing.length === 0) return Object.fromEntries(found);

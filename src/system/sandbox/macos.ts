@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import type { AddressInfo, Server } from "node:net";
 import { join } from "node:path";
-import { type Confinement, isWithin } from "./confinement.ts";
+import { within } from "../files/paths.ts";
+import type { Confinement } from "./confinement.ts";
 import { quote, wrapCommandWithSandboxMacOS } from "./library.ts";
 
 const DEVICES = ["/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/dtracehelper"];
@@ -19,7 +20,7 @@ export async function openSeatbelt(scratch: string, proxy: Server): Promise<Conf
     proxyPort,
     isOpen: true,
     wrap(argv, _cwd, { writable, readOnly, hidden }) {
-      const inside = (folders: string[]) => (path: string) => folders.some((dir) => isWithin(dir, path));
+      const inside = (folders: string[]) => (path: string) => folders.some((dir) => within(dir, path) !== undefined);
       const line = wrapCommandWithSandboxMacOS({
         command: `exec ${quote(argv)}`,
         binShell: "/bin/bash",

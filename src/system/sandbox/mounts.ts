@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
-import { isWithin, type Layout } from "./confinement.ts";
+import { within } from "../files/paths.ts";
+import type { Layout } from "./confinement.ts";
 
 interface Mount {
   path: string;
@@ -44,7 +45,7 @@ export function mountArguments(layout: Layout, own: OwnFiles): string[] {
 function writable(dir: string, mounts: Mount[]): string[] {
   const pinned = new Set<string>();
   for (const { path } of mounts) {
-    for (let above = dirname(path); above !== dir && isWithin(dir, above); above = dirname(above)) pinned.add(above);
+    for (let above = dirname(path); within(dir, above); above = dirname(above)) pinned.add(above);
   }
   const bind = ["--bind", dir, dir];
   const pins = [...pinned].sort().flatMap((path) => ["--ro-bind-try", path, path]);

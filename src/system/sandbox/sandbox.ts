@@ -2,10 +2,10 @@ import { mkdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { credentialPaths } from "../files/credentials.ts";
-import { realPath } from "../files/paths.ts";
+import { realPath, within } from "../files/paths.ts";
 import type { Program } from "../process/tree.ts";
 import type { Activity } from "./activity.ts";
-import { type Confinement, type Forwarded, isWithin, type Layout } from "./confinement.ts";
+import type { Confinement, Forwarded, Layout } from "./confinement.ts";
 import { LinuxConfinement } from "./linux.ts";
 import { openSeatbelt } from "./macos.ts";
 import { existing } from "./mounts.ts";
@@ -112,7 +112,9 @@ export class Sandbox {
 
   /** The home folder stays readable even where it lies in a temporary folder, as in some containers. */
   #homeAround({ writable }: Layout): string[] {
-    return existing([this.#home]).filter((home) => home !== "/tmp" && !writable.some((dir) => isWithin(dir, home)));
+    return existing([this.#home]).filter(
+      (home) => home !== "/tmp" && !writable.some((dir) => within(dir, home) !== undefined),
+    );
   }
 }
 

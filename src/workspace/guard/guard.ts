@@ -86,10 +86,7 @@ export class Guard {
     this.#outside.started++;
     const end = this.#lookout.beginOutside();
     return async () => {
-      await this.#claim(before).finally(() => {
-        this.#outside.ended++;
-        end();
-      });
+      await Promise.all([this.#claim(before), end()]).finally(() => this.#outside.ended++);
     };
   }
 

@@ -56,7 +56,6 @@ export class Lookout {
   #last: { findings: Map<string, Finding>; activity?: Activity; disturbed: string[] } | undefined;
   #timer: NodeJS.Timeout | undefined;
   #outside = 0;
-  #outsideHasRun = false;
   #closed = false;
 
   constructor(options: LookoutOptions) {
@@ -90,10 +89,9 @@ export class Lookout {
   }
 
   /** What changes while a command runs outside the sandbox may be its work, which the user has allowed. */
-  beginOutside(): () => void {
+  beginOutside(): () => Promise<void> {
     this.#outside++;
-    this.#outsideHasRun = true;
-    return () => void this.#outside--;
+    return () => this.#queue.run(() => this.#look("passing")).finally(() => this.#outside--);
   }
 
   /** True if the file is as the user saved it, in the editor or elsewhere. */
@@ -133,8 +131,7 @@ export class Lookout {
     const before = isPassing ? activity() : undefined;
     const findings = await survey.findings();
     const after = before && activity();
-    const isExcused = this.#outsideHasRun;
-    this.#outsideHasRun = this.#outside > 0;
+    const isExcused = this.#outside > 0;
     const isQuiet = (mark: keyof Activity): boolean => this.#isQuiet(mark, last.activity, after);
 
     const urgent = [...this.#suspects].filter((path) => this.#isAtTop(path));
@@ -203,7 +200,6 @@ export class Lookout {
 
   #rest(): void {
     this.#last = undefined;
-    this.#outsideHasRun = this.#outside > 0;
     this.#saves.releaseAll();
     this.#absent.clear();
     this.#cleared.clear();

@@ -47,6 +47,17 @@ describe("while confined processes run", () => {
     assert.match(blocked?.explanation ?? "", /^It may not create \.mcp\.json/);
   });
 
+  it("what a command made outside stays, and excuses no later one", async () => {
+    const root = repository({});
+    const { sandbox, run } = await confined(root);
+    await run(inBackground("sleep 600"));
+    const outside = await sandbox.runOutside({ command: "true", args: [], env: {} });
+    writeFiles(root, { ".npmrc": "" });
+    await outside.finish("", false);
+    await run("echo x > .mcp.json; while [ -e .mcp.json ]; do sleep 0.02; done");
+    assert.ok(existsSync(join(root, ".npmrc")));
+  });
+
   it("a link that was put back is not taken for a new one", async () => {
     const root = repository({ "editor/tasks.json": "{}" });
     symlinkSync("editor", join(root, ".vscode"));
