@@ -36,6 +36,8 @@ export class Progress {
   #sidekickLine = "";
   /** The calls that have been shown and have not ended. */
   readonly #started = new Set<string>();
+  /** A denied call is reported twice: at the refusal, and when the agent ends it. */
+  readonly #denied = new Set<string>();
   readonly #runningJobs = new Set<number>();
 
   constructor(write: (text: string) => void) {
@@ -111,6 +113,8 @@ export class Progress {
   #tool(role: Role, call: ShownCall): void {
     const key = `${role} ${call.id}`;
     if (call.status === "pending" || (call.status === "running" && this.#started.has(key))) return;
+    if (call.status === "denied" && this.#denied.has(key)) return;
+    this.#denied[call.status === "denied" ? "add" : "delete"](key);
     const shown = this.#started.delete(key);
     if (isOpenCall(call)) this.#started.add(key);
     const title = (call.check ? "check " : "") + oneLine(call.command ? `$ ${call.command}` : call.title, LINE_WIDTH);

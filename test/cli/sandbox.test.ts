@@ -35,6 +35,13 @@ describe("the sandbox in a fusion run", () => {
     assert.match(model.turns()[1].latest, /^\* \w+/);
   });
 
+  it("says once what it declined, and what that would have allowed", async () => {
+    model = await startModelServer(steps({ strong: [bash("git stash"), "Done."] }));
+    const { stderr } = await new CliUser(scriptedSettings(model.url), { folder: repository({}) }).run("run", "Go");
+    assert.match(stderr, /wants to write to the git repository: git stash/);
+    assert.equal(stderr.match(/git stash: denied/g)?.length, 1);
+  });
+
   it("leaves no temporary folder when the run is killed", async () => {
     model = await startModelServer(steps({ strong: [bash("touch /tmp/left started; sleep 600")] }));
     const TMPDIR = tempDir();

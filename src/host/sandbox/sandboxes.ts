@@ -91,7 +91,11 @@ export class Sandboxes {
         env,
         writerOf,
         madeFile: new ChatFolder(stateDir, chat.id).made,
-        warn: chat.warn,
+        warn: (text) => {
+          // A chat that is closing shows no more notices.
+          this.#options.log.info(text);
+          chat.warn(text);
+        },
       });
     });
     return chat.loaded;
