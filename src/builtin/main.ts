@@ -1,4 +1,8 @@
 import module from "node:module";
+import { setFlagsFromString } from "node:v8";
+
+// The agent mostly waits, so these save memory at no cost in time. Set here, a flag that V8 has dropped stops nothing.
+for (const flag of ["--optimize-for-size", "--no-turbofan"]) setFlagsFromString(flag);
 
 // Everything else is loaded after this line, so that later starts skip compiling it.
 module.enableCompileCache?.();
