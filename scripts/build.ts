@@ -3,10 +3,10 @@ import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { THIS_PLATFORM } from "../src/system/search/ripgrep.ts";
 import { type Bundle, bundle, TARGETS, writeBundle } from "./bundle.ts";
+import { nativeBundles } from "./native.ts";
 import { NOTICES_FILE, notices } from "./notices.ts";
 import { root } from "./provision.js";
 import { BUILD_NODE_FILE } from "./rerun.js";
-import { ripgrepBundle } from "./ripgrep.ts";
 
 const { values, positionals } = parseArgs({ options: { clean: { type: "boolean" } }, allowPositionals: true });
 const dist = join(root, "dist");
@@ -16,8 +16,8 @@ if (values.clean) await rm(dist, { recursive: true, force: true });
 await mkdir(dirname(BUILD_NODE_FILE), { recursive: true });
 await writeFile(BUILD_NODE_FILE, process.execPath);
 
-const ripgrep = await ripgrepBundle(THIS_PLATFORM);
-await writeBundle(ripgrep, dist);
+const native = await nativeBundles(THIS_PLATFORM);
+for (const part of native) await writeBundle(part, dist);
 
 const built: Bundle[] = [];
 await Promise.all(
@@ -32,4 +32,4 @@ await Promise.all(
     }
   }),
 );
-if (built.length === TARGETS.length) await writeFile(join(dist, NOTICES_FILE), await notices([...built, ripgrep]));
+if (built.length === TARGETS.length) await writeFile(join(dist, NOTICES_FILE), await notices([...built, ...native]));

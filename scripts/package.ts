@@ -7,9 +7,9 @@ import { createVSIX } from "@vscode/vsce";
 import { writeFile } from "atomically";
 import { THIS_PLATFORM } from "../src/system/search/ripgrep.ts";
 import { bundle, TARGETS, writeBundle } from "./bundle.ts";
+import { nativeBundles, PLATFORMS } from "./native.ts";
 import { NOTICES_FILE, notices } from "./notices.ts";
 import { root } from "./provision.js";
-import { PLATFORMS, ripgrepBundle } from "./ripgrep.ts";
 
 const COPIED = ["package.json", ".vscodeignore", "LICENSE", "media", "resources"];
 const PAGES = ["README.md", "CHANGELOG.md"];
@@ -44,10 +44,9 @@ try {
   ]);
 
   for (const target of targets) {
-    const ripgrep = await ripgrepBundle(target ?? THIS_PLATFORM);
-    await rm(join(stage, "dist", "ripgrep"), { recursive: true, force: true });
-    await writeBundle(ripgrep, join(stage, "dist"));
-    await writeFile(join(stage, "dist", NOTICES_FILE), await notices([...bundles, ripgrep]));
+    const native = await nativeBundles(target ?? THIS_PLATFORM);
+    for (const part of native) await writeBundle(part, join(stage, "dist"));
+    await writeFile(join(stage, "dist", NOTICES_FILE), await notices([...bundles, ...native]));
 
     const packagePath = join(stage, "fusion.vsix");
     await createVSIX({
@@ -56,13 +55,14 @@ try {
       target,
       dependencies: false,
       allowMissingRepository: true,
-      // The scan takes longer than all the rest, and .vscodeignore admits only bundles, icons and prompts.
-      allowPackageAllSecrets: true,
-      allowPackageEnvFile: true,
+      // The stores scan for secrets too. A package for this machine is spared it, since it takes longer than all the rest.
+      allowPackageAllSecrets: !target,
+      allowPackageEnvFile: !target,
     });
     const file = resolve(positionals[0] ?? join(root, target ? `fusion-${target}.vsix` : "fusion.vsix"));
     await writeFile(file, await readFile(packagePath), { fsync: false });
     console.log(`Wrote ${file}`);
+    for (const name of native.flatMap(({ files }) => [...files.keys()])) await rm(join(stage, "dist", name));
   }
 } finally {
   await rm(stage, { recursive: true, force: true });

@@ -18,10 +18,17 @@ export function findProgram(...names) {
   return paths.find(existsSync);
 }
 
-function run(command, args) {
+function run(command, args, shell = windows) {
   console.error(`> ${command} ${args.join(" ")}`);
-  const { status, error } = spawnSync(command, args, { cwd: root, stdio: ["ignore", 2, 2], shell: windows });
+  const { status, error } = spawnSync(command, args, { cwd: root, stdio: ["ignore", 2, 2], shell });
   if (status !== 0) throw new Error(`${command} failed: ${error?.message ?? `exit code ${status}`}`);
+}
+
+/** With the npm that the user called, which need not be the first on the PATH. */
+function npm(args) {
+  const called = process.env.npm_execpath;
+  if (called?.endsWith("npm-cli.js")) run(process.execPath, [called, ...args], false);
+  else run("npm", args);
 }
 
 /** conda-forge has no code-server for Windows. */
@@ -63,19 +70,27 @@ export function provideDependencies() {
   const manifestOf = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
   const { devDependencies, optionalDependencies } = manifestOf(root);
   const installed = Object.entries({ ...devDependencies, ...optionalDependencies }).every(([name, version]) => {
+    if (name.includes("-win32-") && !name.endsWith(`-${process.platform}-${process.arch}`)) return true;
     const folder = join(root, "node_modules", name);
     return existsSync(join(folder, "package.json")) && manifestOf(folder).version === version;
   });
-  if (!installed)
-    run("npm", [
-      "ci",
-      "--global=false",
-      "--include=dev",
-      "--include=optional",
-      "--ignore-scripts",
-      "--no-audit",
-      "--no-fund",
-    ]);
+  const flags = [
+    "--global=false",
+    "--include=dev",
+    "--include=optional",
+    "--ignore-scripts",
+    "--no-audit",
+    "--no-fund",
+  ];
+  if (!installed) npm(["ci", ...flags]);
+}
+
+/** The program of this version of npm. */
+export function provideNpm(version) {
+  const prefix = join(cacheDir, `npm-${version}`);
+  const program = join(prefix, "node_modules/npm/bin/npm-cli.js");
+  if (!existsSync(program)) npm(["install", "--prefix", prefix, "--no-audit", "--no-fund", `npm@${version}`]);
+  return program;
 }
 
 function findBrowser() {
@@ -103,6 +118,28 @@ export function provideSandbox() {
     run("micromamba", ["create", "--yes", "--quiet", "--prefix", prefix, "-c", "conda-forge", "bubblewrap", "socat"]);
   }
   return process.env.PATH + delimiter + join(prefix, "bin");
+}
+
+/** Wine runs only programs for this machine's processor, and conda-forge's for Windows are for x64. */
+export function canProvideWine() {
+  const hasWine = findProgram("wine") || (process.getuid?.() === 0 && findProgram("apt-get"));
+  return Boolean(process.platform === "linux" && process.arch === "x64" && hasWine && findProgram("micromamba"));
+}
+
+/** Installs Wine, and gives the paths of Windows' own builds of Node and PowerShell. */
+export function provideWine() {
+  if (!canProvideWine()) throw new Error("This needs Linux on x64, with Wine and micromamba.");
+  if (!findProgram("wine")) installAsRoot(["wine", "wine64"]);
+  const provide = (name, spec, file) => {
+    const prefix = join(cacheDir, "windows", name);
+    const flags = ["--yes", "--quiet", "--no-deps", "--platform", "win-64", "-c", "conda-forge"];
+    if (!existsSync(join(prefix, file))) run("micromamba", ["create", ...flags, "--prefix", prefix, spec]);
+    return join(prefix, file);
+  };
+  return {
+    node: provide("node", "nodejs=22", "node.exe"),
+    powershell: provide("powershell", "powershell=7.5", "powershell/pwsh.exe"),
+  };
 }
 
 export function provideBrowser() {

@@ -4,18 +4,22 @@ import { join, resolve } from "node:path";
 import { parseArgs, stripVTControlCharacters } from "node:util";
 import {
   canProvideCodeServer,
+  canProvideWine,
   provideBrowser,
   provideCodeServer,
   provideSandbox,
+  provideWine,
   root,
   usesDesktopEditor,
 } from "./provision.js";
 
 const FILE_TIMEOUT_MS = 20 * 60_000;
 const MOCHA = "node_modules/mocha/bin/mocha.js";
+/** What `--windows` runs on Windows' Node besides the `*.windows.ts` files. */
+const ALSO_ON_WINDOWS = ["test/system/files/*.test.ts", "test/store/*.test.ts", "test/workspace/*.test.ts"];
 
 const { values: flags, positionals: paths } = parseArgs({
-  options: { "all-agents": { type: "boolean" }, slow: { type: "boolean" } },
+  options: { "all-agents": { type: "boolean" }, slow: { type: "boolean" }, windows: { type: "boolean" } },
   allowPositionals: true,
 });
 
@@ -53,6 +57,16 @@ async function run(name: string, args: string[]): Promise<void> {
   console.log(`${ok ? "ok" : "FAILED"}: ${name} (${seconds} s)\n${output.replace(/^\n+/, "").trimEnd()}\n`);
 }
 
+function runOnWindows(name: string, files: string[]): Promise<void> {
+  if (process.platform === "win32") return run(name, [MOCHA, "--exit", ...files]);
+  return run(`${name}, under Wine`, ["scripts/wine.ts", ...files]);
+}
+
+function runAllOnWindows(): Promise<void> {
+  const shared = globSync(ALSO_ON_WINDOWS, { cwd: root });
+  return runOnWindows("test/windows", [...find("windows"), ...find("test").filter((file) => shared.includes(file))]);
+}
+
 function runFile(file: string): Promise<void> {
   return run(file, file.endsWith(".host.ts") ? ["test/support/editor/run-host.ts", file] : [MOCHA, "--exit", file]);
 }
@@ -69,7 +83,9 @@ async function runSuites(): Promise<void> {
   const plain = find("test");
   const browser = find("browser");
   const host = find("host");
-  if (plain.length + browser.length + host.length === 0) throw new Error(`There are no tests in ${paths.join(", ")}.`);
+  const windows = find("windows");
+  if ([...plain, ...browser, ...host, ...windows].length === 0)
+    throw new Error(`There are no tests in ${paths.join(", ")}.`);
   if (browser.length > 0 && !canProvideCodeServer()) {
     console.log("Skipping the browser tests: they need code-server, which micromamba provides on Linux and macOS.\n");
     totals.skipped += browser.splice(0).length;
@@ -78,6 +94,13 @@ async function runSuites(): Promise<void> {
     provideCodeServer();
     provideBrowser();
   }
+  if (windows.length > 0 && process.platform !== "win32") {
+    if (canProvideWine()) provideWine();
+    else {
+      console.log("Skipping the Windows tests: they need Windows, or Linux on x64 with Wine and micromamba.\n");
+      totals.skipped += windows.splice(0).length;
+    }
+  }
 
   // An editor keeps more than one core busy, so each lane prefers its own kind and two editors seldom meet.
   const editors = [...browser, ...host];
@@ -85,16 +108,18 @@ async function runSuites(): Promise<void> {
     const next = (): string | undefined => own.shift() ?? other.shift();
     for (let file = next(); file; file = next()) await runFile(file);
   };
-  await Promise.all([lane(editors, plain), lane(plain, editors)]);
+  // These share one run, since Wine is slow to start.
+  const windowsRun = windows.length > 0 ? runOnWindows("test/windows", windows) : Promise.resolve();
+  await Promise.all([lane(editors, plain), windowsRun.then(() => lane(plain, editors))]);
 }
 
 await Promise.all([run("build", ["scripts/build.ts", "--clean"]), run("package", ["scripts/package.ts"])]);
 const built = failures.length === 0;
-if (paths.length === 0) {
+if (paths.length === 0 && !flags.windows) {
   await run("lint", ["node_modules/@biomejs/biome/bin/biome", "check", "--error-on-warnings"]);
   await run("types", ["node_modules/typescript/bin/tsc"]);
 }
-if (built) await runSuites();
+if (built) await (flags.windows ? runAllOnWindows() : runSuites());
 
 if (failures.length > 0) console.log(`Failed: ${failures.join(", ")}\n`);
 console.log(`${totals.passed} passed, ${totals.failed} failed${totals.skipped ? `, ${totals.skipped} skipped` : ""}`);

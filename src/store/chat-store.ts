@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { copyFile, link, rename, stat, truncate, utimes } from "node:fs/promises";
+import { copyFile, link, stat, truncate, utimes } from "node:fs/promises";
 import type { ChatEvent } from "../fusion/model/events.ts";
 import type { Journal } from "../fusion/ports/journal.ts";
+import { renameWhenFree } from "../system/files/busy.ts";
 import { causeOf, ifMissing, makePrivateDir, remove } from "./disk.ts";
 import { FileJournal } from "./file-journal.ts";
 import { checkJournal, readJournal, type StoredJournal } from "./journal-format.ts";
@@ -88,7 +89,7 @@ export class ChatStore {
     if (existsSync(folder.journal)) {
       const { lock } = await take(folder);
       // Renaming needs no free space, so a chat can be deleted to make some.
-      await rename(folder.journal, folder.tombstone).finally(() => lock.release());
+      await renameWhenFree(folder.journal, folder.tombstone).finally(() => lock.release());
     }
     await this.#sweep();
   }

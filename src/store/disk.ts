@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { z } from "zod";
 import { messageOf } from "../fusion/util/errors.ts";
+import { renameWhenFreeSync } from "../system/files/busy.ts";
 
 export const PRIVATE_FILE = 0o600;
 
@@ -11,9 +12,10 @@ const CAUSES: Record<string, string> = {
   ENOSPC: "the disk is full",
   EDQUOT: "the disk quota is used up",
   EFBIG: "the limit on file size is reached",
+  EBUSY: "another program has the file open",
   EROFS: "the disk is read-only",
   EACCES: "the folder is read-only, or access is denied",
-  EPERM: "the folder is read-only, or access is denied",
+  EPERM: `${process.platform === "win32" ? "another program has the file open, " : ""}the folder is read-only, or access is denied`,
 };
 
 export function codeOf(error: unknown): string {
@@ -83,7 +85,7 @@ export function writePrivateFile(file: string, data: string | Buffer): void {
   const draft = `${file}.${randomUUID()}.tmp`;
   try {
     writeFileSync(draft, data, { mode: PRIVATE_FILE });
-    renameSync(draft, file);
+    renameWhenFreeSync(draft, file);
   } finally {
     rmSync(draft, { force: true });
   }

@@ -15,6 +15,8 @@ export const HEARTBEAT_MS = 10_000;
 const SILENCE_MS = 60_000;
 const ATTEMPTS = 4;
 const UNKNOWN_START = "x";
+/** Ends every claim of this process, so that it knows its own on a system that tells no start times. */
+const OWN_MARK = randomUUID().slice(0, 8);
 const CLAIM = /^(\w+)\.(\d+)\.(\w+)\.[\w-]+$/;
 
 /** `undefined` when a live process, this one included, holds the lock. A dead one's is taken over at once. */
@@ -54,7 +56,7 @@ export function tryLock(dir: string): Lock | undefined {
 
 /** A name by which others can tell whether this process still runs. */
 export function newClaim(): string {
-  return [processSpace(), process.pid, startOf(process.pid) ?? UNKNOWN_START, randomUUID()].join(".");
+  return [processSpace(), process.pid, startOf(process.pid) ?? UNKNOWN_START, `${randomUUID()}-${OWN_MARK}`].join(".");
 }
 
 /** `undefined` if its process id may have been reused, or belongs to another machine. */
@@ -62,6 +64,7 @@ export function isRunning(claim: string): boolean | undefined {
   const [, space, pid, start] = CLAIM.exec(claim) ?? [];
   if (!space) return false;
   if (space !== processSpace()) return undefined;
+  if (Number(pid) === process.pid && claim.endsWith(`-${OWN_MARK}`)) return true;
   if (start !== UNKNOWN_START) return startOf(Number(pid)) === start;
   return exists(Number(pid)) ? undefined : false;
 }
@@ -92,6 +95,8 @@ function startOf(pid: number): string | undefined {
 }
 
 function fromProc(read: () => string): string {
+  // On Windows this would be a folder on the current drive.
+  if (process.platform !== "linux") return "";
   try {
     return read();
   } catch {

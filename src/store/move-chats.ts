@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { cp, readFile, rename } from "node:fs/promises";
+import { cp, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { renameWhenFree } from "../system/files/busy.ts";
 import { ifMissing, makePrivateDir, namesIn, remove } from "./disk.ts";
 import { ChatFolder, chatsDir } from "./layout.ts";
 import { acquireLock, type Lock } from "./lock.ts";
@@ -82,7 +83,7 @@ export async function copyWhole(from: string, to: string, lock: string): Promise
   await remove(draft);
   try {
     await cp(from, draft, { recursive: true, preserveTimestamps: true, filter: (path) => path !== lock });
-    await rename(draft, to);
+    await renameWhenFree(draft, to);
   } finally {
     await remove(draft);
   }
@@ -91,7 +92,7 @@ export async function copyWhole(from: string, to: string, lock: string): Promise
 /** Renamed first, so that a kill leaves no half of a chat to be taken for the whole. */
 async function discard({ dir }: ChatFolder): Promise<void> {
   const rubbish = `${dir}.${randomUUID()}${UNFINISHED}`;
-  await rename(dir, rubbish);
+  await renameWhenFree(dir, rubbish);
   await remove(rubbish);
 }
 

@@ -1,5 +1,5 @@
 import { lstatSync, readdirSync, type Stats } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { unlessMissing } from "../store/disk.ts";
 import type { Work } from "../store/work.ts";
 import { isVersionControl } from "../system/files/ignore-rules.ts";
@@ -27,10 +27,13 @@ export function statOrNothing(path: string): Stats | undefined {
   }
 }
 
-/** Where letter case is ignored, a file that was renamed only in case still answers to its old name. */
+/** On Windows and macOS, a file that was renamed only in case, or in how its accents are encoded, answers to its old name. */
 function otherSpelling(path: string): string | undefined {
   const real = realPath(path);
-  return real !== path && real.toLowerCase() === path.toLowerCase() ? real : undefined;
+  if (real === path || real.normalize().toLowerCase() !== path.normalize().toLowerCase()) return undefined;
+  // Where spellings are told apart, one may be a link to the other.
+  const isOwnLink = statOf(path)?.isSymbolicLink() && readdirSync(dirname(path)).includes(basename(path));
+  return isOwnLink ? undefined : real;
 }
 
 /** Looks at single paths as they are now, whatever the ignore rules say, and never through a link. */

@@ -16,6 +16,7 @@ import { dirname, join } from "node:path";
 import type { ChangeSet, SnapshotId } from "../fusion/model/changes.ts";
 import { causeOf, PRIVATE_FILE } from "../store/disk.ts";
 import { perform, type Work } from "../store/work.ts";
+import { pauseIfBusy } from "../system/files/busy.ts";
 import { describeChanges } from "./changes.ts";
 import { type Disk, statOf } from "./on-disk.ts";
 import type { RestoreItem } from "./restore-plan.ts";
@@ -125,11 +126,7 @@ class Rewrite {
       for (const item of items) yield* this.#stage(item, deleted, drafts);
       onStaged?.();
       for (const item of [...deletions, ...writes]) {
-        // No pause comes between this look and the change, so a save in the editor cannot slip in.
-        if (!isSame(yield* this.#disk.entry(item.path), item.current)) throw changedSincePreview(item.path);
-        const [path, draft] = [this.#disk.roots.absolute(item.path), drafts.get(item)];
-        if (draft) yield* this.#moveIn(draft, path, item.snapshot);
-        else unlinkSync(path);
+        yield* this.#change(item, drafts.get(item));
         drafts.delete(item);
         done.push(item);
         yield;
@@ -138,6 +135,21 @@ class Rewrite {
       for (const draft of drafts.values()) rmSync(draft, { force: true });
     }
     for (const item of deletions) yield* this.#prune(item);
+  }
+
+  /** Deletes the file if there is no draft. */
+  *#change(item: RestoreItem, draft: string | undefined): Work {
+    const path = this.#disk.roots.absolute(item.path);
+    for (let pauses = 0; ; pauses++) {
+      // No pause comes between this look and the change, so a save in the editor cannot slip in.
+      if (!isSame(yield* this.#disk.entry(item.path), item.current)) throw changedSincePreview(item.path);
+      try {
+        return draft ? yield* this.#moveIn(draft, path, item.snapshot) : unlinkSync(path);
+      } catch (error) {
+        pauseIfBusy(error, pauses);
+        yield;
+      }
+    }
   }
 
   *#stage(item: RestoreItem, deleted: ReadonlySet<string>, drafts: Map<RestoreItem, string>): Work {

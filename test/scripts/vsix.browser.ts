@@ -32,6 +32,7 @@ describe("fusion.vsix", function () {
       /^(package\.json|\.vsixmanifest|LICENSE\.txt|readme\.md|changelog\.md|dist\/ThirdPartyNotices\.txt)$/i,
       /^dist\/(?!cli)[^.]+(\.[\w-]+)*\.(c?js|css|ttf|wasm)$/,
       /^dist\/ripgrep\/(default-ignore|\w+-\w+\/rg(\.exe)?)$/,
+      /^dist\/koffi\/win32-\w+\/koffi\.node$/,
       /^media\/icons\/fusion\.(svg|png)$/,
       /^resources\/.+\.(md|json)$/,
     ];

@@ -8,11 +8,15 @@ import { waitFor } from "./wait.ts";
 export const projectRoot = join(import.meta.dirname, "..", "..");
 
 const NEEDED_BY_THE_SYSTEM = ["SystemRoot", "SystemDrive", "ComSpec", "PATHEXT", "ProgramFiles", "TEMP", "TMP"];
+/** Set by scripts/wine.ts. */
+const NEEDED_UNDER_WINE = process.env.FUSION_WINE ? ["NODE_OPTIONS", "NODE_PATH"] : [];
 
 /** A fresh home, this Node first on the PATH, and none of the user's keys, proxies or settings. */
 export function cleanEnv(extra: Record<string, string> = {}): Record<string, string> {
   const home = extra.HOME ?? tempDir();
-  const inherited = NEEDED_BY_THE_SYSTEM.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
+  const inherited = [...NEEDED_BY_THE_SYSTEM, ...NEEDED_UNDER_WINE].flatMap((name) =>
+    process.env[name] ? [[name, process.env[name]]] : [],
+  );
   return {
     ...Object.fromEntries(inherited),
     ...(process.platform === "win32" && { USERPROFILE: home, APPDATA: home, LOCALAPPDATA: home }),
@@ -88,7 +92,12 @@ export function processTree(pid: number): ProcessInfo[] {
 
 export function isAlive(pid: number): boolean {
   if (process.platform === "linux") return readLinuxProcess(String(pid)).length > 0;
-  return listProcesses().some((info) => info.pid === pid);
+  if (process.platform !== "win32") return listProcesses().some((info) => info.pid === pid);
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
 }
 
 /** Waits until all of these have ended. On a time-out it ends the survivors and fails, naming them. */

@@ -12,7 +12,8 @@ export function tempDir(files: FileTable = {}): string {
     const made = realpathSync.native(mkdtempSync(join(tmpdir(), "fusion-test-")));
     process.on("exit", () => {
       if (process.env.FUSION_KEEP_TEMP) console.error(`Kept ${made}`);
-      else rmSync(made, { recursive: true, force: true, maxRetries: 5 });
+      // Wine cannot remove a folder while a file in it is open. Its whole drive goes after the run.
+      else if (!process.env.FUSION_WINE) rmSync(made, { recursive: true, force: true, maxRetries: 5 });
     });
     root = made;
   }

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { readFiles, tempDir } from "../support/temp.ts";
-import { git, itOnPosix, Project, picture } from "./project.ts";
+import { git, itOnPosix, itWithGit, Project, picture } from "./project.ts";
 
 describe("credentials in a workspace", () => {
-  it("are never copied, at any depth and even if git tracks them", async () => {
+  itWithGit("are never copied, at any depth and even if git tracks them", async () => {
     const secrets = [".ssh/id_ed25519", ".aws/credentials", "old/home/.config/gh/hosts.yml", ".netrc", ".gnupg/key"];
     const project = new Project(Object.fromEntries(secrets.map((path) => [path, "THE-KEY"])));
     project.write({ ".gitignore": ".gnupg\n!.ssh", "notes.txt": "THE-NOTES" });
@@ -31,7 +31,7 @@ describe("a file that git tracks although it is ignored", () => {
     return project;
   }
 
-  it("is listed and restored, while its ignored neighbours are not looked at", async () => {
+  itWithGit("is listed and restored, while its ignored neighbours are not looked at", async () => {
     const project = tracking({ "dist/kept.js": "0", "dist/gone.js": "0", "a.gen": "0" });
     project.write({ "dist/built.js": "0" });
     const turn = await project.turn(() => {
@@ -48,7 +48,7 @@ describe("a file that git tracks although it is ignored", () => {
     assert.deepEqual(readFiles(project.path("dist")), { "kept.js": "0", "gone.js": "0", "built.js": "1" });
   });
 
-  it("is covered in a nested repository, and from the moment that a rule ignores it", async () => {
+  itWithGit("is covered in a nested repository, and from the moment that a rule ignores it", async () => {
     const project = tracking({ "lib/a.gen": "0", "lib/b.txt": "0" }, "lib");
     const turn = await project.turn({ "lib/a.gen": "1", "lib/b.txt": "1", "lib/.gitignore": "*.gen\nb.txt" });
     assert.deepEqual(await project.preview([turn]), {

@@ -13,6 +13,11 @@ export function itOnPosix(title: string, test: () => Promise<void>): void {
   (process.platform === "win32" ? it.skip : it)(title, test);
 }
 
+/** There is no git under Wine. */
+export function itWithGit(title: string, test: () => Promise<void>): void {
+  (process.env.FUSION_WINE ? it.skip : it)(title, test);
+}
+
 /** A workspace with one chat in it. */
 export class Project {
   readonly root: string;

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, renameSync, statSync, symlinkSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { readFiles, tempDir, writeFiles } from "../support/temp.ts";
-import { git, itOnPosix, Project, picture } from "./project.ts";
+import { git, itOnPosix, itWithGit, Project, picture } from "./project.ts";
 
 describe("restore", () => {
   it("takes back the agent's changes and keeps the user's", async () => {
@@ -95,7 +96,7 @@ describe("restore", () => {
     assert.equal(readFiles(project.root).f7, "0");
   });
 
-  it("gives back the very bytes, whatever git is told to convert", async () => {
+  itWithGit("gives back the very bytes, whatever git is told to convert", async () => {
     const gbk = Buffer.from([0xc4, 0xe3, 0xba, 0xc3, 0x20, 0x61, 0x0a]);
     const project = new Project({ ".gitattributes": "* text eol=lf", bom: "\uFEFFa", crlf: "a\r\nb\n", gbk });
     git(project.root, "init");
@@ -263,7 +264,7 @@ describe("restore", () => {
     assert.deepEqual(readFiles(project.root), { ...version("1"), f1499: "user" });
   });
 
-  it("covers a nested repository's files and touches no repository's data", async () => {
+  itWithGit("covers a nested repository's files and touches no repository's data", async () => {
     const project = new Project({ a: "0", "lib/b": "0" });
     for (const dir of [project.path("lib"), project.root]) {
       git(dir, "init");
@@ -298,7 +299,7 @@ describe("restore", () => {
     const project = new Project({ a: "0" });
     const turn = await project.turn({ a: "1", b: "1" });
     const plan = await project.workspace.planRestore([turn]);
-    rmSync(join(project.stateDir, "snapshots"), { recursive: true });
+    await rm(join(project.stateDir, "snapshots"), { recursive: true, maxRetries: 20 });
     await assert.rejects(project.workspace.planRestore([turn]), /no longer stored/);
     await assert.rejects(project.workspace.applyRestore("chat", plan, ["a", "b"]), /no longer stored/);
     assert.deepEqual(readFiles(project.root), { a: "1", b: "1" });

@@ -1,18 +1,19 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { AS_NODE } from "../../system/process/environment.ts";
+import { AS_NODE, WINDOWS } from "../../system/process/environment.ts";
+import { commandShell } from "../../system/process/shell.ts";
 import { ProcessTree, type Program } from "../../system/process/tree.ts";
 import type { Surroundings } from "../../system/process/watch.ts";
 
-/** The agent mostly waits, and searches with native code. These save a sixth of its memory at no cost in time. */
-const SMALL_V8 = ["--optimize-for-size", "--no-opt"];
+/** Saves memory. An unknown flag stops Node, so only one that this very Node lists is given. */
+const SMALL_HEAP = ["--max-semi-space-size=1"].filter((flag) => process.allowedNodeEnvironmentFlags.has(flag));
 
 /** `home` is the installed package. */
 export function builtinProgram(home: string): Program {
   return {
     command: process.execPath,
-    args: [...SMALL_V8, join(home, "dist", "builtin", "main.js")],
-    env: AS_NODE,
+    args: [...SMALL_HEAP, join(home, "dist", "builtin", "main.js")],
+    env: { ...AS_NODE, ...(WINDOWS && { FUSION_SHELL: commandShell().name }) },
     bare: true,
   };
 }

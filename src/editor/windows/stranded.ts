@@ -1,4 +1,4 @@
-import { rename, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { messageOf } from "../../fusion/util/errors.ts";
@@ -6,6 +6,7 @@ import { bringOverFolder } from "../../host/bring-over.ts";
 import type { Host } from "../../host/contract.ts";
 import { ifMissing, makePrivateDir, namesIn, readRecord, writePrivateFile } from "../../store/disk.ts";
 import { type ChatSummary, chatFolders, listChats } from "../../store/summary.ts";
+import { renameWhenFree } from "../../system/files/busy.ts";
 import { strayStorage, type WindowPlace } from "./home.ts";
 
 const textSchema = z.object({ version: z.literal(1), value: z.string() });
@@ -40,7 +41,7 @@ async function moveRules(from: string, to: string): Promise<void> {
     const dir = join("permissions", root);
     for (const name of namesIn(join(from, dir)).filter((name) => name.endsWith(".json"))) {
       makePrivateDir(join(to, dir));
-      await rename(join(from, dir, name), join(to, dir, name)).catch(ifMissing);
+      await renameWhenFree(join(from, dir, name), join(to, dir, name)).catch(ifMissing);
     }
   }
 }

@@ -1,12 +1,28 @@
 import { readlinkSync, realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, sep, win32 } from "node:path";
 
 const MAX_LINKS = 40;
+
+/**
+ * Windows resolves a mapped drive to its `\\server\share`, which VS Code refuses to open, so the drive's letter is put
+ * back. `resolver` is Node's pair: the plain one follows only links, and the native one also gives the true spelling.
+ */
+export function realPathOfExisting(
+  path: string,
+  resolver: ((path: string) => string) & { native(path: string): string } = realpathSync,
+): string {
+  const real = resolver.native(path);
+  if (!real.startsWith("\\\\")) return real;
+  const drive = win32.parse(resolver(path)).root.toUpperCase();
+  if (!/^[A-Z]:/.test(drive)) return real;
+  const steps = win32.relative(resolver.native(drive), real);
+  return steps.split("\\")[0] === ".." || win32.isAbsolute(steps) ? real : win32.join(drive, steps);
+}
 
 /** Where a path leads, as the system would follow it: through links, dangling ones too, to a file that need not exist. */
 export function realPath(path: string, budget = { links: MAX_LINKS }): string {
   try {
-    return realpathSync.native(path);
+    return realPathOfExisting(path);
   } catch {
     if (dirname(path) === path) return path;
   }

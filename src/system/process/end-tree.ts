@@ -3,7 +3,7 @@ import { membersOf, type TreeIdentity } from "./table.ts";
 
 /** Time for agents to save their sessions. */
 const POLITE_MS = 1000;
-const GIVE_UP_MS = 5000;
+export const GIVE_UP_MS = 5000;
 
 function send(pid: number, signal: NodeJS.Signals): void {
   try {

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { promisify } from "node:util";
 
 /** What tells the processes of one tree from all others. */
@@ -21,7 +22,9 @@ interface Row {
 }
 
 export async function outputOf(command: string, args: string[]): Promise<string> {
-  const { stdout } = await promisify(execFile)(command, args, { maxBuffer: 2 ** 28, windowsHide: true });
+  // Windows looks for a program in the current folder first, so that must not be the workspace.
+  const cwd = dirname(process.execPath);
+  const { stdout } = await promisify(execFile)(command, args, { cwd, maxBuffer: 2 ** 28, windowsHide: true });
   return stdout;
 }
 
@@ -56,7 +59,10 @@ const WINDOWS_QUERY =
   "Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object " +
   "{ '{0} {1} {2}' -f $_.ProcessId, $_.ParentProcessId, ([DateTimeOffset]$_.CreationDate).ToUnixTimeMilliseconds() }";
 
-/** Windows remembers a dead parent's id and reuses ids quickly, so a process older than the tree is never in it. */
+/**
+ * For a tree without a job object. Windows remembers a dead parent's id and reuses ids quickly, so a process older than
+ * the tree is never in it.
+ */
 async function windowsRows({ pid: root, startedAt }: TreeIdentity): Promise<Row[]> {
   if (root === undefined) return [];
   const clockTickMs = 20;

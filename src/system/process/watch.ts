@@ -44,6 +44,8 @@ function tellReaper(): void {
 
 /** Has the tree ended if the host dies, even by `kill -9`. One reaper serves all trees. */
 export function watchTree(tree: TreeIdentity, surroundings: Surroundings): void {
+  // Windows shows no process the environment of another, so a mark alone finds nothing.
+  if (WINDOWS && tree.pid === undefined) return;
   trees.add(tree);
   reaper ??= startReaper(surroundings);
   tellReaper();

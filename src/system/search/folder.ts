@@ -1,7 +1,8 @@
-import { lstatSync, realpathSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { readBytes } from "../files/disk.ts";
 import { IgnoreRules, VERSION_CONTROL } from "../files/ignore-rules.ts";
+import { realPathOfExisting } from "../files/paths.ts";
 import { repositoryOf } from "../files/repository.ts";
 import { decodeText, isBinary } from "../files/text-file.ts";
 import { trackedIgnoredFiles } from "../files/tracked-files.ts";
@@ -23,7 +24,7 @@ export interface Selection {
  */
 export async function filesIn(ripgrep: Ripgrep, folder: string, selection: Selection = {}): Promise<Iterable<string>> {
   const { glob, holding } = selection;
-  const root = realpathSync.native(folder);
+  const root = realPathOfExisting(folder);
   const rules = IgnoreRules.ofRoot(root);
   const start = `./${relative(rules.top.dir, root).replaceAll(sep, "/")}/`.replace("//", "/");
   const mode = ["--null", ...(holding ? ["--files-with-matches", ...holding] : ["--files"])];
@@ -106,7 +107,7 @@ function judgeBy(rules: IgnoreRules, root: string): (path: string) => boolean {
 function isOwnFile(root: string, path: string): boolean {
   const file = join(root, sep) + path.replaceAll("/", sep);
   try {
-    return lstatSync(file).isFile() && realpathSync.native(file) === file;
+    return lstatSync(file).isFile() && realPathOfExisting(file) === file;
   } catch {
     return false;
   }

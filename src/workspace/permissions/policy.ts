@@ -7,6 +7,7 @@ import type { Permissions, RuleScope, Verdict } from "../../fusion/ports/permiss
 import { causeOf } from "../../store/disk.ts";
 import { realPath, under } from "../../system/files/paths.ts";
 import { isSecretFile } from "../../system/files/secret-files.ts";
+import { whyNotOrdinary } from "../../system/files/windows-names.ts";
 import { statOf } from "../on-disk.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Needs } from "./confined.ts";
@@ -177,6 +178,9 @@ export class PermissionPolicy implements Permissions {
       return ask(kind === "fetch" ? "It uses the network." : "What it does cannot be checked.", rule);
     }
     if (paths.length === 0) return ask("It names no file, so what it touches cannot be checked.");
+    // Such a name can lead to a file that the checks below would know only by its usual one.
+    const flaw = named.map((path) => whyNotOrdinary(path)).find(Boolean);
+    if (flaw) return ask(flaw);
     if (!change) return this.#assessRead(paths);
     const asks = this.#config().permissions === "ask";
     const usual = asks ? ask("Fusion is set to ask before each edit.", `${change} ${this.#listed(paths)}`) : ALLOW;
@@ -213,7 +217,7 @@ export class PermissionPolicy implements Permissions {
   #bounds(): Bounds {
     const { roots } = this.#workspace;
     return {
-      isInside: (real) => this.#isInside(real),
+      isInside: (real) => this.#isInside(real) && !whyNotOrdinary(real),
       isSecret: (real) => isSecretFile(real),
       isEditable: async (path) => !(await this.#objectionToChange("Edit", this.#readings(path), [path])),
       nameOf: (real) => roots.nameOf(real),

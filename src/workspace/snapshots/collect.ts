@@ -1,7 +1,8 @@
-import { renameSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { ageOf, namesIn } from "../../store/disk.ts";
 import { perform, type Work } from "../../store/work.ts";
+import { renameWhenFreeSync } from "../../system/files/busy.ts";
 import { decodeFolder, decodeManifest, type Entries, hasBytes } from "./entry.ts";
 import { MB } from "./limits.ts";
 import { MissingSnapshot, ObjectStore } from "./objects.ts";
@@ -44,7 +45,7 @@ export async function collect(dir: string, refs: Refs, storeBytes: number, signa
     doomed = doomed.filter((pack) => !pack.objects.some(({ id }) => needed.has(id)));
   });
   signal.throwIfAborted();
-  for (const { name } of doomed) renameSync(join(dir, name), join(dir, retired(name)));
+  for (const { name } of doomed) renameWhenFreeSync(join(dir, name), join(dir, retired(name)));
   await keep(await perform(mark(objects, refs, budget), signal));
   for (const { name } of doomed) rmSync(join(dir, retired(name)), { force: true });
 }

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { closeSync, fstatSync, openSync, readSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateDir, PRIVATE_FILE } from "../../store/disk.ts";
 import type { Work } from "../../store/work.ts";
+import { renameWhenFreeSync } from "../../system/files/busy.ts";
 import type { Content } from "./content.ts";
 import { MB } from "./limits.ts";
 
@@ -97,7 +98,7 @@ export class PackDraft {
     this.#buffered.push(tail);
     this.#flush();
     this.#close();
-    renameSync(this.#file + DRAFT, this.#file);
+    renameWhenFreeSync(this.#file + DRAFT, this.#file);
     return this.#pack;
   }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { copyFile, link, rename, rm } from "node:fs/promises";
+import { copyFile, link, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
@@ -11,6 +11,7 @@ import { ChatFolder } from "../../store/layout.ts";
 import { acquireLock } from "../../store/lock.ts";
 import { perform, type Work } from "../../store/work.ts";
 import { digest } from "../../system/digest.ts";
+import { renameWhenFree } from "../../system/files/busy.ts";
 import { isWithinCredentials } from "../../system/files/credentials.ts";
 import { realPath, within } from "../../system/files/paths.ts";
 import type { Roots } from "../roots.ts";
@@ -119,6 +120,8 @@ export class Snapshots {
       .run(async () => {
         await perform(this.objects.refresh());
         if (onlyIfNeeded && !needsCollecting(this.objects, storeBytes)) return;
+        // On Windows a pack that is open for its sync can stay after it is deleted.
+        await this.objects.synced();
         this.refs.removeAbandoned();
         await this.#exclusively(() => collect(this.objects.dir, this.refs, storeBytes, this.#closing.signal));
         if (namesIn(this.refs.dir).length === 0) await rm(join(this.#dir, "scans"), { recursive: true, force: true });
@@ -137,7 +140,7 @@ export class Snapshots {
         const [source, draft] = [join(from, "packs", name), join(this.objects.dir, randomUUID() + DRAFT)];
         if (existsSync(join(this.objects.dir, name))) continue;
         await link(source, draft).catch(() => copyFile(source, draft));
-        await rename(draft, join(this.objects.dir, name));
+        await renameWhenFree(draft, join(this.objects.dir, name));
       }
     });
     if (!keepOriginal) await rm(from, { recursive: true, force: true });
