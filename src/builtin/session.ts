@@ -83,6 +83,7 @@ export class HostedSession {
     this.work = new AbortController();
     try {
       this.windows.expire();
+      this.requests.parts.toolbox.retryServers();
       return await work(this.work.signal);
     } catch (error) {
       this.windows.forget();

@@ -114,9 +114,10 @@ export class RequestBuilder {
     return true;
   }
 
-  /** Returns false if nothing in the context explains the provider's refusal. */
+  /** Returns false if neither a tool nor anything in the context explains the provider's refusal. */
   repair(refusal: string): boolean {
-    const { store, peer } = this.parts;
+    const { store, peer, toolbox } = this.parts;
+    if (toolbox.dropRefusedTool(refusal)) return true;
     const repair = repairFor(refusal, store.history.messages);
     if (!repair) return false;
     store.append({ type: "repaired", repair });

@@ -8,6 +8,7 @@ import type { Peer } from "../peer.ts";
 import { bash } from "./bash.ts";
 import { edit, write } from "./edit.ts";
 import { ask, todo } from "./lead.ts";
+import type { McpTools } from "./mcp.ts";
 import { read } from "./read.ts";
 import { contentOf, withFittingImages } from "./result.ts";
 import { find, grep, ls } from "./search.ts";
@@ -28,34 +29,48 @@ export class Toolbox {
   private readonly peer: Peer;
   private readonly servers: McpServer[];
   private connecting: Promise<void> | undefined;
-  private tools: AgentTool[];
-  private problems: string[] = [];
+  private readonly ownTools: AgentTool[];
+  private mcp: McpTools | undefined;
 
   constructor(role: Role, workplace: Workplace, servers: McpServer[], peer: Peer) {
-    this.tools = OWN_TOOLS[role];
+    this.ownTools = OWN_TOOLS[role];
     this.workplace = workplace;
     this.servers = servers;
     this.peer = peer;
   }
 
-  /** Connects to the MCP servers, once that has worked. */
+  /** Connects to the MCP servers, once that has worked, and takes in the tools of any that answered late. */
   async connect(): Promise<void> {
     if (this.servers.length === 0) return;
-    this.connecting ??= import("./mcp.ts")
-      .then((mcp) => mcp.connectMcpServers(this.servers, this.workplace))
-      .then(({ tools, problems }) => {
-        this.tools = [...this.tools, ...tools];
-        this.problems = problems;
-      });
+    this.connecting ??= import("./mcp.ts").then(({ McpTools }) => {
+      this.mcp = new McpTools();
+      return this.mcp.connect(this.servers, this.workplace);
+    });
     await this.connecting.catch((error: unknown) => {
       this.connecting = undefined;
       throw error;
     });
+    await this.mcp?.settle();
   }
 
-  /** Tells the user, once, of the servers that failed. */
+  retryServers(): void {
+    this.mcp?.retry();
+  }
+
+  /** Returns false unless the provider's refusal is about a tool of the user's servers. */
+  dropRefusedTool(refusal: string): boolean {
+    const dropped = this.mcp?.dropRefused(refusal, this.declarations) ?? false;
+    this.reportProblems();
+    return dropped;
+  }
+
+  /** Tells the user, once, of the servers and tools that cannot be used. */
   reportProblems(): void {
-    for (const text of this.problems.splice(0)) this.peer.tell({ type: "notice", level: "warning", text });
+    for (const text of this.mcp?.problems.splice(0) ?? []) this.peer.tell({ type: "notice", level: "warning", text });
+  }
+
+  private get tools(): AgentTool[] {
+    return [...this.ownTools, ...(this.mcp?.tools ?? [])];
   }
 
   get declarations(): Tool[] {
