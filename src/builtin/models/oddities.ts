@@ -41,12 +41,15 @@ export const RETRY_RULES: { status: number; words: RegExp; passes: boolean }[] =
   // Google words every limit as "quota exceeded", and names its period only in the details.
   { status: 429, words: /quotaId\W+[\w-]*PerDay/i, passes: false },
   { status: 429, words: /quotaId|retryDelay|quota exceeded.*per minute/i, passes: true },
+  // The editor's own models, whose limits are often worded as quotas. Once an answer has begun, the status is 200.
+  ...[200, 429].map((status) => ({ status, words: /Rate limited by the editor/, passes: true })),
   // A line of the stream was garbled.
   { status: 200, words: /\bJSON\b|could not parse|unexpected token/i, passes: true },
 ];
 
-/** Local servers' words for an overflow that Pi does not know. */
-export const OVERFLOW_WORDS = /context size has been exceeded|context length of only|exceeds the context length/i;
+/** Local servers' and the editor's words for an overflow that Pi does not know. */
+export const OVERFLOW_WORDS =
+  /context size has been exceeded|context length of only|exceeds the context length|exceeds (?:the )?token limit/i;
 
 /** The seconds to wait, for providers that give them in the body. */
 export const WAIT_IN_BODY = /(?:retryDelay\W+|retry in )([\d.]+)s/i;

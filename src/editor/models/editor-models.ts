@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { ProviderConfig } from "../../fusion/model/settings.ts";
 import type { ModelEndpoint } from "./endpoint.ts";
-import { idOf } from "./model-id.ts";
+import { answeringModels, idOf } from "./model-id.ts";
 
 /** Listing models may activate the extensions that have them, and a prompt for another provider must not wait long. */
 const LISTING_MS = 1500;
@@ -15,6 +15,11 @@ type Listing = vscode.LanguageModelChat[] | "slow";
 /** The editor states no prices, so the names decide which model leads by default (the first) and which helps. */
 function rankOf({ id, name }: vscode.LanguageModelChat): number {
   return CHEAP.test(`${id} ${name}`) ? 2 : STRONG.test(`${id} ${name}`) ? 0 : 1;
+}
+
+/** The editor has this field, though its published types do not. */
+function callsTools(model: vscode.LanguageModelChat & { capabilities?: { supportsToolCalling?: unknown } }): boolean {
+  return model.capabilities?.supportsToolCalling !== false;
 }
 
 /** The models of `vscode.lm`, as a provider that the built-in agent reaches over loopback. */
@@ -53,8 +58,9 @@ export class EditorModels {
 
   private async list(): Promise<Listing> {
     this.listedAt = Date.now();
-    const all = await vscode.lm.selectChatModels().then(undefined, () => []);
-    const models = all.toSorted((a, b) => rankOf(a) - rankOf(b));
+    const all = await answeringModels().catch(() => []);
+    // Some extensions state no abilities for any of their models, so those count if there are no others.
+    const models = (all.some(callsTools) ? all.filter(callsTools) : all).toSorted((a, b) => rankOf(a) - rankOf(b));
     this.listing = Promise.resolve(models);
     return models;
   }

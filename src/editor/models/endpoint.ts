@@ -4,12 +4,11 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import * as vscode from "vscode";
-import { messageOf } from "../../fusion/util/errors.ts";
 import { readChatRequest } from "./chat-request.ts";
-import { idOf } from "./model-id.ts";
+import { failureOf } from "./model-failure.ts";
+import { answeringModels, idOf } from "./model-id.ts";
 
 const JUSTIFICATION = "Fusion's built-in agent runs on this model.";
-const STATUS_OF_CODE: Record<string, number> = { NoPermissions: 403, NotFound: 404 };
 
 export interface ModelEndpoint {
   baseUrl: string;
@@ -33,7 +32,7 @@ async function complete(request: IncomingMessage, response: ServerResponse): Pro
   const cancellation = new vscode.CancellationTokenSource();
   response.on("close", () => cancellation.cancel());
   const { model: id, messages, tools } = readChatRequest(await json(request));
-  const model = (await vscode.lm.selectChatModels({ vendor: id.split("/")[0] })).find((model) => idOf(model) === id);
+  const model = (await answeringModels({ vendor: id.split("/")[0] })).find((model) => idOf(model) === id);
   if (!model) throw vscode.LanguageModelError.NotFound(`The editor has no model ${id}.`);
   const { stream } = await model.sendRequest(messages, { tools, justification: JUSTIFICATION }, cancellation.token);
   const sendChoice = (choice: object): void => send(response, { choices: [{ index: 0, ...choice }] });
@@ -55,7 +54,10 @@ export async function serveModels(): Promise<ModelEndpoint> {
   const server = createServer((request, response) => {
     const given = Buffer.from(request.headers.authorization ?? "");
     if (given.length !== expected.length || !timingSafeEqual(given, expected)) return fail(response, 401, "Wrong key.");
-    complete(request, response).catch((error) => fail(response, STATUS_OF_CODE[error?.code] ?? 400, messageOf(error)));
+    complete(request, response).catch((error) => {
+      const { status, message } = failureOf(error);
+      fail(response, status, message);
+    });
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
