@@ -94,7 +94,7 @@ class SharedHost implements Host {
     const journal = stored
       ? this.store.create(id)
       : { ...memoryJournal(), readBody: (ref: string) => chat.readBody(ref) };
-    const titles = (await this.store.list()).map(({ title }) => title);
+    const titles = (stored ? await this.store.list() : []).map(({ title }) => title);
     titles.push(...[...this.chats.values()].map(({ feed }) => feed.state.title));
     const fork = PairChat.fork(this.#ports(id, journal), origin);
     if (fork.feed.state.turns.length > 0) fork.rename(forkTitle(chat.feed.state.title, titles));

@@ -89,7 +89,7 @@ describe("the built-in agent's turns", () => {
   });
 
   it("keeps its fixed prompt short", async () => {
-    const { agent, model } = await start(["Hi."]);
+    const { agent, model } = await start(["Hi."], { role: "sidekick" });
     await agent.prompt("Hi");
     assert.ok(model.requests[0].raw.length < 3200, `${model.requests[0].raw.length} characters`);
   });

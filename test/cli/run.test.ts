@@ -139,7 +139,7 @@ describe("fusion run", () => {
     assert.match(sidekick.prompts()[0], /Tidy up/);
     const refused = await user.run("run", "/turns 0");
     assert.equal(refused.code, 1);
-    assert.match(refused.stderr, /not a valid value for fusion\.sidekick\.maxTurns/);
+    assert.match(refused.stderr, /fusion\.sidekick\.maxTurns cannot be "0"/);
   });
 
   it("passes Jev's advice to the lead, and sends Jev the request alone", async () => {

@@ -253,7 +253,7 @@ describe("Fusion's commands, with the installed package", function () {
     }
     await run("Set Handoff Deadline");
     await editor.input(/^Set Handoff Deadline$/, "soon");
-    await editor.notification("not a valid value for fusion.sidekick.timeoutMinutes");
+    await editor.notification('fusion.sidekick.timeoutMinutes cannot be "soon"');
   });
 
   it("adds the selection by key, and a folder from the explorer, to the draft", async () => {

@@ -282,7 +282,9 @@ describe("The transcript", () => {
     const question = view.getByRole("form", { name: "Sidekick asks" });
     await question.getByText("echo first").first().waitFor();
     await box(view).press("Shift+Tab");
-    await editor.page.keyboard.press("Shift+Tab");
+    const buttons = await question.locator(".actions button").allTextContents();
+    for (const _ of buttons.slice(buttons.indexOf("Always allow this") + 1))
+      await editor.page.keyboard.press("Shift+Tab");
     assert.match(await view.evaluate(() => document.activeElement.textContent), /Always/);
     await editor.page.keyboard.press("Enter");
     await waitFor(() => sidekick.notes()[0]?.output === "first\n", "the command to run");

@@ -149,7 +149,7 @@ export class PermissionPolicy implements Permissions {
     // What the user's rules would let run with no sandbox at all may have more within one.
     if ((await unconfined()).verdict.type === "allow") return BY_RULE;
     const rules = offer && !secret ? offer : [`In the sandbox, ${[...wishes, `run ${command}`].join(", ")}`];
-    const reason = secret ?? "It stays in the sandbox otherwise.";
+    const reason = secret ?? "Apart from that, it stays in the sandbox.";
     return { ...amended(ask(reason, rules.join("; ")), { wants: wishes.join(" and ") || undefined }), offer: rules };
   }
 
