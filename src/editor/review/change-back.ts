@@ -7,6 +7,7 @@ import type { RestoreItem } from "../../workspace/restore-plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { isRunning, isWatched } from "../context.ts";
 import type { WindowEditor } from "../editor.ts";
+import { once } from "../once.ts";
 import { withoutMarkup } from "../text.ts";
 import { confirmPaths } from "./preview.ts";
 import { snapshotUri } from "./snapshots.ts";
@@ -89,7 +90,11 @@ async function choose(
 }
 
 /** Puts files back as they were before some changes, and records that in the chat so that it can be undone. */
-export async function changeBack(editor: WindowEditor, request: Request): Promise<void> {
+export function changeBack(editor: WindowEditor, request: Request): Promise<void> {
+  return once(`${request.conversationId} ${request.title}`, () => askAndChangeBack(editor, request));
+}
+
+async function askAndChangeBack(editor: WindowEditor, request: Request): Promise<void> {
   const { workspace } = await editor.host();
   const { conversationId, label } = request;
   const conversation = await editor.find(conversationId);

@@ -57,15 +57,21 @@ async function withFile(
   const aim = aimOf(argument);
   panel ??= new ReviewPanel(editor);
   const subject = panel.subject ?? (await subjectOf(await targetOf(editor, undefined)));
-  const files = (panel.subject ? panel.files : await panel.read(subject)).filter(({ state }) => state !== "reverted");
+  const all = panel.subject ? panel.files : await panel.read(subject);
+  // The editor may reach the file through a link, as when the folder was opened by one.
+  const name = aim && (await editor.host()).workspace.name(aim.with({ scheme: "file" }).fsPath);
+  const aimed = all.find(({ uri }) => uri.path === aim?.path) ?? all.find(({ path }) => path === name);
+  if (aimed?.state === "reverted") {
+    return void vscode.window.showInformationMessage(withoutMarkup(`${aimed.path} has already been reverted.`));
+  }
+  const files = all.filter(({ state }) => state !== "reverted");
   if (files.length === 0) throw new Error("This chat has no changed files to keep or revert.");
   const items = files.map((file) => ({
     label: withoutMarkup(file.path),
     description: withoutMarkup(notesOf(file).join(" · ")),
     file,
   }));
-  const file =
-    files.find(({ uri }) => uri.path === aim?.path) ?? (await vscode.window.showQuickPick(items, { title }))?.file;
+  const file = aimed ?? (await vscode.window.showQuickPick(items, { title }))?.file;
   if (file) await act(subject, file, panel);
 }
 
