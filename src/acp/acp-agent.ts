@@ -60,7 +60,7 @@ export abstract class AcpAgent implements Agent {
     this.setup = setup;
     this.machine = new AgentMachine(workbench, () => this.turn, setup.sandbox);
     const isPrivate = agent.lifetime === "invocation" || spec.contextDir === undefined;
-    this.#log = new AgentLog(workbench.log, `${agent.name} (${spec.role})`, isPrivate);
+    this.#log = new AgentLog(workbench.log, `${agent.name} (${spec.role})`, isPrivate, workbench.secrets);
   }
 
   abstract start(settings: AgentSettings): Promise<boolean>;

@@ -1,5 +1,8 @@
 import type { Grant } from "../fusion/model/sandbox.ts";
 import type { PermissionRequest } from "../fusion/model/tool-call.ts";
+import type { Secrets } from "../fusion/ports/secrets.ts";
+import { objectionToMasks } from "../fusion/text/masks.ts";
+import { messageOf } from "../fusion/util/errors.ts";
 import { digest } from "../system/digest.ts";
 import { readBytes, writeBytes } from "../system/files/disk.ts";
 import { applyEdits, type Edit } from "../system/files/edits.ts";
@@ -35,15 +38,26 @@ export function textOf({ bytes }: Content, path: string): TextFile {
 /** Reads and writes for one agent, built-in or outside. Paths are absolute. */
 export class AgentFiles {
   readonly #editor: EditorAbilities;
+  readonly #secrets: Secrets;
   readonly #seen = new Map<string, Seen>();
 
-  constructor(editor: EditorAbilities) {
+  constructor(editor: EditorAbilities, secrets: Secrets) {
+    this.#secrets = secrets;
     this.#editor = editor;
   }
 
   async read(path: string, permit: Permit): Promise<Content | undefined> {
     await permit();
+    await this.#secrets.ready();
     return this.#load(path);
+  }
+
+  /** What an agent gets of a file that it has read. A secret file was asked for, but a secret in any other was not. */
+  shown(path: string, file: TextFile): string {
+    const text = legible(file);
+    // The editor's unsaved text may hold more than the disk.
+    this.#secrets.learn(path, text);
+    return this.#secrets.holds(path) ? text : this.#secrets.mask(text);
   }
 
   /** The agent has been shown the lines from `start` up to `end`. */
@@ -61,7 +75,7 @@ export class AgentFiles {
     return this.#change(path, permit, (file, unsaved) => {
       const known = this.#seen.get(realPath(path));
       if (!file || this.#knowsAll(path, file) || (readsElsewhere && !unsaved && !known))
-        return rewritten(file, content);
+        return rewritten(file, this.#secrets.unmask(content, file?.text ?? ""));
       if (unsaved) throw new Error(`The user has unsaved changes in ${path}. Read it again, and keep them.`);
       if (known && known.version !== digest(file.text))
         throw new Error(`${path} has changed since you read it. Read it again, and keep that change.`);
@@ -74,7 +88,9 @@ export class AgentFiles {
     let replaced = 0;
     await this.#change(path, permit, (file) => {
       if (!file) throw new Error(`${path} does not exist.`);
-      const edited = applyEdits(file, edits);
+      const unmask = (text: string): string => this.#secrets.unmask(text, file.text);
+      const meant = edits.map((each) => ({ ...each, oldText: unmask(each.oldText), newText: unmask(each.newText) }));
+      const edited = applyEdits(file, meant, { mayQuote: !this.#secrets.holds(path) });
       replaced = edited.replaced;
       return edited;
     });
@@ -98,6 +114,7 @@ export class AgentFiles {
     permit: Permit,
     change: (file: TextFile | undefined, unsaved: boolean) => TextFile,
   ): Promise<boolean> {
+    await this.#secrets.ready();
     let old: Content | undefined;
     let before: TextFile | undefined;
     let after: TextFile;
@@ -105,10 +122,12 @@ export class AgentFiles {
       old = this.#load(path);
       before = old && textOf(old, path);
       after = change(before, old?.unsaved ?? false);
+      const objection = objectionToMasks(after.text, before?.text);
+      if (objection) throw new Error(objection);
     } catch (error) {
       // The reason tells of the file's content, so it too waits for permission.
       await permit();
-      throw error;
+      throw new Error(this.#secrets.mask(messageOf(error)), { cause: error });
     }
     const diff = { path, oldText: before ? legible(before) : null, newText: legible(after) };
     await permit((before?.text.length ?? 0) + after.text.length <= LARGEST_DIFF ? { diffs: [diff] } : {});

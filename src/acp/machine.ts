@@ -3,6 +3,7 @@ import type { Blocked, Wish } from "../fusion/model/sandbox.ts";
 import type { PermissionRequest } from "../fusion/model/tool-call.ts";
 import type { Turn } from "../fusion/ports/agent.ts";
 import type { JobProcess } from "../fusion/ports/jobs.ts";
+import { NO_SECRETS, type Secrets } from "../fusion/ports/secrets.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import { unlessAborted } from "../fusion/util/promises.ts";
 import { type Command, CommandRunner } from "../system/process/command.ts";
@@ -17,7 +18,7 @@ const STOPPED = "The turn has been stopped.";
 
 export interface Started {
   command: Command;
-  /** Says what the sandbox stopped. Await it before the model is answered, also when the command goes on running. */
+  /** Says what the sandbox stopped. Await it before the output is read for the model, also when the command goes on running. */
   finish(): Promise<Blocked | undefined>;
   /** Says what the sandbox has stopped by now, for a command that went on after `finish`. */
   explain(): Blocked | undefined;
@@ -42,15 +43,17 @@ export async function answering<Result>(work: () => Promise<Result>): Promise<Re
 /** The files and commands that Fusion handles for one agent, built-in or outside, each with the core's permission. */
 export class AgentMachine {
   readonly files: AgentFiles;
+  readonly secrets: Secrets;
   readonly #workbench: Workbench;
   readonly #sandbox?: CommandSandbox;
   readonly #turn: () => Turn | undefined;
-  readonly #runner = new CommandRunner();
+  readonly #runner = new CommandRunner((text, cut) => this.secrets.mask(text, cut));
   readonly #running = new Map<Command, Promise<void>>();
   #isClosing = false;
 
   constructor(workbench: Workbench, turn: () => Turn | undefined, sandbox?: CommandSandbox) {
-    this.files = new AgentFiles(workbench.editor);
+    this.secrets = workbench.secrets ?? NO_SECRETS;
+    this.files = new AgentFiles(workbench.editor, this.secrets);
     this.#workbench = workbench;
     this.#sandbox = sandbox;
     this.#turn = turn;
@@ -79,6 +82,7 @@ export class AgentMachine {
     const turn = this.#turn();
     const surroundings = { home, cwd, env: withoutKeys(env, await modelAccess()) };
     const grant = await permit({ wish });
+    await this.secrets.ready();
     const launch = await this.#sandbox?.launch(program, cwd, grant);
     if (grant && !launch) throw new Error("This agent has no sandbox to run the command in.");
     if (turn?.signal.aborted) {
@@ -87,8 +91,11 @@ export class AgentMachine {
     }
     const command = this.#runner.run(launch?.program ?? program, surroundings, onOutput);
     let finished: Promise<Blocked | undefined> | undefined;
-    const finish: Started["finish"] = async () =>
-      (finished ??= launch?.finish(command.output.text(), Boolean(command.exit?.exitCode)));
+    const finish: Started["finish"] = async () => {
+      finished ??= launch?.finish(command.output.text(), Boolean(command.exit?.exitCode));
+      // The command may have made the very file whose values it printed.
+      return (await Promise.all([finished, this.secrets.refresh()]))[0];
+    };
     // Whoever awaits `finish` gets its failure.
     const over = command.exited.then(finish).catch(() => {});
     this.#running.set(

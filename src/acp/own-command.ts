@@ -18,7 +18,8 @@ export async function runOwnCommand(
     const { command, finish } = await machine.run(inShell(call.command), cwd, call.wish, permit, showLatest);
     if (turn.signal.aborted) stop();
     const { exitCode } = await command.exited;
-    return { exitCode, output: command.output.text(), blocked: await finish() };
+    const blocked = await finish();
+    return { exitCode, output: command.output.text(), blocked };
   } finally {
     turn.signal.removeEventListener("abort", stop);
     await machine.close();

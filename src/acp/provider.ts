@@ -4,6 +4,7 @@ import type { Checkpoint } from "../fusion/model/agent-state.ts";
 import type { Config } from "../fusion/model/settings.ts";
 import type { Agent, AgentSpec, Agents, AgentTraits } from "../fusion/ports/agent.ts";
 import { otherLifetime } from "../fusion/ports/agent-failure.ts";
+import type { Secrets } from "../fusion/ports/secrets.ts";
 import { BuiltinAgent } from "./builtin/agent.ts";
 import type { HeadStart } from "./builtin/head-start.ts";
 import { askBuiltin } from "./builtin/utility.ts";
@@ -28,6 +29,7 @@ export interface ProviderOptions {
   /** Stored keys and the editor's own models, beyond `fusion.providers` and the environment. */
   modelAccess?(): Promise<ModelAccess>;
   editor?: EditorAbilities;
+  secrets?: Secrets;
   /** A process for the first built-in agent, started in `roots[0]` from `env`. */
   headStart?: HeadStart;
   /** The environment that agents start from, and that Jev's key is read from. The default is this process's. */

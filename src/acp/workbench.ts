@@ -1,6 +1,7 @@
 import type { Catalog, ModelAccess } from "../builtin/protocol.ts";
 import type { Config } from "../fusion/model/settings.ts";
 import type { AgentSpec } from "../fusion/ports/agent.ts";
+import type { Secrets } from "../fusion/ports/secrets.ts";
 import type { Surroundings } from "../system/process/watch.ts";
 import type { HeadStart } from "./builtin/head-start.ts";
 import type { CommandSandbox } from "./command-sandbox.ts";
@@ -21,6 +22,7 @@ export interface Workbench extends Surroundings {
   otherRoots: string[];
   globalDir: string;
   editor: EditorAbilities;
+  secrets?: Secrets;
   headStart?: HeadStart;
   oneRun?: boolean;
   log: Log;

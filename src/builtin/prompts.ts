@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
+import { SecretFiles } from "../system/files/secret-files.ts";
 import { decodeText } from "../system/files/text-file.ts";
 
 const PROJECT_FILES = ["AGENTS.md", "agents.md", "AGENTS.MD", "Agents.md", "CLAUDE.md"];
@@ -19,12 +20,12 @@ export function foldersFromRepository(folder: string): string[] {
   return folders;
 }
 
-/** A link is followed only within the project: a cloned repository must not send the user's other files to a model. */
+/** A link is followed only to an ordinary file of the project: a cloned repository must not send the user's secrets to a model. */
 function instructionsIn(folder: string, project: string): string[] {
   const path = PROJECT_FILES.map((name) => join(folder, name)).find(
     (file) => existsSync(file) && statSync(file).isFile() && realpathSync(file).startsWith(join(project, sep)),
   );
-  if (!path) return [];
+  if (!path || new SecretFiles([project]).holds(path)) return [];
   const text = decodeText(readFileSync(path)).text.replaceAll("\r\n", "\n").trim();
   const rest = text.length > PROJECT_LIMIT ? "\n[Cut here. Read the file for the rest.]" : "";
   return [`# Project instructions (${path})\n\n${text.slice(0, PROJECT_LIMIT)}${rest}`];

@@ -82,6 +82,8 @@ export interface Actions {
     Omit<JobRequest, "waitMs"> & { timeoutSeconds?: number },
     { output: string; status: string }
   >;
+  /** Needs none. Masks the secrets in what the agent has fetched itself. */
+  "_fusion/mask": Permitted<{ text: string }, { text: string }>;
   /** These two need none either. `text` tells the model what came of its question. */
   "_fusion/todo": Permitted<{ steps: PlanStep[] }, object>;
   "_fusion/ask": Permitted<{ question: string; choices: string[] }, { text: string }>;

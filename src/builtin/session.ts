@@ -30,7 +30,12 @@ export class HostedSession {
 
   constructor(settings: BuiltinSession, { roots, mcpServers }: SessionPlace, store: ContextStore, peer: Peer) {
     this.settings = settings;
-    const workplace = { cwd: roots[0], outputs: store.outputs, environment: () => childEnvironment(this.settings) };
+    const workplace = {
+      cwd: roots[0],
+      roots,
+      outputs: store.outputs,
+      environment: () => childEnvironment(this.settings),
+    };
     const toolbox = new Toolbox(settings.role, workplace, mcpServers, peer);
     this.requests = new RequestBuilder({ ...settings, roots, store, toolbox, peer });
     this.endpoint = this.findModel(settings);

@@ -42,9 +42,9 @@ class SharedHost implements Host {
   constructor(options: HostOptions) {
     const { roots, stateDir, globalDir, config } = options;
     this.options = options;
-    this.agents = new AcpProvider(options);
     this.store = new ChatStore({ stateDir, globalDir, root: roots[0] });
     this.workspace = new Workspace({ roots, stateDir, globalDir });
+    this.agents = new AcpProvider({ ...options, secrets: this.workspace.secrets });
     this.#sandboxes = new Sandboxes(options, this.workspace);
     this.permissions = new PermissionPolicy({
       workspace: this.workspace,
@@ -144,6 +144,7 @@ class SharedHost implements Host {
       agents: { traits: (agent) => this.agents.traits(agent), open: (spec) => this.agents.open(spec, sandbox) },
       files: this.workspace.filesFor(id),
       permissions: this.permissions.forChat(id),
+      secrets: this.workspace.secrets,
       touches: this.workspace.touches,
       prompts: this.#prompts,
       attended: options.attended,

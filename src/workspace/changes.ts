@@ -26,15 +26,19 @@ export function* describeChanges(objects: ObjectStore, differences: Difference[]
   return changes;
 }
 
-/** A unified diff, or `undefined` if it would be longer than `maxLength`. */
+/** A unified diff, or `undefined` if it would be longer than `maxLength`. A secret file is only named. */
 export function* unifiedDiff(
   objects: ObjectStore,
   differences: Difference[],
   maxLength: number,
+  isSecret: (path: string) => boolean = () => false,
 ): Work<string | undefined> {
   let diff = "";
   for (const difference of differences) {
-    const part = yield* patchOf(objects, difference, maxLength - diff.length);
+    const { path } = difference;
+    const part = isSecret(path)
+      ? `--- ${path}\n+++ ${path}\n(held back: it may hold secrets)\n`
+      : yield* patchOf(objects, difference, maxLength - diff.length);
     if (part === undefined || diff.length + part.length > maxLength) return undefined;
     diff += part;
     yield;

@@ -6,12 +6,14 @@ import { perform, type Work } from "../store/work.ts";
 import { isWithinCredentials } from "../system/files/credentials.ts";
 import { IgnoreRules } from "../system/files/ignore-rules.ts";
 import { realPath, under, within } from "../system/files/paths.ts";
+import { SecretFiles } from "../system/files/secret-files.ts";
 import { describeChanges, textsOf, unifiedDiff } from "./changes.ts";
 import { DiskTimes } from "./file-times.ts";
 import { Disk, statOf } from "./on-disk.ts";
 import { type RecordRestore, restore } from "./restore.ts";
 import { planRestore, planUndo, type RestorePlan } from "./restore-plan.ts";
 import { Roots } from "./roots.ts";
+import { WorkspaceSecrets } from "./secrets/secrets.ts";
 import { kindOf } from "./snapshots/content.ts";
 import { hasBytes, NOT_COVERED, type PathState } from "./snapshots/entry.ts";
 import { LIMITS, type Limits } from "./snapshots/limits.ts";
@@ -35,6 +37,7 @@ const RECENT_SNAPSHOTS = 16;
 export class Workspace {
   readonly roots: Roots;
   readonly touches: Touches;
+  readonly secrets: WorkspaceSecrets;
   /** The resolved folders of Fusion's own storage. */
   readonly storage: string[];
   readonly limits: Limits;
@@ -55,6 +58,7 @@ export class Workspace {
       .map((dir) => realPath(resolve(dir)))
       .filter((dir) => this.roots.all.every((root) => within(dir, root) === undefined));
     this.#snapshots = new Snapshots(this.roots, realPath(resolve(stateDir)), this.storage, this.limits);
+    this.secrets = new WorkspaceSecrets(this.roots, this.storage);
     this.#disk = new Disk(this.roots, this.limits.fileBytes);
     this.touches = new Touches({ now: Date.now }, new DiskTimes(this.roots, this.#snapshots.trees));
   }
@@ -66,7 +70,8 @@ export class Workspace {
       contains: (path) => this.roots.locate(realPath(this.roots.absolute(path))) !== undefined,
       snapshot: async (purpose) => {
         const startedAt = Date.now();
-        const id = await this.#snapshots.take(chatId);
+        // The search for secrets starts now, while the model thinks, so that it holds up no first message.
+        const id = await this.#snapshots.take(chatId).finally(() => void this.secrets.refresh());
         if (purpose === "for-review") return id;
         this.#lastSnapshotAt = Math.max(this.#lastSnapshotAt, startedAt);
         this.#recent = [...new Set([id, ...this.#recent])].slice(0, RECENT_SNAPSHOTS);
@@ -87,7 +92,9 @@ export class Workspace {
         const differences = (await perform(this.#reader().differences(before, after))).filter(({ path }) =>
           wanted.has(path),
         );
-        return perform(unifiedDiff(objects, differences, maxLength));
+        await this.secrets.refresh();
+        const secret = new SecretFiles(this.roots.all);
+        return perform(unifiedDiff(objects, differences, maxLength, (path) => secret.has(this.absolute(path))));
       },
       name: (path) => this.name(path),
     };
@@ -214,8 +221,8 @@ export class Workspace {
     return NOT_COVERED[kindOf(stats, this.limits.fileBytes)] ?? perform(this.#recentlyUncovered(real));
   }
 
-  close(): Promise<void> {
-    return this.#snapshots.close();
+  async close(): Promise<void> {
+    await Promise.all([this.#snapshots.close(), this.secrets.close()]);
   }
 
   #reader(): SnapshotReader {

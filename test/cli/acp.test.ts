@@ -134,6 +134,16 @@ describe("fusion acp", () => {
     );
   });
 
+  it("holds back a mention of a secret file", async () => {
+    const lead = scriptedAgent();
+    const { open, prompt } = await connect(new CliUser(pairOf(lead)));
+    const cwd = tempDir();
+    const resource = { uri: `${pathToFileURL(join(cwd, ".env"))}#L1`, text: "KEY=unsaved-value" };
+    await prompt(await open({ cwd }), "Look at", { type: "resource", resource });
+    assert.match(lead.prompts()[0], /\.env#L1 \(held back: may hold secrets\)/);
+    assert.doesNotMatch(lead.prompts()[0], /unsaved-value/);
+  });
+
   it("takes the words of a refusal in a form, and offers that only to a client that has forms", async () => {
     const lead = scriptedAgent({ turns: [(turn) => turn.run("touch a"), (turn) => turn.note(turn.text)] });
     const offered = [];

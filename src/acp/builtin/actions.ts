@@ -8,7 +8,6 @@ import { jobStatus } from "../../fusion/text/jobs.ts";
 import { problemLines } from "../../fusion/text/problems.ts";
 import { excerptOf } from "../../system/files/excerpt.ts";
 import { checkImageFile, imageTypeOf } from "../../system/files/image.ts";
-import { legible } from "../../system/files/text-file.ts";
 import { inShell } from "../../system/process/shell.ts";
 import { type Permit, textOf } from "../agent-files.ts";
 import type { ErrorsAfterEdit } from "../editor-abilities.ts";
@@ -31,7 +30,7 @@ export const paramsOf = <Method extends keyof BuiltinExtensions>(
 
 /** Carries out the built-in agent's reads, writes and commands. */
 export function serveActions(app: ClientApp, machine: AgentMachine, { spec, workbench }: AgentSetup): void {
-  const { files } = machine;
+  const { files, secrets } = machine;
   const serve = <Method extends keyof Actions>(
     method: Method,
     act: (
@@ -59,10 +58,11 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
       return grant;
     });
     const found = await errorsAfter?.();
-    return { ...result, notes: found ? problemLines(found) : [] };
+    return { ...result, notes: found ? problemLines(found).map((line) => secrets.mask(line)) : [] };
   };
 
   serve("_fusion/permit", (_params, permit) => permit().then(() => ({})));
+  serve("_fusion/mask", ({ text }) => secrets.ready().then(() => ({ text: secrets.mask(text) })));
   serve("_fusion/write", ({ path, content }, permit) =>
     checked(path, permit, async (permit) => ({ created: await files.write(path, content, permit) })),
   );
@@ -79,7 +79,7 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
       return { image: { type: "image", mimeType, data: content.bytes.toString("base64") } };
     }
     const file = textOf(content, path);
-    const excerpt = excerptOf(legible(file), range);
+    const excerpt = excerptOf(files.shown(path, file), range);
     files.saw(path, file, excerpt.start, excerpt.end);
     const warning = file.encoding === "legacy" ? "\n[This file is not UTF-8. Only its ASCII text can be edited.]" : "";
     return { ...excerpt, text: excerpt.text + warning };
@@ -127,6 +127,7 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
     spec.client.update({ type: "tool", call: { ...call, status: "running" } });
     const { output, job } = await spec.client.jobs.attend({ id, action, waitMs: waitMs(timeoutSeconds) });
     if (isRunning(job)) spec.client.update({ type: "tool", call: { ...call, status: "running", job: id } });
-    return { output, status: jobStatus(job) };
+    await secrets.refresh();
+    return { output: secrets.mask(output), status: jobStatus(job) };
   });
 }

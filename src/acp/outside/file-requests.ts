@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import { type ReadTextFileRequest, RequestError, type WriteTextFileRequest } from "@agentclientprotocol/sdk/unstable";
 import type { PermissionRequest } from "../../fusion/model/tool-call.ts";
-import { legible, linesOf } from "../../system/files/text-file.ts";
+import { linesOf } from "../../system/files/text-file.ts";
 import { textOf } from "../agent-files.ts";
 import { type AgentMachine, Denied } from "../machine.ts";
 import type { AgentSetup } from "../workbench.ts";
@@ -27,7 +27,7 @@ export async function readTextFile(
   if (!content && setup.agent.profile.readsMissingAsEmpty) return { content: "" };
   if (!content) throw RequestError.resourceNotFound(path);
   const file = textOf(content, path);
-  const lines = linesOf(legible(file));
+  const lines = linesOf(machine.files.shown(path, file));
   const start = Math.max((params.line ?? 1) - 1, 0);
   const end = start + (params.limit ?? lines.length);
   machine.files.saw(path, file, start, end);

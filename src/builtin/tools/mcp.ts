@@ -26,12 +26,13 @@ function toAgentTool(link: McpLink, tool: McpTool, declaration: Tool): AgentTool
       return {
         title: `${server}: ${tool.name} ${JSON.stringify(call.arguments)}`.slice(0, 1000),
         kind: "other",
-        async run(signal) {
+        async run(signal, act) {
           // Asking for progress keeps bytes flowing, so that no idle limit on the connection cuts a long call.
           const options = { signal, timeoutMs: ours ? Number.POSITIVE_INFINITY : CALL_MS, onProgress: () => undefined };
           const result = await link.callTool(tool.name, call.arguments, options);
           const content = toLlmContent(result);
-          const shown = contentText(content);
+          const given = { text: contentText(content) };
+          const { text: shown } = ours ? given : await act("_fusion/mask", given);
           const images = content.filter((block) => block.type === "image");
           return {
             text: (ours ? shown : shorten(shown, outputs)) || "(no output)",

@@ -3,17 +3,17 @@ import { z } from "zod";
 import { resolveGiven } from "../../system/files/given-path.ts";
 import { Outputs } from "../context/outputs.ts";
 import { Listing } from "./listing.ts";
-import { type Action, defineTool } from "./tool.ts";
+import { type Act, type Action, defineTool } from "./tool.ts";
 
 const path = z.string().optional();
 const limit = z.number().optional();
 
-function search(title: string, root: string, results: (signal: AbortSignal) => Promise<string>): Action {
+function search(title: string, root: string, results: (signal: AbortSignal, act: Act) => Promise<string>): Action {
   return {
     title,
     kind: "search",
     locations: [{ path: root }],
-    run: async (signal) => ({ text: await results(signal) }),
+    run: async (signal, act) => ({ text: await results(signal, act) }),
   };
 }
 
@@ -41,9 +41,13 @@ export const grep = defineTool({
       return { title, kind: "search", free: true, run };
     }
     const place = { cwd: workplace.cwd, root: resolveGiven(path, workplace.cwd) };
-    return search(title, place.root, async (signal) =>
-      (await searching()).grepFiles(place, args, new Listing(limit), signal),
-    );
+    return search(title, place.root, async (signal, act) => {
+      const secrets = new (await import("../../system/files/secret-files.ts")).SecretFiles(workplace.roots);
+      // The user has been asked about a secret file or folder that is named.
+      const unasked = secrets.holds(place.root) ? undefined : secrets;
+      const text = await (await searching()).grepFiles(place, args, new Listing(limit), signal, unasked);
+      return unasked ? (await act("_fusion/mask", { text })).text : text;
+    });
   },
 });
 

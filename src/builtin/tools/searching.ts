@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { within } from "../../system/files/paths.ts";
+import { realPath, within } from "../../system/files/paths.ts";
+import type { SecretFiles } from "../../system/files/secret-files.ts";
 import { filesIn } from "../../system/search/folder.ts";
 import type { FileGlob } from "../../system/search/glob.ts";
 import { type Line, linesInFiles, linesInText, patternArguments, type Query } from "../../system/search/lines.ts";
@@ -10,6 +11,8 @@ import type { Listing } from "./listing.ts";
 
 /** From the bundle, in `dist/builtin/`. */
 const HOME = fileURLToPath(new URL("../..", import.meta.url));
+
+const MOST_HELD_NAMES = 5;
 
 interface Place {
   cwd: string;
@@ -30,16 +33,28 @@ export async function findFiles(place: Place, glob: string, listing: Listing, si
   return listing.addAll(paths, prefix).text(ripgrep.complaint);
 }
 
+/** The files that `secrets` has are only named. */
 export async function grepFiles(
   place: Place,
   query: Query & { glob?: string | undefined },
   listing: Listing,
   signal: AbortSignal,
+  secrets?: SecretFiles,
 ): Promise<string> {
   const ripgrep = new Ripgrep(HOME, signal);
   const { folder, prefix, paths } = await select(ripgrep, place, query.glob, patternArguments(query));
-  await show(linesInFiles(ripgrep, folder, paths, query, listing.most + 1), prefix, listing);
-  return listing.text(ripgrep.complaint);
+  const spellings = [...new Set([folder, realPath(folder)])];
+  const held: string[] = [];
+  function* openPaths(): Generator<string> {
+    for (const path of paths) {
+      if (spellings.some((dir) => secrets?.has(join(dir, path)))) held.push(prefix + path);
+      else yield path;
+    }
+  }
+  await show(linesInFiles(ripgrep, folder, openPaths(), query, listing.most + 1), prefix, listing);
+  const names = held.slice(0, MOST_HELD_NAMES).join(", ") + (held.length > MOST_HELD_NAMES ? " and more" : "");
+  const note = names && `\n[Held back, since they may hold secrets: ${names}. Reading one asks the user.]`;
+  return listing.text(ripgrep.complaint) + note;
 }
 
 export async function grepText(text: string, query: Query, listing: Listing, signal: AbortSignal): Promise<string> {

@@ -14,6 +14,7 @@ export function isPairTool(name: string): boolean {
 
 export interface Workplace {
   cwd: string;
+  roots: string[];
   outputs: Outputs;
   environment(): Record<string, string>;
 }

@@ -2,10 +2,12 @@ import { fileURLToPath } from "node:url";
 import { type ContentBlock, type McpServer, RequestError } from "@agentclientprotocol/sdk/unstable";
 import type { Attachment } from "../../fusion/model/events.ts";
 import type { McpServerConfig } from "../../fusion/model/settings.ts";
+import { heldBack } from "../../fusion/pair/attachments.ts";
 import type { Message } from "../../fusion/pair/chat.ts";
+import type { Secrets } from "../../fusion/ports/secrets.ts";
 
 /** A mention stays in the sentence, as its path; content that came with it becomes an attachment. */
-export function messageFrom(prompt: ContentBlock[]): Message {
+export function messageFrom(prompt: ContentBlock[], secrets: Secrets): Message {
   const attachments: Attachment[] = [];
   const pieces = prompt.map((block) => {
     if (block.type === "text") return block.text;
@@ -17,7 +19,8 @@ export function messageFrom(prompt: ContentBlock[]): Message {
     if (block.type !== "resource") throw RequestError.invalidParams(undefined, `Fusion takes no ${block.type} content`);
     const { resource } = block;
     const label = nameOf(resource.uri);
-    if ("text" in resource) attachments.push({ type: "text", label, text: resource.text });
+    if (secrets.holds(nameOf(resource.uri.replace(/#.*/s, "")))) attachments.push(heldBack(label));
+    else if ("text" in resource) attachments.push({ type: "text", label, text: resource.text });
     else if (resource.mimeType?.startsWith("image/")) {
       attachments.push({ type: "image", label, mimeType: resource.mimeType, base64: resource.blob });
     }

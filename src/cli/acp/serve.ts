@@ -67,7 +67,10 @@ export async function main(call: Call): Promise<boolean> {
       };
     })
     .onRequest("session/close", ({ params }) => sessions.close(params.sessionId).then(() => ({})))
-    .onRequest("session/prompt", ({ params }) => sessions.get(params.sessionId).prompt(messageFrom(params.prompt)))
+    .onRequest("session/prompt", ({ params }) => {
+      const session = sessions.get(params.sessionId);
+      return session.prompt(messageFrom(params.prompt, session.host.workspace.secrets));
+    })
     .onNotification("session/cancel", ({ params }) => sessions.get(params.sessionId).cancel())
     .connect(stream);
   await unlessAborted(connection.closed, call.signal);

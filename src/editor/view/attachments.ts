@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Attachment } from "../../fusion/model/events.ts";
+import { heldBack } from "../../fusion/pair/attachments.ts";
 import { checkImageFile } from "../../system/files/image.ts";
 import type { DraftItem } from "../../webview/intents.ts";
 import { LIMITS, refuseIfLarger } from "../../webview/protocol.ts";
@@ -35,6 +36,9 @@ export async function attachUri(uri: vscode.Uri): Promise<Attachment> {
     const names = children.map(([name, kind]) => (kind & vscode.FileType.Directory ? `${name}/` : name));
     return listing(`${label}/`, names, "The folder is empty.");
   }
+  const { SecretFiles } = await import("../../system/files/secret-files.ts");
+  const roots = (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
+  if (new SecretFiles(roots).holds(uri.fsPath)) return heldBack(label);
   if (IMAGE_NAME.test(uri.path)) {
     checkImageFile(label, size);
     const { fitImage } = await import("../../system/files/fit-image.ts");

@@ -187,7 +187,9 @@ export class ChangeTracker {
     const texts = bodies.length > 0 && (await this.#ports.files.texts(before, after, path));
     if (!texts) return false;
     const patches = bodies.map(async ({ patch }) => (patch.ref ? this.#recorder.readBody(patch.ref) : patch.preview));
-    return editsExplain(texts.before, texts.after, await Promise.all(patches));
+    // The patches were masked when they were recorded.
+    const { secrets } = this.#recorder;
+    return editsExplain(secrets.mask(texts.before), secrets.mask(texts.after), await Promise.all(patches));
   }
 
   /** A handoff's changes go to the lead, so they name every command. A turn's must not store more than that. */

@@ -35,7 +35,16 @@ export async function loadAttachment(
   return mimeType ? { type: "image", label, mimeType, base64: content } : { type: "text", label, text: content };
 }
 
-export function attachmentPart(attachment: Attachment): PromptPart {
-  if (attachment.type === "image") return { type: "image", mimeType: attachment.mimeType, base64: attachment.base64 };
-  return { type: "text", text: quoteMarks(`Attached: ${attachment.label}\n${fenced(attachment.text)}`) };
+/** Stands in for a mention of a secret file. */
+export function heldBack(label: string): Attachment {
+  const text = "Not included, since it may hold secrets. If you need it, read it, which asks the user.";
+  return { type: "text", label: `${label} (held back: may hold secrets)`, text };
+}
+
+export function attachmentParts({ secrets }: Recorder, attachments: Attachment[]): PromptPart[] {
+  return attachments.map((each) =>
+    each.type === "image"
+      ? { type: "image", mimeType: each.mimeType, base64: each.base64 }
+      : { type: "text", text: quoteMarks(`Attached: ${each.label}\n${fenced(secrets.mask(each.text))}`) },
+  );
 }

@@ -4,7 +4,7 @@ import type { PromptPart } from "../ports/agent.ts";
 import { textPart } from "../ports/agent.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import { fromFusion } from "../text/strings.ts";
-import { attachmentPart, loadAttachment } from "./attachments.ts";
+import { attachmentParts, loadAttachment } from "./attachments.ts";
 
 /** A message of the user's, as it is stored. */
 export type Written = Pick<EventOf<"queued">, "id" | "text" | "attachments">;
@@ -25,7 +25,7 @@ export async function wordsOf({ recorder }: ChatScope, messages: Written[]): Pro
   const parts: PromptPart[] = [];
   for (const { text, attachments } of messages) {
     const loading = attachments.map((each) => loadAttachment(recorder, each).catch(() => lost(each.label)));
-    parts.push(...textPart(text), ...(await Promise.all(loading)).map(attachmentPart));
+    parts.push(...textPart(text), ...attachmentParts(recorder, await Promise.all(loading)));
   }
   return parts;
 }

@@ -12,7 +12,7 @@ import { fromFusion } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
 import { newId } from "../util/ids.ts";
 import { unlessAborted } from "../util/promises.ts";
-import { attachmentPart, storeAttachment } from "./attachments.ts";
+import { attachmentParts, storeAttachment } from "./attachments.ts";
 import type { Message } from "./chat.ts";
 import type { FusionController } from "./controller.ts";
 import { callsLeadCommand, routingAdvice, type Written, withoutRepeats, wordsOf } from "./lead-prompt.ts";
@@ -80,7 +80,7 @@ export class Lead {
     if (!this.#turn) return this.#begin("user", [...recorder.state.queued, written]);
     recorder.emit({ type: "queued", ...written });
     if (delivery === "queue") return;
-    this.#urgent.add(written.id, [...textPart(text), ...attachments.map(attachmentPart)]);
+    this.#urgent.add(written.id, [...textPart(text), ...attachmentParts(recorder, attachments)]);
   }
 
   withdraw(id: string): void {

@@ -15,7 +15,7 @@ import { RoleSession } from "../role/role-session.ts";
 import { oneLine } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
 import { newId } from "../util/ids.ts";
-import { attachmentPart, checkMessage, storeAttachment } from "./attachments.ts";
+import { attachmentParts, checkMessage, storeAttachment } from "./attachments.ts";
 import type { Chat, Message } from "./chat.ts";
 import { FusionController } from "./controller.ts";
 import { Lead } from "./lead.ts";
@@ -65,7 +65,7 @@ export class PairChat implements Chat {
   }
 
   private constructor(ports: ChatPorts, past: ChatEvent[], overrides: Partial<ChatSettings>) {
-    const recorder = new Recorder(ports.journal, ports.clock, past);
+    const recorder = new Recorder(ports.journal, ports.clock, past, ports.secrets);
     const inquiries = new Inquiries(recorder, ports.attended);
     const tracker = new ChangeTracker(ports, recorder);
     this.jobs = new Jobs(recorder, ports.clock, tracker);
@@ -135,7 +135,7 @@ export class PairChat implements Chat {
 
   #assign(text: string, attachments: Attachment[], first: boolean): void {
     const { recorder, tracker } = this.#scope;
-    const parts = [...attachments.map(attachmentPart), ...(first ? leadsLastWords(recorder.state) : [])];
+    const parts = [...attachmentParts(recorder, attachments), ...(first ? leadsLastWords(recorder.state) : [])];
     this.followDefaults();
     this.#controller.check();
     this.#admit(text, attachments);

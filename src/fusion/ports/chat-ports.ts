@@ -6,6 +6,7 @@ import type { ErrorWatch } from "./errors.ts";
 import type { Files } from "./files.ts";
 import type { Journal } from "./journal.ts";
 import type { Permissions } from "./permissions.ts";
+import type { Secrets } from "./secrets.ts";
 
 export const PROMPT_NAMES = [
   "lead",
@@ -31,6 +32,7 @@ export interface ChatPorts {
   journal: Journal;
   files: Files;
   permissions: Permissions;
+  secrets?: Secrets;
   touches: Touches;
   prompts: Prompts;
   /** False when nobody can be asked. */

@@ -12,7 +12,7 @@ export interface Files {
   compare(before: SnapshotId, after: SnapshotId): Promise<DiskChange[]>;
   /** A file's text in both snapshots, empty where it is absent. `undefined` unless its text is all that can differ. */
   texts(before: SnapshotId, after: SnapshotId, path: string): Promise<{ before: string; after: string } | undefined>;
-  /** A compact unified diff of these paths, or `undefined` if it would be longer than `maxLength`. */
+  /** A compact unified diff of these paths for a model, with secret files only named, or `undefined` if it would be longer than `maxLength`. */
   patch(before: SnapshotId, after: SnapshotId, paths: string[], maxLength: number): Promise<string | undefined>;
   /** The `DiskChange.path` of an absolute or root-relative path, with links resolved. */
   name(path: string): string;

@@ -5,24 +5,32 @@ import type { Role } from "../model/roles.ts";
 import type { ChatState } from "../model/state.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { Journal } from "../ports/journal.ts";
+import { NO_SECRETS, type Secrets } from "../ports/secrets.ts";
 import { head, tail } from "../text/strings.ts";
 import { newId } from "../util/ids.ts";
+import { EventMasker } from "./event-masker.ts";
 
 const PREVIEW_LENGTH = 2000;
+/** These are carried out or agreed to word for word, so only their stored copies are masked. */
+const SHOWN_AS_GIVEN = new Set<ChatEvent["type"]>(["user", "queued", "handoff-start", "handoff-update", "question"]);
 
-/** The one way in which events enter a chat. It decides what of them reaches the disk. */
+/** The one way in which events enter a chat. It masks secrets in them, and decides what reaches the disk. */
 export class Recorder {
   readonly feed: Feed;
+  readonly secrets: Secrets;
   /** The sidekick is an invocation agent, so only what the lead is told of it may be stored. */
   sidekickIsSecret = false;
   readonly #journal: Journal;
   readonly #clock: Clock;
+  readonly #masker: EventMasker;
   readonly #memoryBodies = new Map<string, string>();
   readonly #secretQuestions = new Set<string>();
   /** A chat is stored from its first message on; until then its events wait here. */
   #held: ChatEvent[] | undefined;
 
-  constructor(journal: Journal, clock: Clock, past: ChatEvent[]) {
+  constructor(journal: Journal, clock: Clock, past: ChatEvent[], secrets: Secrets = NO_SECRETS) {
+    this.secrets = secrets;
+    this.#masker = new EventMasker(secrets);
     this.#journal = journal;
     this.#clock = clock;
     this.feed = new Feed(past);
@@ -35,18 +43,23 @@ export class Recorder {
   }
 
   emit(body: ChatEventBody, at: number = this.#clock.now()): void {
-    const event = this.#stamp(body, at);
-    if (!event.secret) this.#store(event);
-    this.feed.push(event);
+    for (const due of this.#masker.take(body)) this.#record(due, at);
+  }
+
+  /** The role has finished speaking, so what looked like the start of a secret is none. */
+  endSpeech(role: Role): void {
+    for (const due of this.#masker.release(role)) this.#record(due, this.#clock.now());
   }
 
   /** Shows an event without storing it. */
   show(body: ChatEventBody): void {
-    this.feed.push(this.#stamp(body, this.#clock.now()));
+    this.feed.push(this.#stamp(this.#masker.mask(body), this.#clock.now()));
   }
 
   /** Long text is kept apart from the events, with its start or its end as the preview. */
-  body(text: string, role: Role, preview: "start" | "end" | "none" = "start"): Body {
+  body(given: string, role: Role, preview: "start" | "end" | "none" = "start"): Body {
+    // What has no preview is an image.
+    const text = preview === "none" ? given : this.secrets.mask(given);
     if (preview !== "none" && text.length <= PREVIEW_LENGTH) return { preview: text, length: text.length };
     const inMemory = this.state.ephemeral || (role === "sidekick" && this.sidekickIsSecret);
     const ref = inMemory ? newId() : this.#journal.putBody(text);
@@ -57,11 +70,22 @@ export class Recorder {
 
   /** The end of text that is still growing. Nothing is stored. */
   glimpse(text: string): Body {
-    return { preview: tail(text, PREVIEW_LENGTH), length: text.length };
+    const masked = this.secrets.mask(tail(text, 4 * PREVIEW_LENGTH), { end: true });
+    return {
+      preview: tail(masked, PREVIEW_LENGTH),
+      length: text.length > PREVIEW_LENGTH ? text.length : masked.length,
+    };
   }
 
   async readBody(ref: string): Promise<string> {
     return this.#memoryBodies.get(ref) ?? this.#journal.readBody(ref);
+  }
+
+  #record(body: ChatEventBody, at: number): void {
+    const event = this.#stamp(body, at);
+    const masked = this.#masker.mask(event);
+    if (!event.secret) this.#store(masked);
+    this.feed.push(SHOWN_AS_GIVEN.has(event.type) ? event : masked);
   }
 
   #store(event: ChatEvent): void {

@@ -2,7 +2,7 @@ import type { ShownDiff } from "../model/body.ts";
 import type { ShownCall } from "../model/events.ts";
 import type { Role } from "../model/roles.ts";
 import type { FileDiff, PermissionRequest, ToolCall } from "../model/tool-call.ts";
-import { isOpenCall, pathsOf, writesFiles } from "../model/tool-call.ts";
+import { isOpenCall, onlyReads, pathsOf, writesFiles } from "../model/tool-call.ts";
 import type { ChatPorts } from "../ports/chat-ports.ts";
 import { hunksBetween, rewriteHunk } from "../text/hunks.ts";
 import { oneLine } from "../text/strings.ts";
@@ -11,6 +11,7 @@ import type { Recorder } from "./recorder.ts";
 const LIVE_INTERVAL_MS = 80;
 /** Past this many changed lines a diff is shown as a whole rewrite, since finding the shortest one is quadratic. */
 const LONGEST_EDIT = 1500;
+const NOT_KEPT = "(The file may hold secrets, so its text is not kept in the chat.)";
 
 interface OpenCall {
   latest: ToolCall;
@@ -94,6 +95,7 @@ export class ToolLog {
   showDiff(source: FileDiff): ShownDiff {
     const known = this.#diffs.get(source.path);
     if (known?.source.oldText === source.oldText && known.source.newText === source.newText) return known.shown;
+    for (const text of [source.oldText ?? "", source.newText]) this.#recorder.secrets.learn(source.path, text);
     const hunks = hunksOf(source.oldText ?? "", source.newText);
     const count = (sign: string): number => hunks.filter((line) => line.startsWith(sign)).length;
     const patch = this.#recorder.body(hunks.join("\n"), this.#role);
@@ -103,6 +105,9 @@ export class ToolLog {
   }
 
   #shown({ output, diffs, ...call }: ToolCall): ShownCall {
+    const secretPaths = call.locations.filter(({ path }) => this.#recorder.secrets.holds(path));
+    const showsSecretFile =
+      secretPaths.length > 0 && onlyReads(call) && call.status !== "denied" && call.status !== "failed";
     const bodyOf = (text: string) =>
       isOpenCall(call)
         ? this.#recorder.glimpse(text)
@@ -111,7 +116,7 @@ export class ToolLog {
       ...call,
       title: oneLine(call.title, 300),
       locations: call.locations.map((location) => ({ ...location, path: this.#ports.files.name(location.path) })),
-      ...(output && { output: bodyOf(output) }),
+      ...(output && { output: bodyOf(showsSecretFile ? NOT_KEPT : output) }),
       ...(diffs?.length && { diffs: diffs.map((diff) => this.showDiff(diff)) }),
     };
   }

@@ -89,6 +89,7 @@ export class RoleTurn implements Turn {
 
   end(): void {
     this.#over.abort();
+    this.#scope.recorder.endSpeech(this.#role);
     this.#tools.close();
   }
 

@@ -84,7 +84,7 @@ function keepingRepeatedLines(stored: string, { oldText, newText }: Edit): strin
 }
 
 /** Replaces each `oldText`, which must occur once unless `replaceAll`. It may match loosely, but nothing else changes. */
-export function applyEdits(file: TextFile, edits: Edit[]): TextFile & { replaced: number } {
+export function applyEdits(file: TextFile, edits: Edit[], { mayQuote = true } = {}): TextFile & { replaced: number } {
   const { text, encoding } = file;
   const lineBreak = lineBreakIn(text);
   const exact = evenOut(text, lineBreak, false);
@@ -106,7 +106,7 @@ export function applyEdits(file: TextFile, edits: Edit[]): TextFile & { replaced
     if (encoding === "legacy")
       for (const span of spans[0] ? spans : [{ start: 0, end: 0 }]) checkLegacyEdit(text, span, edit);
     if (spans.length === 0) {
-      const advice = nearestText(legible(file), edit.oldText) ?? "Read the file again.";
+      const advice = (mayQuote && nearestText(legible(file), edit.oldText)) || "Read the file again.";
       throw new Error(`${name} was not found${untouched}. ${advice}`);
     }
     if (spans.length === 1 || given.replaceAll) {

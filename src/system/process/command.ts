@@ -3,7 +3,7 @@ import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { endTree } from "./end-tree.ts";
 import { UNATTENDED } from "./environment.ts";
-import { CommandOutput } from "./output.ts";
+import { CommandOutput, type Mask } from "./output.ts";
 import { newTreeIdentity } from "./table.ts";
 import { ProcessTree, type Program } from "./tree.ts";
 import { type Surroundings, unwatchTree, watchTree } from "./watch.ts";
@@ -22,7 +22,7 @@ export interface CommandExit {
 
 /** A running command. It has no input. */
 export class Command {
-  readonly output = new CommandOutput();
+  readonly output: CommandOutput;
   /** Settles when its first process has ended and its output is in. Children in the background may go on. */
   readonly exited: Promise<CommandExit>;
   exit: CommandExit | undefined;
@@ -30,9 +30,14 @@ export class Command {
   readonly #tree: ProcessTree;
   readonly #outputClosed: Promise<unknown>;
 
-  constructor(tree: ProcessTree, onOutput: () => void) {
+  constructor(tree: ProcessTree, onOutput: () => void, mask?: Mask) {
+    this.output = new CommandOutput(mask);
     this.#tree = tree;
     this.#outputClosed = once(tree.child, "close").catch(() => {});
+    // A command that was killed may have been cut off within a secret.
+    tree.child.once("close", () => {
+      this.output.isComplete = !this.killed;
+    });
     this.exited = this.#follow(onOutput);
   }
 
@@ -84,6 +89,11 @@ export class CommandRunner {
   readonly #trees = new Set<ProcessTree>();
   #pruning: NodeJS.Timeout | undefined;
   #closed: Promise<void> | undefined;
+  readonly #mask: Mask | undefined;
+
+  constructor(mask?: Mask) {
+    this.#mask = mask;
+  }
 
   /** `onOutput` is called ten times a second at most, while the command prints. */
   run(program: Program, surroundings: Surroundings, onOutput: () => void = () => {}): Command {
@@ -96,7 +106,7 @@ export class CommandRunner {
       "ignore",
     );
     this.#trees.add(tree);
-    const command = new Command(tree, onOutput);
+    const command = new Command(tree, onOutput, this.#mask);
     void command.exited.then(() => this.#prune());
     return command;
   }

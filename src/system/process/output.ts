@@ -5,12 +5,22 @@ import { Tail } from "./tail.ts";
 const KEPT = 4_000_000;
 const LATEST = 8000;
 
-/** What a command has printed, without control codes, in bounded memory. */
+/** Hides secrets. `cut` tells the ends at which the text may hold only a part of one. */
+export type Mask = (text: string, cut: { start: boolean; end: boolean }) => string;
+
+/** What a command has printed, without control codes or secrets, in bounded memory. */
 export class CommandOutput {
+  /** No more will come. */
+  isComplete = false;
+  readonly #mask: Mask;
   #head = "";
   readonly #rest = new Tail(KEPT);
   readonly #latest = new Tail(LATEST);
   #length = 0;
+
+  constructor(mask: Mask = (text) => text) {
+    this.#mask = mask;
+  }
 
   add(chunk: string): void {
     this.#length += chunk.length;
@@ -21,7 +31,8 @@ export class CommandOutput {
 
   /** The last few screens. */
   latest(): string {
-    return lastFrame(this.#latest.read().text);
+    const { text, truncated } = this.#latest.read();
+    return this.#shown(text, truncated);
   }
 
   /** How much has come so far, as a place for `text` to start from. */
@@ -33,7 +44,13 @@ export class CommandOutput {
     const rest = this.#rest.read().text;
     const restFrom = this.#length - rest.length;
     const lost = restFrom - Math.max(from, this.#head.length);
-    const gap = lost > 0 ? `\n[${lost} characters were not kept]\n` : "";
-    return lastFrame(this.#head.slice(from) + gap + rest.slice(Math.max(0, from - restFrom)));
+    const [first, last] = [this.#head.slice(from), rest.slice(Math.max(0, from - restFrom))];
+    if (lost <= 0) return this.#shown(first + last, from > 0);
+    return `${this.#shown(first, from > 0, true)}\n[${lost} characters were not kept]\n${this.#shown(last, true)}`;
+  }
+
+  /** Masking comes last, since a chunk's end or a colour code may lie within a secret. */
+  #shown(text: string, start: boolean, end = !this.isComplete): string {
+    return this.#mask(lastFrame(text), { start, end });
   }
 }

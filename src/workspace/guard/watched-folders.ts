@@ -21,6 +21,12 @@ export class WatchedFolders {
   #stirred: Stirred = new Map();
   #burst = 0;
   #overflowed = false;
+  readonly #changeTimeOf: (dir: string) => number;
+
+  /** `changeTimeOf` serves for a folder that cannot be watched. */
+  constructor(changeTimeOf = latestChangeIn) {
+    this.#changeTimeOf = changeTimeOf;
+  }
 
   /** Call it before the folder is listed. */
   add(dir: string): void {
@@ -35,7 +41,7 @@ export class WatchedFolders {
         return;
       }
     } catch {}
-    const ctime = latestChangeIn(dir);
+    const ctime = this.#changeTimeOf(dir);
     this.#times.set(dir, isSettled({ ctime, mtime: ctime }, Date.now()) ? ctime : 0);
   }
 
@@ -58,7 +64,7 @@ export class WatchedFolders {
 
   *#compareTimes(stirred: Stirred): Work {
     for (const [dir, time] of this.#times) {
-      if (time === 0 || latestChangeIn(dir) !== time) stirred.set(dir, "all");
+      if (time === 0 || this.#changeTimeOf(dir) !== time) stirred.set(dir, "all");
       yield;
     }
   }

@@ -4,15 +4,16 @@ import type { Grant } from "../../fusion/model/sandbox.ts";
 import type { Config } from "../../fusion/model/settings.ts";
 import type { PermissionRequest, ToolKind } from "../../fusion/model/tool-call.ts";
 import type { Permissions, RuleScope, Verdict } from "../../fusion/ports/permissions.ts";
+import { objectionToMasks } from "../../fusion/text/masks.ts";
 import { causeOf } from "../../store/disk.ts";
 import { realPath, under } from "../../system/files/paths.ts";
-import { isSecretFile } from "../../system/files/secret-files.ts";
+import { SecretFiles } from "../../system/files/secret-files.ts";
 import { whyNotOrdinary } from "../../system/files/windows-names.ts";
 import { statOf } from "../on-disk.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Needs } from "./confined.ts";
 import { isInProgramPlace, runsPrograms } from "./program-places.ts";
-import type { Bounds } from "./reach.ts";
+import { type Bounds, HOLDS_SECRETS } from "./reach.ts";
 import { PermissionRules } from "./rules.ts";
 
 export interface PermissionPolicyOptions {
@@ -118,7 +119,7 @@ export class PermissionPolicy implements Permissions {
   }
 
   async #decide(request: PermissionRequest, chat?: string): Promise<Assessment> {
-    const denial = await this.#denial(request);
+    const denial = refusalOfMasks(request) ?? (await this.#denial(request));
     if (denial?.verdict.type === "deny") return denial;
     const { permissions } = this.#config();
     if (permissions === "all") return denial ?? ALLOW;
@@ -181,10 +182,13 @@ export class PermissionPolicy implements Permissions {
     // Such a name can lead to a file that the checks below would know only by its usual one.
     const flaw = named.map((path) => whyNotOrdinary(path)).find(Boolean);
     if (flaw) return ask(flaw);
-    if (!change) return this.#assessRead(paths);
+    if (!change) return this.#objectionToSecret("Read", paths, named) ?? this.#assessRead(paths);
     const asks = this.#config().permissions === "ask";
     const usual = asks ? ask("Fusion is set to ask before each edit.", `${change} ${this.#listed(paths)}`) : ALLOW;
-    return (await this.#objectionToChange(change, paths, named)) ?? usual;
+    // An edit tells whether its old text is there, and a move takes the file to where it is free to read.
+    const reveals = change !== CHANGES.delete && paths.some((path) => statOf(path));
+    const objection = await this.#objectionToChange(change, paths, named);
+    return objection ?? (reveals ? this.#objectionToSecret(change, paths, named) : undefined) ?? usual;
   }
 
   async #assessCommand(command: string | undefined, paths: string[], chat?: string): Promise<Assessment> {
@@ -216,9 +220,10 @@ export class PermissionPolicy implements Permissions {
 
   #bounds(): Bounds {
     const { roots } = this.#workspace;
+    const secrets = new SecretFiles(roots.all);
     return {
       isInside: (real) => this.#isInside(real) && !whyNotOrdinary(real),
-      isSecret: (real) => isSecretFile(real),
+      isSecret: (real) => secrets.has(real),
       isEditable: async (path) => !(await this.#objectionToChange("Edit", this.#readings(path), [path])),
       nameOf: (real) => roots.nameOf(real),
     };
@@ -228,6 +233,13 @@ export class PermissionPolicy implements Permissions {
     const closed = paths.filter((path) => !this.#isInside(path));
     if (closed.length === 0) return ALLOW;
     return ask(`${closed[0]} is outside the workspace.`, `Read ${this.#listed(closed)}`);
+  }
+
+  #objectionToSecret(verb: string, paths: string[], named: string[]): Assessment | undefined {
+    const { roots, secrets } = this.#workspace;
+    const secret = [...paths, ...named].find((path) => secrets.holds(path));
+    if (secret === undefined) return undefined;
+    return ask(`${roots.nameOf(roots.absolute(secret))} ${HOLDS_SECRETS}`, `${verb} ${this.#listed(paths)}`);
   }
 
   async #objectionToChange(verb: string, paths: string[], named: string[]): Promise<Assessment | undefined> {
@@ -271,6 +283,14 @@ export class PermissionPolicy implements Permissions {
   #listed(paths: string[]): string {
     return quoted(paths.map((path) => this.#workspace.roots.nameOf(path) || "."));
   }
+}
+
+/** A mask that was copied into a command or a file would take the place of the value. */
+function refusalOfMasks({ command = "", diffs = [] }: PermissionRequest): Assessment | undefined {
+  const reason = [{ oldText: "", newText: command }, ...diffs]
+    .map(({ oldText, newText }) => objectionToMasks(newText, oldText ?? ""))
+    .find(Boolean);
+  return reason ? { verdict: { type: "deny", reason } } : undefined;
 }
 
 function prefixRule(prefixes: string[]): string {

@@ -10,9 +10,9 @@ import { DEFAULT_MODE, on, policyOf, run } from "./support.ts";
 describe("permissions by default", () => {
   it("allow reads, and edits that restore can undo, in every root", async () => {
     const second = tempDir();
-    const project = new Project({ a: "", ".gitignore": ".env", ".env": "" }, { roots: [tempDir(), second] });
+    const project = new Project({ a: "", ".gitignore": "notes", notes: "" }, { roots: [tempDir(), second] });
     await policyOf(project).allows(
-      on("read", project.path("a"), ".env", ".git/config"),
+      on("read", project.path("a"), "notes", ".git/config"),
       on("search", project.root),
       on("edit", "a", "new/deep/file", ".gitignore", "..dots", "src/vscode.ts", ".github/README.md", join(second, "b")),
       on("delete", "a"),
