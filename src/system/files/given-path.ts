@@ -6,9 +6,19 @@ import { withoutLookalikes } from "./lookalikes.ts";
 
 /** A path as models write it: relative, absolute, from `~`, a `file:` URL, or on Windows in Git Bash's form. */
 export function resolveGiven(path: string, cwd: string): string {
-  if (path.startsWith("file://")) return asOnDisk(fileURLToPath(path));
   const native = sep === "/" ? path : path.replace(/^\/([a-z])(\/|$)/i, "$1:/");
-  return asOnDisk(resolve(cwd, native.replace(/^~(?=$|[\\/])/, homedir)));
+  const whole = path.startsWith("file://")
+    ? fileURLToPath(path)
+    : resolve(cwd, native.replace(/^~(?=$|[\\/])/, homedir));
+  if (isOnOtherHost(whole, cwd)) throw new Error(`${path} is on another machine. Only a mapped drive can reach it.`);
+  return asOnDisk(whole);
+}
+
+/** Windows signs in to the host of a network path as soon as the path is looked at, before anyone could be asked. */
+export function isOnOtherHost(path: string, cwd: string): boolean {
+  const hostOf = (each: string): string | undefined =>
+    /^\\\\(?:[?.]\\UNC\\)?([^\\?.][^\\]*)/i.exec(each)?.[1]?.toLowerCase();
+  return hostOf(path) !== undefined && hostOf(path) !== hostOf(cwd);
 }
 
 /** Where a name does not exist and exactly one looks the same, as with a no-break space, that one is meant. */
