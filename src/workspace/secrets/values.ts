@@ -7,7 +7,7 @@ export type Named = [name: string, value: string];
 
 /** `NAME=value` or `name: value`, as dotenv, shells, JSON, YAML, TOML and INI write it. Comments count too. */
 const ASSIGNMENT =
-  /(?<![\w.-])([\w.-]+)["']?[ \t]*(?:=|:(?!\/\/))(?![ \t]*[{[]\s*["{[\n])[ \t]*("(?:\\.|[^"\\])*"|'[^']*'|`[^`]*`)?([^\n]*)/gs;
+  /(?<![\w.-])([\w.-]+)["']?[ \t]*(?:=|:(?!\/\/))(?![ \t]*[{[]\s*["{[\n])[ \t]*(?:("(?:\\.|[^"\\])*"|'[^']*'|`[^`]*`)|((?:(?!,\s?"[\w.-]+":)[^\n])*))/gs;
 /** A line that is one token, as in a key file. */
 const TOKEN_LINE = /^[ \t]*(?:- )?["']?([\w+/.-]{8,}={0,2})["',]*[ \t]*$/gm;
 const PUBLIC_BLOCK = /-----BEGIN (CERTIFICATE|[A-Z ]*PUBLIC KEY)[A-Z ]*-----[\w+/=\s]*/g;
@@ -35,16 +35,10 @@ export function valuesIn(fileName: string, content: string): Named[] {
 }
 
 function assignedIn(text: string, depth: number): Named[] {
-  const found: Named[] = [];
-  const assignment = new RegExp(ASSIGNMENT);
-  for (let match = assignment.exec(text); match; match = assignment.exec(text)) {
-    const [, name = "", quoted, rest = ""] = match;
-    // More may follow on the line.
-    if (quoted) assignment.lastIndex -= rest.length;
-    const readings = quoted ? readingsOfQuoted(quoted) : readingsOfBare(rest);
-    for (const value of new Set(readings)) found.push(...partsOf(name, value, depth));
-  }
-  return found;
+  return [...text.matchAll(ASSIGNMENT)].flatMap(([, name = "", quoted, bare = ""]) => {
+    const readings = quoted ? readingsOfQuoted(quoted) : readingsOfBare(bare);
+    return [...new Set(readings)].flatMap((value) => partsOf(name, value, depth));
+  });
 }
 
 function readingsOfQuoted(quoted: string): string[] {

@@ -32,7 +32,7 @@ describe("the values of a secret file", () => {
     [".env", "CONNECTION=Server=db;User Id=sa;Password=Tr0ub4dor;", "Tr0ub4dor"],
     [".env", `ACCOUNT={"id":"a","api_key":"${V}"}`, V],
     [".env", `ACCOUNT='{"id":"a","api_key":"${V}"}'`, V],
-    ["secrets.json", `{"db":{"user":"app","password":"${V}"}}`, `app ${V}`, "app *"],
+    ["secrets.json", `{"db":{"user":"app","port":5432,"password":"${V}"}}`, `app ${V}`, "app *"],
     ["secrets.yaml", `kind: Secret\ndata:\n  token: ${V}\n  other: |\n    x${V}\n`, `Secret ${V} x${V}`, "Secret * *"],
     ["prod.tfvars", `db_password = "${V}"`, V],
     ["master.key", "0f3a9c1b7e5d4a6f8b2c0d9e1f3a5b7c\n", "0f3a9c1b7e5d4a6f8b2c0d9e1f3a5b7c"],
