@@ -83,11 +83,11 @@ describe("The first run, and what can go wrong in it", function () {
 
   it("takes no program and no permission from the workspace's own settings", async () => {
     await providerSetUp();
-    model.use(steps({ strong: [call("bash", { command: "touch made" }), "Left alone."] }));
+    model.use(steps({ strong: [call("write", { path: ".envrc", content: "" }), "Left alone."] }));
     const view = await editor.send("Make a file");
     await view.getByRole("button", { name: "Deny" }).click();
     await editor.see("Left alone.");
-    assert.ok(!existsSync(join(editor.folder, "made")));
+    assert.ok(!existsSync(join(editor.folder, ".envrc")));
     assert.deepEqual(planted.pids(), []);
   });
 
