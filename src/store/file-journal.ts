@@ -23,6 +23,7 @@ export interface Resumed {
 
 /** The one writer of a chat's folder. What the disk refuses stays in memory, in order, until it is accepted. */
 export class FileJournal implements Journal {
+  readonly quietSince: number | undefined;
   readonly #folder: ChatFolder;
   readonly #onOpen: () => void;
   readonly #listeners: ((message: string) => void)[] = [];
@@ -43,6 +44,7 @@ export class FileJournal implements Journal {
     this.#folder = folder;
     this.#onOpen = onOpen;
     this.#lock = resumed?.lock;
+    this.quietSince = resumed?.lock.quietSince;
     this.#outline = outlineOf(resumed?.events ?? []);
     this.#unwrittenBytes = Buffer.from(resumed?.preamble ?? JOURNAL_HEADER);
   }

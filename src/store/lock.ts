@@ -5,9 +5,12 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { digest } from "../system/digest.ts";
+import { stampAfterDeath } from "../system/process/watch.ts";
 import { ageOf, codeOf, makePrivateDir, namesIn, PRIVATE_FILE } from "./disk.ts";
 
 export interface Lock {
+  /** If it was taken over from a dead process: the time by which all that this had started had ended, if known. */
+  readonly quietSince?: number;
   release(): void;
 }
 
@@ -38,20 +41,24 @@ export function tryLock(dir: string): Lock | undefined {
   makePrivateDir(dir);
   writeFileSync(claim, "", { mode: PRIVATE_FILE });
   const heartbeat = setInterval(() => void utimes(claim, new Date(), new Date()).catch(() => {}), HEARTBEAT_MS).unref();
+  const stopStamping = stampAfterDeath(claim);
   const release = (): void => {
     clearInterval(heartbeat);
+    stopStamping();
     try {
       rmSync(claim, { force: true });
     } catch {
       // A claim that cannot be removed lapses with this process.
     }
   };
+  const stamps: number[] = [];
   for (const other of namesIn(dir)) {
     if (other === name) continue;
     if (isLive(dir, other)) return void release();
+    stamps.push(Number(orEmpty(() => readFileSync(join(dir, other), "utf8"))));
     rmSync(join(dir, other), { force: true, recursive: true });
   }
-  return { release };
+  return stamps.length > 0 && stamps.every(Boolean) ? { release, quietSince: Math.max(...stamps) } : { release };
 }
 
 /** A name by which others can tell whether this process still runs. */
@@ -84,17 +91,17 @@ function exists(pid: number): boolean {
 
 /** Names the machine or container within which a process id means something. */
 function processSpace(): string {
-  return digest(hostname() + fromProc(() => readlinkSync("/proc/self/ns/pid"))).slice(0, 12);
+  return digest(hostname() + orEmpty(() => readlinkSync("/proc/self/ns/pid"))).slice(0, 12);
 }
 
 /** When a running process started, on systems that tell. */
 function startOf(pid: number): string | undefined {
-  const stat = fromProc(() => readFileSync(`/proc/${pid}/stat`, "latin1"));
+  const stat = orEmpty(() => readFileSync(`/proc/${pid}/stat`, "latin1"));
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   return fields[0] === "Z" ? undefined : fields[19];
 }
 
-function fromProc(read: () => string): string {
+function orEmpty(read: () => string): string {
   // On Windows this would be a folder on the current drive.
   if (process.platform !== "linux") return "";
   try {

@@ -20,9 +20,17 @@ export class CutOffWork {
   readonly #edits = new Map<string, RecordedCall[]>();
   /** No agent can have written later than this. */
   readonly #until: number;
+  /** An agent may have done things that the journal does not tell of. */
+  readonly #mayHaveGoneOn: boolean;
 
-  /** `events` run from the start of the work to the kill. */
-  constructor(chat: string, events: readonly ChatEvent[], times: FileTimes, waitsForFusion: (role: Role) => boolean) {
+  /** `events` run from the start of the work to the kill. By `quietSince`, all its processes had ended. */
+  constructor(
+    chat: string,
+    events: readonly ChatEvent[],
+    times: FileTimes,
+    waitsForFusion: (role: Role) => boolean,
+    quietSince?: number,
+  ) {
     this.#chat = chat;
     this.#times = times;
     this.since = events[0]?.at ?? 0;
@@ -43,12 +51,12 @@ export class CutOffWork {
     for (const call of calls.values()) this.#addEdit(call);
 
     const lastSign = events.at(-1)?.at ?? 0;
-    this.commands.cutOff(lastSign);
-    const mayHaveGoneOn =
+    this.commands.cutOff(quietSince ?? lastSign);
+    this.#mayHaveGoneOn =
       [...calls.values()].some(({ event, to }) => to === Infinity && !onlyReads(event.call)) ||
       !waitsForFusion("lead") ||
       (!waitsForFusion("sidekick") && events.some(({ type }) => type === "handoff-start"));
-    this.#until = mayHaveGoneOn ? Infinity : lastSign;
+    this.#until = this.#mayHaveGoneOn ? (quietSince ?? Infinity) : lastSign;
   }
 
   /** The calls that edited this file, the one that was under way included if the file changed after its start. */
@@ -72,7 +80,7 @@ export class CutOffWork {
   cameLater(path: string, isNew: boolean): boolean {
     if (this.#edits.has(path) || Math.floor(this.#times.eventAt(path, this.since)) <= this.#until) return false;
     const ranCommands = this.commands.between(this.since, this.#until, ["lead", "sidekick"]) !== undefined;
-    return !ranCommands || (isNew && this.#times.createdAt(path) > this.#until);
+    return !(ranCommands || this.#mayHaveGoneOn) || (isNew && this.#times.createdAt(path) > this.#until);
   }
 
   #addEdit(recorded: RecordedCall): void {

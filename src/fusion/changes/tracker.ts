@@ -115,8 +115,8 @@ export class ChangeTracker {
 
   /** What the work that began with the first of `events` had changed when a kill cut it off. */
   afterKill(before: SnapshotId, events: readonly ChatEvent[], roles: readonly Role[]): Promise<Changes> {
-    const { id, touches, files } = this.#ports;
-    const work = new CutOffWork(id, events, touches.times, (role) => this.#waitsForFusion(role));
+    const { id, touches, files, journal } = this.#ports;
+    const work = new CutOffWork(id, events, touches.times, (role) => this.#waitsForFusion(role), journal.quietSince);
     const testimony: Testimony = {
       roles,
       since: work.since,

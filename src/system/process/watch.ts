@@ -13,9 +13,13 @@ export interface Surroundings {
   env: NodeJS.ProcessEnv;
 }
 
+/** What the reaper does if the host dies: it ends the trees, and then writes the time into the files. */
+export type Orders = [trees: TreeIdentity[], files: string[]];
+
 const WAIT_IN_SHELL = 'while read -r line; do last=$line; done; printf "%s\\n" "$last" | "$@"';
 
 const trees = new Set<TreeIdentity>();
+const stampedFiles = new Set<string>();
 let reaper: ChildProcess | undefined;
 
 /** Where there is a shell it does the waiting, so that Node starts only if there is something to end. */
@@ -39,7 +43,17 @@ function startReaper({ home, env }: Surroundings): ChildProcess {
 }
 
 function tellReaper(): void {
-  reaper?.stdin?.write(`${JSON.stringify([...trees])}\n`);
+  reaper?.stdin?.write(`${JSON.stringify([[...trees], [...stampedFiles]] satisfies Orders)}\n`);
+}
+
+/** If the host dies, this file gets the time by which all that it had started has ended. Returns how to call that off. */
+export function stampAfterDeath(file: string): () => void {
+  stampedFiles.add(file);
+  tellReaper();
+  return () => {
+    stampedFiles.delete(file);
+    tellReaper();
+  };
 }
 
 /** Has the tree ended if the host dies, even by `kill -9`. One reaper serves all trees. */
