@@ -3,15 +3,17 @@ import { dirname } from "node:path";
 import * as vscode from "vscode";
 import type { Log } from "../acp/connection/agent-log.ts";
 import { messageOf } from "../fusion/util/errors.ts";
+import type { Host } from "../host/contract.ts";
 import { createHost } from "../host/host.ts";
 import { lastChatFile } from "../store/layout.ts";
 import { Roots } from "../workspace/roots.ts";
-import { abilities, saveWorkspaceFiles } from "./abilities.ts";
+import { abilities } from "./abilities.ts";
 import { watchBackgroundChats, watchQuestions } from "./attention.ts";
 import type { Editor } from "./context.ts";
 import { type Bookmark, type ConversationListener, Conversations } from "./conversations.ts";
 import { LanguageErrors } from "./problems/errors.ts";
 import { saveDefault, watchConfig } from "./settings.ts";
+import { replaceUnsaved, saveWorkspaceFiles, unsavedText, watchSaves } from "./unsaved.ts";
 import { offerToStop } from "./unseen-work.ts";
 import { homeOf } from "./windows/home.ts";
 import { placeOf } from "./windows/place.ts";
@@ -54,7 +56,7 @@ export async function loadConversations(editor: Editor, listener: ConversationLi
   const place = placeOf(context);
   const stateDir = await homeOf(place);
   const errors = new LanguageErrors(new Roots([place.root, ...place.others]));
-  const host = createHost({
+  const host: Host = createHost({
     home: context.extensionPath,
     roots: [place.root, ...place.others],
     stateDir,
@@ -64,19 +66,18 @@ export async function loadConversations(editor: Editor, listener: ConversationLi
     modelAccess: async () => (await import("./models/access.ts")).modelAccess(editor),
     attended: true,
     beforeTurn: saveWorkspaceFiles,
-    editor: { ...abilities, errors },
+    editor: {
+      ...abilities,
+      errors,
+      unsavedText,
+      replaceUnsaved: (path, text) => replaceUnsaved(host.workspace, path, text),
+    },
     log,
   });
-  const willSave = ({ scheme, fsPath }: vscode.Uri): void => {
-    if (scheme === "file") host.workspace.userWillSave(host.workspace.name(fsPath));
-  };
   await gatherStranded(host, place);
   context.subscriptions.push(
     errors,
-    vscode.workspace.onWillSaveTextDocument(({ document }) => willSave(document.uri)),
-    vscode.workspace.onWillSaveNotebookDocument(({ notebook }) => willSave(notebook.uri)),
-    vscode.workspace.onDidSaveTextDocument(({ uri }) => uri.scheme === "file" && host.userSaved(uri.fsPath)),
-    vscode.workspace.onDidSaveNotebookDocument(({ uri }) => uri.scheme === "file" && host.userSaved(uri.fsPath)),
+    watchSaves(host.workspace),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("fusion")) for (const chat of host.chats.values()) chat.followDefaults();
     }),

@@ -44,8 +44,6 @@ export interface Host {
   forkChat(chat: Chat, userMessageId: string): Promise<Chat>;
   /** Closes it if it is open, and removes its journal, contexts and snapshots. */
   deleteChat(id: string): Promise<void>;
-  /** The user saved this file in the editor, so a change to it is not, or not only, an agent's. */
-  userSaved(path: string): void;
   /** Tries every close, whichever fail. */
   close(): Promise<void>;
 }

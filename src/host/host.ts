@@ -107,10 +107,6 @@ class SharedHost implements Host {
     await this.workspace.release(id);
   }
 
-  userSaved(path: string): void {
-    this.workspace.userSaved(this.workspace.name(path));
-  }
-
   async close(): Promise<void> {
     await Promise.allSettled(this.#opening.values());
     await this.#tryAll([

@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, type Stats } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { unlessMissing } from "../store/disk.ts";
 import type { Work } from "../store/work.ts";
@@ -67,6 +67,16 @@ export class Disk {
     const content = yield* capture(path, kind, this.#fileBytes);
     if (typeof content === "string") return { ...ABSENT, kind: content };
     return { kind, mode: kind === "file" ? stats.mode & 0o7777 : 0, id: put ? yield* put(content) : content.id };
+  }
+
+  /** `undefined` unless it is a readable file of a size that snapshots take. */
+  read(name: string): Buffer | undefined {
+    const path = this.roots.absolute(name);
+    try {
+      return kindOf(lstatSync(path), this.#fileBytes) === "file" ? readFileSync(path) : undefined;
+    } catch {
+      return undefined;
+    }
   }
 
   /** The name of something that keeps a file from being written here, and is not about to be deleted. */

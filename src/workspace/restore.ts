@@ -20,6 +20,7 @@ import { pauseIfBusy } from "../system/files/busy.ts";
 import { describeChanges } from "./changes.ts";
 import { type Disk, statOf } from "./on-disk.ts";
 import type { RestoreItem } from "./restore-plan.ts";
+import { contentOf } from "./snapshots/content.ts";
 import { type Entries, encodeManifest, hasBytes, isSame } from "./snapshots/entry.ts";
 import type { ObjectStore } from "./snapshots/objects.ts";
 import { SnapshotReader } from "./snapshots/reader.ts";
@@ -52,13 +53,8 @@ export async function restore(
   const changed = items.find(({ path, current }) => !isSame(pinned.get(path) ?? current, current));
   if (changed) throw changedSincePreview(changed.path);
   // Everything that undo needs is on the disk before the first file changes.
-  const after = await snapshots.derive(
-    chatId,
-    encodeManifest({
-      roots,
-      pinned: new Map([...pinned, ...items.map(({ path, target }) => [path, target] as const)]),
-    }),
-  );
+  const restored = new Map([...pinned, ...items.map(({ path, target }) => [path, target] as const)]);
+  const after = await snapshots.derive(chatId, (put) => put(contentOf(encodeManifest({ roots, pinned: restored }))));
   const differences = items.map(({ path, current, target }) => ({ path, before: current, after: target }));
   const files = await perform(describeChanges(objects, differences));
   const changes: ChangeSet = { before, after, files: files.map((file) => ({ ...file, author: "restore" })) };

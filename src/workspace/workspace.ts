@@ -14,6 +14,7 @@ import { type RecordRestore, restore } from "./restore.ts";
 import { planRestore, planUndo, type RestorePlan } from "./restore-plan.ts";
 import { Roots } from "./roots.ts";
 import { WorkspaceSecrets } from "./secrets/secrets.ts";
+import { amend } from "./snapshots/amend.ts";
 import { kindOf } from "./snapshots/content.ts";
 import { hasBytes, NOT_COVERED, type PathState } from "./snapshots/entry.ts";
 import { LIMITS, type Limits } from "./snapshots/limits.ts";
@@ -60,7 +61,8 @@ export class Workspace {
     this.#snapshots = new Snapshots(this.roots, realPath(resolve(stateDir)), this.storage, this.limits);
     this.secrets = new WorkspaceSecrets(this.roots, this.storage);
     this.#disk = new Disk(this.roots, this.limits.fileBytes);
-    this.touches = new Touches({ now: Date.now }, new DiskTimes(this.roots, this.#snapshots.trees));
+    const times = new DiskTimes(this.roots, this.#snapshots.trees);
+    this.touches = new Touches({ now: Date.now }, times, (name) => this.#disk.read(name));
   }
 
   filesFor(chatId: string): Files {
@@ -77,6 +79,8 @@ export class Workspace {
         this.#recent = [...new Set([id, ...this.#recent])].slice(0, RECENT_SNAPSHOTS);
         return id;
       },
+      amend: (before, after, files) =>
+        this.#snapshots.derive(chatId, (put) => amend(this.#reader(), [before, after], files, put)),
       compare: async (before, after) => {
         if (before === after) return [];
         const differences = await perform(this.#reader().differences(before, after, (path) => this.#disk.entry(path)));

@@ -128,12 +128,16 @@ export class Fixture {
         },
         files: { name: (path) => path, contains: (path) => within(this.root, path) !== undefined },
         journal: { contextDir: () => tempDir() },
-        touches: new Touches(systemClock, {
-          changedAt: () => 0,
-          createdAt: () => 0,
-          eventAt: () => 0,
-          noteRemovals() {},
-        }),
+        touches: new Touches(
+          systemClock,
+          {
+            changedAt: () => 0,
+            createdAt: () => 0,
+            eventAt: () => 0,
+            noteRemovals() {},
+          },
+          () => undefined,
+        ),
         clock: systemClock,
         prompts: { lead: "", sidekick: "", "plan-mode": "Plan." },
       },

@@ -251,6 +251,7 @@ export class World {
           return "snapshot";
         },
         compare: async () => [],
+        amend: async (before) => before,
         texts: async () => undefined,
         patch: async () => undefined,
         name: (path) => path,
@@ -261,7 +262,11 @@ export class World {
         onlyReads: async () => false,
         remember: async () => {},
       },
-      touches: new Touches(this.clock, { changedAt: () => 0, createdAt: () => 0, eventAt: () => 0, noteRemovals() {} }),
+      touches: new Touches(
+        this.clock,
+        { changedAt: () => 0, createdAt: () => 0, eventAt: () => 0, noteRemovals() {} },
+        () => undefined,
+      ),
       prompts: Object.fromEntries(PROMPT_NAMES.map((name) => [name, `<${name}>`])) as Prompts,
       attended: true,
       readonly: false,

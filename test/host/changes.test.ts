@@ -67,13 +67,48 @@ describe("the changes of a handoff", () => {
     chat.send({ text: "Go" });
     const { id } = await nextQuestion(chat);
     writeFiles(host.root, { "a.txt": "saved\n" });
-    host.host.userSaved(join(host.root, "a.txt"));
+    host.host.workspace.userSaved("a.txt");
     chat.answer(id, { choice: "allow" });
     await chat.idle();
     assert.match(leadHeard()[1], /changed a\.txt \(deleted, \+0 -1, mixed authors: `rm a\.txt` and someone else\)/);
     const { workspace } = host.host;
     await workspace.applyRestore(chat.id, await workspace.planRestore([state.turns[0].changes]), ["a.txt"]);
     assert.deepEqual(readFiles(host.root), { "a.txt": "old\n" });
+  });
+
+  it("count an edit from what the user saved before it, and are mixed if the user saved after one", async () => {
+    const [first, second] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+    const edit = (path: string) => call("edit", { path, edits: [{ oldText: "old", newText: "new" }] });
+    const { chat, state, host, model } = await startPair({
+      files: { after: "old\n", before: "old\n", ".gitignore": "ignored", ignored: "old\n" },
+      lead: [brief, "Done."],
+      sidekick: [
+        { ...edit("before"), hold: first.promise },
+        ...["after", "ignored", "made"].map(edit),
+        { text: "Done.", hold: second.promise },
+      ],
+    });
+    const { workspace } = host.host;
+    const save = (name: string, text: string) => {
+      workspace.userWillSave(name);
+      writeFiles(host.root, { [name]: text });
+      workspace.userSaved(name);
+    };
+    const answered = converse(chat, "Go");
+    await waitFor(() => model.turns("cheap").length === 1 && state.handoff.before);
+    for (const name of ["before", "ignored", "made"]) save(name, "mine\nold\n");
+    first.resolve();
+    await waitFor(() => model.turns("cheap").length === 5);
+    save("after", "mine\nnew\n");
+    second.resolve();
+    await answered;
+    for (const changes of [state.handoffs[0].report.evidence.changes, state.turns[0].changes]) {
+      assert.deepEqual(described(changes), ["after: mixed authors", "before: sidekick", "made: sidekick"]);
+      assert.deepEqual([changes.files[1].added, changes.files[1].removed], [1, 1]);
+    }
+    await workspace.applyRestore(chat.id, await workspace.planRestore([state.turns[0].changes]), ["before", "made"]);
+    const { before, made } = readFiles(host.root);
+    assert.deepEqual([before, made], ["mine\nold\n", "mine\nold\n"]);
   });
 
   it("name the one edit before a build's many files", async () => {

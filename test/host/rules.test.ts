@@ -319,7 +319,7 @@ describe("the pair's rules, with real processes", () => {
     chat.send({ text: "Go" });
     chat.answer((await nextQuestion(chat)).id, { choice: "deny" });
     writeFileSync(join(host.root, "mine.txt"), "new\n");
-    host.host.userSaved(join(host.root, "mine.txt"));
+    host.host.workspace.userSaved("mine.txt");
     await waitFor(() => state.questions[0]?.question.command?.includes("node"));
     chat.answer(state.questions[0].id, { choice: "allow" });
     await chat.idle();

@@ -19,9 +19,18 @@ export interface Trail {
   strays: number[];
 }
 
+/** The user's version of a file, which an agent then edited. The agent's change is counted from it. */
+export interface UsersVersion {
+  content: Uint8Array;
+  /** How many writes of the trail it holds. */
+  writes: number;
+}
+
 export interface Watch {
   /** The trail up to now of a file that has changed. */
   trailOf(path: string): Trail;
+  /** The files in which the user's changes came first, and an agent's edit after them. */
+  usersVersions(): Map<string, UsersVersion>;
   end(): void;
 }
 
@@ -29,6 +38,7 @@ interface OpenTrail extends Trail {
   /** Its change time when it was last looked at. */
   changedAt: number;
   expected?: "user" | "agent";
+  usersVersion?: UsersVersion;
 }
 
 interface Watched {
@@ -40,28 +50,41 @@ interface Watched {
 export class Touches {
   readonly times: FileTimes;
   readonly #clock: Pick<Clock, "now">;
+  readonly #read: (path: string) => Uint8Array | undefined;
   readonly #watches = new Set<Watched>();
 
-  constructor(clock: Pick<Clock, "now">, times: FileTimes) {
+  constructor(clock: Pick<Clock, "now">, times: FileTimes, read: (path: string) => Uint8Array | undefined) {
     this.#clock = clock;
     this.times = times;
+    this.#read = read;
   }
 
-  /** The file is about to be written, which would hide any change that came just before. */
-  expect(path: string, by: "user" | "agent" = "agent"): void {
+  /**
+   * The file is about to be written, which would hide any change that came just before.
+   * `unsaved`: the user's text in the editor, which an agent's edit is about to save along with itself.
+   */
+  expect(path: string, by: "user" | "agent" = "agent", unsaved?: Uint8Array): void {
     const changedAt = this.times.changedAt(path);
     for (const watched of this.#watches) {
-      const writes = watched.trails.get(path)?.writes ?? [];
-      watched.trails.set(path, { writes, strays: this.#strays(watched, path, changedAt), changedAt, expected: by });
+      let { writes = [], usersVersion } = watched.trails.get(path) ?? {};
+      const strays = this.#strays(watched, path, changedAt);
+      const isUsersAlone = strays.length === 0 && writes.every(({ writer, expected }) => writer === "user" && expected);
+      if (by === "agent" && isUsersAlone) {
+        const content = unsaved ?? (writes.length > 0 ? this.#read(path) : undefined);
+        usersVersion = content && { content, writes: writes.length };
+      } else if (unsaved) {
+        writes.push({ writer: "user", at: this.#clock.now(), expected: true });
+      }
+      watched.trails.set(path, { writes, strays, changedAt, expected: by, usersVersion });
     }
   }
 
   record(path: string, writer: Writer): void {
     const [changedAt, at] = [this.times.changedAt(path), this.#clock.now()];
     for (const { trails } of this.#watches) {
-      const { writes = [], strays = [], expected } = trails.get(path) ?? {};
+      const { writes = [], strays = [], expected, usersVersion } = trails.get(path) ?? {};
       writes.push({ writer, at, expected: expected === (writer === "user" ? "user" : "agent") });
-      trails.set(path, { writes, strays, changedAt });
+      trails.set(path, { writes, strays, changedAt, usersVersion });
     }
   }
 
@@ -73,6 +96,12 @@ export class Touches {
         const trail = watched.trails.get(path);
         if (!trail) return { writes: [], strays: [this.times.eventAt(path, watched.since)] };
         return { writes: [...trail.writes], strays: this.#strays(watched, path, this.times.changedAt(path)) };
+      },
+      usersVersions: () => {
+        const versions = new Map<string, UsersVersion>();
+        for (const [path, { writes, usersVersion }] of watched.trails)
+          if (usersVersion && writes.some(({ writer }) => writer !== "user")) versions.set(path, usersVersion);
+        return versions;
       },
       end: () => void this.#watches.delete(watched),
     };

@@ -9,7 +9,7 @@ import { attribute, type Inquiry } from "./authorship.ts";
 import { type CommandTime, CommandTimes } from "./command-times.ts";
 import { CutOffWork } from "./cut-off.ts";
 import { editsExplain } from "./replay.ts";
-import type { Watch } from "./touches.ts";
+import type { Trail, Watch } from "./touches.ts";
 
 export type Changes = { changes: ChangeSet } | { changesError: string };
 
@@ -156,15 +156,16 @@ export class ChangeTracker {
   }
 
   async #compareLive({ roles, since, edits, ...span }: OpenSpan, after: () => Promise<SnapshotId>): Promise<ChangeSet> {
-    const { trailOf } = await span.watch;
+    const watch = await span.watch;
+    const [start, end] = [await span.before, await after()];
+    const versions = watch.usersVersions();
+    const before = versions.size > 0 ? await this.#ports.files.amend(start, end, versions) : start;
+    const trailOf = (path: string): Trail => {
+      const { writes, strays } = watch.trailOf(path);
+      return { writes: writes.slice(versions.get(path)?.writes), strays };
+    };
     const editsOf = (path: string): EventOf<"tool">[] => [...(edits.get(path)?.values() ?? [])];
-    return this.#compare(await span.before, await after(), {
-      roles,
-      since,
-      commands: this.#commands,
-      trailOf,
-      editsOf,
-    });
+    return this.#compare(before, end, { roles, since, commands: this.#commands, trailOf, editsOf });
   }
 
   async #compare(before: SnapshotId, after: SnapshotId, testimony: Testimony): Promise<ChangeSet> {

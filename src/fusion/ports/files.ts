@@ -9,6 +9,12 @@ export interface Files {
    * One `for-review` is only shown: no restore goes back to it.
    */
   snapshot(purpose?: "for-review"): Promise<SnapshotId>;
+  /** `before` with this content in these files, but for those that either snapshot does not cover. */
+  amend(
+    before: SnapshotId,
+    after: SnapshotId,
+    files: ReadonlyMap<string, { content: Uint8Array }>,
+  ): Promise<SnapshotId>;
   compare(before: SnapshotId, after: SnapshotId): Promise<DiskChange[]>;
   /** A file's text in both snapshots, empty where it is absent. `undefined` unless its text is all that can differ. */
   texts(before: SnapshotId, after: SnapshotId, path: string): Promise<{ before: string; after: string } | undefined>;

@@ -42,8 +42,8 @@ const manifest = z.object({ roots: rows, pinned: rows });
 export type Entries = Map<string, PathState>;
 
 /**
- * A snapshot. `roots` has each workspace folder by name; `pinned` has the paths that a restore touches and the ignored
- * files that git tracks.
+ * A snapshot. `roots` has each workspace folder by name; `pinned` has the paths that a restore touches, the ignored
+ * files that git tracks, and the user's versions of files that an agent went on to edit.
  */
 export interface Manifest {
   roots: Entries;

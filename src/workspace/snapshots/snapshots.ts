@@ -102,8 +102,8 @@ export class Snapshots {
   }
 
   /** Stores a snapshot that is made of other snapshots' parts. */
-  derive(chatId: string, manifest: Buffer): Promise<SnapshotId> {
-    return perform(this.#keep(chatId, (put) => put(contentOf(manifest)))).catch((error: unknown) => {
+  derive(chatId: string, write: (put: Put) => Work<SnapshotId>): Promise<SnapshotId> {
+    return perform(this.#keep(chatId, write)).catch((error: unknown) => {
       throw this.#cannotStore(error);
     });
   }

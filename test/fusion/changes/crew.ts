@@ -21,7 +21,11 @@ export class Crew {
   constructor(files: Files) {
     const clock = { now: () => this.#now, after: () => () => {} };
     const changedAt = (path: string) => this.#changedAt.get(path) ?? 1;
-    this.touches = new Touches(clock, { changedAt, eventAt: changedAt, createdAt: () => 0, noteRemovals() {} });
+    this.touches = new Touches(
+      clock,
+      { changedAt, eventAt: changedAt, createdAt: () => 0, noteRemovals() {} },
+      () => undefined,
+    );
     this.recorder = new Recorder(memoryJournal(), clock, []);
     const agents = { traits: () => ({ actsThroughFusion: true }) };
     this.#ports = { id: "chat", clock, files, agents, touches: this.touches, beforeTurn: async () => {} } as never;
