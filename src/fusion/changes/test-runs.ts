@@ -46,13 +46,22 @@ export function testRunsIn({ command, outcome, exitCode, output }: EndedCommand,
   return runs.map((run) => (change && changed.includes(run) ? { ...run, result: change, byExitCode: false } : run));
 }
 
+/** The state of one shell. What a subshell or a child shell changes in it ends with that shell. */
+interface Shell {
+  folder: string;
+  errexit: boolean;
+  pipefail: boolean;
+  /** `set -e` has no effect here: to the left of `&&` or `||`, or after `!`. */
+  isTested: boolean;
+}
+
+const NO_OPTIONS = { errexit: false, pipefail: false, isTested: false };
+
 /** Works back from how a step ended to how its parts must have ended. */
 class Reader {
   readonly runs: TestRun[] = [];
   readonly #parse: ParseScript;
-  #folder = ".";
-  #errexit = false;
-  #pipefail = false;
+  #shell: Shell = { folder: ".", ...NO_OPTIONS };
 
   constructor(parse: ParseScript) {
     this.#parse = parse;
@@ -65,16 +74,20 @@ class Reader {
 
   #step(step: Step, outcome: TestRun["result"], depth: number): void {
     if (step.type === "run") return this.#run(step, outcome, depth);
-    const folder = this.#folder;
+    const outer = { ...this.#shell };
     // One at a time, since a `set` among the steps changes the rules for those after it.
-    for (const [at, each] of step.steps.entries()) this.#step(each, this.#outcomeOf(step, at, outcome), depth);
-    if (step.type === "subshell") this.#folder = folder;
+    for (const [at, each] of step.steps.entries()) {
+      const isCondition = step.type === "not" || (/^(and|or)$/.test(step.type) && at < step.steps.length - 1);
+      this.#shell.isTested = outer.isTested || isCondition;
+      this.#step(each, this.#outcomeOf(step, at, outcome), depth);
+    }
+    this.#shell = step.type === "subshell" ? outer : { ...this.#shell, isTested: outer.isTested };
   }
 
   #outcomeOf({ type, steps }: Exclude<Step, Run>, at: number, outcome: TestRun["result"]): TestRun["result"] {
     const isLast = at === steps.length - 1;
     const others = steps.filter((_, index) => index !== at);
-    const mustAllPass = type === "and" || (type === "pipe" && this.#pipefail);
+    const mustAllPass = type === "and" || (type === "pipe" && this.#shell.pipefail);
     if (mustAllPass) {
       if (outcome === "passed" || outcome === "unknown" || others.every(cannotFail)) return outcome;
       return others.every(failsOnlyByTests) ? "suspect" : "unknown";
@@ -82,7 +95,7 @@ class Reader {
     switch (type) {
       case "sequence": {
         if (steps.slice(0, -1).some((each) => runsOf(each).some(endsShell))) return "unknown";
-        if (!this.#errexit || steps.length === 1) return isLast ? outcome : "unknown";
+        if (!this.#shell.errexit || this.#shell.isTested || steps.length === 1) return isLast ? outcome : "unknown";
         // `set -e` spares a failure to the left of `&&`, and one after `!`.
         if (outcome === "passed") return isLast || /^(run|pipe)$/.test(steps[at]?.type ?? "") ? outcome : "unknown";
         return others.every(cannotFail) ? outcome : "unknown";
@@ -107,23 +120,27 @@ class Reader {
     const words = wordsOf(run);
     const [program = "", ...args] = words;
     if (program === "cd")
-      this.#folder = /^(\/|[a-z]:)/i.test(args[0] ?? "") ? `${args[0]}` : `${this.#folder}/${args[0]}`;
-    if (program === "set" || /^(ba|z)?sh$/.test(program)) this.#setOptions(args);
+      this.#shell.folder = /^(\/|[a-z]:)/i.test(args[0] ?? "") ? `${args[0]}` : `${this.#shell.folder}/${args[0]}`;
+    const own = this.#shell;
+    const startsShell = /^(ba|da|k|z)?sh$/.test(programName(program));
+    if (startsShell) this.#shell = { ...own, ...NO_OPTIONS };
+    if (startsShell || program === "set") this.#setOptions(args);
     const wrapped = depth < DEEPEST_WRAPPING ? wrappedBy(run) : [];
     const passedOn = KEEPS_NO_CODE.test(programName(program)) ? "unknown" : outcome;
     for (const each of wrapped) {
       if ("words" in each) this.#run({ ...run, words: each.words, inner: [] }, passedOn, depth + 1);
       else this.script(each.script.value ?? "", passedOn, depth + 1);
     }
+    if (startsShell) this.#shell = own;
     const suite = wrapped.length === 0 && suiteOf(words);
     if (suite)
-      this.runs.push({ folder: this.#folder, suite, result: outcome, byExitCode: outcome !== "unknown", isLast: true });
+      this.runs.push({ folder: own.folder, suite, result: outcome, byExitCode: outcome !== "unknown", isLast: true });
   }
 
   #setOptions(args: string[]): void {
     for (const [at, arg] of args.entries()) {
-      if (/^[-+][a-z]*e[a-z]*$/.test(arg)) this.#errexit = arg.startsWith("-");
-      if (arg === "pipefail") this.#pipefail = args[at - 1]?.startsWith("-") ?? false;
+      if (/^[-+][a-z]*e[a-z]*$/.test(arg)) this.#shell.errexit = arg.startsWith("-");
+      if (arg === "pipefail") this.#shell.pipefail = args[at - 1]?.startsWith("-") ?? false;
     }
   }
 }

@@ -27,6 +27,7 @@ describe("a handoff's test result", () => {
       [ran("set -o pipefail; npm test | tail", 0)],
       [ran("set -e\nnpm test\necho done", 0)],
       [ran("npm test || exit 1", 0)],
+      [ran("cd app && bash -ec 'npm test; echo done' && echo ok", 0)],
       [RED, EDIT, ran("bash -lc 'npm run test --silent'", 0)],
       [ran("pytest -q tests/a_test.py -k one", 1), EDIT, ran("pytest", 0)],
       [ran("npx mocha test/a.js", 1), EDIT, ran("npx mocha test/a.js test/b.js", 0)],
@@ -48,6 +49,10 @@ describe("a handoff's test result", () => {
       [ran("! npm test", 0)],
     ],
     unknown: [
+      [ran("(set -e; npm run build); npm test; echo ok", 0)],
+      [ran("bash -o pipefail -c 'npm run build | tail'; npm test | tail", 0)],
+      [ran("set -eo pipefail; /bin/bash -c 'npm test | tail'", 0)],
+      [ran("set -e; { npm test; echo ran; } && echo ok", 0)],
       [ran("node red.test.js; node green.test.js", 0)],
       [ran("for f in a b; do node --test $f.test.js; done", 0)],
       [ran("if npm test; then echo yes; fi", 0)],
