@@ -7,12 +7,11 @@ import { AGENT_IGNORE_FILES, isSecretName, SecretFiles } from "../../system/file
 import { isBuildName } from "../guard/build-output.ts";
 import { type Stirred, WatchedFolders } from "../guard/watched-folders.ts";
 import { changeTimeOf, statOrNothing } from "../on-disk.ts";
+import { SETTINGS_FILE } from "./values.ts";
 
 /** The shallowest come first. */
 const MOST_FOLDERS = 50_000;
 const ENTRIES_BETWEEN_PAUSES = 500;
-/** Of what an ignore file lists or a credential folder holds, these can be read for values. */
-const SETTINGS_FILE = /\.(json|ya?ml|toml|ini|cfg|conf|cnf|properties|txt)$|^\.?[^.]+$/i;
 /** Reading these is free, but they may hold a registry's token. */
 const MAY_HOLD_TOKENS = new Set([".npmrc", ".yarnrc.yml"]);
 

@@ -16,7 +16,7 @@ import { valuesIn } from "./values.ts";
 const LARGEST_FILE = 1_000_000;
 /** An ignore file may list a folder of data, so files that are secret by name have an allowance of their own. */
 const MOST_FILES = { named: 2000, other: 200 };
-const MOST_VALUES = 20_000;
+const MOST_VALUES = { named: 20_000, other: 10_000 };
 /** Between two looks at the disk lies this many times what the last one took. */
 const REST_FACTOR = 30;
 
@@ -106,7 +106,7 @@ export class WorkspaceSecrets implements Secrets {
   /** A file that an agent has asked for is followed however many others there are. */
   #follow(path: string, always = false): void {
     if (!this.#versions.has(path)) {
-      const kind = isSecretName(basename(path)) ? "named" : "other";
+      const kind = kindOf(path);
       if (!always && this.#counts[kind]++ >= MOST_FILES[kind]) return;
       this.#versions.set(path, "");
     }
@@ -133,12 +133,17 @@ export class WorkspaceSecrets implements Secrets {
 
   #take(path: string, text: string): void {
     if (text.length > LARGEST_FILE) return;
+    const most = MOST_VALUES[kindOf(path)];
     for (const [name, value] of valuesIn(basename(path), text)) {
-      if (this.#masks.size >= MOST_VALUES) return;
+      if (this.#masks.size >= most) return;
       this.#masks.add(name, value);
       this.#variables.add(name);
     }
   }
+}
+
+function kindOf(path: string): "named" | "other" {
+  return isSecretName(basename(path)) ? "named" : "other";
 }
 
 function afterRest(start: number): number {

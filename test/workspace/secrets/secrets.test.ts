@@ -69,6 +69,18 @@ describe("a workspace's secrets", () => {
     assert.ok([1, 3, 4, 5, 6].every(knows));
   });
 
+  it("has room for a secret after a listed file full of keys", async () => {
+    const rows = Array.from({ length: 21_000 }, (_, row) => ({ key: `row${row}x` }));
+    const root = tempDir({
+      ".cursorignore": "rows.json",
+      "rows.json": JSON.stringify(rows),
+      "a/.env": `A=${value(1)}`,
+    });
+    open(root);
+    await secrets.ready();
+    assert.ok(knows(1));
+  });
+
   it("knows a removed line of a diff that has lost its header", async () => {
     open(tempDir({ ".env": `A_KEY=${value(1)}` }));
     await secrets.ready();

@@ -26,6 +26,19 @@ describe("the values of a secret file", () => {
     [".env", `KEY="first-${V}\nsecond-${V}"`, `first-${V}\nsecond-${V}`, "*\n*"],
     [".env", `KEY=\${PREFIX}${V}`, `live_${V}`, "live_*"],
     [".env", "URL=postgres://app:p%40ssw0rd@db:5432/app", "p@ssw0rd p%40ssw0rd db:5432", "* * db:5432"],
+    [".env", "URL=postgres://app:ab/cd+Ef12@db/app", "app:ab/cd+Ef12@db", "app:*@db"],
+    [".env", "URL=postgres://app:$ecretPw12@db/app", "app:$ecretPw12@db", "app:*@db"],
+    [
+      ".env",
+      "HOOK_URL=https://example.com/550e8400-e29b-41d4-a716-446655440000",
+      "550e8400-e29b-41d4-a716-446655440000",
+    ],
+    [
+      ".env",
+      `REMOTE=https://${V}:x@myapplicationservice.example.com/a`,
+      `${V} myapplicationservice.example.com`,
+      "* myapplicationservice.example.com",
+    ],
     [".env", "URL=redis://me:pw1@db", "redis://me:pw1@db", "redis://*@db"],
     [".env", `HOOK_URL=https://hooks.example.com/services/T0/${V}${V}`, `/T0/${V}${V}`, "/T0/*"],
     [".env", "API_URL=https://example.com/?token=abc123xy&page=1", "abc123xy"],
@@ -39,6 +52,7 @@ describe("the values of a secret file", () => {
     ["credentials", `[default]\naws_secret_access_key = ${V}/x+y`, `${V}/x+y`],
     [".netrc", `machine example.com login me password ${V}`, V],
     [".npmrc", `//registry.example.com/:_authToken=${V}`, V],
+    ["listed.py", `API_TOKEN = "${V}"`, V],
     ["listed.json", `{"id":"a${V}","token":"b${V}"}`, `a${V} b${V}`, `a${V} *`],
   ];
   for (const [file, content, printed, shown = "*"] of cases)
@@ -59,6 +73,18 @@ describe("the values of a secret file", () => {
         file,
       );
   });
+
+  const ordinary: [file: string, content: string][] = [
+    [".env", "AUTH_STRATEGY=session\nAUTH_METHOD=bearer\nTOKEN_ISSUER=my-app-name\nOAUTH_SCOPE=profile"],
+    [".env", "PARTITION_KEY=userId\nBYPASS_CACHE=always\nPASSPORT_LOGIN=google\nTOKENIZER=standard"],
+    [".env", "S3_BUCKET=my-company-user-uploads\nQUEUE=OrderProcessingQueue\nNODE_OPTIONS=--max-old-space-size=4096"],
+    [".env", "A_URL=https://raw.githubusercontent.com/a\nB_URL=http://localhost:3000/@vite/client"],
+    [".env", "URL=postgres://app:$DB_PASSWORD@db/app"],
+    ["package-lock.json", '{"js-tokens":"^4.0.0","jsonwebtoken":"^9.0.2 || ~8.5.1"}'],
+    ["listed.ts", 'password: string;\nkey: Uint8Array;\nconst token = getToken();\nconst KEY = "session";'],
+  ];
+  for (const [file, content] of ordinary)
+    it(`takes nothing from ${file}: ${JSON.stringify(content)}`, () => assert.deepEqual(valuesIn(file, content), []));
 
   it("leaves everyday settings alone", () => {
     const settings = `DEBUG=true HOST=localhost PORT=3000 NODE_ENV=development DB_USER=postgres DB_PASSWORD=postgres
