@@ -46,6 +46,7 @@ function argumentsText(given: unknown, isStart: boolean): string {
 
 /** Brings the chunks of one answer into the form that OpenAI sends. */
 class ChunkMender {
+  began = false;
   finished = false;
   /** The last chunk was `[DONE]`, or held the token counts and nothing more, as only the end of an answer does. */
   closed = false;
@@ -57,6 +58,7 @@ class ChunkMender {
     const delta = choice?.delta ?? {};
     if (Array.isArray(delta.content)) delta.content = delta.content.map(({ text }) => text ?? "").join("");
     for (const call of delta.tool_calls ?? []) this.mendCall(call);
+    this.began ||= Boolean(delta.content || delta.tool_calls?.length);
     this.closed = Boolean(chunk.usage) && Object.values(delta).every((value) => !value);
     if (choice?.finish_reason) {
       const reason = choice.finish_reason.toLowerCase();
@@ -104,7 +106,10 @@ class ChunkMender {
 
 const eventOf = (chunk: Chunk | undefined): string => (chunk ? `data: ${JSON.stringify(chunk)}\n\n` : "");
 
-function mending(): TransformStream<string, string> {
+/** By address, whether a server has ever marked the end of an answer. Absent until one of its streams has ended. */
+const marksEnds = new Map<string, boolean>();
+
+function mending(address: string): TransformStream<string, string> {
   const mender = new ChunkMender();
   let unfinished = "";
   let linger: NodeJS.Timeout | undefined;
@@ -125,13 +130,19 @@ function mending(): TransformStream<string, string> {
       unfinished = lines.pop() ?? "";
       output.enqueue(lines.map(mendLine).join(""));
       if (mender.finished && text.includes("data:")) {
+        marksEnds.set(address, true);
         clearTimeout(linger);
         linger = setTimeout(() => output.terminate(), mender.closed ? LINGER_MS.closed : LINGER_MS.finished).unref();
       }
     },
     flush(output) {
       clearTimeout(linger);
-      output.enqueue(`${mendLine(unfinished)}\n${eventOf(mender.ending())}`);
+      const lastLine = mendLine(unfinished);
+      if (mender.finished || mender.closed) marksEnds.set(address, true);
+      // A stream that just stops looks cut. Only a second one shows that this is how the server ends its answers.
+      else if (mender.began && marksEnds.get(address) === false) mender.closed = true;
+      else if (mender.began && !marksEnds.has(address)) marksEnds.set(address, false);
+      output.enqueue(`${lastLine}\n${eventOf(mender.ending())}`);
     },
   });
 }
@@ -146,6 +157,6 @@ export async function mendChatResponse(response: Response): Promise<Response> {
     const whole = parsed(text);
     body = new Blob([isObject(whole) ? eventOf(whole) : text]).stream();
   }
-  const lines = body.pipeThrough(new TextDecoderStream()).pipeThrough(mending());
+  const lines = body.pipeThrough(new TextDecoderStream()).pipeThrough(mending(response.url));
   return new Response(lines.pipeThrough(new TextEncoderStream()), response);
 }

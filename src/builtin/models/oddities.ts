@@ -13,7 +13,7 @@ export const THINK_TAGS: Record<string, string> = {
 
 /** A model's own notation for a tool call, which reaches the text when the server does not parse it. */
 export const CALL_NOTATIONS = [
-  /<function[= ][^<>\n]{1,100}>/,
+  /<function(?: name)?=[^<>\n]{1,100}>/,
   /<(?:\w+:)?(?:tool_?call|tool_use|function_call)s?>\s*(?:[[{<]|\w+\s*[(<{])/,
   /<(?:\w+:)?invoke name=/,
   /\[TOOL_(?:CALLS|REQUEST)\]\s*[[{\w]/,

@@ -21,6 +21,12 @@ function unfinishedLength(text: string, tags: string[]): number {
   return 0;
 }
 
+/** Reasoning ends with a line, a word or a sentence. After anything else, or in inline code, a tag is being quoted. */
+function mayEndReasoning(line: string): boolean {
+  const isInCode = line.split("`").length % 2 === 0;
+  return !isInCode && /(?:^|[\p{L}\p{N}.!?)…。！？])$/u.test(line);
+}
+
 /** Parts a streamed text into reasoning and answer. A tag that the answer only mentions, or shows as code, stays text. */
 export class ThinkSplitter {
   private held = "";
@@ -64,7 +70,7 @@ export class ThinkSplitter {
     else this.release(found.index);
     const opens = tag in THINK_TAGS && (isFirst || (tag === "<think>" && !this.fenced && !this.line));
     // Some chat templates write the opening tag themselves, so the model's text holds only the closing one.
-    const closes = tag === "</think>" && !this.sawTag && !this.fenced && !/[ `"'(]/.test(this.line.at(-1) ?? "");
+    const closes = tag === "</think>" && !this.sawTag && !this.fenced && mayEndReasoning(this.line);
     if (opens || closes) this.held = this.held.slice(tag.length);
     else this.release(tag.length);
     this.sawTag = true;

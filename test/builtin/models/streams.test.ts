@@ -53,6 +53,20 @@ describe("a stream that strays from OpenAI's format", () => {
     });
   }
 
+  it("is taken as whole from a server that never marks an end, after one retry in all", async () => {
+    const list = chunk({ tool_calls: [{ id: "a", function: { name: "ls", arguments: "{}" } }] });
+    const { agent, model } = await start([raw([list]), raw([list]), raw([HI])], CHAT);
+    assert.equal(await agent.prompt("Go"), "end_turn");
+    assert.deepEqual([agent.text, agent.calls.size, model.requests.length], ["Hi.", 1, 3]);
+  });
+
+  it("is retried each time that it breaks off, if its server has marked an end before", async () => {
+    const { agent } = await start(["One.", raw([HI]), raw([HI]), "Whole."], CHAT);
+    await agent.prompt("Go");
+    await agent.prompt("More");
+    assert.match(agent.text, /Whole\.$/);
+  });
+
   it("is ended, and not paid for again, if its text never ends", async () => {
     function* endless() {
       for (;;) yield chunk({ content: "and on ".repeat(2000) });

@@ -95,6 +95,9 @@ describe("think tags", () => {
       "Strip <think> and </think>.",
       "Use `</think>`",
       "So:\n```\n<think>a</think>\n```",
+      'Call `text.split("\\n</think>")` first.',
+      "Drop all up to **</think>**, then trim.",
+      "|Qwen|</think>|",
       "[x] <b>",
       " a",
     ];
