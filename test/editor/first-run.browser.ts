@@ -17,7 +17,7 @@ describe("The first run, and what can go wrong in it", function () {
   async function chatWith(settings: Record<string, unknown>, shown: string) {
     await editor.newChat();
     editor.configure(settings);
-    await (await editor.view()).getByText(shown).first().waitFor();
+    await (await editor.view()).locator(".pickers.workers").getByText(shown).first().waitFor();
   }
 
   const warningCleared = once(async () => {
