@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
-import type { Catalog, ModelAccess, Utilities } from "../builtin/protocol.ts";
+import type { AllUtilities, Examination, ExamRequest } from "../builtin/examination.ts";
+import type { Catalog, ModelAccess } from "../builtin/protocol.ts";
 import type { Checkpoint } from "../fusion/model/agent-state.ts";
 import type { Config } from "../fusion/model/settings.ts";
 import type { Agent, AgentSpec, Agents, AgentTraits } from "../fusion/ports/agent.ts";
@@ -103,6 +104,22 @@ export class AcpProvider implements Agents {
     if (problem) throw new Error(problem);
   }
 
+  /** Examines one of the built-in agent's models. `tried` providers and keys stand in for those that are set up. */
+  async examine(request: ExamRequest, signal: AbortSignal, tried: Partial<ModelAccess> = {}): Promise<Examination> {
+    const { providers, keys, signIns = {} } = await this.#workbench.modelAccess();
+    const access = {
+      providers: { ...providers, ...tried.providers },
+      keys: { ...keys, ...tried.keys },
+      signIns: Object.fromEntries(Object.entries(signIns).filter(([id]) => !tried.keys?.[id])),
+    };
+    const inherited = { env: {}, proxy: this.#workbench.editor.proxy?.() };
+    return this.#askBuiltin(
+      "--examine",
+      { access, request, inherited },
+      AbortSignal.any([signal, this.#closing.signal]),
+    );
+  }
+
   /** The built-in agent's providers and models. It is read again once keys or providers have changed, or if `fresh`. */
   async catalog({ fresh = false } = {}): Promise<Catalog> {
     const access = await this.#workbench.modelAccess();
@@ -151,11 +168,12 @@ export class AcpProvider implements Agents {
     return resolveAgent(agent, this.#workbench.config(), this.#workbench.home);
   }
 
-  #askBuiltin<Mode extends keyof Utilities>(
+  #askBuiltin<Mode extends keyof AllUtilities>(
     mode: Mode,
-    input: Utilities[Mode]["input"],
-  ): Promise<Utilities[Mode]["output"]> {
-    return this.#errand(askBuiltin(this.#resolve(BUILTIN).program, mode, input, this.#workbench, this.#closing.signal));
+    input: AllUtilities[Mode]["input"],
+    signal: AbortSignal = this.#closing.signal,
+  ): Promise<AllUtilities[Mode]["output"]> {
+    return this.#errand(askBuiltin(this.#resolve(BUILTIN).program, mode, input, this.#workbench, signal));
   }
 
   #errand<Result>(errand: Promise<Result>): Promise<Result> {

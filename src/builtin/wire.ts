@@ -33,6 +33,11 @@ export const inheritedSchema = z
   })
   .default({ env: {} });
 
+export const examSchema = z.object({
+  request: sessionSchema.pick({ model: true, role: true }).extend({ answerTokens: z.int().positive().optional() }),
+  inherited: inheritedSchema,
+});
+
 export const inSession = z.object({ sessionId: z.string() });
 
 /** Access comes whole, so keys without sign-ins mean that there are no sign-ins any more. */

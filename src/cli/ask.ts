@@ -9,7 +9,7 @@ type ReadLine = (prompt: string) => Promise<string>;
 
 /** Asks on this terminal. Resolves to `undefined` when its input ends or `signal` aborts. */
 export async function askOnTerminal(
-  { role, question }: QuestionEntry,
+  { role, question }: Pick<QuestionEntry, "role" | "question">,
   readBody: (body: Body) => Promise<string>,
   signal: AbortSignal,
 ): Promise<Answer | undefined> {

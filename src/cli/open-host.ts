@@ -22,7 +22,7 @@ export interface CommonOptions {
 export function openHost(home: string, options: CommonOptions, place: Place): Host {
   const file = configFileOf(options);
   // Read once: the file may lie in the workspace, where an agent could otherwise widen its own permissions.
-  const stored = loadConfig(file, warn);
+  const stored = loadConfig(file, place.warn ?? warn);
   let config = {
     ...stored,
     permissions: options.permissions ?? stored.permissions,

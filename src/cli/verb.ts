@@ -23,6 +23,8 @@ export interface Place {
   /** Who answers the questions. */
   asks: "terminal" | "client" | "nobody";
   headStart?: Host["options"]["headStart"];
+  /** Hears of invalid settings, in place of stderr. */
+  warn?(message: string): void;
   /** These join the user's `fusion.mcpServers`. */
   mcpServers?: ReturnType<Host["options"]["config"]>["mcpServers"];
 }

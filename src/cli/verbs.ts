@@ -50,6 +50,13 @@ export const VERBS: Record<string, VerbRow> = {
     flags: { quick: "Start no agent, which leaves sign-in unknown", json: "Print the list as JSON" },
     load: () => import("./agents.ts"),
   },
+  doctor: {
+    operands: "",
+    count: [0, 0],
+    summary: "Check the models, the shell, the sandbox and the agents, and say how to mend them",
+    flags: { yes: "Send each model one short request, without asking", json: "Print the findings as JSON" },
+    load: () => import("./doctor.ts"),
+  },
   history: {
     operands: "[WORDS]",
     count: [0, Infinity],

@@ -12,6 +12,8 @@ export interface Surroundings {
   roots?: { name: string; path: string }[];
   /** Whether the built-in agent has a model provider; absent until that is known. */
   providerReady?: boolean;
+  /** The model servers that are up on this machine, while there is no provider. */
+  localServers?: { name: string; baseUrl: string }[];
   permissions?: string;
   strategy?: string;
   /** Names the text that is selected in the active editor; empty when there is none. */

@@ -8,7 +8,7 @@ import { CALL_NOTATIONS } from "./oddities.ts";
 
 const ASKS = 3;
 
-const FLAWS = {
+export const FLAWS = {
   "no-answer": { problem: "gave no answer", advice: "Try again, or choose another model." },
   "call-as-text": {
     problem: "wrote a tool call as text",

@@ -85,7 +85,7 @@ async function relay(
 }
 
 /** One request. Every model call passes through here, so this is where spend is recorded. */
-export async function attempt(request: ModelRequest, peer: Peer, signal: AbortSignal): Promise<Attempt> {
+export async function attempt(request: ModelRequest, peer: Pick<Peer, "tell">, signal: AbortSignal): Promise<Attempt> {
   const { endpoint, context, options } = request;
   const { api, maxTokens } = endpoint.model;
   const watchdog = new Watchdog(maxTokens, endpoint.slow ? SLOW_TIER_QUEUE_SECONDS : 0);

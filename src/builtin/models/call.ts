@@ -18,6 +18,8 @@ export class ContextOverflow extends RemediableError {
   override refusesContent = true;
 }
 
+export class KeyRefused extends RemediableError {}
+
 /** The provider was reached and took the key, but not this request. */
 export class RequestRefused extends RemediableError {
   /** In the provider's words alone. */
@@ -48,26 +50,31 @@ function isUnreachable({ message, response }: Attempt): boolean {
   return !response && UNREACHABLE.test(message.errorMessage ?? "");
 }
 
+export function unreachable({ provider, baseUrl }: Endpoint["model"], detail: string): RemediableError {
+  const address = baseUrl.replace(/\/\/[^/]*@/, "//");
+  const hint = /certificate/i.test(detail) ? ` ${UNTRUSTED}` : "";
+  return new RemediableError(`Could not reach ${provider} at ${address} (${detail}).${hint}`, "set-up-provider");
+}
+
 function explain(failed: Attempt, { name, model }: Endpoint): RemediableError {
   const detail = detailOf(failed);
   const status = failed.response?.status ?? Number(/\b40[134]\b/.exec(failed.message.errorMessage ?? "")?.[0]);
   if (status === 401 || status === 403 || /api.?key|oauth|not configured/i.test(detail)) {
-    return new RemediableError(`${model.provider} refused the API key or sign-in (${detail}).`, "set-up-provider");
+    return new KeyRefused(`${model.provider} refused the API key or sign-in (${detail}).`, "set-up-provider");
   }
-  if (isUnreachable(failed)) {
-    const address = model.baseUrl.replace(/\/\/[^/]*@/, "//");
-    const hint = /certificate/i.test(detail) ? ` ${UNTRUSTED}` : "";
-    return new RemediableError(
-      `Could not reach ${model.provider} at ${address} (${detail}).${hint}`,
-      "set-up-provider",
-    );
-  }
+  if (isUnreachable(failed)) return unreachable(model, detail);
   // OpenRouter answers 404 to an image that no route takes, and OpenAI to reasoning that it has not stored.
   if (status === 404 && !/\bimage input|\brs_/.test(detail)) {
     const message = `${model.provider} does not know the model "${model.id}", or its address is wrong (${detail}).`;
     return new RemediableError(message, "choose-model");
   }
   return new RequestRefused(name, detail, status);
+}
+
+/** For a request that will not be repeated. */
+export async function explainFailure(failed: Attempt, endpoint: Endpoint): Promise<RemediableError> {
+  await hideKey(failed.message, endpoint);
+  return explain(failed, endpoint);
 }
 
 const wordsOf = ({ message, response }: Attempt): string => response?.refusal ?? message.errorMessage ?? "";

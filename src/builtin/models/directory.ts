@@ -14,6 +14,7 @@ import type { Rates, Tokens } from "../../fusion/model/usage.ts";
 import { RemediableError } from "../failure.ts";
 import { type Catalog, type CatalogProvider, EDITOR_PROVIDER, type ModelAccess } from "../protocol.ts";
 import { defaultModel, PI_PROVIDERS } from "./defaults.ts";
+import { discoverServers } from "./local-servers.ts";
 import { withCacheLifetime } from "./oddities.ts";
 import { configuredProvider, type ModelConfig, piProvider } from "./providers.ts";
 
@@ -52,6 +53,17 @@ function listedRates(cost: ModelCost): Rates {
   return { ...flat(cost), ...(tiers && { tiers }) };
 }
 
+/** A sentence on a server that is already up, for a user who has no provider. */
+async function offerOfLocalServer(): Promise<string> {
+  const [offer = ""] = (await discoverServers()).flatMap(({ kind, baseUrl, models }) =>
+    models
+      .filter(({ remote }) => !remote)
+      .map(({ id }) => JSON.stringify({ local: { baseUrl, models: [{ id }] } }))
+      .map((entry) => ` ${kind.name} is running on this machine. This setting uses it: "fusion.providers": ${entry}`),
+  );
+  return offer;
+}
+
 /** Finds models among Pi's providers and the user's own. It contacts none of them. */
 export class ModelDirectory {
   private access: ModelAccess;
@@ -76,7 +88,7 @@ export class ModelDirectory {
     const endpoint = name === null ? await this.findDefault(role) : await this.findNamed(name);
     if (endpoint) return endpoint;
     throw new RemediableError(
-      'No model provider is set up. Run "Fusion: Set Up Provider", put a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY in the environment, or add a local server to fusion.providers.',
+      `No model provider is set up. Run "Fusion: Set Up Provider", put a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY in the environment, or add a local server to fusion.providers.${await offerOfLocalServer()}`,
       "set-up-provider",
     );
   }

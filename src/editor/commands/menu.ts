@@ -47,6 +47,7 @@ export async function showMenu(editor: WindowEditor): Promise<void> {
     separator(""),
     item("shield", "Manage Permission Rules", "fusion.permissionRules"),
     item("gear", "Open Settings", "fusion.openSettings"),
+    item("pulse", "Check Set-Up", "fusion.doctor"),
     item("output", "Show Log", "fusion.showLog"),
   ];
   const picked = await vscode.window.showQuickPick(items, { title: "Fusion" });

@@ -1,10 +1,19 @@
 import { z } from "zod";
-import { inspectServer, isFree } from "../../builtin/models/local-servers.ts";
+import {
+  discoverServers,
+  inspectServer,
+  isFree,
+  type LocalServer,
+  usualPorts,
+} from "../../builtin/models/local-servers.ts";
 import { isChatModel } from "../../builtin/models/server-kinds.ts";
 import type { ProviderConfig } from "../../fusion/model/settings.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
+import { unlessAborted } from "../../fusion/util/promises.ts";
 
 const TIMEOUT_MS = 10_000;
+/** Some other program may hold one of the ports and never answer, and the user is waiting. */
+const DISCOVERY_MS = 1500;
 
 const size = z.int().positive().optional().catch(undefined);
 /** Gateways each have their own name for the context window. */
@@ -15,6 +24,13 @@ const listSchema = z.object({
 });
 
 export type ServerModels = NonNullable<ProviderConfig["models"]>;
+
+/** The servers on this machine that have a model to offer. */
+export async function runningServers(): Promise<LocalServer[]> {
+  const late = AbortSignal.timeout(DISCOVERY_MS);
+  const found = await Promise.all(usualPorts().map((port) => unlessAborted(discoverServers([port]), late)));
+  return found.flatMap((servers = []) => servers).filter(({ models }) => models.length > 0);
+}
 
 /** The base address of an OpenAI-compatible server, from however much of it the user typed. */
 export function toBaseUrl(typed: string): string | undefined {

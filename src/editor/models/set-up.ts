@@ -1,141 +1,157 @@
 import * as vscode from "vscode";
-import { type Catalog, type CatalogProvider, EDITOR_PROVIDER } from "../../builtin/protocol.ts";
-import type { Role } from "../../fusion/model/roles.ts";
-import { ROLES } from "../../fusion/model/roles.ts";
-import type { ProviderConfig } from "../../fusion/model/settings.ts";
+import type { LocalServer } from "../../builtin/models/local-servers.ts";
+import { type Catalog, EDITOR_PROVIDER } from "../../builtin/protocol.ts";
+import { ROLES, type Role } from "../../fusion/model/roles.ts";
 import type { Editor } from "../context.ts";
 import { withoutMarkup } from "../text.ts";
 import { sourcesOf } from "./access.ts";
-import { listServerModels, toBaseUrl } from "./server-models.ts";
+import { addKey, alsoNeeded } from "./keys.ts";
+import { ServerSetUp } from "./local-server.ts";
+import { chooseStep, type Step, section } from "./prompts.ts";
+import { runningServers } from "./server-models.ts";
 import { signIn } from "./sign-in.ts";
 import { SUBSCRIPTIONS } from "./subscriptions.ts";
 
-const TITLE = "Set Up Provider";
+const PAIR = { label: "$(organization) Cloud lead, free local sidekick", description: "the cheapest pair" };
 
-interface Step extends vscode.QuickPickItem {
-  run?(): Promise<void>;
+const catalogOf = async (editor: Editor): Promise<Catalog> => (await editor.host()).agents.catalog();
+
+/** A provider's name, and the model that each role would get from it. */
+async function offerOf(editor: Editor, id: string): Promise<{ name: string; pair: Record<Role, string> }> {
+  const provider = (await catalogOf(editor)).providers.find((provider) => provider.id === id);
+  if (provider?.ready && provider.defaults) return { name: provider.name, pair: provider.defaults };
+  throw new Error(`The key is stored, but ${provider?.name ?? id} also needs ${alsoNeeded(id)}.`);
 }
 
-function section(label: string, steps: Step[]): Step[] {
-  return steps.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...steps] : [];
+/** The model of each role that the built-in agent has. */
+async function modelsInUse(editor: Editor): Promise<[Role, string][]> {
+  const [{ defaults }, { settings }] = await Promise.all([catalogOf(editor), editor.chat()]);
+  const builtin = ROLES.filter((role) => settings[`${role}.agent`] === "builtin");
+  return builtin.map((role) => [role, settings[`${role}.model`] ?? defaults?.[role] ?? "no model"]);
 }
 
-async function askForKey(name: string): Promise<string | undefined> {
-  const key = await vscode.window.showInputBox({
-    title: TITLE,
-    prompt: `API key for ${withoutMarkup(name)}. It is kept in the editor's secret storage.`,
-    password: true,
-    ignoreFocusOut: true,
-    validateInput: (typed) =>
-      /^[\x21-\x7e]+$/.test(typed.trim()) ? undefined : "Paste the key alone, without spaces.",
-  });
-  return key?.trim();
-}
+const describeUse = (inUse: [Role, string][]): string =>
+  inUse.map(([role, model]) => ` The ${role} uses ${model}.`).join("");
 
 /** Says which models the built-in agent now runs on, or offers to move it to the provider that was just set up. */
 async function finish(editor: Editor, id: string): Promise<void> {
-  const [{ providers, defaults }, chat] = await Promise.all([(await editor.host()).agents.catalog(), editor.chat()]);
-  const provider = providers.find((provider) => provider.id === id);
-  const pair = provider?.ready && provider.defaults;
-  if (!pair) {
-    const missing = id.startsWith("cloudflare") ? "its account's ids in the environment" : "models in fusion.providers";
-    throw new Error(`The key is stored, but ${provider?.name ?? id} also needs ${missing}.`);
-  }
-  const builtin = ROLES.filter((role) => chat.settings[`${role}.agent`] === "builtin");
-  const modelOf = (role: Role): string => chat.settings[`${role}.model`] ?? defaults?.[role] ?? "no model";
-  const elsewhere = builtin.filter((role) => !modelOf(role).startsWith(`${id}/`));
-  const uses = builtin.map((role) => ` The ${role} uses ${modelOf(role)}.`).join("");
-  const actions = elsewhere.length > 0 ? [`Use ${withoutMarkup(provider.name)}`] : [];
+  const [{ name, pair }, inUse] = await Promise.all([offerOf(editor, id), modelsInUse(editor)]);
+  const elsewhere = inUse.filter(([, model]) => !model.startsWith(`${id}/`));
+  const actions = elsewhere.length > 0 ? [`Use ${withoutMarkup(name)}`] : [];
   const offer = async (): Promise<void> => {
-    if (!(await vscode.window.showInformationMessage(withoutMarkup(`${provider.name} is set up.${uses}`), ...actions)))
-      return;
-    for (const role of elsewhere) await (await editor.chat()).change(`${role}.model`, pair[role]);
+    const message = withoutMarkup(`${name} is set up.${describeUse(inUse)}`);
+    if (!(await vscode.window.showInformationMessage(message, ...actions))) return;
+    for (const [role] of elsewhere) await (await editor.chat()).change(`${role}.model`, pair[role]);
   };
   // The command is over once the provider is stored, whether or not the message is ever answered.
   offer().catch((error) => editor.report(error));
 }
 
-async function addKey(editor: Editor, { id, name }: CatalogProvider): Promise<void> {
-  const key = await askForKey(name);
-  if (!key) return;
-  await sourcesOf(editor).credentials.set(id, { type: "api_key", key });
-  await finish(editor, id);
-}
-
-/** The same address keeps its name; a new one never takes over another's name, and with it that server's key. */
-function nameFor(baseUrl: string, providers: Record<string, ProviderConfig>, taken: string[]): string {
-  const same = Object.keys(providers).find((name) => providers[name]?.baseUrl === baseUrl);
-  let name = "local";
-  for (let count = 2; name in providers || taken.includes(name); count++) name = `local-${count}`;
-  return same ?? name;
-}
-
-async function addServer(editor: Editor): Promise<void> {
-  const typed = await vscode.window.showInputBox({
-    title: TITLE,
-    prompt: "The address of a server with an OpenAI-compatible API",
-    placeHolder: "http://localhost:11434/v1",
-    ignoreFocusOut: true,
-    validateInput: (typed) => (toBaseUrl(typed) ? undefined : "Give an http or https address, without a password."),
-  });
-  const baseUrl = typed && toBaseUrl(typed);
-  if (!baseUrl) return;
-  let key: string | undefined;
-  let models = await listServerModels(baseUrl);
-  if (models === "needs-key") {
-    key = await askForKey(baseUrl);
-    if (!key) return;
-    models = await listServerModels(baseUrl, key);
-    if (models === "needs-key") throw new Error(`${baseUrl} refused that key.`);
-  }
-  const items = models.map((model) => ({ label: withoutMarkup(model.id), model }));
-  const pick = async (role: Role): Promise<(typeof items)[number] | undefined> =>
-    items.length === 1
-      ? items[0]
-      : vscode.window.showQuickPick(items, { title: TITLE, placeHolder: `The ${role}'s model`, ignoreFocusOut: true });
-  const lead = await pick("lead");
-  const sidekick = lead && (await pick("sidekick"));
-  if (!lead || !sidekick) return;
-
+/** The ways to a provider by a key or a sign-in. `next` is given the provider once that is stored. */
+async function cloudSteps<Result>(
+  editor: Editor,
+  next: (id: string) => Promise<Result>,
+  except?: string,
+): Promise<Step<Result | undefined>[]> {
   const { credentials } = sourcesOf(editor);
-  const settings = vscode.workspace.getConfiguration("fusion");
-  const providers = settings.get<Record<string, ProviderConfig>>("providers") ?? {};
-  const name = nameFor(baseUrl, providers, [...(await credentials.all()).keys()]);
-  // What the user wrote about a model, such as its prices, stays.
-  const listed = models.map((model) => ({ ...model, ...providers[name]?.models?.find(({ id }) => id === model.id) }));
-  if (key) await credentials.set(name, { type: "api_key", key });
-  const provider = { api: "openai-completions", ...providers[name], baseUrl, models: listed };
-  await settings.update("providers", { ...providers, [name]: provider }, vscode.ConfigurationTarget.Global);
-  const chat = await editor.chat();
-  for (const [role, { model }] of [
-    ["lead", lead],
-    ["sidekick", sidekick],
-  ] as const) {
-    if (chat.settings[`${role}.agent`] === "builtin") await chat.change(`${role}.model`, `${name}/${model.id}`);
-  }
-  await finish(editor, name);
-}
-
-async function stepsFor(editor: Editor, { providers }: Catalog): Promise<Step[]> {
-  const { credentials } = sourcesOf(editor);
-  const stored = await credentials.all();
+  const [{ providers }, stored] = await Promise.all([catalogOf(editor), credentials.all()]);
   const keys = providers
-    .filter(({ takesKey }) => takesKey)
+    .filter(({ id, takesKey }) => takesKey && id !== except)
     .map((provider) => ({
       label: withoutMarkup(provider.name),
       description: stored.get(provider.id)?.type === "api_key" ? "stored" : provider.ready ? "ready" : undefined,
-      run: () => addKey(editor, provider),
+      run: async () => ((await addKey(editor, provider)) ? next(provider.id) : undefined),
     }));
   const subscriptions = Object.entries(SUBSCRIPTIONS).map(([id, subscription]) => ({
     label: `$(account) ${subscription.label}`,
     description: stored.get(id)?.type === "oauth" ? "signed in" : "sign in",
     async run() {
       const credential = await signIn(editor, subscription);
-      if (!credential) return;
+      if (!credential) return undefined;
       await credentials.set(id, credential);
-      await finish(editor, id);
+      return next(id);
     },
   }));
+  return [...section("API key", keys), ...section("Subscription", subscriptions)];
+}
+
+async function useForBoth(editor: Editor, server: ServerSetUp | undefined): Promise<void> {
+  const chosen = await server?.chooseModels([...ROLES]);
+  if (!server || !chosen) return;
+  await server.save();
+  for (const [role] of await modelsInUse(editor)) await (await editor.chat()).change(`${role}.model`, chosen[role]);
+  await finish(editor, server.name);
+}
+
+/** The lead's model, or `null` to keep the outside agent that leads. */
+async function chooseCloudLead(editor: Editor, local: string): Promise<string | null | undefined> {
+  const [{ providers }, { settings }] = await Promise.all([catalogOf(editor), editor.chat()]);
+  const isOutside = settings["lead.agent"] !== "builtin";
+  const leads = providers
+    .filter(({ id, ready, models }) => ready && id !== local && models.some(({ rates }) => rates?.output !== 0))
+    .flatMap(({ id, defaults }) =>
+      settings["lead.model"]?.startsWith(`${id}/`) ? settings["lead.model"] : (defaults?.lead ?? []),
+    );
+  const ready: Step<string | null | undefined>[] = [
+    ...(isOutside ? [{ label: withoutMarkup(`Keep ${settings["lead.agent"]}`), run: async () => null }] : []),
+    ...leads.map((model) => ({ label: withoutMarkup(model), run: async () => model })),
+  ];
+  const others = await cloudSteps(editor, async (id) => (await offerOf(editor, id)).pair.lead, local);
+  return chooseStep("The lead's provider", [...section("Ready", ready), ...others]);
+}
+
+async function useAsSidekick(editor: Editor, server: ServerSetUp | undefined): Promise<void> {
+  const chosen = await server?.chooseModels(["sidekick"]);
+  const lead = server && chosen && (await chooseCloudLead(editor, server.name));
+  if (!server || !chosen || lead === undefined) return;
+  await server.save();
+  const chat = await editor.chat();
+  // The lead's model is always written down: left empty, it would now be one of the server's.
+  for (const [role, model] of [
+    ["lead", lead],
+    ["sidekick", chosen.sidekick],
+  ] as const) {
+    if (!model) continue;
+    if (chat.settings[`${role}.agent`] !== "builtin") await chat.change(`${role}.agent`, "builtin");
+    await chat.change(`${role}.model`, model);
+  }
+  if (!chat.settings.enabled) await chat.change("enabled", true);
+  void vscode.window.showInformationMessage(
+    withoutMarkup(`The pair is set up.${describeUse(await modelsInUse(editor))}`),
+  );
+}
+
+function serverItem({ kind, baseUrl, models }: LocalServer): vscode.QuickPickItem {
+  const description = `${new URL(baseUrl).host} · ${models.map(({ id }) => id).join(", ")}`;
+  return { label: `$(vm-running) ${kind.name}`, description: withoutMarkup(description) };
+}
+
+async function useRunning(editor: Editor, { kind, baseUrl }: LocalServer): Promise<void> {
+  const server = await ServerSetUp.at(editor, baseUrl);
+  await chooseStep(`What should ${kind.name} do?`, [
+    { ...PAIR, run: () => useAsSidekick(editor, server) },
+    { label: "$(server) Both roles", description: "no key needed", run: () => useForBoth(editor, server) },
+  ]);
+}
+
+async function setUpPair(editor: Editor, running: LocalServer[]): Promise<void> {
+  const ask = (): Promise<ServerSetUp | undefined> => ServerSetUp.ask(editor);
+  const steps = running.map((server) => ({ ...serverItem(server), run: () => ServerSetUp.at(editor, server.baseUrl) }));
+  const another = { label: "$(server) Another address", run: ask };
+  await useAsSidekick(
+    editor,
+    await (running.length > 0 ? chooseStep("The sidekick's server", [...steps, another]) : ask()),
+  );
+}
+
+async function firstSteps(editor: Editor): Promise<Step[]> {
+  const { credentials } = sourcesOf(editor);
+  const [{ providers }, stored, running, cloud] = await Promise.all([
+    catalogOf(editor),
+    credentials.all(),
+    runningServers(),
+    cloudSteps(editor, (id) => finish(editor, id)),
+  ]);
   const removals = [...stored].map(([id, { type }]) => {
     const name = withoutMarkup(providers.find((provider) => provider.id === id)?.name ?? id);
     const label = type === "oauth" ? `$(sign-out) Sign out of ${name}` : `$(trash) Remove the key for ${name}`;
@@ -151,23 +167,22 @@ async function stepsFor(editor: Editor, { providers }: Catalog): Promise<Step[]>
   const server = {
     label: "$(server) Local server",
     description: "Ollama, LM Studio, llama.cpp, vLLM…",
-    run: () => addServer(editor),
+    run: async () => useForBoth(editor, await ServerSetUp.ask(editor)),
   };
+  const found = running.map((server) => ({ ...serverItem(server), run: () => useRunning(editor, server) }));
   return [
+    ...section("Running now", found),
     ...section("No key needed", [server, ...own]),
-    ...section("API key", keys),
-    ...section("Subscription", subscriptions),
+    ...section("Two providers", [{ ...PAIR, run: () => setUpPair(editor, running) }]),
+    ...cloud,
     ...section("Remove", removals),
   ];
 }
 
-export async function setUpProvider(editor: Editor): Promise<void> {
+/** `offered` is the address of a running server that the user has already chosen. */
+export async function setUpProvider(editor: Editor, offered?: unknown): Promise<void> {
   sourcesOf(editor).editorModels.forget();
-  const steps = editor.host().then(async (host) => stepsFor(editor, await host.agents.catalog()));
-  const step = await vscode.window.showQuickPick(steps, {
-    title: TITLE,
-    placeHolder: "Where should the built-in agent get its models?",
-    matchOnDescription: true,
-  });
-  await step?.run?.();
+  const server = offered ? (await runningServers()).find(({ baseUrl }) => baseUrl === offered) : undefined;
+  if (server) await useRunning(editor, server);
+  else await chooseStep("Where should the built-in agent get its models?", firstSteps(editor));
 }

@@ -126,7 +126,7 @@ export class ViewSession {
   async #watchReadiness(): Promise<void> {
     const { watchReadiness } = await import("../models/readiness.ts");
     if (this.#isDisposed) return;
-    this.#subscriptions.push(watchReadiness(this.#editor, (providerReady) => this.#note({ providerReady })));
+    this.#subscriptions.push(watchReadiness(this.#editor, (found) => this.#note(found)));
   }
 
   #addToDraft(draft: Draft, isCopy = false): void {

@@ -5,10 +5,28 @@ import { runCommand } from "../host.ts";
 import { isChat, surroundings, watchChat } from "../store.ts";
 
 function SetUp(): VNode {
+  const servers = surroundings.value.localServers ?? [];
+  const names = [...new Set(servers.map(({ name }) => name))];
   return (
     <div class="set-up">
-      <p>To begin, give Fusion a provider's API key or the address of a local server.</p>
-      <Button label="Set Up Provider" look="primary" onClick={() => runCommand("setUpProvider")} />
+      <p>
+        {servers.length > 0
+          ? `${new Intl.ListFormat("en").format(names)} ${names.length > 1 ? "are" : "is"} running on this machine. A local model is free: use it for the sidekick, or for both roles.`
+          : "To begin, give Fusion a provider's API key or the address of a local server."}
+      </p>
+      {servers.map(({ name, baseUrl }, place) => (
+        <Button
+          key={baseUrl}
+          label={`Use ${name}${names.length < servers.length ? ` on Port ${new URL(baseUrl).port}` : ""}`}
+          look={place === 0 ? "primary" : "secondary"}
+          onClick={() => runCommand("setUpProvider", { id: baseUrl })}
+        />
+      ))}
+      <Button
+        label="Set Up Provider"
+        look={servers.length > 0 ? "secondary" : "primary"}
+        onClick={() => runCommand("setUpProvider")}
+      />
       <Button label="Use an Installed Agent" look="secondary" onClick={() => runCommand("chooseLead")} />
     </div>
   );

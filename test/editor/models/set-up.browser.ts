@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { startEditor } from "../../support/editor/index.ts";
+import { asLocalServer } from "../../support/model/local-server.ts";
 import { startModelServer } from "../../support/model/server.ts";
 import { once } from "../../support/once.ts";
 import { readFiles, tempDir } from "../../support/temp.ts";
@@ -17,7 +18,7 @@ const modelExtension = () =>
       engines: { vscode: "^1.105.0" },
       main: "main.js",
       contributes: {
-        languageModelChatProviders: [{ vendor: "test", displayName: "Test" }],
+        languageModelChatProviders: ["claude-code", "test"].map((vendor) => ({ vendor, displayName: vendor })),
         commands: [{ command: "test.addModels", title: "Add Test Models" }],
       },
     }),
@@ -33,6 +34,17 @@ const modelExtension = () =>
           await vscode.lm.selectChatModels({ vendor: "test" });
           vscode.window.showInformationMessage("Models added");
         });
+        vscode.lm.registerLanguageModelChatProvider("claude-code", {
+          onDidChangeLanguageModelChatInformation: changed.event,
+          provideLanguageModelChatInformation: () => (ids.length ? ["opus", "haiku"].map(describe) : []),
+          provideTokenCount: async () => 1,
+          async provideLanguageModelChatResponse() {},
+        });
+        const failures = {
+          "Slow down": Object.assign(new Error("Wait a moment."), { name: "ChatRateLimited" }),
+          "Hold on": vscode.LanguageModelError.Blocked("Quota exceeded for now."),
+          "Too much": new Error("Message exceeds token limit."),
+        };
         vscode.lm.registerLanguageModelChatProvider("test", {
           onDidChangeLanguageModelChatInformation: changed.event,
           provideLanguageModelChatInformation: () => ids.map(describe),
@@ -42,6 +54,12 @@ const modelExtension = () =>
             const say = (text) => progress.report(new vscode.LanguageModelTextPart(text));
             const call = (name, input) => progress.report(new vscode.LanguageModelToolCallPart("c1", tools.find((tool) => tool.name.endsWith(name)).name, input));
             if (last.callId) return say(model.id + " got " + /the secret word/.exec(last.content[0].value));
+            const asked = messages.at(-1).content.at(-1).value.trim();
+            const trouble = Object.keys(failures).find((words) => asked.endsWith(words));
+            const failure = failures[trouble];
+            if (failure) { failures[trouble] = null; throw failure; }
+            if (trouble) return say("Got past: " + trouble);
+            if (/summar/i.test(asked)) return say("A summary.");
             if (last.value.includes("Refuse")) throw new Error("The quota is used up");
             if (model.id === "b-pro") call("__sidekick", { message: "Read word.txt" });
             else call("read", { path: "word.txt" });
@@ -125,7 +143,50 @@ describe("Set Up Provider", function () {
     await waitFor(() => editor.settings()["fusion.sidekick.model"] === "vscode/test/a-mini");
     await editor.send("What is the word?");
     await editor.see("b-pro got the secret word");
+    assert.equal(editor.settings()["fusion.lead.model"], "vscode/test/b-pro");
+    for (const trouble of ["Slow down", "Hold on", "Too much"]) {
+      await editor.send(trouble);
+      await editor.see(`Got past: ${trouble}`);
+    }
+    await editor.see("The context overflowed, so it was compacted");
     await editor.send("Refuse");
     await editor.see(/The quota is used up/);
+  });
+
+  it("stays open for a wrong address, a wrong key and too small a window, and stores nothing before it works", async () => {
+    const ollama = { kind: "Ollama", model: "coder", window: 4096 };
+    const refusal = { fault: { kind: "status", status: 401, message: "Invalid API Key" } };
+    const script = ({ headers }) => (headers.authorization === `Bearer ${KEY}` ? "Hi." : refusal);
+    const [server, gone] = [
+      await startModelServer(script, { route: asLocalServer(ollama) }),
+      await startModelServer(script),
+    ];
+    const stored = () =>
+      Object.values(editor.settings()["fusion.providers"]).find(({ baseUrl }) => baseUrl === `${server.url}/v1`);
+    await gone.close();
+    try {
+      await choose("Local server");
+      await editor.input("The address of a server", gone.url);
+      await editor.input("Is the server running?", server.url);
+      for (const role of ["lead", "sidekick"]) {
+        await editor.quickInput.getByPlaceholder(`The ${role}'s model`).waitFor();
+        await editor.pick("coder");
+      }
+      await editor.page.getByText(/4,096 tokens.*OLLAMA_CONTEXT_LENGTH/).waitFor();
+      await editor.screenshot("small-window");
+      ollama.window = 65_536;
+      await editor.confirm("Try Again");
+      await editor.input("API key for", "wrong-key");
+      await editor.quickInput.getByText("Invalid API Key").waitFor();
+      assert.equal(stored(), undefined);
+      await editor.input("Invalid API Key", KEY);
+      await editor.notification(/The sidekick uses local(-2)?\/coder/);
+      assert.deepEqual((await waitFor(stored)).models, [
+        { id: "coder:latest", cost: { input: 0, output: 0 } },
+        { id: "big:cloud" },
+      ]);
+    } finally {
+      await server.close();
+    }
   });
 });
