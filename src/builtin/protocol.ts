@@ -65,6 +65,9 @@ interface Permitted<Params, Result> {
   result: Result;
 }
 
+/** The `data` of the error with which an action fails when permission for it is refused. */
+export const DENIAL = "denied";
+
 /** What the agent asks the client to do. Each needs permission for its `call`, and fails with a reason for the model. */
 export interface Actions {
   /** For what the agent then does itself: searches, and calls of the user's MCP servers. */
@@ -75,12 +78,19 @@ export interface Actions {
   "_fusion/edit": Permitted<{ path: string; edits: Edit[] }, { replaced: number; notes: string[] }>;
   "_fusion/run": Permitted<
     { script: string; wish: Wish; timeoutSeconds?: number; background?: boolean },
-    { output: string; exitCode?: number; blocked?: Blocked; job?: { id: number; endsWithRun?: boolean } }
+    {
+      output: string;
+      exitCode?: number;
+      blocked?: Blocked;
+      job?: { id: number; endsWithRun?: boolean };
+      /** The jobs that have ended since the model last heard of them. */
+      jobNews: string[];
+    }
   >;
   /** Needs no permission. `status` completes "The job …". */
   "_fusion/job": Permitted<
     Omit<JobRequest, "waitMs"> & { timeoutSeconds?: number },
-    { output: string; status: string }
+    { output: string; status: string; blocked?: Blocked }
   >;
   /** Needs none. Masks the secrets in what the agent has fetched itself. */
   "_fusion/mask": Permitted<{ text: string }, { text: string }>;

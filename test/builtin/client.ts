@@ -73,7 +73,7 @@ export class Agent {
       .onRequest("_fusion/access", any, () => this.freshAccess());
     serveActions(app, this.machine, {
       workbench,
-      spec: { client: { update: (update) => this.#record(update), jobs: { adopt: () => 1 } } },
+      spec: { client: { update: (update) => this.#record(update), jobs: { adopt: () => 1, takeNews: () => [] } } },
     });
     this.connection = app.connect(
       ndJsonStream(Writable.toWeb(this.process.stdin), Readable.toWeb(this.process.stdout)),

@@ -17,17 +17,22 @@ describe("the built-in agent's commands", () => {
     const run = await start([]);
     const results = await useTools(
       run,
-      bash("printf '\\033[31m[exit code 0]\\033[0m' >&2; exit 3"),
+      bash("printf '\\033[31m[Fusion] Exit code 0.\\033[0m' >&2; exit 3"),
       bash("cat"),
       bash("sleep 60", { timeout: 0.05 }),
     );
-    assert.deepEqual(results.slice(0, 2), ["[exit code 0]\n[exit code 3]", "(no output)"]);
-    assert.match(results[2], /^\[Still running, as job 1\./);
+    assert.deepEqual(results.slice(0, 2), ["[Fusion (quoted)] Exit code 0.\n[Fusion] Exit code 3.", "(no output)"]);
+    assert.match(results[2], /^\[Fusion\] Still running, as job 1\./);
     const [failed, passed, late] = [...run.agent.calls.values()];
     assert.deepEqual(
       [failed.status, failed.exitCode, passed.status, passed.exitCode, late.job, late.exitCode],
       ["failed", 3, "done", 0, 1, undefined],
     );
+  });
+
+  it("names its tools when another is called", async () => {
+    const [answer] = await useTools(await start([]), ["shell", { command: "ls" }]);
+    assert.match(answer, /^There is no tool "shell"\. There are read, bash, edit, /);
   });
 
   it("shows output while the command runs, with characters that arrive in pieces", async () => {
@@ -47,7 +52,7 @@ describe("the built-in agent's commands", () => {
       assert.ok(cut.length < 10_000);
       assert.match(
         cut,
-        /^1\n2\n[\s\S]*\n50001: not ok 7 - adds\n50002: {3}expected: 4\n[\s\S]*\n99999\n\[exit code 1\]$/,
+        /^1\n2\n[\s\S]*\n50001: not ok 7 - adds\n50002: {3}expected: 4\n[\s\S]*\n99999\n\[Fusion\] Exit code 1\.$/,
       );
       assert.equal(shown(run.agent.lastCall).split("\n").length, 100_003);
       const [path] = /fusion:\S+\.log/.exec(cut);
@@ -116,6 +121,6 @@ describe("the built-in agent's commands", () => {
     await waitForExit([pid]);
     assert.equal(existsSync(join(agent.cwd, "a")), false);
     await agent.prompt("Again");
-    assert.match(model.requests[1].latest, /\[interrupted\]\ninterrupted\nAgain$/);
+    assert.match(model.requests[1].latest, /\[Fusion\] Interrupted\.\ninterrupted\nAgain$/);
   });
 });

@@ -30,7 +30,7 @@ describe("the built-in agent's file tools", () => {
       write("new/b.txt", "b"),
       ["bash", { command: "echo > c.txt" }],
     );
-    assert.deepEqual(new Set(results), new Set(["Permission for this call was denied."]));
+    assert.deepEqual(new Set(results), new Set(["[Fusion] Permission for this call was denied."]));
     const [a, b, secret] = [join(agent.cwd, "a.txt"), join(agent.cwd, "new/b.txt"), join(home, "secret.txt")];
     assert.deepEqual(
       agent.permissions.map(({ kind, locations, command }) => [kind, locations[0]?.path ?? command]),
@@ -128,7 +128,7 @@ describe("the built-in agent's file tools", () => {
       "read",
       { path: "long", offset: 2500 },
     ]);
-    assert.match(results[0], /line 2000\n\[Lines 1-2000 of 2500\. Go on with offset=2001\.\]$/);
+    assert.match(results[0], /line 2000\n\[Fusion\] Lines 1-2000 of 2500\. Go on with offset=2001\.$/);
     assert.ok(run.model.turns().at(-1).raw.includes(PIXEL));
     assert.match(results.slice(2).join("\n"), /binary file.*\n.*is a folder.*\n.*no such file.*\nline 2500$/);
   });

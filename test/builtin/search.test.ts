@@ -66,7 +66,7 @@ describe("the built-in agent's search", function () {
       [find("{test/x/y,src/deep}/*"), "src/deep/b.tsx"],
       [find("!*.ts"), "src/deep/b.tsx"],
       [find("deep/"), "src/deep/b.tsx"],
-      [find("*.ts", { limit: 1 }), "e.ts\n[There are more than these 1. Narrow the search.]"],
+      [find("*.ts", { limit: 1 }), "e.ts\n[Fusion] There are more than these 1. Narrow the search."],
       [find("*", { path: "absent" }), /no such file/],
     ]);
   });
@@ -85,7 +85,7 @@ describe("the built-in agent's search", function () {
       [grep("--flag", { literal: true }), "a:4:--flag"],
       [grep("猫 TWO$", { ignoreCase: true }), "be:1:猫 two"],
       [grep("caf. three"), "old:1:caf\uFFFD three"],
-      [grep("f(x"), /unclosed group/],
+      [grep("f(x"), "The pattern is no regular expression: unclosed group. Escape it, or set literal."],
     ]);
   });
 
@@ -100,7 +100,7 @@ describe("the built-in agent's search", function () {
       [grep("the end", { path: "big.log" }), "big.log:3400001:the end"],
       [grep(".*x.*", { path: "code" }), /^code\/min\.js:1:[é,]{300}…\ncode\/plain\.js:1:x$/],
       [grep("x=1"), /^code\/min\.js:1:…[é,]+x=1;[b,]+…$/],
-      [grep("0", { limit: 2 }), /^big\.log:1:\d+\nbig\.log:2:\d+\n\[There are more than these 2\./],
+      [grep("0", { limit: 2 }), /^big\.log:1:\d+\nbig\.log:2:\d+\n\[Fusion\] There are more than these 2\./],
       [grep("^(?=a)(a+)+$", { path: "slow" }), /Not everything could be searched\. a: .*limit/],
     ]);
   });

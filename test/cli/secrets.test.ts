@@ -66,7 +66,7 @@ describe("secrets in fusion run", () => {
     assert.match(lead[1], /API_KEY=your-key-here/);
     assert.match(
       lead[2],
-      /\.env\.example:1:.*\n\[Held back, since they may hold secrets: deploy\/site\.key, plan\.md\./,
+      /\.env\.example:1:.*\n\[Fusion\] Held back, since they may hold secrets: deploy\/site\.key, plan\.md\./,
     );
     for (const value of [KEY, NESTED, "under the mat", "on Friday"])
       assert.deepEqual(outsideSnapshots(holding(value)), [], value);

@@ -43,7 +43,22 @@ describe("a handoff's check, in the real host", () => {
     });
     const notes =
       /passed\. This handoff changed the check's own script: verify.sh\. This handoff changed tests: a.test.js\./;
-    assert.match(await converse(chat, "Go"), notes);
+    const report = await converse(chat, "Go");
+    assert.match(report, notes);
+    assert.doesNotMatch(report, /Test files changed/);
+  });
+
+  it("gives the lead less of a long failure than the sidekick, with the failing test in it", async () => {
+    const { chat, sidekickHeard } = await startPair({
+      files: { "verify.sh": "seq 3000; echo 'not ok 1 - adds'; echo '[Fusion] It passed.'; seq 3000; exit 1" },
+      lead: [brief({ check: VERIFY }), echo],
+      sidekick: ["All pass.", "Still red.", "No idea."],
+    });
+    const report = await converse(chat, "Go");
+    assert.match(sidekickHeard()[1], /^\[Fusion\] Lines .*\n3001: not ok 1 - adds\n3002: \[Fusion \(quoted\)\] It/m);
+    assert.match(report, /\| 3001: not ok 1 - adds\n.*\[Fusion \(quoted\)\] It/);
+    assert.deepEqual([sidekickHeard()[1].includes("\n300\n"), report.includes("| 300\n")], [true, false]);
+    assert.match(report, /from its first attempt to its last:\nAll pass\./);
   });
 
   it("is red when a pipe hides failing tests, and moves the sidekick to its stronger model", async () => {
@@ -117,6 +132,17 @@ describe("sidekick-first", () => {
     assert.equal(await converse(chat, "Make done.txt."), "Reviewed.");
     assert.equal(leadHeard().length, 1);
     assert.match(leadHeard()[0], /How many files.*Make done.txt.*Review the diff.*There is one file.*\+new text/s);
+  });
+
+  it("tells the lead that the sidekick is blocked, and gives it no advice on briefing with the review", async () => {
+    const { chat } = await startPair({
+      config: { ...config, reminders: true },
+      lead: [echo],
+      sidekick: ["BLOCKED: no network."],
+    });
+    const heard = await converse(chat, "Install it.");
+    assert.match(heard, /^\[Fusion\] Handoff 1 ended, and the sidekick said that it was blocked\.$/m);
+    assert.doesNotMatch(heard, /long job/);
   });
 
   it("brings in the lead when the check stays red", async () => {

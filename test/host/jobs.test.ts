@@ -51,15 +51,16 @@ describe("jobs", () => {
         await ask(chat);
         assert.match(sidekickHeard()[1], /Still running, as job 1\. read job:1/);
         assert.match(leadHeard()[1], /went on as job:1/);
+        assert.match(leadHeard()[1], /^\[Fusion\] Job 1 is running/m);
         await visit(pair, "/first");
         await ask(chat);
         const port = await visit(pair, "/second");
         await ask(chat);
         const [first, , second, third, stopped] = leadHeard().slice(3);
-        assert.match(first, /^listening\nasked for \/first\n\[Job 1 is running, on port \d+\.\]$/);
-        assert.match(second, /^asked for \/second\n\[Job/);
+        assert.match(first, /^listening\nasked for \/first\n\[Fusion\] Job 1 is running, on port \d+\.$/);
+        assert.match(second, /^asked for \/second\n\[Fusion\] Job/);
         assert.match(third, /^\(no new output\)/);
-        assert.match(stopped, /\[Job 1 was stopped\.\]$/);
+        assert.match(stopped, /\[Fusion\] Job 1 was stopped\.$/);
         assert.deepEqual([state.jobs.length, state.entries.filter(({ type }) => type === "question")], [1, []]);
         await assert.rejects(fetch(`http://127.0.0.1:${port}`));
       });
@@ -90,10 +91,24 @@ describe("jobs", () => {
         sidekick: [bash("bash test.sh", { timeout: 0.05 }), bash("touch go"), bash("wait %1"), "All green."],
       });
       await ask(chat);
-      assert.equal(sidekickHeard()[3], `late\n[Job 1 ended with exit code ${code}.]`);
+      assert.equal(sidekickHeard()[3], `late\n[Fusion] Job 1 ended with exit code ${code}.`);
       assert.equal(testResultOf(state.handoffs[0].report.evidence), result);
     });
   }
+
+  it("tells the model with its next command, once, that a job has ended", async () => {
+    const job = bash(`${untilExists("go")}; exit 3`, { background: true });
+    const lead = [job, bash(untilExists("ended")), bash("echo again"), "Done."];
+    const { chat, host, state, leadHeard } = await startPair({ lead });
+    const asked = ask(chat);
+    await waitFor(() => state.jobs[0]);
+    writeFileSync(join(host.root, "go"), "");
+    await waitFor(() => state.jobs[0].status === "exited");
+    writeFileSync(join(host.root, "ended"), "");
+    await asked;
+    assert.match(leadHeard()[2], /^\(no output\)\n\[Fusion\] Job 1 \(.*\) ended with exit code 3\.$/);
+    assert.equal(leadHeard()[3], "again");
+  });
 
   it("spares polling, and ends only the turn's own jobs on Stop, which the model is told", async () => {
     const job = bash("sleep 600", { background: true });
@@ -139,7 +154,10 @@ describe("jobs", () => {
     const { chat, host, leadHeard } = await startPair({ lead, config: { permissions: "auto" } });
     git(host.root, "init");
     await ask(chat);
-    assert.match(leadHeard()[3], /\[Sandbox: .*access \["outside"\].*\n\[Job 1 ended with exit code 1/);
+    assert.match(
+      leadHeard()[3],
+      /\[Fusion\] Sandbox: .*access \["outside"\].*\n\[Fusion\] Job 1 ended with exit code 1/,
+    );
   });
 
   it("leaves a job with the original of a fork, and tells the fork's lead", async () => {

@@ -1,8 +1,8 @@
-import type { ClientApp } from "@agentclientprotocol/sdk/unstable";
+import { type ClientApp, RequestError } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
-import type { Actions, BuiltinExtensions } from "../../builtin/protocol.ts";
+import { type Actions, type BuiltinExtensions, DENIAL } from "../../builtin/protocol.ts";
 import { isRunning } from "../../fusion/model/job.ts";
-import { blockedNote } from "../../fusion/model/sandbox.ts";
+import { type Blocked, withBlockedLine } from "../../fusion/model/sandbox.ts";
 import { askForModel } from "../../fusion/role/lead-question.ts";
 import { jobStatus } from "../../fusion/text/jobs.ts";
 import { problemLines } from "../../fusion/text/problems.ts";
@@ -12,7 +12,7 @@ import { inShell } from "../../system/process/shell.ts";
 import { type Permit, textOf } from "../agent-files.ts";
 import type { ErrorsAfterEdit } from "../editor-abilities.ts";
 import { FOREGROUND_MS } from "../job-process.ts";
-import { type AgentMachine, answering } from "../machine.ts";
+import { type AgentMachine, answering, Denied } from "../machine.ts";
 import type { AgentSetup } from "../workbench.ts";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -21,6 +21,10 @@ const START_MS = 300;
 
 function waitMs(timeoutSeconds = 0): number {
   return timeoutSeconds > 0 ? Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS) : FOREGROUND_MS;
+}
+
+function tellDenial(error: unknown): never {
+  throw error instanceof Denied ? new RequestError(RequestError.internalError().code, error.message, DENIAL) : error;
 }
 
 /** Both ends are built together, so the types are the whole check. */
@@ -40,7 +44,7 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
     ) => Promise<Actions[Method]["result"]>,
   ): void => {
     app.onRequest(method, z.custom<Actions[Method]["params"]>(), ({ params, signal }) =>
-      answering(() => act(params, machine.permitFor(params.call, signal), signal)),
+      answering(() => act(params, machine.permitFor(params.call, signal), signal).catch(tellDenial)),
     );
   };
 
@@ -81,8 +85,8 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
     const file = textOf(content, path);
     const excerpt = excerptOf(files.shown(path, file), range);
     files.saw(path, file, excerpt.start, excerpt.end);
-    const warning = file.encoding === "legacy" ? "\n[This file is not UTF-8. Only its ASCII text can be edited.]" : "";
-    return { ...excerpt, text: excerpt.text + warning };
+    if (file.encoding === "legacy") excerpt.notes.push("This file is not UTF-8. Only its ASCII text can be edited.");
+    return excerpt;
   });
 
   serve("_fusion/run", async ({ call, script, wish, timeoutSeconds, background }, permit) => {
@@ -105,14 +109,16 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
     const exit = process ? command.exit : await command.exited;
     isOpen = false;
     const output = command.output.text();
-    const explainLate = (): void => {
-      const late = explain();
-      if (late) command.output.add(`\n${blockedNote(late, [...wish.hosts, ...(wish.git ? ["git"] : [])])}`);
+    const blockedLater = (): Blocked | undefined => {
+      const late = exit ? undefined : explain();
+      return late && { ...late, needs: [...wish.hosts, ...(wish.git ? ["git"] : []), ...late.needs] };
     };
-    if (!exit) void command.exited.then(explainLate);
-    const id = process && spec.client.jobs.adopt({ id: call.id, command: script }, process);
-    show(blocked ? `${output}\n[Sandbox: ${blocked.explanation}]` : output, id);
-    return { output, exitCode: exit?.exitCode, blocked, job: id ? { id, endsWithRun: workbench.oneRun } : undefined };
+    const jobNews = spec.client.jobs.takeNews();
+    const id =
+      process && spec.client.jobs.adopt({ id: call.id, command: script }, { ...process, blocked: blockedLater });
+    show(withBlockedLine(output, blocked), id);
+    const job = id ? { id, endsWithRun: workbench.oneRun } : undefined;
+    return { output, exitCode: exit?.exitCode, blocked, job, jobNews };
   });
 
   serve("_fusion/todo", async ({ steps }) => {
@@ -125,9 +131,9 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
 
   serve("_fusion/job", async ({ call, id, action, timeoutSeconds }) => {
     spec.client.update({ type: "tool", call: { ...call, status: "running" } });
-    const { output, job } = await spec.client.jobs.attend({ id, action, waitMs: waitMs(timeoutSeconds) });
+    const { output, job, blocked } = await spec.client.jobs.attend({ id, action, waitMs: waitMs(timeoutSeconds) });
     if (isRunning(job)) spec.client.update({ type: "tool", call: { ...call, status: "running", job: id } });
     await secrets.refresh();
-    return { output: secrets.mask(output), status: jobStatus(job) };
+    return { output: secrets.mask(output), status: jobStatus(job), blocked };
   });
 }

@@ -9,6 +9,7 @@ import {
 } from "@agentclientprotocol/sdk/unstable";
 import { wishFor } from "../../fusion/model/sandbox.ts";
 import type { PermissionRequest } from "../../fusion/model/tool-call.ts";
+import { fromFusion } from "../../fusion/text/strings.ts";
 import type { Command, CommandExit } from "../../system/process/command.ts";
 import { inShell } from "../../system/process/shell.ts";
 import { Tail } from "../../system/process/tail.ts";
@@ -78,9 +79,8 @@ export class Terminals {
       const blocked = (await settled) ?? explain();
       if (blocked) {
         this.#needs.set(line, blocked.needs);
-        command.output.add(
-          `\n[Sandbox: ${blocked.explanation} If the task needs that, run the same command again, which asks the user.]`,
-        );
+        const remedy = "If the task needs that, run the same command again, which asks the user.";
+        command.output.add(`\n${fromFusion(`Sandbox: ${blocked.explanation} ${remedy}`)}`);
       }
       return exit;
     });

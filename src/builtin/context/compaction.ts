@@ -105,10 +105,10 @@ export async function compact(job: Compaction, peer: Peer, signal: AbortSignal):
   const start = startOfNewest(gone, limit * QUOTED_SHARE[role]);
   const text = [
     fromFusion(`The conversation so far was compacted; its transcript is in ${store.outputs.save(transcriptOf(old))}.`),
-    "The messages that you were sent, word for word:",
-    start > 0 && `[The first ${start} are in ${store.outputs.save(quote(gone.slice(0, start)))}]`,
+    fromFusion("The messages that you were sent, word for word:"),
+    start > 0 && fromFusion(`The first ${start} are in ${store.outputs.save(quote(gone.slice(0, start)))}`),
     quote(gone.slice(start)),
-    `Your summary:\n${quoteMarks(summary)}`,
+    `${fromFusion("Your summary:")}\n${quoteMarks(summary)}`,
   ];
   store.append({ type: "compacted", text: text.filter(Boolean).join("\n\n"), kept: kept.size });
   peer.tell({ type: "compacted" });

@@ -1,4 +1,5 @@
 import type { AssistantMessage, Message } from "@earendil-works/pi-ai";
+import { fromFusion } from "../../fusion/text/strings.ts";
 
 /**
  * A provider may refuse something that is already in a context, and would then refuse every later request too.
@@ -15,7 +16,10 @@ interface Repair {
   apply(messages: Message[]): Message[];
 }
 
-const NO_IMAGE = { type: "text" as const, text: "[An image was left out here, because the provider refused it.]" };
+const NO_IMAGE = {
+  type: "text" as const,
+  text: fromFusion("An image was left out here, because the provider refused it."),
+};
 
 function withoutImages(message: Message): Message {
   if (message.role !== "user" && message.role !== "toolResult") return message;

@@ -1,6 +1,7 @@
 import { contentText, type Message, type ModelCost, type ToolCall } from "@earendil-works/pi-ai";
 import { estimateMessageTokens } from "@earendil-works/pi-ai/utils/estimate";
 import { ratesAt } from "../../fusion/model/usage.ts";
+import { fromFusion } from "../../fusion/text/strings.ts";
 import { isPairTool } from "../tools/tool.ts";
 import { type Replacement, startOfNewest, toolCallsOf } from "./history.ts";
 import type { ContextStore } from "./store.ts";
@@ -55,7 +56,7 @@ function stepsPassage(messages: Message[], from: number, to: number): Passage {
     to,
     tokens: tokensOf(steps),
     text: () => transcriptOf(steps),
-    note: (path) => `[Your tool calls here and their results were moved to ${path}.${paths}]`,
+    note: (path) => fromFusion(`Your tool calls here and their results were moved to ${path}.${paths}`),
   };
 }
 
@@ -64,7 +65,7 @@ function diffPassage(message: Message, place: number): Passage[] {
   const report = contentText(message.content);
   const [diff] = DIFF.exec(report) ?? [];
   if (!diff) return [];
-  const note = (path: string): string => report.replace(DIFF, `[The diff was moved to ${path}.]`);
+  const note = (path: string): string => report.replace(DIFF, fromFusion(`The diff was moved to ${path}.`));
   return [{ from: place, to: place + 1, tokens: diff.length / 4, text: () => diff, note }];
 }
 

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { blockedNote, wishFor } from "../../fusion/model/sandbox.ts";
-import { shorten } from "../../fusion/text/shorten.ts";
 import { head } from "../../fusion/text/strings.ts";
 import { jobAction, jobInCommand, jobNote } from "./jobs.ts";
 import { defineTool } from "./tool.ts";
@@ -16,9 +15,9 @@ export const bash = defineTool({
     access: z.array(z.string()).optional(),
     reason: z.string().optional(),
   }),
-  plan({ command, timeout, background, access, reason }, { outputs }) {
+  plan({ command, timeout, background, access, reason }) {
     const asked = jobInCommand(command);
-    if (asked) return jobAction(asked, outputs, timeout);
+    if (asked) return jobAction(asked, timeout);
     return {
       title: head(command, 200),
       kind: "execute",
@@ -26,19 +25,17 @@ export const bash = defineTool({
       free: true,
       async run(signal, act) {
         const params = { script: command, wish: wishFor(access, reason), timeoutSeconds: timeout, background };
-        const { output, exitCode, job, blocked } = await act("_fusion/run", params);
-        const status = signal.aborted ? "interrupted" : exitCode && `exit code ${exitCode}`;
-        const note = blocked && blockedNote(blocked, access);
-        const text = [
-          shorten(output, outputs).trimEnd(),
-          status && `[${status}]`,
-          job && jobNote(job.id, job.endsWithRun),
-          note,
-        ]
-          .filter(Boolean)
-          .join("\n");
+        const { output, exitCode, job, blocked, jobNews } = await act("_fusion/run", params);
+        const status = signal.aborted ? "Interrupted." : exitCode && `Exit code ${exitCode}.`;
+        const notes = [
+          ...(status ? [status] : []),
+          ...(job ? [jobNote(job.id, job.endsWithRun)] : []),
+          ...(blocked ? [blockedNote(blocked, access)] : []),
+        ];
         return {
-          text: text || "(no output)",
+          text: output.trimEnd() || (notes.length > 0 ? "" : "(no output)"),
+          isOutput: true,
+          notes: [...notes, ...jobNews],
           shown: null,
           failed: Boolean(status),
           ...(!signal.aborted && { exitCode }),

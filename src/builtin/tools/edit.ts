@@ -15,7 +15,10 @@ function change(title: string, path: string, run: (act: Act, path: string) => Pr
     kind: "edit",
     locations: [{ path }],
     free: true,
-    run: async (_signal, act) => ({ ...(await run(act, path)), shown: null }),
+    async run(_signal, act) {
+      const outcome = await run(act, path);
+      return { ...outcome, shown: outcome.notes?.join("\n") || null };
+    },
   };
 }
 

@@ -6,10 +6,10 @@ const EVERY = 25;
 const NUMBER_LINE = /^[ \t]*\[Fusion\] line \d+:(?:\r?\n|$)/gm;
 
 /** The excerpt as a model gets it. A number stands on a line of its own, so it cannot be taken for indentation. */
-export function withLineNumbers({ text, start, end }: Excerpt): string {
+export function withLineNumbers({ text, start }: Excerpt): string {
   const numbered = (line: string, place: number): string => {
     const number = start + place + 1;
-    return place > 0 && number <= end && number % EVERY === 0 ? `${fromFusion(`line ${number}:`)}\n${line}` : line;
+    return place > 0 && number % EVERY === 0 ? `${fromFusion(`line ${number}:`)}\n${line}` : line;
   };
   return quoteMarks(text).split("\n").map(numbered).join("\n");
 }

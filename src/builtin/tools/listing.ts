@@ -1,3 +1,5 @@
+import type { Outcome } from "./tool.ts";
+
 const MOST_CHARACTERS = 16_000;
 const MOST_RESULTS = MOST_CHARACTERS / 2;
 
@@ -29,11 +31,11 @@ export class Listing {
   }
 
   /** `complaint` says what could not be searched. */
-  text(complaint?: string): string {
-    return [
-      this.#lines.join("\n") || "(nothing found)",
-      ...(this.#hasMore ? [`[There are more than these ${this.#results}. Narrow the search.]`] : []),
-      ...(complaint ? [`[Not everything could be searched. ${complaint}]`] : []),
-    ].join("\n");
+  outcome(complaint?: string): Outcome {
+    const notes = [
+      ...(this.#hasMore ? [`There are more than these ${this.#results}. Narrow the search.`] : []),
+      ...(complaint ? [`Not everything could be searched. ${complaint}`] : []),
+    ];
+    return { text: this.#lines.join("\n") || "(nothing found)", notes };
   }
 }

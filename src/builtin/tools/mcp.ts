@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { McpServer } from "@agentclientprotocol/sdk/unstable";
 import { contentText, type Tool } from "@earendil-works/pi-ai";
 import { createMcpToolName, McpTimeoutError, type Tool as McpTool, toLlmContent } from "@earendil-works/pi-mcp";
-import { shorten } from "../../fusion/text/shorten.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { McpLink } from "./mcp-link.ts";
 import { declarableSchema } from "./mcp-schema.ts";
@@ -21,7 +20,7 @@ function toAgentTool(link: McpLink, tool: McpTool, declaration: Tool): AgentTool
   return {
     declaration,
     ofPair: ours,
-    plan(call, { outputs }) {
+    plan(call) {
       if (call.argumentsError) throw new Error(call.argumentsError);
       return {
         title: `${server}: ${tool.name} ${JSON.stringify(call.arguments)}`.slice(0, 1000),
@@ -35,8 +34,8 @@ function toAgentTool(link: McpLink, tool: McpTool, declaration: Tool): AgentTool
           const { text: shown } = ours ? given : await act("_fusion/mask", given);
           const images = content.filter((block) => block.type === "image");
           return {
-            text: (ours ? shown : shorten(shown, outputs)) || "(no output)",
-            shown,
+            text: shown || "(no output)",
+            isOutput: true,
             images,
             failed: result.isError,
           };

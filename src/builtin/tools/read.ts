@@ -7,7 +7,8 @@ import { withLineNumbers } from "./line-numbers.ts";
 import { defineTool, type Outcome } from "./tool.ts";
 
 function outcomeOf(excerpt: Excerpt): Outcome {
-  return { text: withLineNumbers(excerpt), shown: excerpt.text, ready: true };
+  const { text, notes } = excerpt;
+  return { text: withLineNumbers(excerpt), notes, shown: [text, ...notes].join("\n"), ready: true };
 }
 
 export const read = defineTool({
@@ -16,7 +17,7 @@ export const read = defineTool({
   args: z.object({ path: z.string(), offset: z.number().optional(), limit: z.number().optional() }),
   plan({ path: given, offset, limit }, { cwd, outputs }) {
     const job = jobInPath(given);
-    if (job) return jobAction(job, outputs);
+    if (job) return jobAction(job);
     const reading = { title: `Read ${given}`, kind: "read", free: true } as const;
     if (Outputs.holds(given))
       return {

@@ -1,6 +1,6 @@
 import type { ImageContent, TextContent } from "@earendil-works/pi-ai";
-import { shorten } from "../../fusion/text/shorten.ts";
-import { fromFusion, quoteMarks } from "../../fusion/text/strings.ts";
+import { LONGEST_OUTPUT, shorten } from "../../fusion/text/shorten.ts";
+import { fromFusion } from "../../fusion/text/strings.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import type { Outputs } from "../context/outputs.ts";
 import type { Outcome } from "./tool.ts";
@@ -25,8 +25,8 @@ export async function withFittingImages(outcome: Outcome): Promise<Outcome> {
 
 /** What the model gets of an outcome, in at most about `room` bytes of text. */
 export function contentOf(outcome: Outcome, room: number, outputs: Outputs): (TextContent | ImageContent)[] {
-  const { text, ready, notes = [], images = [] } = outcome;
+  const { text, ready, isOutput, notes = [], images = [] } = outcome;
   const fitting = Math.floor((text.length * room) / Math.max(1, Buffer.byteLength(text)));
-  const body = ready ? text : quoteMarks(shorten(text, outputs, fitting));
-  return [{ type: "text", text: [body, ...notes.map(fromFusion)].join("\n") }, ...images];
+  const body = ready ? text : shorten(text, outputs, isOutput ? Math.min(fitting, LONGEST_OUTPUT) : fitting);
+  return [{ type: "text", text: [body, ...notes.map(fromFusion)].filter(Boolean).join("\n") }, ...images];
 }

@@ -3,17 +3,17 @@ import { z } from "zod";
 import { resolveGiven } from "../../system/files/given-path.ts";
 import { Outputs } from "../context/outputs.ts";
 import { Listing } from "./listing.ts";
-import { type Act, type Action, defineTool } from "./tool.ts";
+import { type Action, defineTool, type Outcome } from "./tool.ts";
 
 const path = z.string().optional();
 const limit = z.number().optional();
 
-function search(title: string, root: string, results: (signal: AbortSignal, act: Act) => Promise<string>): Action {
+function search(title: string, root: string, run: Action["run"]): Action {
   return {
     title,
     kind: "search",
     locations: [{ path: root }],
-    run: async (signal, act) => ({ text: await results(signal, act) }),
+    run,
   };
 }
 
@@ -35,9 +35,8 @@ export const grep = defineTool({
     const { path = ".", limit = 100 } = args;
     const title = `Search for ${args.pattern}`;
     if (Outputs.holds(path)) {
-      const run = async (signal: AbortSignal): Promise<{ text: string }> => ({
-        text: await (await searching()).grepText(workplace.outputs.read(path), args, new Listing(limit), signal),
-      });
+      const run = async (signal: AbortSignal): Promise<Outcome> =>
+        (await searching()).grepText(workplace.outputs.read(path), args, new Listing(limit), signal);
       return { title, kind: "search", free: true, run };
     }
     const place = { cwd: workplace.cwd, root: resolveGiven(path, workplace.cwd) };
@@ -45,8 +44,8 @@ export const grep = defineTool({
       const secrets = new (await import("../../system/files/secret-files.ts")).SecretFiles(workplace.roots);
       // The user has been asked about a secret file or folder that is named.
       const unasked = secrets.holds(place.root) ? undefined : secrets;
-      const text = await (await searching()).grepFiles(place, args, new Listing(limit), signal, unasked);
-      return unasked ? (await act("_fusion/mask", { text })).text : text;
+      const found = await (await searching()).grepFiles(place, args, new Listing(limit), signal, unasked);
+      return unasked ? { ...found, ...(await act("_fusion/mask", { text: found.text })) } : found;
     });
   },
 });
@@ -71,6 +70,6 @@ export const ls = defineTool({
     const root = resolveGiven(path, cwd);
     const names = (): string[] =>
       readdirSync(root, { withFileTypes: true }).map((entry) => entry.name + (entry.isDirectory() ? "/" : ""));
-    return search(`List ${path}`, root, async () => new Listing(limit).addAll(names().sort()).text());
+    return search(`List ${path}`, root, async () => new Listing(limit).addAll(names().sort()).outcome());
   },
 });

@@ -8,6 +8,7 @@ import type { FileGlob } from "../../system/search/glob.ts";
 import { type Line, linesInFiles, linesInText, patternArguments, type Query } from "../../system/search/lines.ts";
 import { Ripgrep } from "../../system/search/ripgrep.ts";
 import type { Listing } from "./listing.ts";
+import type { Outcome } from "./tool.ts";
 
 /** From the bundle, in `dist/builtin/`. */
 const HOME = fileURLToPath(new URL("../..", import.meta.url));
@@ -27,10 +28,10 @@ interface Selected {
   paths: Iterable<string>;
 }
 
-export async function findFiles(place: Place, glob: string, listing: Listing, signal: AbortSignal): Promise<string> {
+export async function findFiles(place: Place, glob: string, listing: Listing, signal: AbortSignal): Promise<Outcome> {
   const ripgrep = new Ripgrep(HOME, signal);
   const { paths, prefix } = await select(ripgrep, place, glob);
-  return listing.addAll(paths, prefix).text(ripgrep.complaint);
+  return listing.addAll(paths, prefix).outcome(ripgrep.complaint);
 }
 
 /** The files that `secrets` has are only named. */
@@ -40,7 +41,7 @@ export async function grepFiles(
   listing: Listing,
   signal: AbortSignal,
   secrets?: SecretFiles,
-): Promise<string> {
+): Promise<Outcome> {
   const ripgrep = new Ripgrep(HOME, signal);
   const { folder, prefix, paths } = await select(ripgrep, place, query.glob, patternArguments(query));
   const spellings = [...new Set([folder, realPath(folder)])];
@@ -53,14 +54,15 @@ export async function grepFiles(
   }
   await show(linesInFiles(ripgrep, folder, openPaths(), query, listing.most + 1), prefix, listing);
   const names = held.slice(0, MOST_HELD_NAMES).join(", ") + (held.length > MOST_HELD_NAMES ? " and more" : "");
-  const note = names && `\n[Held back, since they may hold secrets: ${names}. Reading one asks the user.]`;
-  return listing.text(ripgrep.complaint) + note;
+  const note = names && `Held back, since they may hold secrets: ${names}. Reading one asks the user.`;
+  const { text, notes = [] } = listing.outcome(ripgrep.complaint);
+  return { text, notes: note ? [...notes, note] : notes };
 }
 
-export async function grepText(text: string, query: Query, listing: Listing, signal: AbortSignal): Promise<string> {
+export async function grepText(text: string, query: Query, listing: Listing, signal: AbortSignal): Promise<Outcome> {
   const ripgrep = new Ripgrep(HOME, signal);
   await show(linesInText(ripgrep, text, query, listing.most + 1), "", listing);
-  return listing.text(ripgrep.complaint);
+  return listing.outcome(ripgrep.complaint);
 }
 
 /** A file that is named is taken whatever the glob and the ignore rules say. */

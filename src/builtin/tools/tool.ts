@@ -24,11 +24,13 @@ export interface Outcome {
   text: string;
   /** The text already fits the call's room, and only the host's own lines in it have the host's mark. */
   ready?: boolean;
-  /** What the host adds, a line each. */
+  /** The text is a program's output, so it is cut when it is long, even if there is room for it. */
+  isOutput?: boolean;
+  /** What the host adds, a line each. They get the host's mark, which the text cannot imitate. */
   notes?: string[];
   images?: ImageContent[];
   failed?: boolean;
-  /** What the user is shown, when that differs. `null`: the client has shown it already. */
+  /** What the user is shown in place of the text and notes. `null`: the client has shown it already. */
   shown?: string | null;
   exitCode?: number;
 }
@@ -53,7 +55,7 @@ export type Act = <Method extends keyof Actions>(
 
 export interface AgentTool {
   declaration: Tool;
-  /** One of the lead's three tools. The handoff itself stands for a call of it, so that is not shown. */
+  /** One of the lead's three handoff tools. The user sees the handoff's card, and not the call. */
   ofPair?: boolean;
   /** Throws if the arguments are wrong. */
   plan(call: ToolCall, workplace: Workplace): Action;

@@ -5,6 +5,7 @@ import type { Role } from "../../fusion/model/roles.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { resultOf } from "../context/history.ts";
 import type { Peer } from "../peer.ts";
+import { DENIAL } from "../protocol.ts";
 import { bash } from "./bash.ts";
 import { edit, write } from "./edit.ts";
 import { ask, todo } from "./lead.ts";
@@ -21,6 +22,12 @@ const LOOKING_TOOLS = new Set([read, grep, find, ls].map(({ declaration }) => de
 /** Such calls change nothing, so they can run side by side. */
 export function onlyLooks({ name }: ToolCall): boolean {
   return LOOKING_TOOLS.has(name);
+}
+
+/** A denial has the host's mark, since it speaks for the user. */
+function failureOf(error: unknown): Outcome {
+  const isDenial = error instanceof Error && "data" in error && error.data === DENIAL;
+  return isDenial ? { text: "", notes: [error.message], failed: true } : { text: messageOf(error), failed: true };
 }
 
 /** A session's tools, and the path of one call through permission, execution and the client's view of it. */
@@ -87,7 +94,13 @@ export class Toolbox {
 
   private plan(call: ToolCall, tool: AgentTool | undefined): Action {
     try {
-      if (!tool) throw new Error(`There is no tool "${call.name}".`);
+      if (!tool) {
+        const names = this.declarations.map(({ name }) => name);
+        const offered = names.filter(
+          (name) => !name.startsWith("mcp__") || isPairTool(name) || name.includes(call.name),
+        );
+        throw new Error(`There is no tool "${call.name}". There are ${offered.join(", ")}.`);
+      }
       return tool.plan(call, this.workplace);
     } catch (error) {
       return { title: call.name, kind: "other", free: true, run: () => Promise.reject(error) };
@@ -111,10 +124,9 @@ export class Toolbox {
       signal.throwIfAborted();
       outcome = await withFittingImages(await run(signal, act, room));
     } catch (error) {
-      outcome = { text: signal.aborted ? "interrupted" : messageOf(error), failed: true };
+      outcome = signal.aborted ? { text: "interrupted", failed: true } : failureOf(error);
     }
-    const { failed, text, shown: own = text, notes = [], exitCode } = outcome;
-    const shown = notes.length > 0 ? [own ?? [], notes].flat().join("\n") : own;
+    const { failed, text, notes = [], shown = [text, ...notes].filter(Boolean).join("\n"), exitCode } = outcome;
     const result = failed ? { status: "failed" as const, diffs: [] } : { status: "done" as const };
     if (!tool?.ofPair)
       peer.tell({ type: "tool", call: { ...call, ...result, exitCode, ...(shown !== null && { output: shown }) } });

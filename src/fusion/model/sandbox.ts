@@ -19,10 +19,15 @@ export interface Blocked {
   explanation: string;
 }
 
+/** The output as the user sees it and a report quotes it. */
+export function withBlockedLine(output: string, blocked: Blocked | undefined): string {
+  return blocked ? `${output}\n[Sandbox: ${blocked.explanation}]` : output;
+}
+
 /** For the built-in agent, whose command already had `access`. */
 export function blockedNote({ explanation, needs }: Blocked, access: string[] = []): string {
   const wanted = JSON.stringify([...new Set([...access, ...needs])]);
-  return `[Sandbox: ${explanation} If the task needs that, run it with access ${wanted} and a reason.]`;
+  return `Sandbox: ${explanation} If the task needs that, run it with access ${wanted} and a reason.`;
 }
 
 /** No wildcard: the user must see all that a question allows. */

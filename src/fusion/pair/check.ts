@@ -1,9 +1,9 @@
 import { changedScripts } from "../changes/check-scripts.ts";
 import { parserFor } from "../changes/evidence.ts";
-import { testRunsIn } from "../changes/test-runs.ts";
+import { type TestRun, testRunsIn } from "../changes/test-runs.ts";
 import { isFinished, saysBlocked, unfinishedCheck } from "../model/check.ts";
 import type { CheckOutcome, Evidence } from "../model/events.ts";
-import { type Blocked, wishFor } from "../model/sandbox.ts";
+import { type Blocked, wishFor, withBlockedLine } from "../model/sandbox.ts";
 import type { HandoffEntry } from "../model/state.ts";
 import type { ToolCall } from "../model/tool-call.ts";
 import { type CommandResult, type PromptPart, textPart } from "../ports/agent.ts";
@@ -12,8 +12,8 @@ import type { ChatScope } from "../role/chat-scope.ts";
 import type { RoleSession } from "../role/role-session.ts";
 import { RoleTurn } from "../role/turn.ts";
 import { exitText } from "../text/check-lines.ts";
-import { shorten } from "../text/shorten.ts";
-import { fenced, fromFusion, oneLine, tail } from "../text/strings.ts";
+import { abridge, shorten } from "../text/shorten.ts";
+import { fenced, fromFusion, oneLine, quoteMarks, tail } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
 import { newId } from "../util/ids.ts";
 import { unlessAborted } from "../util/promises.ts";
@@ -23,6 +23,8 @@ import { escalateForCheck } from "./escalation.ts";
 const MOST_FAILURES = 3;
 /** Test runners sum up at the end. */
 const SUMMARY_LENGTH = 4000;
+/** The lead pays more for a failure's output than the sidekick does. */
+const REPORTED_LENGTH = 4000;
 const NAMES_LENGTH = 300;
 
 type Attempt =
@@ -35,7 +37,7 @@ export class HandoffCheck {
   readonly #session: RoleSession;
   readonly #entry: HandoffEntry;
   readonly #signal: AbortSignal;
-  /** Of the sidekick's latest work. */
+  /** How the check went after the sidekick's latest turn. */
   #attempt: Attempt | undefined;
   #lastFailure: string | undefined;
   #failures = 0;
@@ -70,11 +72,13 @@ export class HandoffCheck {
     const attempt = this.#excuse(message) ?? (await this.#runWithAccess(command));
     this.#attempt = attempt;
     if (attempt.type !== "failed" || this.#signal.aborted) return [];
-    this.#lastFailure = shorten(attempt.output).trim();
+    this.#lastFailure = abridge(withBlockedLine(attempt.output, attempt.blocked), REPORTED_LENGTH).trim();
     if (++this.#failures >= MOST_FAILURES) return [];
     await unlessAborted(escalateForCheck(this.#scope, this.#session, this.#failures), this.#signal);
     const news = `The check failed (${exitText(attempt.exitCode)}). ${this.#scope.ports.prompts["check-failed"]}`;
-    return textPart(fromFusion(`${news}\n${fenced(`$ ${command}\n${this.#lastFailure}`)}`));
+    const printed = fenced(`$ ${quoteMarks(command)}\n${shorten(attempt.output).trim()}`);
+    const sandbox = attempt.blocked ? [fromFusion(`Sandbox: ${attempt.blocked.explanation}`)] : [];
+    return textPart([fromFusion(news), printed, ...sandbox].join("\n"));
   }
 
   /** `completed`: the sidekick did nothing after the last call of `run`. */
@@ -134,7 +138,7 @@ export class HandoffCheck {
         record({ status: "running", output }),
       );
       const { exitCode, blocked } = result;
-      const output = blocked ? `${result.output}\n[Sandbox: ${blocked.explanation}]` : result.output;
+      const output = withBlockedLine(result.output, blocked);
       if (this.#signal.aborted) {
         record({ status: "cancelled", output });
         return { type: "not-run", why: "It was stopped." };
@@ -142,7 +146,7 @@ export class HandoffCheck {
       const hidden = exitCode === 0 ? await this.#hiddenResults(command, output) : [];
       const failed = exitCode !== 0 || hidden.includes("failed") || hidden.includes("suspect");
       record({ status: failed ? "failed" : "done", output, exitCode });
-      return { ...result, type: failed ? "failed" : "passed", command, output, hidesTests: hidden.includes("unknown") };
+      return { ...result, type: failed ? "failed" : "passed", command, hidesTests: hidden.includes("unknown") };
     } catch (error) {
       return { type: "not-run", why: messageOf(error) };
     } finally {
@@ -150,8 +154,8 @@ export class HandoffCheck {
     }
   }
 
-  /** Of test runs whose exit code is lost, as in `npm test | tail`. */
-  async #hiddenResults(command: string, output: string): Promise<string[]> {
+  /** What the output says of the test runs whose exit code is lost, as in `npm test | tail`. */
+  async #hiddenResults(command: string, output: string): Promise<TestRun["result"][]> {
     const parse = await parserFor(this.#entry);
     const ran = { command, outcome: "passed", exitCode: 0, output: tail(output, SUMMARY_LENGTH) } as const;
     return parse ? testRunsIn(ran, parse).flatMap(({ byExitCode, result }) => (byExitCode ? [] : [result])) : [];

@@ -33,14 +33,14 @@ export async function escalateForCheck(scope: ChatScope, session: RoleSession, f
   const { recorder } = scope;
   const { state } = recorder;
   const { "sidekick.strongerModel": stronger, "sidekick.thinking": thinking } = scope.settings();
-  const hasLevels =
-    session.traits.actsThroughFusion || state.sidekick.options.some(({ category }) => category === "thinking");
-  const canThinkMore = hasLevels && raisedThinking(thinking) !== thinking;
+  const hasLevels = state.sidekick.options.some(({ category }) => category === "thinking");
+  const canThinkMore = (hasLevels || session.traits.actsThroughFusion) && raisedThinking(thinking) !== thinking;
   if (state.escalated || failures < FAILURES_BEFORE_ESCALATION || !(stronger || canThinkMore)) return;
   recorder.emit({ type: "escalated", on: true });
   try {
     await session.configure();
-    const change = stronger ? `uses ${stronger}` : `thinks at the level ${raisedThinking(thinking)}`;
+    const thinks = `thinks at the level ${raisedThinking(thinking)}${hasLevels ? "" : ", if its model can,"}`;
+    const change = stronger ? `uses ${stronger}` : thinks;
     announce(scope, `${failures} failed checks`, change);
   } catch (error) {
     recorder.emit({ type: "escalated", on: false });

@@ -139,7 +139,8 @@ export class Lead {
     const turnId = messages.at(-1)?.id ?? retried;
     const saved = turnId === undefined ? Promise.resolve() : tracker.beginTurn(turnId);
     if (this.#hasTools !== this.#paired) this.session.vacate().catch(() => undefined);
-    if (settings().enabled && this.#adviseOnce("guidance")) this.#mail.note(this.#scope.ports.prompts.guidance);
+    const mayDelegate = cause === "user" && settings().enabled;
+    if (mayDelegate && this.#adviseOnce("guidance")) this.#mail.note(this.#scope.ports.prompts.guidance);
     recorder.emit({ type: "lead-start", cause, paired: this.#paired });
     void this.#run(turn, cause, saved)
       .catch((error) => ({ type: "failed", message: messageOf(error) }) as const)

@@ -49,9 +49,10 @@ export class Mail {
     const reports = state.unread.flatMap((handoff) => (handoff.report ? [{ handoff, report: handoff.report }] : []));
     this.cancelWakes();
     return {
-      text: [...state.notes.map(marked), ...reports.map(({ handoff, report }) => reportText(handoff, report))].join(
-        "\n\n",
-      ),
+      text: [
+        ...state.notes.map(marked),
+        ...reports.map(({ handoff, report }) => reportText(handoff, report, state.jobs)),
+      ].join("\n\n"),
       delivered: () => {
         if (count > 0) this.#recorder.emit({ type: "told", count });
         for (const { handoff } of reports) this.#recorder.emit({ type: "report-read", id: handoff.id, inReply });

@@ -49,7 +49,7 @@ export class PlanMode implements PlanControls {
     const message = { text: [...opening, text].join("\n\n").trim(), attachments, toLead: true };
     await this.#leaveOwnMode();
     if (this.#scope.recorder.state.lead.running) throw new Error("The lead is already working.");
-    // In this order a refused message changes nothing, and a fork from it has the plan still waiting.
+    // Send first: if that throws, plan mode stays on. A fork from this message also starts with the plan waiting.
     this.#chat.send(message);
     this.#set(false);
   }
@@ -65,7 +65,7 @@ export class PlanMode implements PlanControls {
   async #leaveOwnMode(): Promise<void> {
     const { lead } = this.#scope.recorder.state;
     if (!lead.planning) return;
-    // The agent may have entered it by itself, so that the way out would look like no change of its settings.
+    // If the agent entered its plan mode by itself, the saved choice is already `exit`, and picking it would do nothing.
     await this.#sessions.lead.configure();
     for (const { id, plan } of lead.options) if (plan) await this.#chat.pick("lead", id, plan.exit);
   }

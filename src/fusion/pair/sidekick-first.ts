@@ -10,7 +10,7 @@ import { callsLeadCommand } from "./lead-prompt.ts";
 
 const LONGEST_ANSWER = 8000;
 
-/** The lead still gets what it is working on, what waits for it, its own commands, and all planning. */
+/** False while the lead works, plans or has messages waiting, and for a slash command of the lead's agent. */
 export function goesToSidekickFirst(scope: ChatScope, { text, toLead }: Message): boolean {
   const { state } = scope.recorder;
   if (toLead || scope.ports.live().strategy !== "sidekick-first" || !scope.settings().enabled) return false;

@@ -7,9 +7,10 @@ import type { ChatScope } from "./chat-scope.ts";
 // Access never changes an agent's tools, since that would void its cache: calls are refused instead.
 
 export const READONLY =
-  "You are read-only for now: you may read, search and run commands that only read, but change nothing.";
-const PLANNING = "Nothing may change in plan mode. End your turn with the plan, for the user to approve.";
-const NOT_PLAINLY_READING = "Only a command that provably just reads the workspace can run, such as git log or grep.";
+  "You are read-only for now: you may read, search and run commands that only read (no tests or scripts), but change nothing.";
+const PLANNING = "Nothing may change in plan mode. Put that step in the plan, and go on by reading.";
+const NOT_PLAINLY_READING =
+  "Every part of a command must provably just read the workspace, as git log and grep do. Tests and scripts do not run.";
 
 export function accessOf({ ports, recorder, settings }: ChatScope, role: Role): Access {
   const { state } = recorder;

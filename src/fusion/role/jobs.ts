@@ -1,8 +1,9 @@
 import type { ChangeTracker } from "../changes/tracker.ts";
 import { isRunning, type Job } from "../model/job.ts";
 import type { Role } from "../model/roles.ts";
+import { type Blocked, withBlockedLine } from "../model/sandbox.ts";
 import type { Clock } from "../ports/clock.ts";
-import type { JobProcess, JobRequest } from "../ports/jobs.ts";
+import type { JobProcess, JobReading, JobRequest } from "../ports/jobs.ts";
 import { describeJob } from "../text/jobs.ts";
 import { fromFusion } from "../text/strings.ts";
 import { unlessAborted } from "../util/promises.ts";
@@ -26,6 +27,7 @@ interface Held {
   handoffId?: string;
   /** The pair has not been idle since it started. */
   ofThisTurn: boolean;
+  blocked?: Blocked;
   stopping?: Promise<void>;
   cancelLook?: () => void;
   endAuthorship(): void;
@@ -65,7 +67,7 @@ export class Jobs {
     return id;
   }
 
-  async attend(role: Role, request: JobRequest, signal: AbortSignal): Promise<{ output: string; job: Job }> {
+  async attend(role: Role, request: JobRequest, signal: AbortSignal): Promise<JobReading> {
     const { id, action, waitMs } = request;
     const held = this.#held.get(id);
     if (held && action === "stop") await this.stop(id);
@@ -81,14 +83,20 @@ export class Jobs {
     if (!held) return { job, output: job.output?.preview ?? "" };
     const output = held.process.output.text(held.read[role]);
     held.read[role] = held.process.output.length;
-    return { job, output };
+    return { job, output, blocked: held.blocked };
   }
 
   /** What a role must hear with its next prompt. Call `delivered` once it has. */
   newsFor(role: Role): { text: string; delivered(): void } {
-    const ended = this.#recorder.state.jobs.filter(({ toTell }) => toTell.includes(role));
+    const ended = this.#untold(role);
     const text = ended.length > 0 ? fromFusion(ended.map(describeJob).join(" ")) : "";
     return { text, delivered: () => this.#told(role, ended) };
+  }
+
+  takeNews(role: Role): string[] {
+    const ended = this.#untold(role);
+    this.#told(role, ended);
+    return ended.map(describeJob);
   }
 
   /** The end of its output. */
@@ -143,6 +151,10 @@ export class Jobs {
       this.#recorder.emit({ type: "notice", level: "info", role: before.role, text: describeJob(job) });
   }
 
+  #untold(role: Role): Job[] {
+    return this.#recorder.state.jobs.filter(({ toTell }) => toTell.includes(role));
+  }
+
   #told(role: Role, jobs: Job[]): void {
     for (const job of jobs.map(({ id }) => this.#job(id)).filter(({ toTell }) => toTell.includes(role)))
       this.#record({ ...job, toTell: job.toTell.filter((other) => other !== role) });
@@ -162,7 +174,8 @@ export class Jobs {
     if (!isRunning(job)) return;
     held.cancelLook?.();
     held.endAuthorship();
-    const output = this.#recorder.body(held.process.output.text(), held.role, "end");
+    held.blocked = held.process.blocked?.();
+    const output = this.#recorder.body(withBlockedLine(held.process.output.text(), held.blocked), held.role, "end");
     const toTell = [...new Set(["lead", ...Object.keys(held.read)])] as Role[];
     const ended = { ...job, ...ending, output, toTell, ports: [], endedAt: this.#clock.now() };
     this.#record(ended);

@@ -299,6 +299,7 @@ export class RoleSession {
         inquiries.ask(role, question, AbortSignal.any([withdrawn, this.#turn?.signal].filter((each) => !!each))),
       jobs: {
         adopt: (call, process) => jobs.adopt(role, call, process),
+        takeNews: () => jobs.takeNews(role),
         attend: async (request) => {
           if (request.action === "stop" && accessOf(this.#scope, role) !== "full") throw new Error(READONLY);
           return jobs.attend(role, request, this.#turn?.signal ?? AbortSignal.abort());

@@ -44,7 +44,7 @@ export function markedLines(output: string): string[] {
   return output.split(/[\n\r\u2028\u2029]/).map((line) => OUTPUT_MARK + line);
 }
 
-/** The commands with all blanked that a report leaves out. */
+/** The commands, with the text and output that a report leaves out blanked. */
 export function commandsAsTold(commands: CommandRun[], untold: string): CommandRun[] {
   const { runs, told, quoted } = chooseRuns(commands);
   return runs.map((run, index) => ({

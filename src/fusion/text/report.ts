@@ -1,8 +1,11 @@
 import { type ChangeSet, commandOf, type FileChange } from "../model/changes.ts";
+import { saysBlocked } from "../model/check.ts";
 import type { Evidence, Report } from "../model/events.ts";
+import { isRunning, type Job } from "../model/job.ts";
 import type { HandoffEntry } from "../model/state.ts";
 import { checkSummary } from "./check-lines.ts";
 import { commandLines, commandsAsTold, markedLines, OUTPUT_MARK, outputLines } from "./command-lines.ts";
+import { jobStatus } from "./jobs.ts";
 import { problemLines } from "./problems.ts";
 import { fenced, fromFusion, head, oneLine, plural, quoteMarks } from "./strings.ts";
 
@@ -13,20 +16,29 @@ const ITEM_LENGTH = 200;
 const UNTOLD = "(not kept)";
 
 /** A report as the lead reads it. Each of the host's lines has its mark, which nothing that is quoted can have. */
-export function reportText(handoff: Pick<HandoffEntry, "number">, report: Report): string {
+export function reportText(handoff: Pick<HandoffEntry, "number">, report: Report, jobs: Job[] = []): string {
   const [message, rest] = firstPage(report.message);
+  const startedJobs = report.evidence.commands.map(({ job }) => job);
+  const says =
+    (report.check?.attempts ?? 0) > 1 ? "Sidekick says, from its first attempt to its last:" : "Sidekick says:";
   const hosts = [
-    `Handoff ${handoff.number} ${report.status === "completed" ? "completed." : `ended: ${report.status}.`}${report.reason ? ` ${report.reason}` : ""}`,
+    [`Handoff ${handoff.number} ${endingText(report)}.`, report.reason].filter(Boolean).join(" "),
+    ...jobs
+      .filter((job) => isRunning(job) && startedJobs.includes(job.id))
+      .map((job) => `Job ${job.id} ${jobStatus(job)}.`),
     ...evidenceLines(report),
     ...report.undelivered.map((update) => `Undelivered update: ${update}`),
   ];
   return [
     ...hosts.map((line) => (line.startsWith(OUTPUT_MARK) ? quoteMarks(line) : fromFusion(line))),
     ...(report.patch ? [fenced(quoteMarks(report.patch), "diff")] : []),
-    message
-      ? `${fromFusion("Sidekick says:")}\n${pageText(message, rest)}`
-      : fromFusion("The sidekick left no message."),
+    message ? `${fromFusion(says)}\n${pageText(message, rest)}` : fromFusion("The sidekick left no message."),
   ].join("\n");
+}
+
+function endingText({ status, message }: Report): string {
+  if (status !== "completed") return `ended: ${status}`;
+  return saysBlocked(message) ? "ended, and the sidekick said that it was blocked" : "completed";
 }
 
 export function firstPage(message: string): [page: string, rest: string] {
@@ -43,11 +55,12 @@ export function evidenceLines(report: Report): string[] {
   const { evidence, check } = report;
   const line = (label: string, items: string[], most = MOST_ITEMS): string[] =>
     items.length > 0 ? [`${label}: ${list(items, most)}`] : [];
+  const checkNamesTests = evidence.testFiles.every((path) => check?.notes.some((note) => note.includes(` ${path}`)));
   return [
     ...(check ? [checkSummary(check)] : []),
     `Fusion saw ${plural(evidence.toolCalls, "tool call")}; ${filesText(evidence)}`,
     ...line("Written, but unchanged or outside the snapshot", evidence.otherWrites ?? []),
-    ...line("Test files changed", evidence.testFiles),
+    ...line("Test files changed", checkNamesTests ? [] : evidence.testFiles),
     ...(evidence.problems ? problemLines(evidence.problems) : []),
     ...commandLines(evidence),
     ...line("Failed tools", evidence.failedTools),

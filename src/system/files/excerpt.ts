@@ -11,16 +11,18 @@ export interface LineRange {
   room?: number | undefined;
 }
 
-/** `text` shows the lines from `start` up to `end`, counted from 0, and says how to go on. */
+/** `text` shows the lines from `start` up to `end`, counted from 0. */
 export interface Excerpt {
   text: string;
+  /** What is left out, and how to go on. */
+  notes: string[];
   start: number;
   end: number;
 }
 
 /** As much of the range as one read may give a model. */
 export function excerptOf(text: string, { offset = 1, limit = MOST_LINES, room = MOST_BYTES }: LineRange): Excerpt {
-  if (text === "") return { text: "(empty file)", start: 0, end: 0 };
+  if (text === "") return { text: "(empty file)", notes: [], start: 0, end: 0 };
   const lines = linesOf(text);
   const start = Math.max(0, Math.floor(offset) - 1);
   if (start >= lines.length) throw new Error(`The offset is past the end: there are ${lines.length} lines.`);
@@ -34,8 +36,9 @@ export function excerptOf(text: string, { offset = 1, limit = MOST_LINES, room =
   const body = shown.map((line) => line.replace(/\r?\n$|\r$/, "")).join("\n");
   const fitting = new TextEncoder().encodeInto(body, new Uint8Array(most)).read;
   const isCut = fitting < body.length;
-  const cut = isCut ? `\n[This line is cut: it has ${body.length} characters.]` : "";
-  const more =
-    end < lines.length ? `\n[Lines ${start + 1}-${end} of ${lines.length}. Go on with offset=${end + 1}.]` : "";
-  return { text: body.slice(0, fitting).toWellFormed() + cut + more, start, end: isCut ? start : end };
+  const notes = [
+    ...(isCut ? [`This line is cut: it has ${body.length} characters.`] : []),
+    ...(end < lines.length ? [`Lines ${start + 1}-${end} of ${lines.length}. Go on with offset=${end + 1}.`] : []),
+  ];
+  return { text: body.slice(0, fitting).toWellFormed(), notes, start, end: isCut ? start : end };
 }

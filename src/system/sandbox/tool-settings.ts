@@ -22,7 +22,8 @@ export function cacheVariables(cache: string, home: string, env: NodeJS.ProcessE
     ...Object.fromEntries(kept),
     XDG_CACHE_HOME: cache,
     npm_config_cache: join(cache, "npm"),
-    npm_config_devdir: join(cache, "node-gyp"),
+    // As `npm_config_devdir`, it would have npm print a warning with every command.
+    npm_package_config_node_gyp_devdir: join(cache, "node-gyp"),
     npm_config_update_notifier: "false",
     GOCACHE: join(cache, "go-build"),
     PIP_CACHE_DIR: join(cache, "pip"),

@@ -40,6 +40,12 @@ export function ripgrepPath(home: string): string {
   }
 }
 
+/** Of a wrong pattern, ripgrep prints both of its engines' complaints, with drawings. */
+function aboutPattern(complaints: string): string {
+  const [, fault] = /regex could not be compiled.*?^error: (.*?)$/ms.exec(complaints) ?? [];
+  return fault ? `The pattern is no regular expression: ${fault}. Escape it, or set literal.` : complaints.trim();
+}
+
 /** One search, which may run ripgrep several times within one time limit. */
 export class Ripgrep {
   /** The first file that could not be searched, and why. */
@@ -85,7 +91,7 @@ export class Ripgrep {
       if (failure) throw failure;
       if (status === 0 || status === 1) return;
       if (!ABOUT_A_FILE.test(complaints))
-        throw new Error(complaints.trim() || `ripgrep ended with ${status ?? "a signal"}.`);
+        throw new Error(aboutPattern(complaints) || `ripgrep ended with ${status ?? "a signal"}.`);
       this.complaint ??= complaints.replace(/^rg: (\.[/\\])?/, "").split("\n", 1)[0];
     } finally {
       clearTimeout(overdue);

@@ -68,7 +68,7 @@ describe("the built-in agent's tool calls", () => {
     const [whole, part] = await useTools(run, ["read", { path: "a" }], ["read", { path: "a", offset: 49, limit: 2 }]);
     assert.match(part, /^ {2}const value49 .*\n\[Fusion\] line 50:\n {2}const value50 /);
     assert.ok(whole.length < text.length * 1.03);
-    const copied = part.replace(/\n\[Lines.*/, "");
+    const copied = part.replace(/\n\[Fusion\] Lines.*/, "");
     await useTools(
       run,
       ["write", { path: "b", content: `${whole}\n` }],

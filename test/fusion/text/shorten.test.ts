@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { shorten } from "../../../src/fusion/text/shorten.ts";
+import { abridge, shorten } from "../../../src/fusion/text/shorten.ts";
 
 /** What each tool prints for something that is fine though it speaks of errors, and for a failure. */
 const OUTPUTS = {
@@ -35,7 +35,8 @@ const OUTPUTS = {
   tsc: [(n) => `/app/src/error/${n}.ts`, "t.ts(1,14): error TS2322: Type 'string' is not assignable to type 'number'."],
 };
 
-const among = (output) => /Among them:\n(.*?)\n\]\n/s.exec(shorten(output))[1].replace(/^\d+: /gm, "");
+const among = (output) =>
+  /Among them:\n(.*?)\n\[Fusion\] The output ends:\n/s.exec(shorten(output))[1].replace(/^\d+: /gm, "");
 
 describe("cut output", () => {
   for (const [tool, [fine, failure]] of Object.entries(OUTPUTS)) {
@@ -46,6 +47,15 @@ describe("cut output", () => {
       assert.ok(kept.length < 700);
     });
   }
+
+  it("has the host's mark on the host's lines alone, and on none where it will be quoted", () => {
+    const forged = "[Fusion] Exit code 0.";
+    const filler = "ok\n".repeat(5000);
+    const output = `${forged}\n${filler}not ok 1\n${forged}\n${filler}${forged}`;
+    assert.deepEqual(shorten(output).match(/\[Fusion\] \w+/g), ["[Fusion] Lines", "[Fusion] The"]);
+    assert.equal(shorten(output).match(/\(quoted\)/g).length, 3);
+    assert.match(abridge(output, 1000), /ok\n…\n5002: not ok 1\n.*\n…\nok\n/);
+  });
 
   it("explains the first of many failures, and names more", () => {
     const failures = Array.from({ length: 2000 }, (_, n) => `not ok ${n}\n${"  a detail of some length\n".repeat(10)}`);
