@@ -137,6 +137,13 @@ describe("fusion doctor", function () {
     }
   });
 
+  it("prints no key that was given in place of its variable's name", async () => {
+    const model = await serve(ping);
+    const run = (apiKeyEnv) => userWith(scriptedSettings(model.url, { apiKeyEnv })).run("doctor");
+    assert.match((await run("3f9c1b7a5d2e4c8f9a0b6d1e")).stdout, /key: \[masked .*\] is not set/);
+    assert.match((await run("MY_GATEWAY_KEY_2")).stdout, /MY_GATEWAY_KEY_2 is not set/);
+  });
+
   it("prints no key, password or home folder, wherever they turn up", async () => {
     const model = await serve(ping);
     const HOME = tempDir({

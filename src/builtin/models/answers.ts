@@ -17,16 +17,18 @@ export const FLAWS = {
 };
 export type Flaw = keyof typeof FLAWS;
 
-const CODE = /^```(?!tool_).*\n[\s\S]*?^```|`[^`\n]+`/gm;
+const CODE = /^[ \t]*(`{3,}|~{3,})(?!`|tool_).*\n[\s\S]*?^[ \t]*\1|`[^`\n]+`/gm;
 const JSON_CALL = /^[[{][\s\S]{0,80}?"(?:name|tool|function)"\s*:\s*"([^"]+)"\s*,\s*"(?:arg|param|input)\w*"\s*:/;
 
-/** Notation that an answer shows as code and then goes on to discuss is no call. */
+/** Notation in code is an example, unless it ends the answer and either is all of it or names one of the tools. */
 function holdsCall(text: string, { tools = [] }: Context): boolean {
   const lastBlock = text.endsWith("```") ? (text.split("```").at(-2) ?? "").replace(/^\w*\s*/, "") : "";
   const prose = text.replace(CODE, "");
   const lastObject = /[\]}]$/.test(text) ? text.slice(Math.max(0, text.search(/^[[{]/m))) : "";
   const named = JSON_CALL.exec(lastBlock || lastObject)?.[1];
-  const isNotation = (notation: RegExp): boolean => notation.test(prose) || lastBlock.search(notation) === 0;
+  const words = new Set(lastBlock.match(/[\w-]+/g));
+  const meantBlock = !prose.trim() || tools.some(({ name }) => words.has(name)) ? lastBlock : "";
+  const isNotation = (notation: RegExp): boolean => notation.test(prose) || meantBlock.search(notation) === 0;
   return tools.some(({ name }) => name === named) || CALL_NOTATIONS.some(isNotation);
 }
 
@@ -40,7 +42,7 @@ export function flawOf({ content }: Pick<AssistantMessage, "content">, context: 
 
 /** Few tokenisers fit this many characters into a token, runs of one character aside. */
 const MOST_CHARACTERS_A_TOKEN = 6.5;
-/** Fewer tokens than any window holds. Such a count may just be a bad one, so it takes a wider gap. */
+/** No server cuts a request to fewer tokens than this, so a lower count is more likely a wrong one. */
 const TINY_COUNT = 1024;
 
 /** Leaves out images and reasoning, which a server may drop with good reason. */
@@ -54,10 +56,22 @@ function charactersIn({ systemPrompt = "", tools = [], messages }: Context): num
   return [systemPrompt, JSON.stringify(tools), ...parts].join("").replace(/(.)\1{2,}/gs, "$1").length;
 }
 
+const promptTokens = ({ usage }: AssistantMessage): number => usage.input + usage.cacheRead + usage.cacheWrite;
+
+/** Some servers count only what was not in their cache. That shows as a count that falls to almost nothing. */
+function countsOnlyNewTokens(answer: AssistantMessage, { messages }: Context): boolean {
+  const counts = [...messages, answer].flatMap((message) =>
+    message.role === "assistant" && message.model === answer.model ? promptTokens(message) : [],
+  );
+  return counts.some((count, index) => count > 0 && count < TINY_COUNT && count * 2 < (counts[index - 1] ?? 0));
+}
+
 /** Some servers cut a request to their window without a word, and the model then answers without its task. */
-function checkAllWasRead({ usage }: AssistantMessage, { endpoint, context }: ModelRequest): void {
-  const counted = usage.input + usage.cacheRead + usage.cacheWrite;
+function checkAllWasRead(answer: AssistantMessage, { endpoint, context }: ModelRequest): void {
+  const counted = promptTokens(answer);
   if (!endpoint.uncharted || counted === 0) return;
+  const isKnownServer = endpoint.raise !== undefined;
+  if (!isKnownServer && countsOnlyNewTokens(answer, context)) return;
   const characters = charactersIn(context);
   const sent = Math.round(characters / 400) * 100;
   const { contextWindow } = endpoint.model;

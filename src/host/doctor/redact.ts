@@ -8,6 +8,7 @@ import { environmentOf, withoutKeys } from "../../system/process/environment.ts"
 const HIDDEN = "[hidden]";
 /** A variable that only its name marks as secret may hold `true` or a number. */
 const SHORTEST_GUESS = 8;
+const VARIABLE_NAME = /^(?:[A-Z][A-Z\d]{0,15}(?:_[A-Z\d]{1,16})*|[a-z_]+)$/;
 const SECRET_NAME = /key|token|secret|passw|credential|auth/i;
 
 /** Secrets that nobody told Fusion of, by their form. What is in the first group stays. */
@@ -36,6 +37,8 @@ export function secretsOf(config: Config, access: ModelAccess | undefined, env: 
     ...Object.values(access?.signIns ?? {}).map((signIn) => signIn.access),
     ...variables.flatMap(([name, value]) => (name in harmless ? [] : value)),
     ...Object.values(providers).flatMap(({ baseUrl }) => credentialsIn(baseUrl)),
+    // People paste the key itself where the name of its variable belongs.
+    ...Object.values(providers).flatMap(({ apiKeyEnv = "" }) => (VARIABLE_NAME.test(apiKeyEnv) ? [] : apiKeyEnv)),
   ];
   const guessed = [...variables, ...Object.values(agents).flatMap((agent) => Object.entries(agent.env ?? {}))];
   // A local server takes a placeholder for a key, often its own name.

@@ -44,6 +44,9 @@ describe("an answer that does nothing", () => {
       "<tool_call>write\n<arg_key>path</arg_key>",
       `[TOOL_CALLS][${json}]`,
       '<invoke name="write">',
+      '<function name="write">',
+      "```\n<function=write_file>\n</function>\n```",
+      `I will write it:\n\`\`\`xml\n${AS_TEXT}\n\`\`\``,
       "<｜tool▁calls▁begin｜>",
       "```tool_code\nwrite(path='a')\n```",
       json,
@@ -61,6 +64,10 @@ describe("an answer that does nothing", () => {
       "The parser looks for <tool_call> tags.",
       `Like this:\n\`\`\`\n${AS_TEXT}\n\`\`\`\nThat is its format.`,
       '{"name": "fusion", "arguments": 2}',
+      "It printed <function main at 0x7f3a2c1d> since the brackets were missing.",
+      `1. Like this:\n   \`\`\`\n   ${AS_TEXT}\n   \`\`\`\n2. Parse it.`,
+      `Like this:\n~~~\n${AS_TEXT}\n~~~\nThat is its format.`,
+      "Qwen writes a call like this:\n```xml\n<function=get_weather>\n</function>\n```",
     ])
       assert.equal(flaw(text), undefined, text);
   });

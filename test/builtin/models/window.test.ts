@@ -55,6 +55,13 @@ describe("a local server's window", () => {
     assert.equal(await agent.prompt("Again"), "end_turn");
   });
 
+  it("takes no offence at a server that leaves its cached tokens out of the count", async () => {
+    const counting = (input) => ({ text: "Yes.", usage: { input, cacheRead: 0, cacheWrite: 0 } });
+    const agent = await (await local(undefined, [counting(20_000), counting(12), counting(2000)])).open();
+    for (const prompt of [LONG_TASK, "More", LONG_TASK.slice(0, 8000)])
+      assert.equal(await agent.prompt(prompt), "end_turn");
+  });
+
   it("is known to have overflowed from a server's own words", async () => {
     const full = { fault: { kind: "status", status: 500, message: "Context size has been exceeded." } };
     const agent = await (await local(undefined, [call("ls"), full, "Done."])).open();
