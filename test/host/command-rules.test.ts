@@ -49,8 +49,12 @@ describe("rules for commands, in a chat", () => {
           { command: "cat link", cwd: "sub" },
           { command: "ls", workdir: ".." },
         ];
-        for (const rawInput of inputs)
-          turn.note(Boolean(await turn.tool({ title: "Run", kind: "execute", rawInput }).permit()));
+        for (const rawInput of inputs) {
+          const call = turn.tool({ title: "Run", kind: "execute", rawInput });
+          const allowed = Boolean(await call.permit());
+          if (allowed) await call.done();
+          turn.note(allowed);
+        }
       },
     });
     test = new TestHost(
