@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
-import type { AllUtilities, Examination, ExamRequest } from "../builtin/examination.ts";
-import type { Catalog, ModelAccess } from "../builtin/protocol.ts";
+import type { Examination, ExamRequest } from "../builtin/examination.ts";
+import type { Catalog, ModelAccess, Utilities } from "../builtin/protocol.ts";
 import type { Checkpoint } from "../fusion/model/agent-state.ts";
 import type { Config } from "../fusion/model/settings.ts";
 import type { Agent, AgentSpec, Agents, AgentTraits } from "../fusion/ports/agent.ts";
@@ -168,11 +168,11 @@ export class AcpProvider implements Agents {
     return resolveAgent(agent, this.#workbench.config(), this.#workbench.home);
   }
 
-  #askBuiltin<Mode extends keyof AllUtilities>(
+  #askBuiltin<Mode extends keyof Utilities>(
     mode: Mode,
-    input: AllUtilities[Mode]["input"],
+    input: Utilities[Mode]["input"],
     signal: AbortSignal = this.#closing.signal,
-  ): Promise<AllUtilities[Mode]["output"]> {
+  ): Promise<Utilities[Mode]["output"]> {
     return this.#errand(askBuiltin(this.#resolve(BUILTIN).program, mode, input, this.#workbench, signal));
   }
 

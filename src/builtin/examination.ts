@@ -1,7 +1,6 @@
 import type { Remedy } from "../fusion/model/agent-state.ts";
 import type { Role } from "../fusion/model/roles.ts";
 import type { Rates, Spend } from "../fusion/model/usage.ts";
-import type { Inherited, ModelAccess, Utilities } from "./protocol.ts";
 
 /** More than a trial's prompt takes, with what providers add for tools. */
 export const TRIAL_PROMPT_TOKENS = 1000;
@@ -34,9 +33,4 @@ export interface Examination {
   };
   spend?: Spend;
   problem?: { step: ExamStep; message: string; remedy?: Remedy; refusedKey?: boolean };
-}
-
-/** The program's utilities, with the one that contacts a provider. */
-export interface AllUtilities extends Utilities {
-  "--examine": { input: { access: ModelAccess; request: ExamRequest; inherited: Inherited }; output: Examination };
 }

@@ -9,6 +9,7 @@ import type { AgentSettings, AgentUpdate } from "../fusion/ports/agent.ts";
 import type { JobRequest } from "../fusion/ports/jobs.ts";
 import type { Edit } from "../system/files/edits.ts";
 import type { Excerpt, LineRange } from "../system/files/excerpt.ts";
+import type { Examination, ExamRequest } from "./examination.ts";
 
 /** How the built-in agent reaches models. It travels over stdin, never in arguments or the environment. */
 export interface ModelAccess {
@@ -124,6 +125,7 @@ export interface BuiltinExtensions extends Actions {
 export interface Utilities {
   "--catalog": { input: { access: ModelAccess }; output: Catalog };
   "--check-model": { input: { access: ModelAccess; model: string }; output: { problem?: string } };
+  "--examine": { input: { access: ModelAccess; request: ExamRequest; inherited: Inherited }; output: Examination };
 }
 
 export interface Catalog {

@@ -2,8 +2,8 @@ import { json } from "node:stream/consumers";
 import { z } from "zod";
 import { messageOf } from "../fusion/util/errors.ts";
 import { inherit } from "./environment.ts";
-import type { AllUtilities } from "./examination.ts";
 import { ModelDirectory } from "./models/directory.ts";
+import type { Utilities } from "./protocol.ts";
 import { accessSchema, examSchema } from "./wire.ts";
 
 /** What the program does besides being an agent. */
@@ -11,7 +11,7 @@ export async function runUtility(mode: string): Promise<void> {
   const input = await json(process.stdin);
   const { access, model } = z.object({ access: accessSchema, model: z.string().default("") }).parse(input);
   const directory = new ModelDirectory(access, async () => access);
-  const utilities: { [Mode in keyof AllUtilities]: () => Promise<AllUtilities[Mode]["output"]> } = {
+  const utilities: { [Mode in keyof Utilities]: () => Promise<Utilities[Mode]["output"]> } = {
     "--catalog": () => directory.catalog(),
     "--check-model": () =>
       directory.find(model, "lead").then(
@@ -25,5 +25,5 @@ export async function runUtility(mode: string): Promise<void> {
     },
   };
   if (!Object.hasOwn(utilities, mode)) throw new Error(`Unknown option ${mode}`);
-  console.log(JSON.stringify(await utilities[mode as keyof AllUtilities]()));
+  console.log(JSON.stringify(await utilities[mode as keyof Utilities]()));
 }

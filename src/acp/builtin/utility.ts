@@ -1,5 +1,5 @@
 import { text } from "node:stream/consumers";
-import type { AllUtilities } from "../../builtin/examination.ts";
+import type { Utilities } from "../../builtin/protocol.ts";
 import { ProcessTree, type Program } from "../../system/process/tree.ts";
 import type { Workbench } from "../workbench.ts";
 
@@ -7,13 +7,13 @@ import type { Workbench } from "../workbench.ts";
 const EXAMINE_MS = 480_000;
 
 /** Runs the built-in agent's program for one answer. */
-export async function askBuiltin<Mode extends keyof AllUtilities>(
+export async function askBuiltin<Mode extends keyof Utilities>(
   builtin: Program,
   mode: Mode,
-  input: AllUtilities[Mode]["input"],
+  input: Utilities[Mode]["input"],
   workbench: Workbench,
   signal: AbortSignal,
-): Promise<AllUtilities[Mode]["output"]> {
+): Promise<Utilities[Mode]["output"]> {
   signal.throwIfAborted();
   const tree = new ProcessTree({ ...builtin, args: [...builtin.args, mode], bare: false }, workbench);
   const end = (): void => void tree.end();
