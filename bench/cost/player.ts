@@ -55,7 +55,8 @@ export class Player {
     const lead: Part = { role: "lead", dialect, orders: turn.request };
     if (sidekick?.first) this.#beginDiff();
     const playing = sidekick?.first ? this.#sidekickFirst(lead, sidekick, turn) : this.#lead(lead, sidekick, turn);
-    await Promise.all([harness.send(turn.request), playing]);
+    const ended = harness.send(turn.request);
+    await Promise.all([ended, playing.then(() => this.speakers.lead.acknowledgeUntil(ended))]);
   }
 
   async #lead(lead: Part, sidekick: Sidekick | undefined, turn: Turn): Promise<void> {

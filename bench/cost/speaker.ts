@@ -25,6 +25,14 @@ export class Speaker {
     }
   }
 
+  /** A message that reaches an agent just as it finishes makes it call its model once more than the script expects. */
+  async acknowledgeUntil(ended: Promise<void>): Promise<void> {
+    const acknowledge = (): void => this.#waiting.shift()?.reply({ text: "Noted." });
+    this.#events.on("request", acknowledge);
+    acknowledge();
+    await ended.finally(() => this.#events.off("request", acknowledge));
+  }
+
   async answer(reply: Reply): Promise<void> {
     await this.request();
     this.#waiting.shift()?.reply(reply);

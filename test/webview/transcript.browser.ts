@@ -296,7 +296,7 @@ describe("The transcript", () => {
     await settled(view);
     await button(view, /Sidekick asked: echo first/).click();
     await button(view, "Manage Rules").click();
-    await editor.row(/echo first/);
+    await editor.row(/start with "echo"/);
     await editor.page.keyboard.press("Escape");
   });
 
