@@ -123,10 +123,14 @@ export class TestEditor extends EditorWindow {
     return this.processes().filter(({ commandLine }) => commandLine.includes("--type=extensionHost"));
   }
 
-  /** What extensions have started, leaving out the editor's own language servers. */
+  /** What extensions have started, leaving out the editor's own language servers and its scan for ports. */
   agentProcesses(): ProcessInfo[] {
-    const started = this.extensionHosts().flatMap(({ pid }) => processTree(pid));
-    return started.filter(({ commandLine }) => !commandLine.includes("lib/vscode/extensions/"));
+    const editorsOwn = /lib\/vscode\/extensions\/|--type=extensionHost|^\/bin\/sh -c (ls|ps|cat) |^(ls|ps|cat) |^$/;
+    const hosts = this.extensionHosts().map(({ pid }) => pid);
+    const children = this.processes().filter(
+      ({ parent, commandLine }) => hosts.includes(parent) && !editorsOwn.test(commandLine),
+    );
+    return children.flatMap((child) => [child, ...processTree(child.pid)]);
   }
 
   /** Fails if a process outlives the editor. */
