@@ -39,14 +39,14 @@ const ANSWER_TOKENS = 16;
   });
 
   it("names an overflow and gives the prompt back, or compacts and goes on where that helps", async () => {
-    const { providers } = await serve(8192);
+    const { providers } = await serve(16_384);
     const agent = await new Agent({ providers }).open();
-    const { message, accepted } = await agent.failure("word ".repeat(2000));
+    const { message, accepted } = await agent.failure("word ".repeat(4000));
     assert.match(message, /^The conversation is too long for local\/tiny .*exceeds the available context size/);
     assert.equal(accepted, false);
 
     await agent.prompt("word ".repeat(40));
-    const room = 8192 - agent.all("context").at(-1).used;
+    const room = 16_384 - agent.all("context").at(-1).used;
     await agent.prompt("a".repeat(room / 2));
     await agent.prompt("b".repeat(room / 2));
     assert.equal(agent.all("compacted").length, 1);

@@ -28,9 +28,6 @@ const program = provideOllama();
     await agent.prompt("Hello");
     assert.match(agent.text, /^[a-z]{16}$/);
     assert.deepEqual([agent.all("context").at(-1).size, agent.spends[0].cost], [8192, 0]);
-    assert.match(
-      (await agent.failure("word ".repeat(12_000))).message,
-      /read only [\d,]+ tokens.*OLLAMA_CONTEXT_LENGTH/,
-    );
+    assert.match((await agent.failure("word ".repeat(7000))).message, /read only [\d,]+ tokens.*OLLAMA_CONTEXT_LENGTH/);
   });
 });
