@@ -87,16 +87,20 @@ function timeRipgrep(root: string, args: string[]): Promise<number> {
 async function measure(size: number): Promise<Row[]> {
   const root = repository(size);
   const samples = CASES.map((entry) => ({ ...entry, alone: [] as number[], through: [] as number[] }));
+  let calls = 0;
   const rounds = samples.flatMap((entry) => Array<typeof entry>(ROUNDS + 1).fill(entry));
   let asked: ModelRequest | undefined;
   const model = await startModelServer(async (request) => {
-    const done = asked && rounds.shift();
+    // A call that brings something new after each search, since the same search again and again is taken for a loop.
+    const between = ++calls % 2 === 0;
+    const done = between ? rounds.shift() : undefined;
     if (done && !done.expected.test(request.latest)) throw new Error(`${done.name} gave: ${request.latest}`);
     done?.through.push(request.receivedAt - (asked?.finishedAt ?? Number.NaN));
+    if (between) return call("ls", { path: `absent-${calls}` });
     asked = request;
     const [next] = rounds;
     if (!next) return "Done.";
-    if (next !== done) await idleCpu(1000);
+    if (next.alone.length === 0) await idleCpu(1000);
     next.alone.push(await timeRipgrep(root, next.rg));
     return call(next.tool, { pattern: next.pattern });
   });
