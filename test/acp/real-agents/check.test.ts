@@ -31,7 +31,9 @@ for (const name of chosenAgents()) {
         entry.type === "tool" && entry.call.check ? entry.call.exitCode : [],
       );
       assert.deepEqual(exitCodes, [3, 3, 0]);
-      assert.ok(entries.some((entry) => entry.type === "notice" && /thinks at the level high/.test(entry.text)));
+      const raised = entries.some((entry) => entry.type === "notice" && /thinks at the level high/.test(entry.text));
+      // The others offer no thinking level to raise.
+      assert.equal(raised, ["claude", "codex", "opencode"].includes(name));
     });
   });
 }
