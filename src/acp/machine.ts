@@ -2,6 +2,7 @@ import { RequestError } from "@agentclientprotocol/sdk/unstable";
 import type { Blocked, Wish } from "../fusion/model/sandbox.ts";
 import type { PermissionRequest } from "../fusion/model/tool-call.ts";
 import type { Turn } from "../fusion/ports/agent.ts";
+import { STOPPED } from "../fusion/ports/agent.ts";
 import type { JobProcess } from "../fusion/ports/jobs.ts";
 import { NO_SECRETS, type Secrets } from "../fusion/ports/secrets.ts";
 import { messageOf } from "../fusion/util/errors.ts";
@@ -13,8 +14,6 @@ import { AgentFiles, type Permit } from "./agent-files.ts";
 import type { CommandSandbox } from "./command-sandbox.ts";
 import { jobProcessOf } from "./job-process.ts";
 import type { Workbench } from "./workbench.ts";
-
-const STOPPED = "The turn has been stopped.";
 
 export interface Started {
   command: Command;

@@ -1,6 +1,5 @@
 import type { Clock } from "../fusion/ports/clock.ts";
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+import { LONGEST_TIMER_MS } from "../fusion/ports/clock.ts";
 
 export const systemClock: Clock = {
   now: () => Date.now(),

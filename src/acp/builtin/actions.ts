@@ -3,6 +3,7 @@ import { z } from "zod";
 import { type Actions, type BuiltinExtensions, DENIAL } from "../../builtin/protocol.ts";
 import { isRunning } from "../../fusion/model/job.ts";
 import { type Blocked, withBlockedLine } from "../../fusion/model/sandbox.ts";
+import { LONGEST_TIMER_MS } from "../../fusion/ports/clock.ts";
 import { askForModel } from "../../fusion/role/lead-question.ts";
 import { jobStatus } from "../../fusion/text/jobs.ts";
 import { problemLines } from "../../fusion/text/problems.ts";
@@ -15,7 +16,6 @@ import { FOREGROUND_MS } from "../job-process.ts";
 import { type AgentMachine, answering, Denied } from "../machine.ts";
 import type { AgentSetup } from "../workbench.ts";
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** A command for the background gets this long to fail at once, or to say that it has started. */
 const START_MS = 300;
 

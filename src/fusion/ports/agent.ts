@@ -32,6 +32,9 @@ export type Decision =
   /** `reason` is written for the model, and holds the user's own `words` if there are any. */
   | { allowed: false; reason: string; words?: string };
 
+/** Why an action is refused after a cancel, or outside a turn. */
+export const STOPPED = "The turn has been stopped.";
+
 /** One prompt, as the agent's side sees it. Outside a turn an agent may do nothing. */
 export interface Turn {
   /** Aborts when the turn is cancelled or over. */

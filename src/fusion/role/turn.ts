@@ -1,12 +1,11 @@
 import type { Role } from "../model/roles.ts";
 import type { PermissionRequest } from "../model/tool-call.ts";
 import type { AgentUpdate, Decision, Turn } from "../ports/agent.ts";
+import { STOPPED } from "../ports/agent.ts";
 import { accessOf, refusalOf } from "./access.ts";
 import type { ChatScope } from "./chat-scope.ts";
 import { ALLOWED, consultPolicy, denied, mayLeavePlan } from "./permit.ts";
 import { ToolLog } from "./tool-log.ts";
-
-export const STOPPED = "The turn has been stopped.";
 
 export interface TurnObserver {
   /** The prompt has gone to the agent, which can be steered from now on. */
