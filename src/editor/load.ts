@@ -70,14 +70,14 @@ export async function loadConversations(editor: Editor, listener: ConversationLi
       ...abilities,
       errors,
       unsavedText,
-      replaceUnsaved: (path, text) => replaceUnsaved(host.workspace, path, text),
+      replaceUnsaved: (path, text) => replaceUnsaved(host.siteAt(path).workspace, path, text),
     },
     log,
   });
   await gatherStranded(host, place);
   context.subscriptions.push(
     errors,
-    watchSaves(host.workspace),
+    watchSaves((path) => host.siteAt(path).workspace),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("fusion")) for (const chat of host.chats.values()) chat.followDefaults();
     }),

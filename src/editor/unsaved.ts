@@ -46,14 +46,16 @@ export async function saveWorkspaceFiles(): Promise<void> {
 }
 
 /** Tells the workspace of the user's saves. A save of exactly what an agent wrote is not one of them. */
-export function watchSaves(workspace: Workspace): vscode.Disposable {
+export function watchSaves(workspaceAt: (path: string) => Workspace): vscode.Disposable {
   const isUsers = (document: vscode.TextDocument): boolean =>
     !agentsTexts.has(document) || agentsTexts.get(document) !== document.getText();
   const willSave = ({ scheme, fsPath }: vscode.Uri): void => {
-    if (scheme === "file") workspace.userWillSave(workspace.name(fsPath));
+    const workspace = scheme === "file" && workspaceAt(fsPath);
+    if (workspace) workspace.userWillSave(workspace.name(fsPath));
   };
   const saved = ({ scheme, fsPath }: vscode.Uri): void => {
-    if (scheme === "file") workspace.userSaved(workspace.name(fsPath));
+    const workspace = scheme === "file" && workspaceAt(fsPath);
+    if (workspace) workspace.userSaved(workspace.name(fsPath));
   };
   return vscode.Disposable.from(
     vscode.workspace.onWillSaveTextDocument(({ document }) => isUsers(document) && willSave(document.uri)),

@@ -1,22 +1,13 @@
-import type { AcpProvider, ProviderOptions } from "../acp/provider.ts";
-import type { ChatSettings, SettingKey } from "../fusion/model/settings.ts";
+import type { AcpProvider } from "../acp/provider.ts";
+import type { ChatSettings } from "../fusion/model/settings.ts";
 import type { Chat } from "../fusion/pair/chat.ts";
 import type { ChatStore } from "../store/chat-store.ts";
 import type { PermissionPolicy } from "../workspace/permissions/policy.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { HostOptions } from "./options.ts";
+import type { Site } from "./site.ts";
 
-/** What the editor or the CLI gives the shared host. */
-export interface HostOptions extends ProviderOptions {
-  /** This workspace's private storage. */
-  stateDir: string;
-  /** The file that holds the settings. An edit to it always asks. */
-  configFile?: string;
-  saveDefault(key: SettingKey, value: unknown): Promise<void>;
-  /** False when nobody can be asked: every question is then declined. */
-  attended: boolean;
-  /** Runs before each turn's snapshot; the editor saves unsaved files here. */
-  beforeTurn?(): Promise<void>;
-}
+export type { HostOptions };
 
 export interface NewChat {
   /** These win over the defaults, for this chat only. */
@@ -30,12 +21,17 @@ export interface NewChat {
 /** The core wired to real agents, files and storage. Made by `createHost` in `host.ts`; starts no process itself. */
 export interface Host {
   readonly options: HostOptions;
-  readonly agents: AcpProvider;
   readonly store: ChatStore;
+  /** These three are those of the user's own folder. What concerns one chat goes through `siteOf`. */
+  readonly agents: AcpProvider;
   readonly workspace: Workspace;
   readonly permissions: PermissionPolicy;
   /** The chats that are open in this host. */
   readonly chats: ReadonlyMap<string, Chat>;
+  /** Where this chat's agents work, whether or not it is open. */
+  siteOf(chatId: string): Site;
+  /** The site in use that holds this absolute path, or else that of the user's own folder. */
+  siteAt(path: string): Site;
   /** Nothing is stored before its first message. */
   newChat(options?: NewChat): Chat;
   /** The open chat of this id, or the stored one, with whatever was cut off marked as interrupted. */

@@ -1,4 +1,4 @@
-import { AcpProvider } from "../acp/provider.ts";
+import type { AcpProvider } from "../acp/provider.ts";
 import { snapshotsOf } from "../fusion/model/events.ts";
 import { chatSettingsOf } from "../fusion/model/settings.ts";
 import type { Chat } from "../fusion/pair/chat.ts";
@@ -12,13 +12,12 @@ import { askJev } from "../jev/client.ts";
 import { ChatStore } from "../store/chat-store.ts";
 import { forkTitle } from "../store/fork-title.ts";
 import { memoryJournal } from "../store/memory-journal.ts";
-import { PermissionPolicy } from "../workspace/permissions/policy.ts";
-import { Workspace } from "../workspace/workspace.ts";
+import type { PermissionPolicy } from "../workspace/permissions/policy.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { systemClock } from "./clock.ts";
 import type { Host, HostOptions, NewChat } from "./contract.ts";
 import { readPrompts } from "./prompts.ts";
-import { repositoryNote } from "./repository-note.ts";
-import { Sandboxes } from "./sandbox/sandboxes.ts";
+import { Site } from "./site.ts";
 
 export function createHost(options: HostOptions): Host {
   return new SharedHost(options);
@@ -32,29 +31,29 @@ class SharedHost implements Host {
   readonly permissions: PermissionPolicy;
   readonly chats = new Map<string, Chat>();
   readonly #prompts: Prompts;
-  readonly #repository: ChatPorts["repository"];
-  readonly #sandboxes: Sandboxes;
+  readonly #home: Site;
   readonly #opening = new Map<string, Promise<Chat>>();
   readonly #closing = new Map<string, Promise<void>>();
   /** Chats that are not stored. Their snapshots serve review until the host closes. */
   readonly #unstored = new Set<string>();
 
   constructor(options: HostOptions) {
-    const { roots, stateDir, globalDir, config } = options;
+    const { roots, stateDir, globalDir } = options;
     this.options = options;
     this.store = new ChatStore({ stateDir, globalDir, root: roots[0] });
-    this.workspace = new Workspace({ roots, stateDir, globalDir });
-    this.agents = new AcpProvider({ ...options, secrets: this.workspace.secrets });
-    this.#sandboxes = new Sandboxes(options, this.workspace);
-    this.permissions = new PermissionPolicy({
-      workspace: this.workspace,
-      stateDir,
-      configFile: options.configFile,
-      config,
-      canConfine: (chat) => this.#sandboxes.canConfine(chat),
-    });
+    this.#home = new Site(options);
+    this.workspace = this.#home.workspace;
+    this.agents = this.#home.agents;
+    this.permissions = this.#home.permissions;
     this.#prompts = readPrompts(options.home);
-    this.#repository = repositoryNote(roots[0]);
+  }
+
+  siteOf(_chatId: string): Site {
+    return this.#home;
+  }
+
+  siteAt(_path: string): Site {
+    return this.#home;
   }
 
   newChat({ settings, readonly = false, inMemory = false }: NewChat = {}): Chat {
@@ -104,7 +103,7 @@ class SharedHost implements Host {
   async deleteChat(id: string): Promise<void> {
     await (this.chats.get(id)?.close() ?? this.#closing.get(id));
     if (!this.#unstored.delete(id)) await this.store.delete(id);
-    await this.workspace.release(id);
+    await this.siteOf(id).workspace.release(id);
   }
 
   async close(): Promise<void> {
@@ -115,7 +114,7 @@ class SharedHost implements Host {
       this.agents.close(),
     ]);
     await this.#tryAll([...this.#unstored].map((id) => this.workspace.release(id)));
-    await this.#tryAll([this.#sandboxes.close(), this.workspace.close()]);
+    await this.#tryAll([this.#home.sandboxes.close(), this.workspace.close()]);
   }
 
   async #tryAll(closes: Promise<unknown>[]): Promise<void> {
@@ -132,27 +131,28 @@ class SharedHost implements Host {
   #ports(id: string, journal: Journal): ChatPorts {
     const { options } = this;
     const errors = options.editor?.errors;
-    const sandbox = this.#sandboxes.add(id, (text) => this.chats.get(id)?.notify("warning", text));
+    const { agents, workspace, permissions, sandboxes, repository } = this.siteOf(id);
+    const sandbox = sandboxes.add(id, (text) => this.chats.get(id)?.notify("warning", text));
     return {
       id,
       journal,
       clock: systemClock,
-      agents: { traits: (agent) => this.agents.traits(agent), open: (spec) => this.agents.open(spec, sandbox) },
-      files: this.workspace.filesFor(id),
-      permissions: this.permissions.forChat(id),
-      secrets: this.workspace.secrets,
-      touches: this.workspace.touches,
+      agents: { traits: (agent) => agents.traits(agent), open: (spec) => agents.open(spec, sandbox) },
+      files: workspace.filesFor(id),
+      permissions: permissions.forChat(id),
+      secrets: workspace.secrets,
+      touches: workspace.touches,
       prompts: this.#prompts,
       attended: options.attended,
       readonly: false,
       defaults: () => chatSettingsOf(options.config()),
       live: () => options.config(),
       saveDefault: (key, value) => options.saveDefault(key, value),
-      checkModel: (agent, model) => this.agents.checkModel(agent, model),
+      checkModel: (agent, model) => agents.checkModel(agent, model),
       advise: (request, signal) => askJev(request, { log: options.log, signal, env: options.env }),
       beforeTurn: async () => options.beforeTurn?.(),
       watchErrors: errors && (() => errors.watch()),
-      repository: this.#repository,
+      repository,
       onClosing: (closed) => {
         if (this.chats.get(id)?.feed.state.ephemeral) this.#unstored.add(id);
         this.chats.delete(id);

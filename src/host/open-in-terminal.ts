@@ -15,7 +15,7 @@ export async function openInTerminal(
   const { editor } = host.options;
   if (!editor?.runInTerminal) throw new Error(NO_TERMINAL);
   if (!checkpoint) throw new Error(`The ${role} has no session yet.`);
-  const command = host.agents.terminalCommand(checkpoint);
+  const command = host.siteOf(chat.id).agents.terminalCommand(checkpoint);
   const loan = await chat.lend(role);
   try {
     return await editor.runInTerminal(command, signal);

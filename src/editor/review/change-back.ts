@@ -77,7 +77,7 @@ async function choose(
   items: RestoreItem[],
   sets: ChangeSet[],
 ): Promise<string[] | undefined> {
-  const { workspace } = await editor.host();
+  const { workspace } = (await editor.host()).siteOf(request.conversationId);
   const [only] = items;
   if (!request.preview && items.every(({ status }) => status === "safe")) return items.map(({ path }) => path);
   if (only && request.paths?.length === 1) {
@@ -95,7 +95,7 @@ export function changeBack(editor: WindowEditor, request: Request): Promise<void
 }
 
 async function askAndChangeBack(editor: WindowEditor, request: Request): Promise<void> {
-  const { workspace } = await editor.host();
+  const { workspace } = (await editor.host()).siteOf(request.conversationId);
   const { conversationId, label } = request;
   const conversation = await editor.find(conversationId);
   if (!(await bringToRest(conversation))) return;

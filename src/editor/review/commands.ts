@@ -59,7 +59,8 @@ async function withFile(
   const subject = panel.subject ?? (await subjectOf(await targetOf(editor, undefined)));
   const all = panel.subject ? panel.files : await panel.read(subject);
   // The editor may reach the file through a link, as when the folder was opened by one.
-  const name = aim && (await editor.host()).workspace.name(aim.with({ scheme: "file" }).fsPath);
+  const name =
+    aim && (await editor.host()).siteOf(subject.conversationId).workspace.name(aim.with({ scheme: "file" }).fsPath);
   const aimed = all.find(({ uri }) => uri.path === aim?.path) ?? all.find(({ path }) => path === name);
   if (aimed?.state === "reverted") {
     return void vscode.window.showInformationMessage(withoutMarkup(`${aimed.path} has already been reverted.`));

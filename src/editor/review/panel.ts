@@ -131,11 +131,11 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
 
   async read(subject: Subject): Promise<ReviewedFile[]> {
     const sets = await changesOf(await this.#editor.find(subject.conversationId), subject);
-    return reviewedFiles((await this.#editor.host()).workspace, sets, this.#kept);
+    return reviewedFiles((await this.#editor.host()).siteOf(subject.conversationId).workspace, sets, this.#kept);
   }
 
   async #begin(subject: Subject, files: ReviewedFile[]): Promise<void> {
-    const { workspace } = await this.#editor.host();
+    const { workspace } = (await this.#editor.host()).siteOf(subject.conversationId);
     this.subject = subject;
     this.#stopFollowingChat = workspace.onRelease((id) => void (id === subject.conversationId && this.close()));
     this.#view.description = subject.title;

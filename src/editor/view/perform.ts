@@ -99,7 +99,7 @@ export async function perform(
     case "attach-uris":
       return addToDraft({ text: "", items: await Promise.all(intent.uris.map(mentionDropped)) });
     case "open-file":
-      return (await import("./open.ts")).openFile((await editor.host()).options, intent);
+      return (await import("./open.ts")).openFile((await editor.host()).siteOf(conversation.id).options, intent);
     case "open-body":
       return (await import("./open.ts")).openBody(editor, conversation, intent.ref, intent.name);
     case "read-body":

@@ -5,7 +5,7 @@ import { ChatFolder } from "../../store/layout.ts";
 import type { Program } from "../../system/process/tree.ts";
 import type { Survey } from "../../workspace/guard/survey.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { HostOptions } from "../contract.ts";
+import type { HostOptions } from "../options.ts";
 import type { ChatSandbox } from "./chat-sandbox.ts";
 
 interface OfChat {

@@ -1,0 +1,15 @@
+import type { ProviderOptions } from "../acp/provider.ts";
+import type { SettingKey } from "../fusion/model/settings.ts";
+
+/** What the editor or the CLI gives the shared host. */
+export interface HostOptions extends ProviderOptions {
+  /** This workspace's private storage. */
+  stateDir: string;
+  /** The file that holds the settings. An edit to it always asks. */
+  configFile?: string;
+  saveDefault(key: SettingKey, value: unknown): Promise<void>;
+  /** False when nobody can be asked: every question is then declined. */
+  attended: boolean;
+  /** Runs before each turn's snapshot; the editor saves unsaved files here. */
+  beforeTurn?(): Promise<void>;
+}

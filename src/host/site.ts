@@ -1,0 +1,34 @@
+import { AcpProvider } from "../acp/provider.ts";
+import type { ChatPorts } from "../fusion/ports/chat-ports.ts";
+import { PermissionPolicy } from "../workspace/permissions/policy.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import type { HostOptions } from "./options.ts";
+import { repositoryNote } from "./repository-note.ts";
+import { Sandboxes } from "./sandbox/sandboxes.ts";
+
+/** A folder that agents work in, with all that belongs to it. Making one starts nothing. */
+export class Site {
+  /** The host's options, with this site's roots. */
+  readonly options: HostOptions;
+  readonly workspace: Workspace;
+  readonly agents: AcpProvider;
+  readonly permissions: PermissionPolicy;
+  readonly sandboxes: Sandboxes;
+  readonly repository: ChatPorts["repository"];
+
+  constructor(options: HostOptions) {
+    const { roots, stateDir, globalDir, config, configFile } = options;
+    this.options = options;
+    this.workspace = new Workspace({ roots, stateDir, globalDir });
+    this.agents = new AcpProvider({ ...options, secrets: this.workspace.secrets });
+    this.sandboxes = new Sandboxes(options, this.workspace);
+    this.permissions = new PermissionPolicy({
+      workspace: this.workspace,
+      stateDir,
+      configFile,
+      config,
+      canConfine: (chat) => this.sandboxes.canConfine(chat),
+    });
+    this.repository = repositoryNote(roots[0]);
+  }
+}
