@@ -1,6 +1,8 @@
 import { setMaxListeners } from "node:events";
 import type { Examination, ExamRequest } from "../builtin/examination.ts";
 import type { Catalog, ModelAccess, Utilities } from "../builtin/protocol.ts";
+import type { Conventions } from "../conventions/conventions.ts";
+import type { Warn } from "../conventions/finder.ts";
 import type { Checkpoint } from "../fusion/model/agent-state.ts";
 import type { Config } from "../fusion/model/settings.ts";
 import type { Agent, AgentSpec, Agents, AgentTraits } from "../fusion/ports/agent.ts";
@@ -31,6 +33,7 @@ export interface ProviderOptions {
   modelAccess?(): Promise<ModelAccess>;
   editor?: EditorAbilities;
   secrets?: Secrets;
+  conventions?: Conventions;
   /** A process for the first built-in agent, started in `roots[0]` from `env`. */
   headStart?: HeadStart;
   /** The environment that agents start from, and that Jev's key is read from. The default is this process's. */
@@ -82,13 +85,13 @@ export class AcpProvider implements Agents {
     return identityOf(this.#resolve(agent));
   }
 
-  open(spec: AgentSpec, sandbox?: CommandSandbox): Agent {
+  open(spec: AgentSpec, sandbox?: CommandSandbox, warn: Warn = () => {}): Agent {
     const agent = this.#resolve(spec.agent);
     const owner = spec.resume && this.#resolve(spec.resume.checkpoint.agent);
     if (owner && [owner, agent].some(({ lifetime }) => lifetime !== "durable")) throw otherLifetime(agent.name);
     // Another program could not read the session.
     const resume = owner && identityOf(owner) === identityOf(agent) ? spec.resume : undefined;
-    const setup = { agent, spec: { ...spec, resume }, workbench: this.#workbench, sandbox };
+    const setup = { agent, spec: { ...spec, resume }, workbench: this.#workbench, sandbox, warn };
     const opened = agent.name === BUILTIN ? new BuiltinAgent(setup) : new OutsideAgent(setup);
     const forget = (): void => void this.#open.delete(opened);
     this.#open.add(opened);

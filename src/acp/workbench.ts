@@ -1,4 +1,6 @@
 import type { Catalog, ModelAccess } from "../builtin/protocol.ts";
+import type { Conventions } from "../conventions/conventions.ts";
+import type { Warn } from "../conventions/finder.ts";
 import type { Config } from "../fusion/model/settings.ts";
 import type { AgentSpec } from "../fusion/ports/agent.ts";
 import type { Secrets } from "../fusion/ports/secrets.ts";
@@ -23,6 +25,7 @@ export interface Workbench extends Surroundings {
   globalDir: string;
   editor: EditorAbilities;
   secrets?: Secrets;
+  conventions?: Conventions;
   headStart?: HeadStart;
   oneRun?: boolean;
   log: Log;
@@ -38,4 +41,6 @@ export interface AgentSetup {
   spec: AgentSpec;
   workbench: Workbench;
   sandbox?: CommandSandbox;
+  /** Shows each text once in the chat. */
+  warn: Warn;
 }

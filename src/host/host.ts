@@ -18,6 +18,7 @@ import { systemClock } from "./clock.ts";
 import type { Host, HostOptions, NewChat } from "./contract.ts";
 import { readPrompts } from "./prompts.ts";
 import { Site } from "./site.ts";
+import { warnOnce } from "./warn-once.ts";
 
 export function createHost(options: HostOptions): Host {
   return new SharedHost(options);
@@ -133,11 +134,12 @@ class SharedHost implements Host {
     const errors = options.editor?.errors;
     const { agents, workspace, permissions, sandboxes, repository } = this.siteOf(id);
     const sandbox = sandboxes.add(id, (text) => this.chats.get(id)?.notify("warning", text));
+    const warn = warnOnce(() => this.chats.get(id));
     return {
       id,
       journal,
       clock: systemClock,
-      agents: { traits: (agent) => agents.traits(agent), open: (spec) => agents.open(spec, sandbox) },
+      agents: { traits: (agent) => agents.traits(agent), open: (spec) => agents.open(spec, sandbox, warn) },
       files: workspace.filesFor(id),
       permissions: permissions.forChat(id),
       secrets: workspace.secrets,

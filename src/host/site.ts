@@ -1,4 +1,5 @@
 import { AcpProvider } from "../acp/provider.ts";
+import { Conventions } from "../conventions/conventions.ts";
 import type { ChatPorts } from "../fusion/ports/chat-ports.ts";
 import { PermissionPolicy } from "../workspace/permissions/policy.ts";
 import { Workspace } from "../workspace/workspace.ts";
@@ -11,6 +12,7 @@ export class Site {
   /** The host's options, with this site's roots. */
   readonly options: HostOptions;
   readonly workspace: Workspace;
+  readonly conventions: Conventions;
   readonly agents: AcpProvider;
   readonly permissions: PermissionPolicy;
   readonly sandboxes: Sandboxes;
@@ -20,7 +22,8 @@ export class Site {
     const { roots, stateDir, globalDir, config, configFile } = options;
     this.options = options;
     this.workspace = new Workspace({ roots, stateDir, globalDir });
-    this.agents = new AcpProvider({ ...options, secrets: this.workspace.secrets });
+    this.conventions = new Conventions(options);
+    this.agents = new AcpProvider({ ...options, conventions: this.conventions, secrets: this.workspace.secrets });
     this.sandboxes = new Sandboxes(options, this.workspace);
     this.permissions = new PermissionPolicy({
       workspace: this.workspace,

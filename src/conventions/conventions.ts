@@ -1,0 +1,31 @@
+import type { ConventionRow } from "../fusion/model/conventions.ts";
+import type { Warn } from "./finder.ts";
+import { Library, type LibraryOptions } from "./library.ts";
+
+/** The module of one kind of convention. */
+interface Kind {
+  /** Those that are switched off too. */
+  list(warn: Warn): ConventionRow[] | Promise<ConventionRow[]>;
+}
+
+/** What the user has set up for agents, as seen from one folder. Making one reads nothing. */
+export class Conventions {
+  readonly #library: Library;
+  readonly #kinds: Kind[] = [];
+
+  constructor(options: LibraryOptions) {
+    this.#library = new Library(options);
+  }
+
+  async list(warn: Warn): Promise<ConventionRow[]> {
+    return (await Promise.all(this.#kinds.map((kind) => kind.list(warn)))).flat();
+  }
+
+  isOff(id: string): boolean {
+    return this.#library.switches.isOff(id);
+  }
+
+  setOff(id: string, off: boolean): void {
+    this.#library.switches.setOff(id, off);
+  }
+}

@@ -1,0 +1,161 @@
+import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { messageOf } from "../fusion/util/errors.ts";
+import { realPath, within } from "../system/files/paths.ts";
+import { repositoryOf } from "../system/files/repository.ts";
+import { SecretFiles } from "../system/files/secret-files.ts";
+import { decodeText, isBinary, legible } from "../system/files/text-file.ts";
+import { type Header, splitHeader } from "./header.ts";
+import { isUsers, type Place } from "./places.ts";
+
+const MEGABYTE = 2 ** 20;
+/** Files and folders in one place. */
+const MOST_ENTRIES = 2000;
+
+/** Tells the user of a file that is left out. */
+export type Warn = (text: string) => void;
+
+export interface Found {
+  place: Place;
+  /** Absolute, with no link resolved. */
+  path: string;
+  /** The folder that the place's pattern starts from. */
+  base: string;
+  /** What the pattern's wildcards stand for: `git/commit` for `commands/git/commit.md`, or a skill's folder. */
+  name: string;
+  /** The path as users and models are shown it: from the working folder, or from `~`. */
+  source: string;
+}
+
+/** The folder and its parents up to the root of its repository, outermost first. */
+function foldersFromRepository(folder: string, top = repositoryOf(folder) ?? folder): string[] {
+  return folder === top ? [folder] : [...foldersFromRepository(dirname(folder), top), folder];
+}
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Finds and reads the files of places, and never walks the workspace. It remembers folders, so make one for each use. */
+export class Finder {
+  /** The workspace's folders and their parents within a repository, outermost first. */
+  readonly folders: string[];
+  readonly home: string;
+  readonly #cwd: string;
+  readonly #tops: string[];
+  readonly #warn: Warn;
+  readonly #secrets: SecretFiles;
+  readonly #listings = new Map<string, Map<string, string[]>>();
+
+  constructor(roots: readonly [string, ...string[]], home: string, warn: Warn) {
+    const chains = roots.map((root) => foldersFromRepository(root));
+    this.folders = [...new Set(chains.flat())];
+    this.home = home;
+    this.#cwd = roots[0];
+    this.#tops = chains.flatMap((chain) => chain.slice(0, 1)).map((top) => realPath(top));
+    this.#warn = warn;
+    this.#secrets = new SecretFiles(roots);
+  }
+
+  /** A place's files, in the order of their names. A project's place is looked for in each of `folders`. */
+  find(place: Place, folders: readonly string[] = this.folders): Found[] {
+    const steps = place.pattern.toLowerCase().replace(/^~\//, "").split("/");
+    return (isUsers(place) ? [this.home] : folders).flatMap((base) => {
+      const found: Found[] = [];
+      const entered = new Set<string>();
+      let left = MOST_ENTRIES;
+      const visit = (path: string, [step, ...rest]: string[], name: string[]): void => {
+        if (left-- <= 0) return;
+        if (step === undefined) {
+          if (statOf(path)?.isDirectory()) return;
+          found.push({ place, path, base, name: name.join("/"), source: this.sourceOf(path, place) });
+          return;
+        }
+        const listing = this.#list(path);
+        if (!step.startsWith("*")) {
+          for (const entry of listing.get(step) ?? []) visit(join(path, entry), rest, name);
+          return;
+        }
+        if (listing.size === 0 || this.#leadsOut(path, place)) return;
+        const entries = [...listing.values()].flat().filter((entry) => !/^\.|^node_modules$/.test(entry));
+        if (step !== "**") {
+          for (const entry of entries.filter((each) => each.toLowerCase().endsWith(step.slice(1))))
+            visit(join(path, entry), rest, [...name, entry.slice(0, entry.length - step.length + 1)]);
+        } else if (entered.size < entered.add(realPath(path)).size) {
+          visit(path, rest, name);
+          for (const entry of entries.filter((each) => statOf(join(path, each))?.isDirectory()))
+            visit(join(path, entry), [step, ...rest], [...name, entry]);
+        }
+      };
+      visit(base, steps, []);
+      if (left < 0) this.#warn(`${place.pattern} has over ${MOST_ENTRIES} files and folders. The rest is left out.`);
+      return found;
+    });
+  }
+
+  /** The text, with LF line ends. A file that cannot be used gives a warning and `undefined`. */
+  read(file: Pick<Found, "path" | "source" | "place">, megabytes = 1): string | undefined {
+    try {
+      if (this.#leadsOut(file.path, file.place)) return undefined;
+      if (!isUsers(file.place) && this.#secrets.holds(file.path)) throw new Error("it is, or leads to, a secret file");
+      const stats = statOf(file.path);
+      if (!stats) throw new Error("it is a link that leads nowhere");
+      if (!stats.isFile()) throw new Error("it is not a regular file");
+      if (stats.size > megabytes * MEGABYTE) throw new Error(`it is larger than ${megabytes} MB`);
+      const decoded = decodeText(readFileSync(file.path));
+      if (isBinary(decoded)) throw new Error("it is not text");
+      return legible(decoded).replace(/\r\n?/g, "\n");
+    } catch (error) {
+      return this.broken(file, messageOf(error));
+    }
+  }
+
+  /** Like `read`, for Markdown that may start with a YAML header. */
+  readMarkdown(file: Pick<Found, "path" | "source" | "place">): { header: Header; body: string } | undefined {
+    const text = this.read(file);
+    try {
+      return text === undefined ? undefined : splitHeader(text);
+    } catch (error) {
+      return this.broken(file, messageOf(error));
+    }
+  }
+
+  /** Warns that a file is left out. `reason` ends the sentence, as in "it has no description". */
+  broken({ source }: Pick<Found, "source">, reason: string): undefined {
+    this.#warn(`${source} is not loaded: ${reason.replace(/\.$/, "")}.`);
+    return undefined;
+  }
+
+  sourceOf(path: string, place: Place): string {
+    const inHome = isUsers(place) ? within(this.home, path) : undefined;
+    return inHome === undefined ? relative(this.#cwd, path).replaceAll(sep, "/") : `~/${inHome}`;
+  }
+
+  /** A cloned repository must not be able to send the user's other files to a model. */
+  #leadsOut(path: string, place: Place): boolean {
+    if (isUsers(place)) return false;
+    const real = realPath(path);
+    if (this.#tops.some((top) => within(top, real) !== undefined)) return false;
+    this.broken({ source: this.sourceOf(path, place) }, "it leads out of the workspace");
+    return true;
+  }
+
+  /** A folder's names, by their lower case. */
+  #list(dir: string): Map<string, string[]> {
+    let listing = this.#listings.get(dir);
+    if (listing) return listing;
+    listing = new Map();
+    this.#listings.set(dir, listing);
+    try {
+      for (const name of readdirSync(dir).sort())
+        listing.set(name.toLowerCase(), [...(listing.get(name.toLowerCase()) ?? []), name]);
+    } catch {
+      // What is missing, closed or no folder holds nothing.
+    }
+    return listing;
+  }
+}

@@ -1,0 +1,90 @@
+import type { ConventionKind } from "../fusion/model/conventions.ts";
+
+/** Whose dialect a file is written in. `agents` is the one that several products share. */
+export type Product = "agents" | "claude" | "cline" | "codex" | "copilot" | "cursor" | "pi" | "vscode";
+
+export interface Place {
+  kind: ConventionKind;
+  product: Product;
+  /**
+   * From a folder of the project, or from `~/`, in any letter case. A step is a name, `*` and an ending, or `**` for
+   * any depth of folders.
+   */
+  pattern: string;
+  /** It is also looked for in the folders below the workspace's, and holds for the files there. */
+  nested?: true;
+}
+
+function places(kind: ConventionKind, rows: [Product, pattern: string, nested?: "nested"][]): Place[] {
+  return rows.map(([product, pattern, nested]) => ({ kind, product, pattern, ...(nested && { nested: true }) }));
+}
+
+/** Every place where users keep what they have taught an agent. Within a kind, the project's come first. */
+export const PLACES: readonly Place[] = [
+  ...places("rule", [
+    ["agents", "AGENTS.override.md", "nested"],
+    ["agents", "AGENTS.md", "nested"],
+    ["claude", "CLAUDE.md", "nested"],
+    ["claude", ".claude/CLAUDE.md", "nested"],
+    ["claude", "CLAUDE.local.md", "nested"],
+    ["claude", ".claude/rules/**/*.md", "nested"],
+    ["copilot", ".github/copilot-instructions.md"],
+    ["copilot", ".github/instructions/**/*.instructions.md"],
+    ["cursor", ".cursor/rules/**/*.mdc", "nested"],
+    ["cursor", ".cursorrules", "nested"],
+    ["cline", ".clinerules"],
+    ["cline", ".clinerules/**/*.md"],
+    ["cline", ".clinerules/**/*.txt"],
+    ["agents", "~/.agents/AGENTS.md"],
+    ["codex", "~/.codex/AGENTS.override.md"],
+    ["codex", "~/.codex/AGENTS.md"],
+    ["claude", "~/.claude/CLAUDE.md"],
+    ["claude", "~/.claude/rules/**/*.md"],
+    ["copilot", "~/.copilot/copilot-instructions.md"],
+    ["copilot", "~/.copilot/instructions/**/*.instructions.md"],
+    ["cline", "~/Documents/Cline/Rules/**/*.md"],
+    ["cline", "~/Documents/Cline/Rules/**/*.txt"],
+  ]),
+  ...places("skill", [
+    ["agents", ".agents/skills/*/SKILL.md"],
+    ["claude", ".claude/skills/*/SKILL.md"],
+    ["codex", ".codex/skills/*/SKILL.md"],
+    ["copilot", ".github/skills/*/SKILL.md"],
+    ["cursor", ".cursor/skills/*/SKILL.md"],
+    ["pi", ".pi/skills/*/SKILL.md"],
+    ["agents", "~/.agents/skills/*/SKILL.md"],
+    ["claude", "~/.claude/skills/*/SKILL.md"],
+    ["codex", "~/.codex/skills/*/SKILL.md"],
+    ["copilot", "~/.copilot/skills/*/SKILL.md"],
+    ["cursor", "~/.cursor/skills/*/SKILL.md"],
+    ["pi", "~/.pi/agent/skills/*/SKILL.md"],
+  ]),
+  ...places("command", [
+    ["claude", ".claude/commands/**/*.md"],
+    ["copilot", ".github/prompts/*.prompt.md"],
+    ["cursor", ".cursor/commands/*.md"],
+    ["pi", ".pi/prompts/*.md"],
+    ["claude", "~/.claude/commands/**/*.md"],
+    ["cursor", "~/.cursor/commands/*.md"],
+    ["pi", "~/.pi/agent/prompts/*.md"],
+  ]),
+  ...places("server", [
+    ["vscode", ".vscode/mcp.json"],
+    ["claude", ".mcp.json"],
+    ["cursor", ".cursor/mcp.json"],
+    ["claude", "~/.claude.json"],
+    ["cursor", "~/.cursor/mcp.json"],
+    ["vscode", "~/.config/Code/User/mcp.json"],
+    ["vscode", "~/Library/Application Support/Code/User/mcp.json"],
+    ["vscode", "~/AppData/Roaming/Code/User/mcp.json"],
+  ]),
+];
+
+export function placesOf(kind: ConventionKind): Place[] {
+  return PLACES.filter((place) => place.kind === kind);
+}
+
+/** The user wrote what is there. Anything else may have come with a clone. */
+export function isUsers({ pattern }: Place): boolean {
+  return pattern.startsWith("~/");
+}
