@@ -15,7 +15,9 @@ import type { EditorAbilities } from "./editor-abilities.ts";
 const LARGEST_DIFF = 2_000_000;
 
 /** Rejects, with the reason, unless the action is allowed. */
-export type Permit = (details?: Pick<PermissionRequest, "diffs" | "wish">) => Promise<Grant | undefined>;
+export type Permit = (
+  details?: Pick<PermissionRequest, "diffs" | "wish" | "reach"> & { title?: string },
+) => Promise<Grant | undefined>;
 
 /** A file's present content: the editor's while it is unsaved, else the disk's. */
 export interface Content {

@@ -74,6 +74,8 @@ export interface Actions {
   /** For what the agent then does itself: searches, and calls of the user's MCP servers. */
   "_fusion/permit": Permitted<object, object>;
   "_fusion/read": Permitted<{ path: string } & LineRange, Excerpt | { image: ImageContent }>;
+  /** Before a page's host is contacted. `why` tells how the call got to a host that it did not name. */
+  "_fusion/reach": Permitted<{ url: string; host: string; why?: string }, object>;
   /** `notes` tell of the errors that the editor finds afterwards. */
   "_fusion/write": Permitted<{ path: string; content: string }, { created: boolean; notes: string[] }>;
   "_fusion/edit": Permitted<{ path: string; edits: Edit[] }, { replaced: number; notes: string[] }>;

@@ -1,3 +1,4 @@
+import { unescape as percentDecoded } from "node:querystring";
 import { type ClientApp, RequestError } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import { type Actions, type BuiltinExtensions, DENIAL } from "../../builtin/protocol.ts";
@@ -6,6 +7,7 @@ import { type Blocked, withBlockedLine } from "../../fusion/model/sandbox.ts";
 import { LONGEST_TIMER_MS } from "../../fusion/ports/clock.ts";
 import { askForModel } from "../../fusion/role/lead-question.ts";
 import { jobStatus } from "../../fusion/text/jobs.ts";
+import { objectionToMasks } from "../../fusion/text/masks.ts";
 import { problemLines } from "../../fusion/text/problems.ts";
 import { excerptOf } from "../../system/files/excerpt.ts";
 import { checkImageFile, imageTypeOf } from "../../system/files/image.ts";
@@ -66,6 +68,16 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
   };
 
   serve("_fusion/permit", (_params, permit) => permit().then(() => ({})));
+  serve("_fusion/reach", async ({ url, host, why }, permit) => {
+    await secrets.refresh();
+    const readings = [url, percentDecoded(url)];
+    if (readings.some((reading) => secrets.mask(reading) !== reading || objectionToMasks(reading)))
+      throw new Denied("The URL holds a secret, so it is not fetched.");
+    await permit({ reach: { host, why }, title: `Fetch ${url}` }).catch((error: unknown) => {
+      throw why && error instanceof Denied ? new Denied(`${why} ${error.message}`) : error;
+    });
+    return {};
+  });
   serve("_fusion/mask", ({ text }) => secrets.ready().then(() => ({ text: secrets.mask(text) })));
   serve("_fusion/write", ({ path, content }, permit) =>
     checked(path, permit, async (permit) => ({ created: await files.write(path, content, permit) })),

@@ -7,7 +7,7 @@ import { defineTool } from "./tool.ts";
 export const bash = defineTool({
   name: "bash",
   description:
-    'Run a command in the working folder, with no input. After timeout seconds (120), or with background, it goes on as job:N, which read takes. To go past a sandbox, ask the user with access (host names, "git" or "outside") and a reason.',
+    'Run a command in the working folder, without input. After timeout seconds (120), or with background, it goes on as job:N for read. To pass a sandbox, ask with access (hosts, "git" or "outside") and reason.',
   args: z.object({
     command: z.string(),
     timeout: z.number().optional(),

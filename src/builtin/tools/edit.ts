@@ -36,12 +36,13 @@ function mendEdits({ oldText, newText, replaceAll = null, ...args }: ToolCall["a
 
 export const edit = defineTool({
   name: "edit",
-  description: "Replace text in a file. Each oldText must occur once in the original, unless replaceAll. No overlaps.",
-  args: z.object({ path: z.string(), edits: z.array(replacement).min(1) }),
+  description: "Replace text. Each oldText must occur once in the original, unless replaceAll. No overlaps.",
+  args: z.object({ path: z.string(), edits: z.array(replacement) }),
   alsoTakes: REPLACEMENT_NAMES,
   mend: mendEdits,
   plan: ({ path, edits: given }, { cwd }) =>
     change(`Edit ${path}`, resolveGiven(path, cwd), async (act, path) => {
+      if (given.length === 0) throw new Error("edits must hold at least one replacement.");
       const edits = given.map((each) => ({
         ...each,
         oldText: asInFile(each.oldText),
@@ -55,7 +56,7 @@ export const edit = defineTool({
 
 export const write = defineTool({
   name: "write",
-  description: "Create a file, or replace all of one that you have read.",
+  description: "Create a file, or overwrite one you have read.",
   args: z.object({ path: z.string(), content: z.string() }),
   plan: ({ path, content }, { cwd }) =>
     change(`Write ${path}`, resolveGiven(path, cwd), async (act, path) => {

@@ -9,7 +9,7 @@ const MOST_CHOICES = 10;
 
 export const todo = defineTool({
   name: "todo",
-  description: "Show the user your whole to-do list, in long work. done: how many steps are finished.",
+  description: "In long work, show your whole to-do list. done: count of finished steps.",
   args: z.object({ steps: z.array(z.string()), done: z.number().optional() }),
   plan({ steps: texts, done = 0 }) {
     if (texts.length === 0 || texts.length > MOST_STEPS) throw new Error(`Give 1 to ${MOST_STEPS} steps.`);
@@ -32,7 +32,7 @@ export const todo = defineTool({
 
 export const ask = defineTool({
   name: "ask",
-  description: "Ask the user what only they can decide. They pick a choice or write an answer.",
+  description: "Ask what only the user can decide. They pick a choice or write one.",
   args: z.object({ question: z.string(), choices: z.array(z.string()).optional() }),
   plan({ question, choices: given = [] }) {
     const choices = [...new Set(given.map((choice) => choice.trim()).filter(Boolean))];

@@ -13,7 +13,7 @@ function outcomeOf(excerpt: Excerpt): Outcome {
 
 export const read = defineTool({
   name: "read",
-  description: "Read a text file or an image. offset and limit are lines, from 1.",
+  description: "Read a text file or image. offset, limit: lines, from 1.",
   args: z.object({ path: z.string(), offset: z.number().optional(), limit: z.number().optional() }),
   plan({ path: given, offset, limit }, { cwd, outputs }) {
     const job = jobInPath(given);

@@ -21,7 +21,7 @@ const searching = (): Promise<typeof import("./searching.ts")> => import("./sear
 
 export const grep = defineTool({
   name: "grep",
-  description: "Search the files that git does not ignore for a regular expression.",
+  description: "Search files by regex, except git-ignored.",
   args: z.object({
     pattern: z.string(),
     path,
@@ -52,7 +52,7 @@ export const grep = defineTool({
 
 export const find = defineTool({
   name: "find",
-  description: "Find the files that git does not ignore by a glob.",
+  description: "Find files by glob, except git-ignored.",
   args: z.object({ pattern: z.string(), path, limit }),
   plan({ pattern, path = ".", limit = 500 }, { cwd }) {
     const place = { cwd, root: resolveGiven(path, cwd) };

@@ -8,6 +8,7 @@ import type { Peer } from "../peer.ts";
 import { DENIAL } from "../protocol.ts";
 import { bash } from "./bash.ts";
 import { edit, write } from "./edit.ts";
+import { fetch } from "./fetch.ts";
 import { ask, todo } from "./lead.ts";
 import type { McpTools } from "./mcp.ts";
 import { read } from "./read.ts";
@@ -15,7 +16,7 @@ import { contentOf, withFittingImages } from "./result.ts";
 import { find, grep, ls } from "./search.ts";
 import { type Act, type Action, type AgentTool, isPairTool, type Outcome, type Workplace } from "./tool.ts";
 
-const WORK_TOOLS = [read, bash, edit, write, grep, find, ls];
+const WORK_TOOLS = [read, bash, edit, write, grep, find, ls, fetch];
 const OWN_TOOLS: Record<Role, AgentTool[]> = { lead: [...WORK_TOOLS, todo, ask], sidekick: WORK_TOOLS };
 const LOOKING_TOOLS = new Set([read, grep, find, ls].map(({ declaration }) => declaration.name));
 

@@ -33,12 +33,16 @@ export function blockedNote({ explanation, needs }: Blocked, access: string[] = 
 /** No wildcard: the user must see all that a question allows. */
 const HOST = /^([a-z\d_-]+(\.[a-z\d_-]+)+|localhost|[a-z\d_-]+(?=:)|\[[\da-f:]+\])(:\d{1,5})?$/;
 
+export function isWholeHost(host: string): boolean {
+  return HOST.test(host);
+}
+
 /** Each of `access` is `git`, `outside`, or a host with or without a port. */
 export function wishFor(access: string[] = [], reason?: string): Wish {
   const names = access.map((name) => name.trim().toLowerCase());
   const addresses = names.filter((name) => name !== "git" && name !== "outside");
   const hosts = [...new Set(addresses.map((address) => address.replace(/^https?:\/\/([^/]*).*/s, "$1")))];
-  const wrong = hosts.find((host) => !HOST.test(host));
+  const wrong = hosts.find((host) => !isWholeHost(host));
   if (wrong !== undefined) throw new Error(`access takes "git", "outside" and whole host names, not "${wrong}".`);
   return { hosts, git: names.includes("git"), outside: names.includes("outside"), ...(reason && { reason }) };
 }

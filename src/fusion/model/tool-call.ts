@@ -40,6 +40,8 @@ export interface PermissionRequest extends Omit<ToolCall, "status" | "exitCode" 
   modeSwitch?: { plan?: string };
   /** Present when Fusion runs the command itself, and so can confine it. */
   wish?: Wish;
+  /** Present when Fusion fetches a page itself: the host that is next, and how it got there if the call named another. */
+  reach?: { host: string; why?: string };
 }
 
 export function writesFiles({ kind }: Pick<ToolCall, "kind">): boolean {

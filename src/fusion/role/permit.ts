@@ -28,6 +28,10 @@ const CHOICES: Choice[] = [
   { id: "chat", label: "Allow for this chat" },
   { id: "explain", label: "Say why not", declines: true, goesOn: true },
 ];
+/** A host is to be asked about once, so there the primary answer is the one that lasts for the chat. */
+const FOR_A_HOST = ["chat", "always", "deny", "allow", "explain"].flatMap((id) =>
+  CHOICES.filter((choice) => choice.id === id),
+);
 const LONGEST_REASON = 300;
 
 export const ALLOWED: Decision = { allowed: true };
@@ -91,7 +95,7 @@ export async function consultPolicy(
         (paths.length === 0 || request.kind === "execute" || request.kind === "other" ? request.title : undefined),
       paths,
       diffs: request.diffs?.map((diff) => asker.tools.showDiff(diff)),
-      choices: CHOICES.filter(({ id }) => verdict.rule || !isRuleScope(id)),
+      choices: (request.reach ? FOR_A_HOST : CHOICES).filter(({ id }) => verdict.rule || !isRuleScope(id)),
     },
     signal,
   );

@@ -72,6 +72,8 @@ export class ToolLog {
 
   /** Whether this is only a step of a call that was allowed and is still open. */
   covers(step: PermissionRequest): boolean {
+    // A redirect is a step of an allowed call, and yet a new host.
+    if (step.reach) return false;
     return [...this.#open.values()].some(({ allowed }) => {
       // Fusion has started that command itself, and the same one beside it must be confined too.
       if (!allowed || allowed.wish) return false;
@@ -82,7 +84,7 @@ export class ToolLog {
   }
 
   /** The call stays denied, whatever the agent goes on to say of it. */
-  deny({ modeSwitch: _, wish: _wish, ...request }: PermissionRequest): void {
+  deny({ modeSwitch: _, wish: _wish, reach: _reach, ...request }: PermissionRequest): void {
     this.#denied.add(request.id);
     this.update({ ...request, status: "denied" });
   }

@@ -5,6 +5,7 @@ import { gitCall, gitReading } from "./git-reader.ts";
 import { type Part, partsOf } from "./parts.ts";
 import { type Bounds, HOLDS_SECRETS } from "./reach.ts";
 import { READERS } from "./readers.ts";
+import { hostRule } from "./rules.ts";
 
 const GIT_RULE = "Everyday git commands, in the sandbox";
 const HOST_RULE = /^Reach (\S+) from the sandbox$/;
@@ -39,7 +40,7 @@ export async function needsOf(
   // Any other program on the line would get to write to the repository too.
   const isEveryday = parts.every((part) => gitReading(gitArguments(part)) || isEverydayGit(part));
   const asksGit = git && !(isEveryday && rules.includes(GIT_RULE));
-  const offer = [...newHosts.map((host) => `Reach ${host} from the sandbox`), ...(asksGit ? [GIT_RULE] : [])];
+  const offer = [...newHosts.map(hostRule), ...(asksGit ? [GIT_RULE] : [])];
   return {
     // A command that reaches the user's loopback loses its own, so it has to name that host each time.
     grant: { hosts: [...wish.hosts, ...allowedHosts.filter((host) => !isLoopback(host))], git },

@@ -14,7 +14,7 @@ import type { Workspace } from "../workspace.ts";
 import type { Needs } from "./confined.ts";
 import { isInProgramPlace, runsPrograms } from "./program-places.ts";
 import { type Bounds, HOLDS_SECRETS } from "./reach.ts";
-import { PermissionRules } from "./rules.ts";
+import { hostRule, PermissionRules } from "./rules.ts";
 
 export interface PermissionPolicyOptions {
   workspace: Workspace;
@@ -123,6 +123,7 @@ export class PermissionPolicy implements Permissions {
     if (denial?.verdict.type === "deny") return denial;
     const { permissions } = this.#config();
     if (permissions === "all") return denial ?? ALLOW;
+    if (request.reach) return askAboutHost(request.reach);
     const unconfined = async (): Promise<Assessment> =>
       denial ?? this.#assess(request, chat).catch((error) => ask(`Its paths cannot be checked: ${causeOf(error)}.`));
     const { wish, command = "", locations } = request;
@@ -283,6 +284,11 @@ export class PermissionPolicy implements Permissions {
   #listed(paths: string[]): string {
     return quoted(paths.map((path) => this.#workspace.roots.nameOf(path) || "."));
   }
+}
+
+function askAboutHost({ host, why }: NonNullable<PermissionRequest["reach"]>): Assessment {
+  const scope = `An answer for this chat or for always covers every page of ${host}, and commands in the sandbox too.`;
+  return amended(ask(why ? `${why} ${scope}` : scope, hostRule(host)), { wants: `fetch a page from ${host}` });
 }
 
 /** A mask that was copied into a command or a file would take the place of the value. */

@@ -6,6 +6,11 @@ import { digest } from "../../system/digest.ts";
 
 const recordSchema = z.object({ version: z.literal(1), rule: z.string() });
 
+/** One rule serves for commands in the sandbox and for fetching pages. */
+export function hostRule(host: string): string {
+  return `Reach ${host} from the sandbox`;
+}
+
 /**
  * The rules that the user has agreed to in one workspace. Each stored one has a file, so that two windows never write
  * over each other. Those for one chat are only in memory.

@@ -1,0 +1,118 @@
+import { setImmediate } from "node:timers/promises";
+import { streamHtmlToMarkdown } from "@mdream/js/core";
+import { Parser } from "htmlparser2";
+
+const DEEPEST = 5000;
+const CHUNK = 100_000;
+const PIECES_AT_ONCE = 5000;
+const NOT_CONTENT = /^(script|style|template|noscript|svg|iframe|nav|button|select|dialog|title|meta|link|base)$/;
+/** Around the main content these are the site's, and within it the text's own. */
+const SURROUNDINGS = /^(header|footer|aside)$/;
+/** The converter would keep these as HTML. */
+const PLAIN_BLOCKS = /^(dl|dt|dd|details|summary)$/;
+
+/**
+ * The converter would put a backslash before these, and then neither a search for `API_KEY` nor a secret's mask would
+ * match. They pass through it as Unicode's noncharacters, which exist for such internal use.
+ */
+const MARKUP = "\\_*[]~<>&";
+const FIRST_STAND_IN = 0xfdd0;
+const hidden = (text: string): string =>
+  text.replace(/[\\_*[\]~<>&]/g, (sign) => String.fromCharCode(FIRST_STAND_IN + MARKUP.indexOf(sign)));
+const revealed = (text: string): string =>
+  text.replace(/[\ufdd0-\ufdd8]/g, (standIn) => MARKUP.charAt(standIn.charCodeAt(0) - FIRST_STAND_IN));
+
+interface Element {
+  tag: string;
+  /** Where its pieces start. */
+  start: number;
+  isMain: boolean;
+  isDropped: boolean;
+}
+
+/** A page as tidy HTML: without scripts, menus and the like, and with absolute links. */
+class Content {
+  title = "";
+  readonly #pieces: string[] = [];
+  readonly #open: Element[] = [];
+  #main: [start: number, end: number] | undefined;
+  #base: string;
+  #inTextCount = 0;
+
+  constructor(url: URL) {
+    this.#base = url.href;
+  }
+
+  /** The longest part that the page marks as its main one, or else all of it. */
+  pieces(): string[] {
+    return this.#main ? this.#pieces.slice(...this.#main) : this.#pieces;
+  }
+
+  onopentag(name: string, attributes: Record<string, string>): void {
+    const { role, href } = attributes;
+    if (name === "base") this.#base = URL.parse(href ?? "", this.#base)?.href ?? this.#base;
+    const isMain = name === "main" || role === "main";
+    const isDropped =
+      Boolean(this.#open.at(-1)?.isDropped) ||
+      NOT_CONTENT.test(name) ||
+      role === "navigation" ||
+      attributes["aria-hidden"] === "true" ||
+      (SURROUNDINGS.test(name) && this.#inTextCount === 0);
+    const tag = PLAIN_BLOCKS.test(name) ? "div" : name;
+    if (this.#open.push({ tag, start: this.#pieces.length, isMain, isDropped }) > DEEPEST)
+      throw new Error(`The page cannot be read: its elements are nested more than ${DEEPEST} deep.`);
+    if (isMain || name === "article") this.#inTextCount++;
+    if (!isDropped) this.#pieces.push(`<${tag}${this.#kept(attributes)}>`);
+  }
+
+  ontext(text: string): void {
+    const parent = this.#open.at(-1);
+    if (parent?.tag === "title" && !this.#open.at(-2)?.isDropped) this.title += text;
+    else if (!parent?.isDropped) this.#pieces.push(hidden(text));
+  }
+
+  onclosetag(): void {
+    const element = this.#open.pop();
+    if (!element) return;
+    const { tag, start, isMain, isDropped } = element;
+    if (isMain || tag === "article") this.#inTextCount--;
+    if (isDropped) return;
+    const end = /^(br|hr|img)$/.test(tag) ? this.#pieces.length : this.#pieces.push(`</${tag}>`);
+    const [from, to] = this.#main ?? [0, 2];
+    if (isMain && end - start > to - from) this.#main = [start, end];
+  }
+
+  #kept({ href, src, alt, class: classes, start, colspan }: Record<string, string>): string {
+    const absolute = (link?: string): string | undefined => {
+      const url = link === undefined ? null : URL.parse(link, this.#base);
+      return url && !/^(data|javascript):$/.test(url.protocol) ? url.href : undefined;
+    };
+    return Object.entries({ href: absolute(href), src: absolute(src), alt, class: classes, start, colspan })
+      .map(([name, value]) => (value ? ` ${name}="${hidden(value).replaceAll('"', "&quot;")}"` : ""))
+      .join("");
+  }
+}
+
+/** The main content of a page. A long one is converted in steps, so that a stop is heard. */
+export async function markdownOf(html: string, url: URL, signal: AbortSignal): Promise<string> {
+  const content = new Content(url);
+  const parser = new Parser(content);
+  for (let at = 0; at < html.length; at += CHUNK) {
+    parser.write(html.slice(at, at + CHUNK));
+    await setImmediate(undefined, { signal });
+  }
+  parser.end();
+  const pieces = content.pieces();
+  const stream = new ReadableStream<string>({
+    async pull(controller) {
+      await setImmediate(undefined, { signal });
+      if (pieces.length > 0) controller.enqueue(pieces.splice(0, PIECES_AT_ONCE).join(""));
+      else controller.close();
+    },
+  });
+  let text = "";
+  for await (const part of streamHtmlToMarkdown(stream)) text += revealed(part);
+  text = text.trim();
+  const title = content.title.replace(/\s+/g, " ").trim();
+  return title && !/^# /m.test(text) ? `# ${title}\n\n${text}`.trim() : text;
+}
