@@ -1,3 +1,5 @@
+import type { Role } from "./roles.ts";
+
 export type ConventionKind = "rule" | "skill" | "command" | "server";
 
 /** One thing that the user has set up for agents, as `/context` shows it. */
@@ -14,6 +16,16 @@ export interface ConventionRow {
   applies: string;
   /** An estimate of what it adds to each request once it applies. */
   tokens: number;
+  /** The part of `tokens` that is in every request from the start, used or not. */
+  alwaysTokens?: number;
+  /** Who gets it. Both, if absent. */
+  roles?: Role[];
+  /** The roles whose outside agent loads it by itself, and so whatever the switch says. */
+  loadedBy?: Role[];
+  /** Why it does not work as it is. */
+  problem?: string;
+  /** What else the user can do with it. `id` is one word, typed as `/context ID NAME`. */
+  actions?: { id: string; label: string }[];
   on: boolean;
 }
 
