@@ -70,7 +70,7 @@ export function watchQuestions(editor: Editor): vscode.Disposable {
     hideAnswered();
     let unseen = 0;
     for (const conversation of editor.open) {
-      if (editor.view.visible && conversation === editor.current) continue;
+      if (editor.view.inSight(conversation.id)) continue;
       for (const entry of conversation.feed.state.questions) {
         unseen++;
         if (!notified.has(entry)) raise(conversation, entry);

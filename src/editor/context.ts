@@ -5,6 +5,7 @@ import { isBusy } from "../fusion/model/state.ts";
 import type { Chat, Conversation } from "../fusion/pair/chat.ts";
 import type { Host } from "../host/contract.ts";
 import type { DraftItem } from "../webview/intents.ts";
+import type { Place, Places } from "./places.ts";
 import type { WatchedChat } from "./windows/watched-chat.ts";
 
 /** What a command puts into the composer. It is added to the user's draft, and never replaces it. */
@@ -15,15 +16,30 @@ export interface Insertion {
   isCopy?: boolean;
 }
 
-/** The sidebar view. It draws `Editor.current`, and exists only in a trusted window that has a folder. */
+/** The chat view, in the side bar and in tabs. Where no chat is named, the page that was last focused is meant. */
 export interface ChatView {
   readonly visible: boolean;
+  /** Fires for every page. */
   readonly onDidChangeVisibility: vscode.Event<void>;
+  /** Whether any page that is visible shows this conversation. */
+  inSight(id: string): boolean;
+  /** As `Editor.show`, but in a tab of its own if `origin` is in one. */
+  showNear(conversation: Conversation, origin: Conversation): Promise<void>;
   /** Shows the view and focuses its text box. */
   focus(): Promise<void>;
   /** As `focus`, and adds to the draft. */
   insert(insertion: Insertion): Promise<void>;
   setBadge(badge: vscode.ViewBadge | undefined): void;
+}
+
+/** How pages say what they show. A conversation stays open while one shows it. */
+export interface Placement {
+  readonly places: Places;
+  /** What the side bar shows: on first use, the chat that it showed last, or else a new one. */
+  inSidebar(): Promise<Conversation>;
+  pin(conversation: Conversation): void;
+  unpin(id: string): void;
+  focus(place: Place): void;
 }
 
 /**
@@ -39,24 +55,28 @@ export interface Editor {
   /** Loads the core on first use. Rejects, saying what to do, in a window that is untrusted or has no folder. */
   host(): Promise<Host>;
 
-  /** What the view shows; `undefined` until it is first needed. */
+  placement(): Promise<Placement>;
+  /** `undefined` until the core has loaded. */
+  readonly places: Places | undefined;
+
+  /** What the page that was last focused shows; `undefined` until it is first needed. Ask once in a command. */
   readonly current: Conversation | undefined;
   readonly onDidChangeCurrent: vscode.Event<Conversation>;
   /** The current conversation, and those that go on behind it. */
   readonly open: Conversation[];
-  /** Something happened in one of the open conversations. Streamed text does not count. */
+  /** Something happened in one of the open conversations, or to where they are shown. Streamed text does not count. */
   readonly onActivity: vscode.Event<void>;
   /** `current`, which on first use is the chat that this workspace showed last, or else a new one. */
   conversation(): Promise<Conversation>;
   /** As `conversation`, but it goes back to the last chat from a document's run, and takes it as `take` does. */
   chat(): Promise<Chat>;
-  /** Makes it `current`, without revealing the view. The one that it replaces is closed once it is idle. */
+  /** Makes it `current`, in its tab or else in the side bar, without revealing it. One that it replaces closes once idle. */
   show(conversation: Conversation): void;
   /** The open conversation of this id, or else the stored chat, opened until the next `show` finds it idle. */
   find(id: string): Promise<Conversation>;
   /** As `find`, to write to it: a chat that another window has is taken from there, unless it is running. */
   take(id: string): Promise<Chat>;
-  /** Deletes a chat. If it is `current`, a new chat takes its place. */
+  /** Deletes a chat. Its tab closes, and in the side bar a new chat takes its place. */
   deleteChat(id: string): Promise<void>;
 
   /** Registers a command. What it throws is logged and shown to the user. */

@@ -3,7 +3,8 @@ import { messageOf } from "../fusion/util/errors.ts";
 import type { Host } from "../host/contract.ts";
 import { ChatFolder } from "../store/layout.ts";
 import { Presence, type WindowRequest, type WorkElsewhere } from "../store/presence.ts";
-import { isChat, isRun, isRunning, isWatched } from "./context.ts";
+import { isChat, isRun, isRunning, isWatched, type Placement } from "./context.ts";
+import { type Place, Places, SIDEBAR } from "./places.ts";
 import { openWorkOf } from "./windows/open-work.ts";
 import { WatchedChat } from "./windows/watched-chat.ts";
 
@@ -26,16 +27,18 @@ export interface RunningWork {
   canShow: boolean;
 }
 
-/** Decides which conversations stay open: the one that is shown, and those that would lose something by closing. */
-export class Conversations {
+/** Decides which conversations stay open: those that are shown, and those that would lose something by closing. */
+export class Conversations implements Placement {
   readonly host: Host;
-  current: Conversation | undefined;
+  readonly places = new Places();
   readonly #bookmark: Bookmark;
   readonly #listener: ConversationListener;
   readonly #open = new Map<string, Conversation>();
   readonly #held = new Set<{ chat: Chat }>();
   readonly #presence: Presence;
+  /** The side bar's chat, which the run of a document may hide. */
   #lastChat: Conversation | undefined;
+  #announced: Conversation | undefined;
   #restoring: Promise<Conversation> | undefined;
 
   constructor(host: Host, bookmark: Bookmark, listener: ConversationListener) {
@@ -48,6 +51,11 @@ export class Conversations {
       serve: (request) => this.#serve(request),
       log: (message) => host.options.log.info(message),
     });
+  }
+
+  /** What the page that was last focused shows. */
+  get current(): Conversation | undefined {
+    return this.places.at(this.places.focused);
   }
 
   get open(): Conversation[] {
@@ -70,30 +78,58 @@ export class Conversations {
   }
 
   async conversation(): Promise<Conversation> {
-    if (this.current) return this.current;
+    return this.current ?? this.inSidebar();
+  }
+
+  async inSidebar(): Promise<Conversation> {
+    if (this.places.sidebar) return this.places.sidebar;
     this.#restoring ??= this.#restore();
     const restored = await this.#restoring;
     // Something else may have been shown while the last chat was being read.
-    if (!this.current) this.show(restored);
-    return this.current ?? restored;
+    if (!this.places.sidebar) this.showInSidebar(restored);
+    return this.places.sidebar ?? restored;
   }
 
   async chat(): Promise<Chat> {
-    if (!this.#lastChat) await this.conversation();
-    const chat = this.#lastChat ?? (await this.#restore());
-    this.show(chat);
+    let chat = this.current;
+    if (!chat || isRun(chat)) {
+      if (!this.#lastChat) await this.inSidebar();
+      chat = this.#lastChat ?? (await this.#restore());
+      this.show(chat);
+    }
     return isChat(chat) ? chat : this.take(chat.id);
   }
 
   show(conversation: Conversation): void {
-    if (conversation === this.current) return;
-    this.#follow(conversation);
-    this.current = conversation;
+    const place = this.places.of(conversation.id) ?? SIDEBAR;
+    this.places.focus(place);
+    if (place.tab === undefined) this.showInSidebar(conversation);
+    this.#noteActivity();
+  }
+
+  showInSidebar(conversation: Conversation): void {
+    if (conversation === this.places.sidebar) return;
+    this.places.sidebar = this.#follow(conversation);
     if (!isRun(conversation)) this.#lastChat = conversation;
     this.#remember();
-    this.#listener.shown(conversation);
     this.#noteActivity();
     for (const other of this.open) this.#closeWhenIdle(other);
+  }
+
+  pin(conversation: Conversation): void {
+    this.places.tabs.set(conversation.id, this.#follow(conversation));
+  }
+
+  unpin(id: string): void {
+    const conversation = this.places.tabs.get(id);
+    this.places.tabs.delete(id);
+    this.#noteActivity();
+    if (conversation) this.#closeWhenIdle(conversation);
+  }
+
+  focus(place: Place): void {
+    this.places.focus(place);
+    this.#noteActivity();
   }
 
   async find(id: string): Promise<Conversation> {
@@ -191,19 +227,27 @@ export class Conversations {
     this.#follow(next);
     if (isWatched(previous)) void previous.close();
     if (previous && previous === this.#lastChat) this.#lastChat = next;
-    if (previous && previous === this.current) this.show(next);
+    if (this.places.tabs.has(next.id)) this.pin(next);
+    if (previous && previous === this.places.sidebar) this.showInSidebar(next);
+    this.#noteActivity();
     if (isWatched(next)) void this.#keepUp(next);
     return next;
   }
 
   #forget(id: string): void {
     this.#open.delete(id);
-    if (this.#lastChat?.id === id) this.show(this.host.newChat());
+    this.places.tabs.delete(id);
+    if (this.#lastChat?.id === id) this.showInSidebar(this.host.newChat());
     this.#noteActivity();
   }
 
   #noteActivity(): void {
+    const { current } = this;
     this.#presence.publish();
+    if (current && current !== this.#announced) {
+      this.#announced = current;
+      this.#listener.shown(current);
+    }
     this.#listener.activity();
   }
 
@@ -248,7 +292,7 @@ export class Conversations {
   }
 
   #mustStayOpen(conversation: Conversation): boolean {
-    if (conversation === this.current || conversation === this.#lastChat) return true;
+    if (this.places.of(conversation.id) || conversation === this.#lastChat) return true;
     if (isChat(conversation) && conversation.feed.state.jobs.some(({ status }) => status === "running")) return true;
     // A run is in no store, so its review and restore last only while it is open.
     return isRun(conversation) || (isChat(conversation) && (livesInMemory(conversation) || this.#isHeld(conversation)));

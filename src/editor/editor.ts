@@ -3,17 +3,18 @@ import type { Chat, Conversation } from "../fusion/pair/chat.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import type { Host } from "../host/contract.ts";
 import { ActionableError, obstacle } from "./availability.ts";
-import type { ChatView, Editor } from "./context.ts";
+import type { Editor, Placement } from "./context.ts";
 import type { Conversations } from "./conversations.ts";
 import { createLog } from "./log.ts";
+import type { Places } from "./places.ts";
 import { withoutMarkup } from "./text.ts";
-import { createView } from "./view/index.ts";
+import { ChatViews } from "./view/index.ts";
 
 /** One window's Fusion. Until something asks for the host, it is only this shell. */
 export class WindowEditor implements Editor {
   readonly context: vscode.ExtensionContext;
   readonly log: Editor["log"];
-  readonly view: ChatView;
+  readonly view: ChatViews;
   readonly #currentChanged = new vscode.EventEmitter<Conversation>();
   readonly #activity = new vscode.EventEmitter<void>();
   readonly onDidChangeCurrent = this.#currentChanged.event;
@@ -24,11 +25,15 @@ export class WindowEditor implements Editor {
   constructor(context: vscode.ExtensionContext) {
     this.context = context;
     this.log = createLog(context);
-    this.view = createView(this);
+    this.view = new ChatViews(this);
   }
 
   get current(): Conversation | undefined {
     return this.#loaded?.current;
+  }
+
+  get places(): Places | undefined {
+    return this.#loaded?.places;
   }
 
   get open(): Conversation[] {
@@ -43,6 +48,10 @@ export class WindowEditor implements Editor {
       throw error;
     });
     return this.#loading;
+  }
+
+  placement(): Promise<Placement> {
+    return this.conversations();
   }
 
   async host(): Promise<Host> {
@@ -71,12 +80,16 @@ export class WindowEditor implements Editor {
   }
 
   async deleteChat(id: string): Promise<void> {
-    return (await this.conversations()).delete(id);
+    await (await this.conversations()).delete(id);
+    await (await this.view.tabs()).close(id);
   }
 
   command<Args extends unknown[]>(id: `fusion.${string}`, run: (...args: Args) => unknown): void {
     const guarded = async (...args: Args): Promise<unknown> => {
       try {
+        const [first] = args;
+        if (first instanceof vscode.Uri && first.scheme === "webview-panel")
+          await (await this.view.tabs()).focusActive();
         return await run(...args);
       } catch (error) {
         return this.report(error);

@@ -3,7 +3,7 @@ import { messageOf } from "../fusion/util/errors.ts";
 import type { CommandIntent, Envelope, Intent } from "./intents.ts";
 import type { HostMessage, ReplyTo } from "./protocol.ts";
 
-declare function acquireVsCodeApi(): { postMessage(message: Envelope): void };
+declare function acquireVsCodeApi(): { postMessage(message: Envelope): void; setState(state: unknown): void };
 
 const vscode = acquireVsCodeApi();
 const awaited = new Map<number, PromiseWithResolvers<unknown>>();
@@ -18,6 +18,11 @@ export function showFailure(error: unknown): void {
 
 export function post(intent: Intent, requestId?: number): void {
   vscode.postMessage({ intent, requestId });
+}
+
+/** The editor keeps this for a tab, and hands it to the host after a reload. */
+export function keepForReload(chat: string, isNew: boolean): void {
+  vscode.setState({ chat, isNew });
 }
 
 export function request<I extends Intent>(intent: I): Promise<ReplyTo<I>> {

@@ -42,6 +42,7 @@ const command = z.object({
 const intent = z.discriminatedUnion("type", [
   command,
   z.object({ type: z.literal("ready") }),
+  z.object({ type: z.literal("focus") }),
   z.object({ type: z.literal("typing") }),
   z.object({ type: z.enum(["choose-permissions", "choose-strategy"]) }),
   /** The `draft` intents that follow are this chat's. */

@@ -1,13 +1,14 @@
 import "@vscode/codicons/dist/codicon.css";
 import "../../media/view.css";
+import { computed, effect } from "@preact/signals";
 import { render } from "preact";
 import { App } from "./app.tsx";
-import { focusComposer, insertIntoDraft, openDraft } from "./composer/draft.ts";
+import { focusComposer, followDraft, insertIntoDraft, openDraft, saveDraft } from "./composer/draft.ts";
 import { attachTransfer } from "./composer/files.ts";
-import { failure, post, takeReply } from "./host.ts";
+import { failure, keepForReload, post, takeReply } from "./host.ts";
 import { ignoreDoubles } from "./once.ts";
 import type { HostMessage } from "./protocol.ts";
-import { glimpse, show, surroundings, take } from "./store.ts";
+import { glimpse, show, shown, surroundings, take, watchChat } from "./store.ts";
 
 function receive(message: HostMessage): void {
   switch (message.type) {
@@ -29,6 +30,9 @@ function receive(message: HostMessage): void {
       void insertIntoDraft(message.draft, message.isCopy);
       focusComposer();
       break;
+    case "draft":
+      followDraft(message.chat, message.draft);
+      break;
     case "failure":
       failure.value = message.message;
       break;
@@ -40,7 +44,13 @@ function receive(message: HostMessage): void {
 addEventListener("message", ({ data }: MessageEvent<HostMessage>) => receive(data));
 document.addEventListener("dragover", (event) => event.preventDefault());
 document.addEventListener("drop", (event) => attachTransfer(event.dataTransfer) && event.preventDefault());
-addEventListener("focus", () => document.activeElement === document.body && focusComposer());
+addEventListener("focus", () => {
+  post({ type: "focus" });
+  if (document.activeElement === document.body) focusComposer();
+});
+addEventListener("blur", saveDraft);
+const isNew = computed(() => watchChat().turns.length === 0);
+effect(() => shown.value && keepForReload(shown.value.id, shown.value.isChat && isNew.value));
 ignoreDoubles();
 post({ type: "ready" });
 render(<App />, document.body.appendChild(document.createElement("main")));

@@ -18,6 +18,8 @@ export interface Surroundings {
   strategy?: string;
   /** Names the text that is selected in the active editor; empty when there is none. */
   selection?: string;
+  /** The page is out of sight. */
+  isHidden?: boolean;
 }
 
 export type HostMessage =
@@ -31,6 +33,8 @@ export type HostMessage =
   | { type: "events"; events: ChatEvent[] }
   | { type: "surroundings"; surroundings: Surroundings }
   | { type: "insert"; draft: Draft; isCopy: boolean }
+  /** The draft was changed in another page that shows this chat. */
+  | { type: "draft"; chat: string; draft: Partial<Draft> }
   | { type: "failure"; message: string }
   | { type: "reply"; requestId: number; result?: unknown; error?: string };
 

@@ -8,7 +8,7 @@ import type { HostMessage, Surroundings } from "./protocol.ts";
 // Events are folded as they arrive. What they changed is drawn once a frame, and only by the components that watch it.
 
 /** A new object for each conversation that is shown. */
-export const shown = signal<{ isChat: boolean }>();
+export const shown = signal<{ id: string; isChat: boolean }>();
 export const surroundings = signal<Surroundings>({});
 
 let state = emptyState();
@@ -45,7 +45,7 @@ export const busy = computed(() => isBusy(watchChat()));
 export const asking = computed(() => watchChat().questions.length > 0);
 export const isChat = computed(() => shown.value?.isChat ?? false);
 
-setInterval(() => busy.peek() && seconds.value++, 1000);
+setInterval(() => busy.peek() && !surroundings.peek().isHidden && seconds.value++, 1000);
 
 /** Takes each chunk as it comes, because reading the end of a growing string copies all of it. */
 export function streamOf(entry: TextEntry): MarkdownStream {
@@ -61,11 +61,11 @@ export function kept<Value>(owner: object, name: string, initial: Value): Signal
   return signals.get(name) as Signal<Value>;
 }
 
-export function show({ isChat, now, history }: HostMessage & { type: "show" }): void {
+export function show({ id, isChat, now, history }: HostMessage & { type: "show" }): void {
   state = foldAll(JSON.parse(new TextDecoder().decode(history)));
   clockOffset = now - Date.now();
   batch(() => {
-    shown.value = { isChat };
+    shown.value = { id, isChat };
     chatRevision.value++;
   });
 }

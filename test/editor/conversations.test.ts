@@ -124,6 +124,35 @@ describe("A window's conversations", () => {
     await waitFor(() => !test.host.chats.has(first.id));
   });
 
+  it("acts on the chat that was last focused, and goes back to the one before when its tab closes", async () => {
+    start({});
+    const beside = await conversations.chat();
+    const [one, two] = [test.host.newChat(), test.host.newChat()];
+    for (const chat of [one, two]) conversations.pin(chat);
+    assert.equal(await conversations.chat(), beside);
+    conversations.show(two);
+    conversations.focus({ tab: one.id });
+    assert.equal(await conversations.chat(), one);
+    conversations.unpin(one.id);
+    assert.equal(await conversations.chat(), two);
+    await conversations.delete(two.id);
+    assert.deepEqual([conversations.current, conversations.places.tabs.size], [beside, 0]);
+  });
+
+  it("keeps a chat open for its tab, and lets it finish when that closes", async () => {
+    const { lead } = start({ turns: (turn) => turn.gate("work").then(() => "Done.") });
+    const [first, idle] = [await conversations.chat(), test.host.newChat()];
+    for (const chat of [first, idle]) conversations.pin(chat);
+    first.send({ text: "Work" });
+    showNewChat();
+    conversations.unpin(first.id);
+    await lead.reached("work");
+    lead.open("work");
+    await waitFor(() => !test.host.chats.has(first.id));
+    assert.equal(lastAnswer(first.feed.state), "Done.");
+    assert.ok(test.host.chats.has(idle.id));
+  });
+
   it("shows a new chat in place of a deleted one", async () => {
     start({ turns: "Hello." });
     const first = await conversations.chat();

@@ -33,7 +33,7 @@ describe("fusion.vsix", function () {
       /^dist\/(?!cli)[^.]+(\.[\w-]+)*\.(c?js|css|ttf|wasm)$/,
       /^dist\/ripgrep\/(default-ignore|\w+-\w+\/rg(\.exe)?)$/,
       /^dist\/koffi\/win32-\w+\/koffi\.node$/,
-      /^media\/icons\/fusion\.(svg|png)$/,
+      /^media\/icons\/(fusion\.(svg|png)|tab(-\w+)?\.svg)$/,
       /^resources\/.+\.(md|json)$/,
     ];
     assert.deepEqual(

@@ -4,6 +4,8 @@ import { obstacle } from "../availability.ts";
 import type { WindowEditor } from "../editor.ts";
 import { offerQuickFix } from "./quick-fix.ts";
 
+const IN_SIDEBAR = "InSidebar";
+
 async function openChat(editor: WindowEditor, id?: unknown): Promise<void> {
   // In place of the chat, the side bar then says what to do.
   if (obstacle()) return vscode.commands.executeCommand("fusion.unavailable.focus");
@@ -17,7 +19,22 @@ async function newChat(editor: WindowEditor): Promise<void> {
   await editor.view.focus();
 }
 
+/** A button in the side bar's title is told nothing of where it is, so each has a command of its own. */
+function offerInSidebar(editor: WindowEditor): void {
+  const declared: { command: `fusion.${string}` }[] = editor.context.extension.packageJSON.contributes.commands;
+  for (const { command } of declared.filter(({ command }) => command.endsWith(IN_SIDEBAR))) {
+    editor.command(command, async () => {
+      (await editor.placement()).focus({});
+      await vscode.commands.executeCommand(command.slice(0, -IN_SIDEBAR.length));
+    });
+  }
+}
+
 export function activate(editor: WindowEditor): void {
+  offerInSidebar(editor);
+  for (const action of ["openInTab", "newChatInTab", "moveToSidebar"] as const) {
+    editor.command(`fusion.${action}`, async (target?: unknown) => (await import("./tabs.ts"))[action](editor, target));
+  }
   editor.command("fusion.openChat", (id?: unknown) => openChat(editor, id));
   editor.command("fusion.newChat", () => newChat(editor));
   editor.command("fusion.showLog", () => editor.log.show());

@@ -31,7 +31,7 @@ function forkOnce(
 async function forkAt(editor: Editor, chat: Chat, turn: UserEntry, text?: string): Promise<void> {
   const attachments = await Promise.all(turn.attachments.map((attachment) => loadAttachment(chat, attachment)));
   const copy = await (await editor.host()).forkChat(chat, turn.id);
-  editor.show(copy);
+  await editor.view.showNear(copy, chat);
   if (text === undefined)
     return editor.view.insert({ text: turn.text, attachments, isCopy: copy.feed.state.turns.length === 0 });
   try {

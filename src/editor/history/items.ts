@@ -24,6 +24,7 @@ export interface Item extends vscode.QuickPickItem {
 
 export const BUTTONS = {
   stop: { iconPath: new vscode.ThemeIcon("debug-stop"), tooltip: "Stop" },
+  tab: { iconPath: new vscode.ThemeIcon("split-horizontal"), tooltip: "Open in a Tab" },
   rename: { iconPath: new vscode.ThemeIcon("edit"), tooltip: "Rename" },
   export: { iconPath: new vscode.ThemeIcon("markdown"), tooltip: "Export as Markdown" },
   delete: { iconPath: new vscode.ThemeIcon("trash"), tooltip: "Delete" },
@@ -36,14 +37,14 @@ function chatItem(conversations: Conversations, chat: Listed, there: WorkElsewhe
   const condition = waiting ? "waiting for you" : running && "running";
   const notes = [
     there ? `${condition || "open"} in another window` : condition,
-    open && open === conversations.current && "shown",
+    open && conversations.places.of(open.id) && "shown",
     ago(chat.updatedAt),
     chat.unsaved && !there && "in this window only",
   ];
   const restingIcon = isRun(open) ? "play" : "comment-discussion";
   const icon = chat.problem ? "warning" : waiting ? "bell-dot" : running ? "loading~spin" : restingIcon;
   const detail = chat.problem ?? chat.excerpt;
-  const actions = isRun(open) ? [BUTTONS.export] : [BUTTONS.rename, BUTTONS.export, BUTTONS.delete];
+  const actions = isRun(open) ? [BUTTONS.export] : [BUTTONS.tab, BUTTONS.rename, BUTTONS.export, BUTTONS.delete];
   return {
     chat,
     label: `$(${icon}) ${withoutMarkup(chat.title || "Untitled chat")}`,

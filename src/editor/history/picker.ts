@@ -109,6 +109,8 @@ export async function showHistory(editor: WindowEditor, query = ""): Promise<voi
   else if (chosen.button === BUTTONS.rename) await renameChat(editor, chat.id, chat.title);
   else if (chosen.button === BUTTONS.delete) await deleteChat(editor, chat.id, chat.title);
   else if (chosen.button === BUTTONS.export) return exportChat(editor, chat.id);
+  else if (chosen.button === BUTTONS.tab)
+    return vscode.commands.executeCommand("fusion.openInTab", { conversationId: chat.id });
   else {
     const unseen = conversations.running.find(({ id, canShow }) => id === chat.id && !canShow);
     if (unseen) return offerToStop(editor, conversations, unseen);

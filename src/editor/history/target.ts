@@ -11,10 +11,16 @@ const targetSchema = z.object({ conversationId: id, turnId: id, handoffId: id, i
 
 export type Target = z.output<typeof targetSchema> & { conversation: Conversation };
 
-/** What a command is aimed at. The palette and the menus give no such argument, which means what the view shows. */
+/** The conversation that a command names, or else the one that was last focused. Another window may keep it. */
+export function conversationOf(editor: Editor, argument: unknown): Promise<Conversation> {
+  const id = targetSchema.safeParse(argument).data?.conversationId;
+  return id ? editor.find(id) : editor.conversation();
+}
+
+/** What a command is aimed at. The palette and the menus give no such argument, which means the chat last focused. */
 export async function targetOf(editor: Editor, argument: unknown): Promise<Target> {
   const target = targetSchema.safeParse(argument).data ?? {};
-  const conversation = await (target.conversationId ? editor.find(target.conversationId) : editor.conversation());
+  const conversation = await conversationOf(editor, argument);
   const canTake = isWatched(conversation) && !isRunning(conversation);
   return { ...target, conversation: canTake ? await editor.take(conversation.id) : conversation };
 }

@@ -11,13 +11,17 @@ import { placeOf } from "../windows/place.ts";
 const MOST_WAIT_MS = 1000;
 
 /**
- * Shows the end of the last chat, straight from its file, until the core has loaded and read all of it.
+ * Shows the end of this chat, or of the last one, straight from its file, until the core has loaded and read all of it.
  * Resolves once that has left, since loading the core would hold it, and the page with it, in this process.
  */
-export async function sendGlimpse(webview: vscode.Webview, context: vscode.ExtensionContext): Promise<void> {
+export async function sendGlimpse(
+  webview: vscode.Webview,
+  context: vscode.ExtensionContext,
+  id?: string,
+): Promise<void> {
   try {
     const stateDir = await homeOf(placeOf(context));
-    const events = await readJournalTail(new ChatFolder(stateDir, readFileSync(lastChatFile(stateDir), "utf8")));
+    const events = await readJournalTail(new ChatFolder(stateDir, id ?? readFileSync(lastChatFile(stateDir), "utf8")));
     const sent = webview.postMessage({ type: "glimpse", events } satisfies HostMessage);
     await Promise.race([sent, setTimeout(MOST_WAIT_MS)]);
   } catch {

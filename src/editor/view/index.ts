@@ -1,44 +1,52 @@
 import * as vscode from "vscode";
+import type { Conversation } from "../../fusion/pair/chat.ts";
 import type { ChatView, Editor, Insertion } from "../context.ts";
-import { pageOf, resourcesOf } from "./page.ts";
-import type { ViewSession } from "./session.ts";
+import { loadPage, type Page } from "./load-page.ts";
+import { TAB_TYPE } from "./page.ts";
+import type { ChatTabs } from "./tabs.ts";
 
 const VIEW_ID = "fusion.chat";
 
-class ChatViewProvider implements ChatView, vscode.WebviewViewProvider {
+/** The chat view in the side bar, and in any number of editor tabs. */
+export class ChatViews implements ChatView, vscode.WebviewViewProvider {
   readonly #editor: Editor;
   readonly #visibility = new vscode.EventEmitter<void>();
   readonly onDidChangeVisibility = this.#visibility.event;
-  #view: vscode.WebviewView | undefined;
-  #session = Promise.withResolvers<ViewSession>();
+  #sidebar: vscode.WebviewView | undefined;
+  #sidebarPage = Promise.withResolvers<Awaited<Page>>();
+  #tabs: ChatTabs | undefined;
   #badge: vscode.ViewBadge | undefined;
 
   constructor(editor: Editor) {
     this.#editor = editor;
+    if (!vscode.workspace.isTrusted) noteTrust();
+    editor.context.subscriptions.push(
+      vscode.workspace.onDidGrantWorkspaceTrust(noteTrust),
+      vscode.window.registerWebviewViewProvider(VIEW_ID, this, { webviewOptions: { retainContextWhenHidden: true } }),
+      vscode.window.registerWebviewPanelSerializer(TAB_TYPE, {
+        deserializeWebviewPanel: async (panel, state) => (await this.tabs()).restore(panel, state),
+      }),
+    );
   }
 
   get visible(): boolean {
-    return this.#view?.visible ?? false;
+    const tab = this.#editor.places?.focused.tab;
+    return (tab === undefined ? this.#sidebar?.visible : this.#tabs?.isVisible(tab)) ?? false;
+  }
+
+  inSight(id: string): boolean {
+    const inSidebar = this.#sidebar?.visible === true && this.#editor.places?.sidebar?.id === id;
+    return inSidebar || this.#tabs?.isVisible(id) === true;
   }
 
   resolveWebviewView(view: vscode.WebviewView): void {
-    const resources = resourcesOf(this.#editor.context);
-    view.webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [resources] };
-    view.webview.html = pageOf(view.webview, resources);
     view.badge = this.#badge;
-    this.#view = view;
-
-    // The page loads while the core does, so whatever it says meanwhile waits for the session.
-    const session = this.#startSession(view);
-    const withSession = (use: (session: ViewSession) => unknown): void =>
-      void session.then(use).catch((error) => this.#editor.report(error));
-    this.#session.resolve(session);
-    view.webview.onDidReceiveMessage((message) => withSession((session) => session.receive(message)));
+    this.#sidebar = view;
+    this.#sidebarPage.resolve(loadPage(this.#editor, view, async () => ({})));
     view.onDidChangeVisibility(() => this.#visibility.fire());
     view.onDidDispose(() => {
-      this.#view = undefined;
-      this.#session = Promise.withResolvers();
-      withSession((session) => session.dispose());
+      this.#sidebar = undefined;
+      this.#sidebarPage = Promise.withResolvers();
       this.#visibility.fire();
     });
     this.#visibility.fire();
@@ -49,21 +57,34 @@ class ChatViewProvider implements ChatView, vscode.WebviewViewProvider {
   }
 
   async insert(insertion: Insertion): Promise<void> {
+    await (await this.reveal())?.insert(insertion);
+  }
+
+  /** Brings the page that was last focused into sight. */
+  async reveal(): Page {
+    const tab = this.#editor.places?.focused.tab;
+    const page = tab === undefined ? undefined : this.#tabs?.reveal(tab);
+    if (page) return page;
     await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
-    await (await this.#session.promise).insert(insertion);
+    return this.#sidebarPage.promise;
+  }
+
+  async showNear(conversation: Conversation, origin: Conversation): Promise<void> {
+    if (this.#editor.places?.of(origin.id)?.tab === undefined) this.#editor.show(conversation);
+    else await (await this.tabs()).open(conversation);
   }
 
   setBadge(badge: vscode.ViewBadge | undefined): void {
     // VS Code keeps showing a badge that is set to `undefined`; a count of zero hides it.
-    if (this.#view && this.#badge && !badge) this.#view.badge = { value: 0, tooltip: "" };
-    if (this.#view) this.#view.badge = badge;
+    if (this.#sidebar && this.#badge && !badge) this.#sidebar.badge = { value: 0, tooltip: "" };
+    if (this.#sidebar) this.#sidebar.badge = badge;
     this.#badge = badge;
   }
 
-  async #startSession(view: vscode.WebviewView): Promise<ViewSession> {
-    if (!this.#editor.current) await (await import("./glimpse.ts")).sendGlimpse(view.webview, this.#editor.context);
-    const { ViewSession } = await import("./session.ts");
-    return new ViewSession(this.#editor, view);
+  async tabs(): Promise<ChatTabs> {
+    const { ChatTabs } = await import("./tabs.ts");
+    this.#tabs ??= new ChatTabs(this.#editor, () => this.#visibility.fire());
+    return this.#tabs;
   }
 }
 
@@ -73,14 +94,4 @@ class ChatViewProvider implements ChatView, vscode.WebviewViewProvider {
  */
 function noteTrust(): void {
   void vscode.commands.executeCommand("setContext", "fusion.untrusted", !vscode.workspace.isTrusted);
-}
-
-export function createView(editor: Editor): ChatView {
-  const provider = new ChatViewProvider(editor);
-  if (!vscode.workspace.isTrusted) noteTrust();
-  editor.context.subscriptions.push(
-    vscode.workspace.onDidGrantWorkspaceTrust(noteTrust),
-    vscode.window.registerWebviewViewProvider(VIEW_ID, provider, { webviewOptions: { retainContextWhenHidden: true } }),
-  );
-  return provider;
 }

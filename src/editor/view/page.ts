@@ -2,16 +2,23 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
 
-/** The only folder that the page may load from. */
-export function resourcesOf(context: vscode.ExtensionContext): vscode.Uri {
-  return vscode.Uri.joinPath(context.extensionUri, "dist", "webview");
+export const TAB_TYPE = "fusion.chatTab";
+
+/** What holds a page. */
+export type Frame = vscode.WebviewView | vscode.WebviewPanel;
+
+export function writePage(frame: Frame, context: vscode.ExtensionContext): void {
+  const { webview } = frame;
+  const resources = vscode.Uri.joinPath(context.extensionUri, "dist", "webview");
+  webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [resources] };
+  webview.html = htmlOf(webview, resources, frame.viewType === TAB_TYPE ? "tab" : "sidebar");
 }
 
 /**
  * The script and the styles stand in the page, since each file that a webview fetches takes several round trips.
  * The script runs as the page is written, so it hears every message that was posted before then.
  */
-export function pageOf(webview: vscode.Webview, resources: vscode.Uri): string {
+function htmlOf(webview: vscode.Webview, resources: vscode.Uri, place: "tab" | "sidebar"): string {
   const nonce = crypto.randomUUID();
   const read = (name: string): string => readFileSync(join(resources.fsPath, name), "utf8");
   // The opening of an HTML comment would change where the script ends.
@@ -35,7 +42,7 @@ export function pageOf(webview: vscode.Webview, resources: vscode.Uri): string {
 <base href="${webview.asWebviewUri(resources)}/">
 <style nonce="${nonce}">${read("main.css")}</style>
 </head>
-<body><script nonce="${nonce}">(()=>{"use strict";${script}
+<body data-place="${place}"><script nonce="${nonce}">(()=>{"use strict";${script}
 })()</script></body>
 </html>`;
 }

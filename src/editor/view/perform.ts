@@ -48,13 +48,13 @@ async function mentionDropped(address: string): Promise<Draft["items"][number]> 
   return mentionOf(uri, type & vscode.FileType.Directory ? "folder" : "file");
 }
 
-/** Does what the user asked of the conversation on show. The result is the page's reply. */
+/** Does what the user asked of the conversation that a page shows. The result is the page's reply. */
 export async function perform(
   editor: Editor,
-  intent: Exclude<Intent, { type: "ready" | "open-draft" | "draft" }>,
+  conversation: Conversation,
+  intent: Exclude<Intent, { type: "ready" | "focus" | "open-draft" | "draft" }>,
   addToDraft: AddToDraft,
 ): Promise<unknown> {
-  const conversation = editor.current ?? (await editor.conversation());
   const chat = async (): Promise<Chat> => (isChat(conversation) ? conversation : editor.take(conversation.id));
   switch (intent.type) {
     case "send": {
@@ -86,9 +86,8 @@ export async function perform(
     case "answer":
       return conversation.answer(intent.id, intent.answer);
     case "command": {
-      const target = intent.target ? [{ conversationId: conversation.id, ...intent.target }] : [];
-      const args = intent.step ? [intent.step] : target;
-      return void (await vscode.commands.executeCommand(`fusion.${intent.name}`, ...args));
+      const argument = intent.step ?? { conversationId: conversation.id, ...intent.target };
+      return void (await vscode.commands.executeCommand(`fusion.${intent.name}`, argument));
     }
     case "search":
       return (await import("./mentions.ts")).searchMentions(editor.context.extensionPath, intent.query);

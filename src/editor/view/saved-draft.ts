@@ -17,14 +17,14 @@ const schemas = { text: z.string(), items: draftItemsSchema };
  * Text and items are kept apart, so that typing does not rewrite the images.
  */
 export class SavedDraft {
-  readonly #folder: string;
+  readonly folder: string;
   readonly #log: Log;
   #draft: Promise<Draft>;
   #onDisk: Partial<Draft> = {};
   readonly #writes = new SerialQueue();
 
   constructor(folder: string, log: Log) {
-    this.#folder = folder;
+    this.folder = folder;
     this.#log = log;
     this.#draft = Promise.all([this.#load("text"), this.#load("items")]).then(([text, items]) => ({
       text: schemas.text.catch("").parse(text),
@@ -51,7 +51,7 @@ export class SavedDraft {
   }
 
   #path(part: keyof Draft): string {
-    return join(this.#folder, `draft-${part}.json`);
+    return join(this.folder, `draft-${part}.json`);
   }
 
   #load(part: keyof Draft): Promise<unknown> {
@@ -66,7 +66,7 @@ export class SavedDraft {
       if (value === this.#onDisk[part]) continue;
       if (value.length === 0) await rm(this.#path(part), { force: true });
       else {
-        makePrivateDir(this.#folder);
+        makePrivateDir(this.folder);
         await writeFile(this.#path(part), JSON.stringify({ version: VERSION, value }), { mode: 0o600, fsync: false });
       }
     }

@@ -5,29 +5,40 @@ import { messageOf } from "../../fusion/util/errors.ts";
 import { envelopeSchema, type Intent } from "../../webview/intents.ts";
 import type { Draft, HostMessage, Surroundings } from "../../webview/protocol.ts";
 import { type Editor, type Insertion, isRun } from "../context.ts";
+import type { Place } from "../places.ts";
 import { selectionLabel } from "./attachments.ts";
-import { Drafts } from "./drafts.ts";
+import type { Frame } from "./page.ts";
 import { giveBack, perform } from "./perform.ts";
-import { relay } from "./relay.ts";
+import { type Relay, relay } from "./relay.ts";
+import { draftsOf } from "./window-drafts.ts";
 
-/** The host's side of one view. The view loads its page anew when it is moved, and the page then says `ready` again. */
+const sessions = new Set<ViewSession>();
+
+/** The host's side of one page. The view loads its page anew when it is moved, and the page then says `ready` again. */
 export class ViewSession {
   readonly #editor: Editor;
+  readonly #frame: Frame;
+  readonly #place: Place;
   readonly #webview: vscode.Webview;
   readonly #subscriptions: vscode.Disposable[];
   readonly #pageLoaded = Promise.withResolvers<void>();
   readonly #surroundings: Surroundings = {};
   #isDisposed = false;
   #pagesLoaded = 0;
-  #drafts: Drafts | undefined;
+  #shown: { conversation: Conversation; relay: Relay; unsubscribe(): void } | undefined;
+  /** The chat whose draft the text box holds. */
+  #draftOwner: Conversation | undefined;
   #readiness: Promise<void> | undefined;
-  #stopRelay: (() => void) | undefined;
 
-  constructor(editor: Editor, view: vscode.WebviewView) {
+  constructor(editor: Editor, frame: Frame, place: Place) {
     this.#editor = editor;
-    this.#webview = view.webview;
+    this.#frame = frame;
+    this.#place = place;
+    this.#webview = frame.webview;
+    sessions.add(this);
     this.#subscriptions = [
-      editor.onDidChangeCurrent((conversation) => this.#show(conversation)),
+      editor.onActivity(() => this.#followPlace()),
+      editor.view.onDidChangeVisibility(() => this.#noteVisibility()),
       vscode.window.onDidChangeTextEditorSelection(() => this.#noteSelection()),
       vscode.window.onDidChangeActiveTextEditor(() => this.#noteSelection()),
       vscode.workspace.onDidChangeConfiguration((change) => {
@@ -35,9 +46,10 @@ export class ViewSession {
           this.#load().catch((error) => this.#fail(error));
       }),
     ];
+    this.#noteVisibility();
     this.#noteSelection();
     // VS Code holds messages until the first page has loaded, so a long history travels while it does.
-    if (editor.current) this.#show(editor.current);
+    this.#followPlace();
     this.#load().catch((error) => this.#fail(error));
   }
 
@@ -59,13 +71,14 @@ export class ViewSession {
 
   dispose(): void {
     this.#isDisposed = true;
-    this.#stopRelay?.();
+    sessions.delete(this);
+    this.#stopShowing();
     this.#pageLoaded.resolve();
     for (const subscription of this.#subscriptions) subscription.dispose();
   }
 
   async #load(): Promise<void> {
-    await this.#editor.conversation();
+    await this.#conversation();
     const { roots, config } = (await this.#editor.host()).options;
     this.#note({
       roots: roots.map((path) => ({ name: basename(path) || path, path })),
@@ -74,48 +87,81 @@ export class ViewSession {
     });
   }
 
-  #handle(intent: Intent): unknown {
+  async #conversation(): Promise<Conversation> {
+    return this.#shown?.conversation ?? (await this.#editor.placement()).inSidebar();
+  }
+
+  async #handle(intent: Intent): Promise<unknown> {
     if (intent.type === "ready") return this.#welcomePage();
-    if (intent.type === "open-draft") return this.#withDrafts((drafts) => this.#openDraft(drafts, intent.chat));
-    if (intent.type === "draft") return this.#withDrafts((drafts) => drafts.change(intent));
-    return perform(this.#editor, intent, (draft) => this.#addToDraft(draft));
+    if (intent.type === "open-draft") return this.#openDraft(intent.chat);
+    if (intent.type === "draft") return this.#changeDraft(intent);
+    // A click can come before the news of the focus, and a command acts on the chat that was last focused.
+    if (intent.type === "focus" || intent.type === "command") (await this.#editor.placement()).focus(this.#place);
+    if (intent.type === "focus") return;
+    const conversation = this.#shown?.conversation ?? (await this.#conversation());
+    return perform(this.#editor, conversation, intent, (draft) => this.#addToDraft(draft));
   }
 
-  async #withDrafts<Result>(use: (drafts: Drafts) => Result): Promise<Result> {
-    const { stateDir } = (await this.#editor.host()).options;
-    this.#drafts ??= new Drafts(stateDir, this.#editor.log);
-    return use(this.#drafts);
+  async #openDraft(id: string): Promise<Draft | undefined> {
+    const chat = this.#editor.open.find((open) => open.id === id && !isRun(open));
+    this.#draftOwner = chat;
+    return chat && (await draftsOf(this.#editor)).open(chat);
   }
 
-  #openDraft(drafts: Drafts, id: string): Promise<Draft> | undefined {
-    const chat = this.#editor.open.find((open) => open.id === id);
-    return chat && !isRun(chat) ? drafts.open(chat) : undefined;
+  async #changeDraft({ text, items }: Partial<Draft>): Promise<void> {
+    const chat = this.#draftOwner;
+    if (!chat) return;
+    for (const other of sessions) {
+      if (other !== this && other.#draftOwner?.id === chat.id)
+        other.#post({ type: "draft", chat: chat.id, draft: { text, items } });
+    }
+    await (await draftsOf(this.#editor)).change(chat, { text, items });
   }
 
   #welcomePage(): void {
     this.#note({});
-    if (this.#pagesLoaded++ > 0 && this.#editor.current) this.#show(this.#editor.current);
+    if (this.#pagesLoaded++ > 0 && this.#shown) this.#show(this.#shown.conversation);
     this.#pageLoaded.resolve();
+  }
+
+  #followPlace(): void {
+    const conversation = this.#editor.places?.at(this.#place);
+    if (conversation && conversation !== this.#shown?.conversation) this.#show(conversation);
+  }
+
+  /** A page that is out of sight is sent nothing, and catches up when it comes back. */
+  #noteVisibility(): void {
+    const isHidden = !this.#frame.visible;
+    if (isHidden === this.#surroundings.isHidden) return;
+    this.#note({ isHidden });
+    this.#noteSelection();
+    this.#shown?.relay.hold(isHidden);
+  }
+
+  #stopShowing(): void {
+    this.#shown?.relay.stop();
+    this.#shown?.unsubscribe();
   }
 
   #show(conversation: Conversation): void {
     const { id, feed } = conversation;
-    this.#stopRelay?.();
+    this.#stopShowing();
+    // A chat that passes between windows is a new object, and the page goes on with its draft.
+    if (this.#draftOwner?.id === id) this.#draftOwner = conversation;
     const history = new TextEncoder().encode(JSON.stringify(feed.events));
     this.#post({ type: "show", id, isChat: !isRun(conversation), now: Date.now(), history });
-    const stopRelay = relay(feed, async (events) =>
+    const events = relay(feed, async (events) =>
       this.#webview.postMessage({ type: "events", events } satisfies HostMessage),
     );
+    events.hold(this.#surroundings.isHidden === true);
     const unsubscribe = feed.subscribe((event) => {
       const refused =
         event.type === "withdrawn" && event.refused && feed.state.turns.findLast((turn) => turn.id === event.id);
-      if (refused)
+      // Of two pages that show the chat, one takes it, and the other gets it with the draft.
+      if (refused && this.#editor.places?.of(id)?.tab === this.#place.tab)
         giveBack(conversation, refused, (draft) => this.#addToDraft(draft)).catch((error) => this.#fail(error));
     });
-    this.#stopRelay = () => {
-      stopRelay();
-      unsubscribe();
-    };
+    this.#shown = { conversation, relay: events, unsubscribe };
     // Only an empty chat, or one that has failed for want of it, asks for a provider. Finding out may start a process.
     const { entries, outcome } = feed.state;
     const asksForProvider =
@@ -134,6 +180,7 @@ export class ViewSession {
   }
 
   #noteSelection(): void {
+    if (this.#surroundings.isHidden) return;
     const active = vscode.window.activeTextEditor;
     const selection = active && !active.selection.isEmpty ? selectionLabel(active.document, active.selection) : "";
     if (selection !== this.#surroundings.selection) this.#note({ selection });

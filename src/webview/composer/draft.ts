@@ -5,7 +5,9 @@ import type { DraftItem } from "../intents.ts";
 import { spendKey } from "../once.ts";
 import { type Draft, LIMITS } from "../protocol.ts";
 
-const SAVE_AFTER_MS = 200;
+/** A tab can close at any moment, so only a text that is too long to send with each key waits. */
+const LONG_TEXT = 20_000;
+const SAVE_LONG_AFTER_MS = 200;
 
 export const draftText = signal("");
 export const draftItems = signal<DraftItem[]>([]);
@@ -34,8 +36,16 @@ function showDraft({ text, items }: Draft): void {
 
 export function setDraft({ text = draftText.value, items = draftItems.value }: Partial<Draft>): void {
   showDraft({ text, items });
-  if (!isSaveDue) setTimeout(saveDraft, SAVE_AFTER_MS);
+  if (text.length < LONG_TEXT) queueMicrotask(saveDraft);
+  else if (!isSaveDue) setTimeout(saveDraft, SAVE_LONG_AFTER_MS);
   isSaveDue = true;
+}
+
+/** Takes over what was typed in another page. */
+export function followDraft(chat: string, { text, items }: Partial<Draft>): void {
+  if (owner?.chat !== chat || !owner.isLoaded) return;
+  showDraft({ text: text ?? draftText.value, items: items ?? draftItems.value });
+  if (items) savedItems = items;
 }
 
 /** Whatever the user has typed stays. */

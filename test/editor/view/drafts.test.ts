@@ -11,7 +11,15 @@ const STORED_CHAT = "5d2e968174a8";
 
 describe("The drafts of a workspace", () => {
   let window: TestHost;
-  const drafts = () => new Drafts(window.stateDir, { info: assert.fail, trace() {} });
+  let places: Record<string, "tab" | "sidebar">;
+  const drafts = () => new Drafts(window.stateDir, { info: assert.fail, trace() {} }, (id) => places[id]);
+  const typed = async (all: Drafts, place: "tab" | "sidebar", text: string) => {
+    const chat = window.host.newChat();
+    places[chat.id] = place;
+    assert.equal((await all.open(chat)).text, "");
+    await all.change(chat, { text, items: [{ type: "problems", label: text }] });
+    return chat;
+  };
   const onDisk = () =>
     globSync("**/draft-text.json", { cwd: window.stateDir }).map(
       (path) => JSON.parse(readFileSync(join(window.stateDir, path), "utf8")).value,
@@ -19,6 +27,7 @@ describe("The drafts of a workspace", () => {
 
   beforeEach(() => {
     const stateDir = tempDir();
+    places = {};
     cpSync(SAMPLES, stateDir, { recursive: true });
     window = new TestHost({}, { stateDir });
   });
@@ -37,16 +46,47 @@ describe("The drafts of a workspace", () => {
   it("bring what was typed in a chat without messages back with the next new chat", async () => {
     const first = drafts();
     await first.open(await window.host.openChat(STORED_CHAT));
-    await first.open(window.host.newChat());
-    await first.change({ text: "An idea" });
+    const chat = window.host.newChat();
+    await first.open(chat);
+    await first.change(chat, { text: "An idea" });
     assert.equal((await drafts().open(window.host.newChat())).text, "An idea");
+  });
+
+  it("keep new chats in tabs apart, across a reload, and give a closed tab's to the next new chat", async () => {
+    const first = drafts();
+    await first.open(await window.host.openChat(STORED_CHAT));
+    const [one, two] = [await typed(first, "tab", "One"), await typed(first, "tab", "Two")];
+    await typed(first, "sidebar", "Beside");
+
+    const second = drafts();
+    const successor = window.host.newChat();
+    second.inherit(successor, two.id);
+    places = { [one.id]: "tab", [successor.id]: "tab" };
+    assert.equal((await second.open(window.host.newChat())).text, "Beside");
+    assert.deepEqual(await second.open(successor), { text: "Two", items: [{ type: "problems", label: "Two" }] });
+
+    const next = window.host.newChat();
+    places = { [successor.id]: "tab", [next.id]: "tab" };
+    assert.equal((await second.open(next)).text, "One");
+    assert.deepEqual(onDisk().sort(), ["And in Dutch?", "Beside", "One", "Two"]);
+  });
+
+  it("let a new chat take its draft from the side bar into a tab", async () => {
+    const all = drafts();
+    await all.open(await window.host.openChat(STORED_CHAT));
+    const chat = await typed(all, "sidebar", "Mine");
+    places[chat.id] = "tab";
+    assert.equal((await all.open(chat)).text, "Mine");
+    await typed(all, "sidebar", "Another");
+    assert.equal((await all.open(chat)).text, "Mine");
   });
 
   it("go with a deleted chat, whatever the page still sends", async () => {
     const first = drafts();
-    await first.open(await window.host.openChat(STORED_CHAT));
+    const chat = await window.host.openChat(STORED_CHAT);
+    await first.open(chat);
     await window.host.deleteChat(STORED_CHAT);
-    await first.change({ text: "Too late" });
+    await first.change(chat, { text: "Too late" });
     assert.deepEqual(onDisk(), []);
   });
 });

@@ -33,11 +33,28 @@ describe("The relay to the page", () => {
     assert.deepEqual(texts, ["a", "b", "cde"]);
   });
 
+  it("sends nothing to a page that is out of sight, and all of it at once when it is back", async () => {
+    const [hidden, shown] = [new Feed(), new Feed()];
+    const texts = [];
+    const send = async (events) => texts.push(...events.map(({ text }) => text));
+    const { hold } = relay(hidden, send);
+    relay(shown, send);
+    hold(true);
+    for (const [index, text] of [..."abc"].entries()) {
+      hidden.push({ type: "text", role: "lead", text, at: 0 });
+      shown.push({ type: "text", role: "lead", text: "shown", at: 0 });
+      await waitFor(() => texts.length > index);
+    }
+    hold(false);
+    await waitFor(() => texts.length > 3);
+    assert.deepEqual(texts, ["shown", "shown", "shown", "abc"]);
+  });
+
   it("sends nothing of a conversation that is no longer shown", async () => {
     const [left, shown] = [new Feed(), new Feed()];
     const titles = [];
     const send = async (events) => titles.push(...events.map(({ title }) => title));
-    const stop = relay(left, send);
+    const { stop } = relay(left, send);
     left.push({ type: "title", title: "left", at: 0 });
     stop();
     relay(shown, send);
