@@ -86,7 +86,7 @@ export function watchQuestions(editor: Editor): vscode.Disposable {
 async function announceEnd(editor: Editor, conversation: Conversation): Promise<void> {
   const { title } = conversation.feed.state;
   const outcome = lastOutcome(conversation.feed.state);
-  if (conversation === editor.current || (outcome?.type !== "done" && outcome?.type !== "failed")) return;
+  if (editor.view.inSight(conversation.id) || (outcome?.type !== "done" && outcome?.type !== "failed")) return;
   const message = withoutMarkup(`“${title}” has ${outcome.type === "done" ? "finished" : "failed"}.`);
   if (await vscode.window.showInformationMessage(message, "Show")) {
     await vscode.commands.executeCommand("fusion.openChat", conversation.id);

@@ -71,6 +71,7 @@ describe("Several chats at once", () => {
     const back = await page("tab", "Edited.");
     await holds(back, "For the first");
     await back.getByRole("button", { name: "Remove notes.txt" }).waitFor();
+    await tab("New chat").click();
     await holds(await editor.view("body[data-place=tab] .welcome"), "Not sent yet");
     await holds(await page("sidebar", "Second"), "Typed last");
 
