@@ -19,6 +19,7 @@ import type {
 import { AgentFailure, PromptRefused } from "../fusion/ports/agent-failure.ts";
 import type { ToolServer } from "../mcp/server.ts";
 import type { Program } from "../system/process/tree.ts";
+import type { Seen } from "./agent-files.ts";
 import { AgentLog } from "./connection/agent-log.ts";
 import { Connection } from "./connection/connection.ts";
 import { causeOf, needsSignIn, refusesPrompt, remedyOf } from "./connection/failure.ts";
@@ -38,6 +39,12 @@ export interface Launch {
   program: Program;
   app: ClientApp;
   capabilities: ClientCapabilities;
+}
+
+/** What only the host knows of a session, and so passes from a process that rests to the next. */
+export interface Keepsake {
+  seen: ReadonlyMap<string, Seen>;
+  lacksInstructions?: boolean;
 }
 
 /** What the built-in agent and outside agents have in common: one process, with one ACP session in it. */
@@ -85,12 +92,20 @@ export abstract class AcpAgent implements Agent {
     return runOwnCommand(new AgentMachine(workbench, () => turn, sandbox), workbench.cwd, call, turn, show);
   }
 
+  keepsake(): Keepsake | undefined {
+    return { seen: this.machine.files.seen };
+  }
+
   close(): Promise<void> {
     if (this.#isClosing) return this.closed;
     this.#isClosing = true;
     const ending = Promise.all([this.#connection?.end(), this.machine.close()]);
     this.#closing.resolve(ending.finally(() => this.toolServer?.close()).then(() => undefined));
     return this.closed;
+  }
+
+  protected recall({ seen }: Keepsake): void {
+    this.machine.files.recall(seen);
   }
 
   protected get connection(): Connection {
@@ -103,7 +118,7 @@ export abstract class AcpAgent implements Agent {
     resume: () => Promise<string | undefined>,
     create: () => Promise<string>,
   ): Promise<boolean> {
-    const { agent } = this.setup;
+    const { agent, spec } = this.setup;
     if (!this.#connection) await this.#connect();
     if (this.sessionId) return this.#resumed;
     const resumed = await resume().catch((error: unknown) => {
@@ -116,6 +131,7 @@ export abstract class AcpAgent implements Agent {
     if (agent.lifetime === "invocation") this.#log.hide(sessionId);
     this.sessionId = sessionId;
     this.#resumed = resumed !== undefined;
+    if (this.#resumed && spec.keepsake) this.recall(spec.keepsake as Keepsake);
     return this.#resumed;
   }
 

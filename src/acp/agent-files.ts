@@ -26,7 +26,7 @@ export interface Content {
 }
 
 /** The text that an agent has been shown of a file: the first `lines` lines of the version with this digest. */
-interface Seen {
+export interface Seen {
   version: string;
   lines: number;
 }
@@ -60,6 +60,15 @@ export class AgentFiles {
     // The editor's unsaved text may hold more than the disk.
     this.#secrets.learn(path, text);
     return this.#secrets.holds(path) ? text : this.#secrets.mask(text);
+  }
+
+  get seen(): ReadonlyMap<string, Seen> {
+    return this.#seen;
+  }
+
+  /** Takes over what an earlier process of the same session was shown. */
+  recall(seen: ReadonlyMap<string, Seen>): void {
+    for (const [path, part] of seen) this.#seen.set(path, part);
   }
 
   /** The agent has been shown the lines from `start` up to `end`. */

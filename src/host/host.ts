@@ -138,7 +138,8 @@ class SharedHost implements Host {
     return {
       id,
       journal,
-      clock: systemClock,
+      clock: options.clock ?? systemClock,
+      rest: sandbox.rest,
       agents: { traits: (agent) => agents.traits(agent), open: (spec) => agents.open(spec, sandbox, warn) },
       files: workspace.filesFor(id),
       permissions: permissions.forChat(id),

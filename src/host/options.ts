@@ -1,5 +1,6 @@
 import type { ProviderOptions } from "../acp/provider.ts";
 import type { SettingKey } from "../fusion/model/settings.ts";
+import type { Clock } from "../fusion/ports/clock.ts";
 
 /** What the editor or the CLI gives the shared host. */
 export interface HostOptions extends ProviderOptions {
@@ -10,6 +11,8 @@ export interface HostOptions extends ProviderOptions {
   saveDefault(key: SettingKey, value: unknown): Promise<void>;
   /** False when nobody can be asked: every question is then declined. */
   attended: boolean;
+  /** The chats' clock, if not the system's. */
+  clock?: Clock;
   /** Runs before each turn's snapshot; the editor saves unsaved files here. */
   beforeTurn?(): Promise<void>;
 }

@@ -65,6 +65,11 @@ export class Connection {
     return !this.#acp.signal.aborted && this.#tree.child.exitCode === null && this.#tree.child.signalCode === null;
   }
 
+  /** The ids of the agent's processes, with all that it has started. */
+  processes(): Promise<number[]> {
+    return this.#tree.members();
+  }
+
   /** The agent's answer to `initialize`. */
   get hello(): InitializeResponse | undefined {
     return this.#hello;

@@ -11,7 +11,7 @@ import {
 import { z } from "zod";
 import type { AgentSettings, PromptPart, Steering, Turn } from "../../fusion/ports/agent.ts";
 import { AgentFailure, NeedsUser, PromptRefused } from "../../fusion/ports/agent-failure.ts";
-import { AcpAgent, type Launch } from "../acp-agent.ts";
+import { AcpAgent, type Keepsake, type Launch } from "../acp-agent.ts";
 import { causeOf, needsSignIn } from "../connection/failure.ts";
 import { sessionRequest } from "../session-request.ts";
 import { translate } from "../updates.ts";
@@ -49,6 +49,8 @@ export class OutsideAgent extends AcpAgent {
   #latest: SessionUpdate[] = [];
   /** Absent until it is launched, and for an agent that asks in any case. */
   #launchedNotToWrite: boolean | undefined;
+  /** Its processes, MCP servers included, as they were before its first command. */
+  #ownProcesses: Promise<number[]> | undefined;
 
   /** Between turns, a process is given up if it holds a message that was reported as not delivered, or has outdated rules. */
   override get usable(): boolean {
@@ -102,6 +104,22 @@ export class OutsideAgent extends AcpAgent {
     if ((await this.prompt([{ type: "text", text: `/${command}${keep}` }], turn)) === "cancelled") return;
     this.#instructions.missing();
     if (this.#work?.compactions.size === 0) spec.client.update({ type: "compacted" });
+  }
+
+  override keepsake(): Keepsake | undefined {
+    const { loadSession, sessionCapabilities } = this.connection.capabilities;
+    if (!loadSession && !sessionCapabilities?.resume) return undefined;
+    return { seen: this.machine.files.seen, lacksInstructions: this.#instructions.areDue };
+  }
+
+  async isOccupied(): Promise<boolean> {
+    const own = await this.#ownProcesses;
+    return own !== undefined && this.usable && (await this.connection.processes()).some((pid) => !own.includes(pid));
+  }
+
+  protected override recall(keepsake: Keepsake): void {
+    super.recall(keepsake);
+    if (keepsake.lacksInstructions) this.#instructions.missing();
   }
 
   protected launch(): Launch {
@@ -229,6 +247,7 @@ export class OutsideAgent extends AcpAgent {
     if (this.#stored !== this.sessionId) this.#checkpoint({});
     work.turn.accept();
     if (isCall) {
+      if (update.kind === "execute") this.#ownProcesses ??= this.connection.processes();
       work.calls.apply(update);
       for (const item of update.content ?? []) if (item.type === "terminal") this.#terminals.show(item.terminalId);
     } else if (update.sessionUpdate === "compaction_update") {

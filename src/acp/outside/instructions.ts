@@ -22,6 +22,10 @@ export class Instructions {
     return this.#inPrompt ? {} : { systemPrompt: { mode: "append", content: [{ type: "text", text: this.#text }] } };
   }
 
+  get areDue(): boolean {
+    return this.#due;
+  }
+
   /** The context does not hold them, or no longer does. */
   missing(): void {
     this.#due = this.#inPrompt;

@@ -11,6 +11,7 @@ import type { ChatScope } from "../role/chat-scope.ts";
 import { Inquiries } from "../role/inquiries.ts";
 import { Jobs } from "../role/jobs.ts";
 import { Recorder } from "../role/recorder.ts";
+import { Rest } from "../role/rest.ts";
 import { RoleSession } from "../role/role-session.ts";
 import { oneLine } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
@@ -43,6 +44,7 @@ export class PairChat implements Chat {
   readonly #lead: Lead;
   readonly #sessions: Record<Role, RoleSession>;
   readonly #preferences: Preferences;
+  readonly #rest: Rest;
   #idleWaiters: (() => void)[] = [];
   #cancelWarming: (() => void) | undefined;
   #closed: Promise<void> | undefined;
@@ -74,6 +76,7 @@ export class PairChat implements Chat {
       recorder,
       inquiries,
       halt: (failure) => void (failure ? this.#stop("failed", failure) : this.stop()),
+      stir: () => this.#rest.stir(),
       budget: new Budget(recorder, inquiries, () => void this.stop()),
       tracker,
       jobs: this.jobs,
@@ -94,6 +97,7 @@ export class PairChat implements Chat {
     });
     this.#lead = new Lead(scope, this.#mail, this.#controller, { thinking: () => this.#warmSidekick(), settled });
     this.#sessions = { lead: this.#lead.session, sidekick };
+    this.#rest = new Rest(scope, Object.values(this.#sessions), () => this.#busy);
     this.#preferences = new Preferences(scope, this.#sessions, this.#mail, overrides);
     this.planMode = new PlanMode(scope, this.#sessions, this);
   }
@@ -108,6 +112,7 @@ export class PairChat implements Chat {
 
   prepare(): void {
     if (this.#closed !== undefined) return;
+    this.#rest.stir();
     this.followDefaults();
     this.#scope.ports.files.prepare();
     if (this.feed.state.turns.length === 0) this.#scope.ports.repository?.prepare();
@@ -259,6 +264,7 @@ export class PairChat implements Chat {
     const { ports, tracker } = this.#scope;
     const sessions = Object.values(this.#sessions);
     for (const session of sessions) session.barred = CLOSED;
+    this.#rest.close();
     this.jobs.close();
     const stopping = this.#stop("interrupted", "The chat was closed while it ran.");
     await Promise.allSettled([stopping, ...sessions.map((session) => session.vacate())]);

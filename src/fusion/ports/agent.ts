@@ -113,6 +113,8 @@ export interface AgentSpec {
   contextDir?: string;
   /** Continue this session. With `fork`, continue a copy that ends at the checkpoint and leave the original alone. */
   resume?: { checkpoint: Checkpoint; fork?: { contextDir: string } };
+  /** What the process that ended at the checkpoint gave as its `keepsake`. */
+  keepsake?: object;
   client: AgentClient;
 }
 
@@ -139,6 +141,10 @@ export interface Agent {
   compact(turn: Turn): Promise<void>;
   /** Between prompts: runs it as Fusion would for this agent, which takes no part. Rejects if it is refused. */
   runCommand(call: OwnCommand, turn: Turn, show: (output: string) => void): Promise<CommandResult>;
+  /** What another process needs to go on unnoticed. `undefined` if the session cannot be continued by another. */
+  keepsake?(): object | undefined;
+  /** Whether a command that the agent ran by itself, such as a server, is still running. */
+  isOccupied?(): Promise<boolean>;
   /** Ends the whole process tree, and every command that Fusion ran for it. */
   close(): Promise<void>;
 }

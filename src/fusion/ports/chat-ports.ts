@@ -57,5 +57,7 @@ export interface ChatPorts {
     /** The branch and what is uncommitted, as far as that is known promptly. Empty outside a repository. */
     describe(): Promise<string>;
   };
+  /** Ends the helper processes that the host holds for an idle chat. Without this, the chat never rests. */
+  rest?(): Promise<void>;
   onClosing(closed: Promise<void>): void;
 }

@@ -14,6 +14,8 @@ export interface ChatScope {
   inquiries: Inquiries;
   /** Stops both roles. With a `failure`, their work ends as failed for that reason. */
   halt(failure?: string): void;
+  /** The chat is in use, though no event may show that. */
+  stir(): void;
   budget: Budget;
   tracker: ChangeTracker;
   jobs: Jobs;

@@ -45,6 +45,7 @@ export class RoleSession {
   /** Opening, closing and configuring, which a prompt must not overtake. Some agents allow a session one process only. */
   readonly #chores = new SerialQueue();
   #open: OpenAgent | undefined;
+  #keepsake: object | undefined;
   #turn: RoleTurn | undefined;
   #compaction: { abort: AbortController; ended: Promise<unknown> } | undefined;
 
@@ -174,6 +175,22 @@ export class RoleSession {
     return this.#chores.run(() => closing);
   }
 
+  async isOccupied(): Promise<boolean> {
+    return (await this.#open?.agent.isOccupied?.()) ?? false;
+  }
+
+  /** As `vacate`, unless that would lose anything of the context. */
+  async rest(): Promise<void> {
+    const open = this.#open;
+    if (open?.traits.lifetime !== "durable") return;
+    if (open.remembers && open.agent.usable) {
+      const { contextDir, resume } = placeOf(this.#scope, this.#role, open.traits);
+      this.#keepsake = contextDir && resume ? open.agent.keepsake?.() : undefined;
+      if (!this.#keepsake) return;
+    }
+    await this.vacate();
+  }
+
   /** Does the work on a started agent. The user is asked once for each thing that the agent needs first. */
   async #run<Result>(turn: RoleTurn, work: (open: OpenAgent) => Promise<Result>): Promise<Result> {
     const { signal } = turn;
@@ -251,7 +268,10 @@ export class RoleSession {
   #start(open: OpenAgent): Promise<void> {
     const settings = this.wanted();
     open.starting ??= open.agent.start(settings).then(
-      (remembers) => void Object.assign(open, { settings, remembers }),
+      (remembers) => {
+        Object.assign(open, { settings, remembers });
+        this.#keepsake = undefined;
+      },
       (error: unknown) => {
         open.starting = undefined;
         throw error;
@@ -279,9 +299,11 @@ export class RoleSession {
     const place = placeOf(this.#scope, role, traits);
     if (role === "sidekick") recorder.sidekickIsSecret = traits.lifetime === "invocation";
     const tools = this.#tools();
+    const keepsake = this.#keepsake;
+    this.#scope.stir();
     const instructions = role === "sidekick" || tools ? ports.prompts[role] : "";
     const client = this.#client(() => this.#open?.agent === agent);
-    const agent = ports.agents.open({ ...place, agent: name, role, instructions, tools, client });
+    const agent = ports.agents.open({ ...place, agent: name, role, instructions, tools, keepsake, client });
     return { agent, traits, remembers: false };
   }
 

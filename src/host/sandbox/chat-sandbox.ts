@@ -21,7 +21,7 @@ export interface ChatSandboxOptions extends Pick<GuardOptions, "workspace" | "su
   warn(text: string): void;
 }
 
-/** One chat's sandbox around its workspace. It starts with the first command, and again if a command ends it. */
+/** One chat's sandbox around its workspace. It starts with the first command, and again after a rest or if a command ends it. */
 export class ChatSandbox {
   readonly #guard: Guard;
   readonly #options: ChatSandboxOptions;
@@ -88,6 +88,10 @@ export class ChatSandbox {
     return { program, finish: async () => void (await end?.()) };
   }
 
+  async rest(): Promise<void> {
+    if (this.#sandbox?.isOpen && !this.#closed && !this.#sandbox.isBusy()) await this.#sandbox.rest();
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
     await (await this.#opening?.catch(() => undefined))?.close();
@@ -114,9 +118,8 @@ export class ChatSandbox {
     if (ended || !this.#opening) {
       const cache = join(stateDir, "sandbox", "cache", digest(workspace.roots.working));
       this.#sandbox = undefined;
-      this.#opening = Promise.resolve(ended?.close()).then(() =>
-        Sandbox.open({ roots: workspace.roots.all, cache, env }),
-      );
+      const options = { roots: workspace.roots.all, cache, env };
+      this.#opening = ended ? ended.reopen(options) : Sandbox.open(options);
     }
     this.#sandbox = await this.#opening;
     return this.#sandbox;

@@ -30,11 +30,12 @@ export class Sandboxes {
     this.#workspace = workspace;
   }
 
-  add(id: string, warn: (text: string) => void): CommandSandbox & { close(): Promise<void> } {
-    const chat = { id, watch: this.#workspace.touches.watch(), warn };
+  add(id: string, warn: (text: string) => void): CommandSandbox & Record<"rest" | "close", () => Promise<void>> {
+    const chat: OfChat = { id, watch: this.#workspace.touches.watch(), warn };
     this.#chats.set(id, chat);
     return {
       launch: (program, cwd, grant) => this.#launch(chat, program, cwd, grant),
+      rest: async () => (await chat.loaded)?.rest(),
       close: () => this.#close(id, chat),
     };
   }

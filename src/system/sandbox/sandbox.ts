@@ -11,7 +11,7 @@ import { openSeatbelt } from "./macos.ts";
 import { existing } from "./mounts.ts";
 import { probe } from "./probe.ts";
 import { HostProxy } from "./proxy.ts";
-import { makeScratch, type Scratch } from "./scratch.ts";
+import { Scratch } from "./scratch.ts";
 import { cacheVariables, copyNpmSettings } from "./tool-settings.ts";
 
 export interface SandboxOptions {
@@ -38,6 +38,7 @@ export class Sandbox {
   readonly #cache: string;
   readonly #home: string;
   readonly #env: Record<string, string>;
+  #resting: Promise<void> | undefined;
 
   private constructor(confinement: Confinement, proxy: HostProxy, scratch: Scratch, { cache, env }: SandboxOptions) {
     this.#confinement = confinement;
@@ -56,10 +57,11 @@ export class Sandbox {
   }
 
   /** Resolves once a trial command has seen it hold. Otherwise the error says why there is none, and the fix. */
-  static async open(options: SandboxOptions): Promise<Sandbox> {
+  static async open(options: SandboxOptions, kept?: Scratch): Promise<Sandbox> {
     if (process.platform !== "linux" && process.platform !== "darwin")
       throw new Error("Only Linux and macOS have one. On Windows, open the folder in WSL 2.");
-    const scratch = makeScratch();
+    const scratch = kept?.isIntact ? kept : new Scratch();
+    scratch.wake();
     const proxy = new HostProxy();
     let confinement: Confinement | undefined;
     try {
@@ -75,7 +77,22 @@ export class Sandbox {
   }
 
   get isOpen(): boolean {
-    return this.#confinement.isOpen;
+    return !this.#resting && this.#confinement.isOpen;
+  }
+
+  /** Ends its processes, and keeps the commands' temporary folder for `reopen`. */
+  rest(): Promise<void> {
+    this.#resting ??= this.#confinement.close().then(() => {
+      this.#proxy.close();
+      return this.#scratch.rest();
+    });
+    return this.#resting;
+  }
+
+  /** The successor of one that is no longer open. */
+  async reopen(options: SandboxOptions): Promise<Sandbox> {
+    await (this.#resting?.catch(() => {}) ?? this.close());
+    return Sandbox.open(options, this.#resting && this.#scratch);
   }
 
   confine({ command, args, env }: Program, cwd: string, layout: Layout, hosts: string[]): Confined {
@@ -94,11 +111,11 @@ export class Sandbox {
 
   /** True while a process that a command started is alive. */
   isBusy(): boolean {
-    return this.#confinement.isBusy();
+    return !this.#resting && this.#confinement.isBusy();
   }
 
   activity(roots: string[]): Activity | undefined {
-    return this.#confinement.activity(roots);
+    return this.#resting === undefined ? this.#confinement.activity(roots) : undefined;
   }
 
   /** Lets the user's programs reach a confined server, by the same port if that is free. */
@@ -106,8 +123,10 @@ export class Sandbox {
     return this.#confinement.forward(port);
   }
 
-  close(): Promise<void> {
-    return release(this.#confinement, this.#proxy, this.#scratch);
+  async close(): Promise<void> {
+    if (this.#resting === undefined) return release(this.#confinement, this.#proxy, this.#scratch);
+    await this.#resting.catch(() => {});
+    await this.#scratch.remove();
   }
 
   /** The home folder stays readable even where it lies in a temporary folder, as in some containers. */
