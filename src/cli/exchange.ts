@@ -1,14 +1,18 @@
 import type { ChatEvent } from "../fusion/model/events.ts";
-import type { Chat } from "../fusion/pair/chat.ts";
+import type { Chat, DocumentCall } from "../fusion/pair/chat.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 
-export type Ending = { type: "done" | "stopped" } | { type: "failed" | "refused"; message: string };
+export type Ending =
+  | { type: "done" | "stopped" }
+  | { type: "failed" | "refused"; message: string }
+  /** The message calls a document, which has yet to be run. */
+  | { type: "document"; call: DocumentCall };
 
 /**
  * Does `begin`, waits until the pair is idle, and says how it ended. The lead has the last word: a handoff that
  * failed fails the whole only if the lead took no turn after it.
  */
-export async function exchange(chat: Chat, begin: () => Promise<void> | void): Promise<Ending> {
+export async function exchange(chat: Chat, begin: () => Promise<DocumentCall | undefined>): Promise<Ending> {
   const { ephemeral, entries } = chat.feed.state;
   if (ephemeral && entries.length === 0)
     chat.notify("warning", "With this lead the chat is not stored: it ends when this program does.");
@@ -18,7 +22,8 @@ export async function exchange(chat: Chat, begin: () => Promise<void> | void): P
       ending = endingOf(event);
   });
   try {
-    await begin();
+    const call = await begin();
+    if (call) return { type: "document", call };
     await chat.idle();
     return ending;
   } catch (error) {

@@ -1,16 +1,14 @@
-import type { CommandRun } from "../fusion/model/events.ts";
 import { isPlanning, proposedPlan } from "../fusion/model/plan-mode.ts";
 import { type Entry, type HandoffEntry, lastAnswer } from "../fusion/model/state.ts";
-import { testResultOf, testsOf } from "../fusion/model/test-results.ts";
 import type { Chat } from "../fusion/pair/chat.ts";
 import { commandIn, submit } from "../fusion/pair/commands.ts";
 import { traitsIfKnown } from "../fusion/pair/preferences.ts";
-import { reportText } from "../fusion/text/report.ts";
 import type { Host } from "../host/contract.ts";
 import { exchange } from "./exchange.ts";
 import { follow } from "./follow.ts";
 import { findChat } from "./history.ts";
 import { givenText, requestText } from "./input.ts";
+import { describe, outcomeOf } from "./outcome.ts";
 import { print, printJson, warn } from "./output.ts";
 import { type Call, UsageError } from "./verb.ts";
 
@@ -33,8 +31,9 @@ export async function main(call: Call): Promise<boolean> {
   const cutOff = state.unread.filter(({ report }) => report?.status === "interrupted");
   for (const handoff of cutOff) warn(describe(handoff));
   const unfollow = follow(chat, call.signal);
-  const ending = await exchange(chat, () => (text ? submit(chat, { text }) : chat.retry()));
+  const ending = await exchange(chat, async () => (text ? submit(chat, { text }) : void chat.retry()));
   unfollow();
+  if (ending.type === "document") return (await import("./doc.ts")).runDocument(call, ending.call);
   if (ending.type === "refused") warn(ending.message);
 
   const entries = state.entries.slice(first);
@@ -43,9 +42,7 @@ export async function main(call: Call): Promise<boolean> {
   const answer = spoke ? lastAnswer(state) : commandIn(text) ? commandOutput(entries) : sidekicksAnswer(handoffs);
   if (call.flags.has("json")) {
     printJson({
-      answer,
-      handoffs: [...cutOff, ...handoffs].map(summarise),
-      usage: { lead: state.lead.spend, sidekick: state.sidekick.spend },
+      ...outcomeOf(answer, state, [...cutOff, ...handoffs]),
       chat: state.ephemeral || state.turns.length === 0 ? null : chat.id,
       ...(isPlanning(state) && { planMode: true }),
       ...(ending.type !== "done" && { error: "message" in ending ? ending.message : "Stopped." }),
@@ -82,35 +79,4 @@ function commandOutput(entries: Entry[]): string {
 /** A request that went to the sidekick first may need no word from the lead. */
 function sidekicksAnswer(handoffs: HandoffEntry[]): string {
   return handoffs.findLast(({ by }) => by === "user")?.report?.message ?? "";
-}
-
-function describe(handoff: HandoffEntry): string {
-  return handoff.report ? reportText(handoff, handoff.report) : "";
-}
-
-function summarise(handoff: HandoffEntry): object {
-  const { report, brief, spend } = handoff;
-  return {
-    status: report?.status,
-    report: describe(handoff),
-    files: report?.evidence.changes?.files.map(({ path }) => path) ?? null,
-    brief,
-    ...(report?.check && { check: report.check }),
-    tests: (report && testResultOf(report.evidence)) ?? null,
-    commands: report?.evidence.commands.map(summariseRun),
-    usage: spend,
-  };
-}
-
-/** Whatever the exit code alone would misreport is spelled out. */
-function summariseRun(run: CommandRun): object {
-  const { command, exitCode, cutOff, notRun, masked, superseded } = run;
-  const tests = testsOf(run);
-  return {
-    command,
-    exitCode,
-    ...(tests && (masked || exitCode === null || tests === "stale" || tests === "unknown") && { tests }),
-    ...(superseded && { superseded }),
-    ...(cutOff && { status: notRun ? "not run" : "cut off" }),
-  };
 }

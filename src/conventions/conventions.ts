@@ -1,6 +1,8 @@
 import type { ConventionRow } from "../fusion/model/conventions.ts";
+import { Commands } from "./commands/commands.ts";
 import type { Warn } from "./finder.ts";
 import { Library, type LibraryOptions } from "./library.ts";
+import { Skills } from "./skills/skills.ts";
 
 /** The module of one kind of convention. */
 interface Kind {
@@ -10,11 +12,16 @@ interface Kind {
 
 /** What the user has set up for agents, as seen from one folder. Making one reads nothing. */
 export class Conventions {
+  readonly skills: Skills;
+  readonly commands: Commands;
   readonly #library: Library;
   readonly #kinds: Kind[] = [];
 
   constructor(options: LibraryOptions) {
     this.#library = new Library(options);
+    this.skills = new Skills(this.#library);
+    this.commands = new Commands(this.#library);
+    this.#kinds.push(this.skills, this.commands);
   }
 
   async list(warn: Warn): Promise<ConventionRow[]> {

@@ -61,11 +61,11 @@ export const PLACES: readonly Place[] = [
   ]),
   ...places("command", [
     ["claude", ".claude/commands/**/*.md"],
-    ["copilot", ".github/prompts/*.prompt.md"],
-    ["cursor", ".cursor/commands/*.md"],
+    ["copilot", ".github/prompts/**/*.prompt.md"],
+    ["cursor", ".cursor/commands/**/*.md"],
     ["pi", ".pi/prompts/*.md"],
     ["claude", "~/.claude/commands/**/*.md"],
-    ["cursor", "~/.cursor/commands/*.md"],
+    ["cursor", "~/.cursor/commands/**/*.md"],
     ["pi", "~/.pi/agent/prompts/*.md"],
   ]),
   ...places("server", [

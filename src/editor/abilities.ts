@@ -21,6 +21,11 @@ function diagnostics(): Diagnostic[] {
     );
 }
 
+function activeFile(): ReturnType<NonNullable<EditorAbilities["activeFile"]>> {
+  const active = vscode.window.activeTextEditor;
+  return active && { path: active.document.fileName, selection: active.document.getText(active.selection) };
+}
+
 /** Only the user's own settings count: a repository must not choose where requests and their keys go. */
 function proxy(): ProxySettings | undefined {
   const users = <Value>(key: string): Value | undefined =>
@@ -31,6 +36,7 @@ function proxy(): ProxySettings | undefined {
 
 export const abilities: EditorAbilities = {
   remoteName: vscode.env.remoteName,
+  activeFile,
   diagnostics,
   proxy,
   runInTerminal: openTerminal,

@@ -16,6 +16,7 @@ import type { PermissionPolicy } from "../workspace/permissions/policy.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { systemClock } from "./clock.ts";
 import type { Host, HostOptions, NewChat } from "./contract.ts";
+import { SiteCommands } from "./custom-commands.ts";
 import { readPrompts } from "./prompts.ts";
 import { Site } from "./site.ts";
 import { warnOnce } from "./warn-once.ts";
@@ -144,6 +145,7 @@ class SharedHost implements Host {
       files: workspace.filesFor(id),
       permissions: permissions.forChat(id),
       secrets: workspace.secrets,
+      commands: new SiteCommands(this.siteOf(id), warn),
       touches: workspace.touches,
       prompts: this.#prompts,
       attended: options.attended,

@@ -24,12 +24,13 @@ export class Site {
     this.workspace = new Workspace({ roots, stateDir, globalDir });
     this.conventions = new Conventions(options);
     this.agents = new AcpProvider({ ...options, conventions: this.conventions, secrets: this.workspace.secrets });
-    this.sandboxes = new Sandboxes(options, this.workspace);
+    this.sandboxes = new Sandboxes(options, this.workspace, () => this.conventions.skills.folders());
     this.permissions = new PermissionPolicy({
       workspace: this.workspace,
       stateDir,
       configFile,
       config,
+      isSkills: (real) => this.conventions.skills.isReadable(real),
       canConfine: (chat) => this.sandboxes.canConfine(chat),
     });
     this.repository = repositoryNote(roots[0]);

@@ -65,6 +65,7 @@ const intent = z.discriminatedUnion("type", [
     id: z.string(),
     answer: z.object({ choice: z.string(), values: z.record(z.string(), fieldValue).optional() }).optional(),
   }),
+  z.object({ type: z.literal("list-commands"), documents: z.boolean() }),
   z.object({ type: z.literal("search"), query: z.string() }),
   z.object({ type: z.literal("attach-selection") }),
   z.object({ type: z.literal("attach-uris"), uris: z.array(z.string()) }),

@@ -1,4 +1,5 @@
 import type { ChatEvent } from "../fusion/model/events.ts";
+import type { ListedCommand } from "../fusion/model/listed-command.ts";
 import type { DraftItem, Intent } from "./intents.ts";
 
 export interface Draft {
@@ -39,6 +40,7 @@ export type HostMessage =
   | { type: "reply"; requestId: number; result?: unknown; error?: string };
 
 interface Replies {
+  "list-commands": ListedCommand[];
   search: DraftItem[];
   "read-body": string;
   "read-job": string;

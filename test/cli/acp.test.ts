@@ -109,6 +109,30 @@ describe("fusion acp", () => {
     return { ...running, agent, updates, open, prompt };
   }
 
+  it("offers and runs the workspace's commands and documents, and announces one that is added", async () => {
+    const lead = scriptedAgent({
+      turns: ["Fixed.", async (turn) => `Ran: ${Boolean(await turn.run("echo x > made"))}`],
+      commands: [{ name: "own", description: "" }],
+    });
+    const folder = tempDir({
+      ".claude/commands/fix.md": "---\ndescription: Fix it\nargument-hint: <issue>\n---\nFix issue $0.",
+      "check.md": "# Check\n\n<Prompt>Check.</Prompt>",
+    });
+    const permission = ({ params }) => ({ outcome: { outcome: "selected", optionId: params.options[0].optionId } });
+    const { updates, open, prompt } = await connect(new CliUser(pairOf(lead), { folder }), { permission });
+    const offered = (wanted) =>
+      updates.findLast((update) => update.availableCommands)?.availableCommands.find(({ name }) => name === wanted);
+    const session = await open();
+    await waitFor(() => offered("check") && offered("own"));
+    assert.deepEqual(offered("fix"), { name: "fix", description: "Fix it", input: { hint: "<issue>" } });
+    writeFiles(folder, { ".cursor/commands/new.md": "New." });
+    await prompt(session, "/fix 7");
+    assert.match(lead.prompts()[0], /Fix issue 7\./);
+    await waitFor(() => offered("new"));
+    await prompt(session, "/check");
+    assert.match(textOf(updates), /# Check\n\nRan: true\n?$/);
+  });
+
   it("gives each session the client's folder and MCP servers, and the lead its images and mentions", async () => {
     const lead = scriptedAgent({
       turns: (turn) => turn.note({ cwd: turn.session.cwd, servers: turn.session.mcpServers, prompt: turn.prompt }),

@@ -4,15 +4,16 @@ import {
   type SessionModeState,
   type SessionUpdate,
 } from "@agentclientprotocol/sdk/unstable";
-import { COMMANDS } from "../../fusion/model/command-list.ts";
+import type { ChatEvent } from "../../fusion/model/events.ts";
 import { proposedPlan } from "../../fusion/model/plan-mode.ts";
 import type { QuestionEntry } from "../../fusion/model/state.ts";
 import { addSpend, type Tokens, tokenCount } from "../../fusion/model/usage.ts";
-import type { Chat, Message } from "../../fusion/pair/chat.ts";
+import type { Chat, Conversation, DocumentCall, Message } from "../../fusion/pair/chat.ts";
 import { submit } from "../../fusion/pair/commands.ts";
-import { unlessAborted } from "../../fusion/util/promises.ts";
+import { messageOf } from "../../fusion/util/errors.ts";
+import { SerialQueue, unlessAborted } from "../../fusion/util/promises.ts";
 import type { Host } from "../../host/contract.ts";
-import { exchange } from "../exchange.ts";
+import { type Ending, exchange } from "../exchange.ts";
 import { GO_AHEAD, modesOf, setMode } from "./modes.ts";
 import { type Asker, askClient } from "./questions.ts";
 import { Updates } from "./updates.ts";
@@ -24,6 +25,9 @@ export class ServedChat {
   readonly #asker: Asker;
   readonly #updates: Updates;
   readonly #asked = new Map<string, AbortController>();
+  readonly #runs = new Set<Conversation>();
+  readonly #announcing = new SerialQueue();
+  #announced = "";
   #cancels = 0;
 
   /** Replays what the chat already holds, and then follows it. */
@@ -38,13 +42,8 @@ export class ServedChat {
       const { currentModeId } = this.modes;
       if (currentModeId !== mode) this.#send({ sessionUpdate: "current_mode_update", currentModeId });
       mode = currentModeId;
-      for (const update of this.#updates.of(event)) {
-        // The client has already drawn what the user just wrote.
-        if (update.sessionUpdate !== "user_message_chunk") this.#send(update);
-      }
-      if (event.type === "answer") this.#asked.get(event.id)?.abort();
-      const entry = event.type === "question" && chat.feed.state.questions.find(({ id }) => id === event.id);
-      if (entry) void this.#ask(entry);
+      if (event.type === "options" && event.role === "lead" && this.#announced) this.#announce();
+      this.#relay(chat, this.#updates, event);
     });
   }
 
@@ -58,11 +57,8 @@ export class ServedChat {
 
   /** Announces the commands and starts the agents. Call it only after the client has been told the session's id. */
   begin(): void {
-    const availableCommands = COMMANDS.map(({ name, description, takesRole, argument }) => {
-      const hint = [takesRole && "[lead|sidekick]", argument?.hint].filter(Boolean).join(" ");
-      return { name, description, input: hint ? { hint } : undefined };
-    });
-    this.#send({ sessionUpdate: "available_commands_update", availableCommands });
+    this.#announce({ documents: false });
+    this.#announce();
     this.#chat.prepare();
   }
 
@@ -72,7 +68,13 @@ export class ServedChat {
     const before = this.#spent();
     const { state } = this.#chat.feed;
     const lastTurn = state.leadTurnKey;
-    const ending = await exchange(this.#chat, () => submit(this.#chat, message));
+    let ending = await exchange(this.#chat, () => submit(this.#chat, message));
+    if (ending.type === "document") {
+      ending = await this.#runDocument(ending.call, cancels).catch(
+        (error): Ending => ({ type: "refused", message: messageOf(error) }),
+      );
+    }
+    this.#announce();
     const cancelled = this.#cancels > cancels || ending.type === "stopped";
     if (!cancelled && "message" in ending) throw new RequestError(-32603, ending.message);
     // Not a permission request, which a client may grant without showing it to anyone.
@@ -89,9 +91,58 @@ export class ServedChat {
     return { stopReason: cancelled ? "cancelled" : "end_turn", ...(usage.totalTokens > 0 && { usage }) };
   }
 
-  cancel(): Promise<void> {
+  async cancel(): Promise<void> {
     this.#cancels++;
-    return this.#chat.stop();
+    await Promise.all([this.#chat, ...this.#runs].map((conversation) => conversation.stop()));
+  }
+
+  /** Tells the client of the commands, if they have changed. */
+  #announce(options?: { documents: boolean }): void {
+    const announce = async (): Promise<void> => {
+      const availableCommands = (await this.#chat.slash.list(options)).map(({ name, description, hint }) => ({
+        name,
+        description,
+        input: hint ? { hint } : undefined,
+      }));
+      const announced = JSON.stringify(availableCommands);
+      if (announced !== this.#announced) this.#send({ sessionUpdate: "available_commands_update", availableCommands });
+      this.#announced = announced;
+    };
+    this.#announcing.run(announce).catch((error) => this.host.options.log.info(messageOf(error)));
+  }
+
+  /** The client sees the run's calls and questions, and then the rendered document. */
+  async #runDocument(call: DocumentCall, cancels: number): Promise<Ending> {
+    const [{ prepareCall }, { listProblems }] = await Promise.all([
+      import("../doc.ts"),
+      import("../../documents/problems.ts"),
+    ]);
+    const { run, start } = await prepareCall(async () => this.host, call);
+    const updates = new Updates((name) => this.host.workspace.absolute(name), run.id);
+    // The replies come with the document, and the session's title and usage stay the chat's.
+    const isKept = ({ type }: ChatEvent): boolean => ["text", "title", "usage", "context"].includes(type);
+    const unsubscribe = run.feed.subscribe((event) =>
+      isKept(event) ? updates.of(event) : this.#relay(run, updates, event),
+    );
+    this.#runs.add(run);
+    if (this.#cancels > cancels) await run.stop();
+    const { status, text, failures } = await start().finally(() => {
+      unsubscribe();
+      this.#runs.delete(run);
+    });
+    this.#send({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: `\n\n${text}` } });
+    if (status === "failed") return { type: status, message: listProblems(call.document, failures) };
+    return { type: status === "stopped" ? status : "done" };
+  }
+
+  #relay(from: Conversation, updates: Updates, event: ChatEvent): void {
+    for (const update of updates.of(event)) {
+      // The client has already drawn what the user just wrote.
+      if (update.sessionUpdate !== "user_message_chunk") this.#send(update);
+    }
+    if (event.type === "answer") this.#asked.get(event.id)?.abort();
+    const entry = event.type === "question" && from.feed.state.questions.find(({ id }) => id === event.id);
+    if (entry) void this.#ask(from, updates, entry);
   }
 
   #spent(): Tokens {
@@ -99,14 +150,14 @@ export class ServedChat {
     return addSpend(lead.spend, sidekick.spend);
   }
 
-  async #ask(entry: QuestionEntry): Promise<void> {
+  async #ask(from: Conversation, updates: Updates, entry: QuestionEntry): Promise<void> {
     const withdrawal = new AbortController();
     this.#asked.set(entry.id, withdrawal);
-    const asking = askClient(this.#asker, entry.question, this.#updates.questionCall(entry), withdrawal.signal);
+    const asking = askClient(this.#asker, entry.question, updates.questionCall(entry), withdrawal.signal);
     // If the client fails to put the question to the user, the answer is no.
     const answer = await unlessAborted(asking, withdrawal.signal).catch(() => undefined);
     this.#asked.delete(entry.id);
-    this.#chat.answer(entry.id, answer);
+    from.answer(entry.id, answer);
   }
 
   #send(update: SessionUpdate): void {

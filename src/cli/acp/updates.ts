@@ -28,10 +28,13 @@ const STATUSES: Record<ToolStatus, ToolCallStatus> = {
 export class Updates {
   readonly #state = emptyState();
   readonly #absolute: (name: string) => string;
+  readonly #idPrefix: string;
   /** The key of the entry that the last message chunk belonged to. */
   #speaking: number | undefined;
 
-  constructor(absolute: (name: string) => string) {
+  /** `idPrefix` keeps apart the calls of the conversations that share a session. */
+  constructor(absolute: (name: string) => string, idPrefix = "fusion") {
+    this.#idPrefix = idPrefix;
     this.#absolute = absolute;
   }
 
@@ -54,7 +57,7 @@ export class Updates {
       isNew ? { sessionUpdate: "tool_call", ...fields } : { sessionUpdate: "tool_call_update", ...fields },
     ];
     if (entry.type === "tool") return call(this.#toolCall(entry));
-    if (entry.type === "handoff") return call(handoffCall(entry));
+    if (entry.type === "handoff") return call(handoffCall(entry, this.#idPrefix));
     if (entry.type === "question") return call(this.questionCall(entry));
     if (entry.type === "plan" && entry.role === "lead") {
       const entries = entry.steps.map(({ text, status }) => ({ content: text, status, priority: "medium" as const }));
@@ -76,7 +79,7 @@ export class Updates {
 
   #toolCall({ key, role, call }: ToolEntry): ToolCall {
     return {
-      toolCallId: `fusion-${key}`,
+      toolCallId: `${this.#idPrefix}-${key}`,
       title: role === "sidekick" ? `${call.check ? "Check" : "Sidekick"}: ${call.title}` : call.title,
       kind: call.kind,
       status: STATUSES[call.status],
@@ -93,7 +96,7 @@ export class Updates {
     const { title, detail, command, url, paths = [], diffs = [], choices } = question;
     const agreed = choices.some(({ id, declines }) => id === answer?.choice && !declines);
     return {
-      toolCallId: `fusion-${key}`,
+      toolCallId: `${this.#idPrefix}-${key}`,
       title: [title, command ?? paths.join(", ")].filter(Boolean).join(": "),
       kind: command ? "execute" : diffs.length > 0 ? "edit" : "other",
       status: answer === undefined ? "pending" : agreed ? "completed" : "failed",
@@ -112,10 +115,10 @@ export class Updates {
   }
 }
 
-function handoffCall(handoff: HandoffEntry): ToolCall {
+function handoffCall(handoff: HandoffEntry, idPrefix: string): ToolCall {
   const { key, number, brief, report } = handoff;
   return {
-    toolCallId: `fusion-${key}`,
+    toolCallId: `${idPrefix}-${key}`,
     title: `Handoff ${number}: ${oneLine(brief, 100)}`,
     kind: "other",
     status: !report ? "in_progress" : report.status === "completed" ? "completed" : "failed",

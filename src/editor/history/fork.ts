@@ -1,8 +1,10 @@
 import * as vscode from "vscode";
 import type { UserEntry } from "../../fusion/model/state.ts";
-import { loadAttachment } from "../../fusion/pair/attachments.ts";
+import { attachedByUser, loadAttachment } from "../../fusion/pair/attachments.ts";
 import type { Chat } from "../../fusion/pair/chat.ts";
+import { mayCallCommand } from "../../fusion/pair/slash-commands.ts";
 import { type Editor, isRun } from "../context.ts";
+import { submitOrRun } from "../documents/called.ts";
 import { once } from "../once.ts";
 import { type Target, targetOf, turnOf } from "./target.ts";
 
@@ -29,14 +31,17 @@ function forkOnce(
 
 /** With `text`, sends that in the message's place. Without, the message goes to the draft. */
 async function forkAt(editor: Editor, chat: Chat, turn: UserEntry, text?: string): Promise<void> {
-  const attachments = await Promise.all(turn.attachments.map((attachment) => loadAttachment(chat, attachment)));
+  const attachments = await Promise.all(
+    attachedByUser(turn.attachments).map((attachment) => loadAttachment(chat, attachment)),
+  );
   const copy = await (await editor.host()).forkChat(chat, turn.id);
   await editor.view.showNear(copy, chat);
   if (text === undefined)
     return editor.view.insert({ text: turn.text, attachments, isCopy: copy.feed.state.turns.length === 0 });
   try {
-    if (turn.to === "sidekick") copy.assign(text, attachments);
-    else copy.send({ text, attachments });
+    if (turn.to === "lead") await submitOrRun(copy, { text, attachments });
+    else if (mayCallCommand(text)) await submitOrRun(copy, { text: `/assign ${text}`, attachments });
+    else copy.assign(text, attachments);
   } catch (error) {
     await editor.view.insert({ text, attachments });
     throw error;

@@ -1,23 +1,14 @@
 import * as vscode from "vscode";
 import type { Attachment } from "../../fusion/model/events.ts";
-import { heldBack } from "../../fusion/pair/attachments.ts";
+import { heldBack, INLINED_BYTES, listing, onlyNamed } from "../../fusion/pair/attachments.ts";
 import { checkImageFile } from "../../system/files/image.ts";
 import type { DraftItem } from "../../webview/intents.ts";
 import { LIMITS, refuseIfLarger } from "../../webview/protocol.ts";
 
 const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;
 
-/** A longer file is only named: the lead would pay for all of it in every later turn, and can read what it needs. */
-const INLINED_BYTES = 64 * 1024;
-const LISTED = 200;
-
 function nameOf(uri: vscode.Uri): string {
   return vscode.workspace.asRelativePath(uri);
-}
-
-function listing(label: string, lines: string[], none: string): Attachment {
-  const more = lines.length > LISTED ? [`and ${lines.length - LISTED} more`] : [];
-  return { type: "text", label, text: [...lines.slice(0, LISTED), ...more].join("\n") || none };
 }
 
 /** A mention, which is read when the message is sent. */
@@ -45,10 +36,10 @@ export async function attachUri(uri: vscode.Uri): Promise<Attachment> {
     const { mimeType, bytes } = await fitImage(label, Buffer.from(await vscode.workspace.fs.readFile(uri)));
     return { type: "image", label, mimeType, base64: bytes.toString("base64") };
   }
-  const named = `Not included here. Read what you need of it at ${uri.fsPath} (${size} bytes).`;
-  if (size > INLINED_BYTES) return { type: "text", label, text: named };
+  const named = onlyNamed(label, uri.fsPath, size);
+  if (size > INLINED_BYTES) return named;
   const document = await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined);
-  return { type: "text", label, text: document?.getText() ?? named };
+  return document ? { type: "text", label, text: document.getText() } : named;
 }
 
 export function selectionLabel(document: vscode.TextDocument, { start, end }: vscode.Range): string {

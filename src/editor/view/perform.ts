@@ -1,13 +1,13 @@
 import * as vscode from "vscode";
 import type { Attachment } from "../../fusion/model/events.ts";
-import { loadAttachment } from "../../fusion/pair/attachments.ts";
+import { attachedByUser, loadAttachment } from "../../fusion/pair/attachments.ts";
 import type { Chat, Conversation } from "../../fusion/pair/chat.ts";
-import { submit } from "../../fusion/pair/commands.ts";
 import type { Written } from "../../fusion/pair/lead-prompt.ts";
 import { SerialQueue } from "../../fusion/util/promises.ts";
 import type { DraftItem, Intent } from "../../webview/intents.ts";
 import type { Draft } from "../../webview/protocol.ts";
 import { type Editor, isChat } from "../context.ts";
+import { submitOrRun } from "../documents/called.ts";
 import { attachItem, attachSelection, mentionOf } from "./attachments.ts";
 import { withTypedMentions } from "./typed-mentions.ts";
 
@@ -36,7 +36,10 @@ export async function giveBack(
   addToDraft: AddToDraft,
 ): Promise<void> {
   addToDraft({ text, items: [] });
-  addToDraft({ text: "", items: await Promise.all(attachments.map((shown) => loadAttachment(from, shown))) });
+  addToDraft({
+    text: "",
+    items: await Promise.all(attachedByUser(attachments).map((shown) => loadAttachment(from, shown))),
+  });
 }
 
 async function mentionDropped(address: string): Promise<Draft["items"][number]> {
@@ -59,7 +62,7 @@ export async function perform(
   switch (intent.type) {
     case "send": {
       const { text, items, delivery } = intent;
-      return submit(await chat(), { text, delivery, attachments: await attachmentsOf(editor, text, items) });
+      return submitOrRun(await chat(), { text, delivery, attachments: await attachmentsOf(editor, text, items) });
     }
     case "typing":
       return isChat(conversation) ? conversation.prepare() : undefined;
@@ -89,6 +92,8 @@ export async function perform(
       const argument = intent.step ?? { conversationId: conversation.id, ...intent.target };
       return void (await vscode.commands.executeCommand(`fusion.${intent.name}`, argument));
     }
+    case "list-commands":
+      return isChat(conversation) ? conversation.slash.list(intent) : [];
     case "search":
       return (await import("./mentions.ts")).searchMentions(editor.context.extensionPath, intent.query);
     case "attach-selection": {

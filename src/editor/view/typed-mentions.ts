@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
+import { mentionsIn } from "../../fusion/text/mention-syntax.ts";
 import type { DraftItem } from "../../webview/intents.ts";
-import { mentionsIn } from "./mention-syntax.ts";
 
 /** Spares the listing of the workspace for the many words, such as `@param`, that name nothing. */
 function mayBeOffered(label: string): boolean {

@@ -15,12 +15,20 @@ export interface ShownCall extends Omit<ToolCall, "output" | "diffs"> {
   diffs?: ShownDiff[];
 }
 
+/** Marks an attachment that the message's slash command has made, and makes anew if the message is sent again. */
+interface FromCommand {
+  /** A model gets the `prompt` in place of what the user typed. */
+  fromCommand?: "prompt" | "file";
+  /** The commands whose output the prompt still lacks. */
+  embedded?: string[];
+}
+
 /** Context sent with a message: a file, a selection, a problem or an image. */
-export type Attachment =
-  { type: "text"; label: string; text: string } | { type: "image"; label: string; mimeType: string; base64: string };
+export type Attachment = FromCommand &
+  ({ type: "text"; label: string; text: string } | { type: "image"; label: string; mimeType: string; base64: string });
 
 /** `body` holds the text, or the image in base64. */
-export interface ShownAttachment {
+export interface ShownAttachment extends FromCommand {
   label: string;
   mimeType?: string;
   body: Body;
@@ -111,6 +119,8 @@ export type ChatEventBody =
   | { type: "withdrawn"; id: string; refused?: true }
   /** Begins a turn in the user's sense: forks, reviews and restores refer to this id. */
   | { type: "user"; id: string; text: string; attachments: ShownAttachment[]; to: Role }
+  /** The commands that this message's slash command embeds have run, and its prompt holds their output. */
+  | { type: "expanded"; id: string; prompt: ShownAttachment }
   /** The user message has reached the lead's context. Until then it goes with every prompt. */
   | { type: "heard"; id: string }
   | { type: "lead-start"; cause: "user" | "wake"; paired: boolean }

@@ -55,6 +55,12 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       if (event.to === "lead") state.unheard.push(entry);
       return [entry];
     }
+    case "expanded": {
+      const entry = state.turns.findLast(({ id }) => id === event.id);
+      if (!entry) return [];
+      entry.attachments = entry.attachments.map((each) => (each.fromCommand === "prompt" ? event.prompt : each));
+      return [entry];
+    }
     case "heard":
       state.unheard = state.unheard.filter(({ id }) => id !== event.id);
       return [];

@@ -28,6 +28,8 @@ export interface ToolCall {
   argumentsDigest?: string;
   /** Not the agent's own call: Fusion runs it as the handoff's check. */
   check?: true;
+  /** Not the agent's own call: Fusion runs it for this slash command of the user's. */
+  embeddedIn?: string;
   exitCode?: number;
   /** The job that this command went on as, or the running job that this call looked at. */
   job?: number;

@@ -1,6 +1,7 @@
 import type { ChangeSet } from "../model/changes.ts";
 import type { Attachment } from "../model/events.ts";
 import type { ReadonlyFeed } from "../model/feed.ts";
+import type { ListedCommand } from "../model/listed-command.ts";
 import type { Answer } from "../model/questions.ts";
 import type { Role } from "../model/roles.ts";
 import type { ChatSettings, SettingKey } from "../model/settings.ts";
@@ -46,11 +47,26 @@ export interface PlanControls {
   goAhead(approval?: Approval): Promise<void>;
 }
 
+/** An agent document that the user has called by name. It is for the host to run. */
+export interface DocumentCall {
+  /** Its absolute path. */
+  document: string;
+  mode: "run" | "workflow" | "afresh";
+}
+
+export interface SlashControls {
+  /** All that `/` offers. Finding the documents takes a search of the workspace. */
+  list(options?: { documents: boolean }): Promise<ListedCommand[]>;
+  /** The message with what its command stands for, unless that is one of Fusion's own. Rejects a mistyped one. */
+  resolve(message: Message): Promise<Message | DocumentCall>;
+}
+
 /** A method that refuses throws or rejects with a message for the user, and changes nothing. */
 export interface Chat extends Conversation {
   readonly settings: ChatSettings;
   readonly jobs: Pick<Jobs, "latest" | "reach" | "stop">;
   readonly planMode: PlanControls;
+  readonly slash: SlashControls;
   /** Until its first message, a chat takes up the defaults that have changed since it was made. */
   followDefaults(): void;
   /** The user is typing: gets the lead and the file snapshot ready. Cheap to call on every keystroke. */

@@ -3,19 +3,16 @@ import { parserFor } from "../changes/evidence.ts";
 import { type TestRun, testRunsIn } from "../changes/test-runs.ts";
 import { isFinished, saysBlocked, unfinishedCheck } from "../model/check.ts";
 import type { CheckOutcome, Evidence } from "../model/events.ts";
-import { type Blocked, wishFor, withBlockedLine } from "../model/sandbox.ts";
+import { withBlockedLine } from "../model/sandbox.ts";
 import type { HandoffEntry } from "../model/state.ts";
-import type { ToolCall } from "../model/tool-call.ts";
-import { type CommandResult, type PromptPart, textPart } from "../ports/agent.ts";
+import { type PromptPart, textPart } from "../ports/agent.ts";
 import { accessOf } from "../role/access.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
+import { type Attempt, OwnCommands } from "../role/own-command.ts";
 import type { RoleSession } from "../role/role-session.ts";
-import { RoleTurn } from "../role/turn.ts";
 import { exitText } from "../text/check-lines.ts";
 import { abridge, shorten } from "../text/shorten.ts";
 import { fenced, fromFusion, oneLine, quoteMarks, tail } from "../text/strings.ts";
-import { messageOf } from "../util/errors.ts";
-import { newId } from "../util/ids.ts";
 import { unlessAborted } from "../util/promises.ts";
 import { escalateForCheck } from "./escalation.ts";
 
@@ -27,9 +24,7 @@ const SUMMARY_LENGTH = 4000;
 const REPORTED_LENGTH = 4000;
 const NAMES_LENGTH = 300;
 
-type Attempt =
-  | ({ type: "passed" | "failed"; command: string; hidesTests: boolean } & CommandResult)
-  | { type: "not-run"; why: string };
+type CheckAttempt = Attempt & { command: string; hidesTests?: boolean };
 
 /** A handoff's check. Each attempt is recorded among the sidekick's calls, and passes the same permissions. */
 export class HandoffCheck {
@@ -37,19 +32,18 @@ export class HandoffCheck {
   readonly #session: RoleSession;
   readonly #entry: HandoffEntry;
   readonly #signal: AbortSignal;
+  readonly #commands: OwnCommands;
   /** How the check went after the sidekick's latest turn. */
-  #attempt: Attempt | undefined;
+  #attempt: CheckAttempt | undefined;
   #lastFailure: string | undefined;
   #failures = 0;
-  /** What the sandbox stopped and the user then allowed. */
-  #granted: Blocked | undefined;
-  #askedForAccess = false;
 
   constructor(scope: ChatScope, session: RoleSession, entry: HandoffEntry, signal: AbortSignal) {
     this.#scope = scope;
     this.#session = session;
     this.#entry = entry;
     this.#signal = signal;
+    this.#commands = new OwnCommands("sidekick", scope, session, signal);
   }
 
   /** What the sidekick is told of a check, so that it need not run the same itself. */
@@ -69,8 +63,8 @@ export class HandoffCheck {
   async run(message: string): Promise<PromptPart[]> {
     const command = this.#entry.check;
     if (command === undefined) return [];
-    const attempt = this.#excuse(message) ?? (await this.#runWithAccess(command));
-    this.#attempt = attempt;
+    const attempt = this.#excuse(message) ?? (await this.#runCommand(command));
+    this.#attempt = { ...attempt, command };
     if (attempt.type !== "failed" || this.#signal.aborted) return [];
     this.#lastFailure = abridge(withBlockedLine(attempt.output, attempt.blocked), REPORTED_LENGTH).trim();
     if (++this.#failures >= MOST_FAILURES) return [];
@@ -107,51 +101,14 @@ export class HandoffCheck {
     return saysBlocked(message) ? { type: "not-run", why: "The sidekick said that it is blocked." } : undefined;
   }
 
-  /** No model can ask for the access that a check needs, so Fusion asks the user, once in a handoff. */
-  async #runWithAccess(command: string): Promise<Attempt> {
-    const attempt = await this.#runOnce(command, this.#granted);
-    if (attempt.type !== "failed" || !attempt.blocked?.needs.length || this.#askedForAccess) return attempt;
-    this.#askedForAccess = true;
-    const again = await this.#runOnce(command, attempt.blocked);
-    if (again.type === "not-run") return attempt;
-    this.#granted = attempt.blocked;
-    return again;
-  }
-
-  async #runOnce(command: string, past: Blocked | undefined): Promise<Attempt> {
-    if (this.#signal.aborted) return { type: "not-run", why: "It was stopped." };
-    const turn = new RoleTurn("sidekick", this.#scope, this.#signal, {});
-    const call = {
-      id: newId(),
-      title: command,
-      kind: "execute" as const,
-      locations: [],
-      command,
-      check: true as const,
+  async #runCommand(command: string): Promise<Attempt & { hidesTests: boolean }> {
+    let hidden: TestRun["result"][] = [];
+    const hidesFailure = async (output: string): Promise<boolean> => {
+      hidden = await this.#hiddenResults(command, output);
+      return hidden.includes("failed") || hidden.includes("suspect");
     };
-    const record = (fields: Pick<ToolCall, "status" | "output" | "exitCode">): void =>
-      turn.record({ type: "tool", call: { ...call, ...fields } });
-    try {
-      const wish = wishFor(past?.needs, past?.explanation);
-      record({ status: "pending" });
-      const result = await this.#session.runCommand({ ...call, wish }, turn, (output) =>
-        record({ status: "running", output }),
-      );
-      const { exitCode, blocked } = result;
-      const output = withBlockedLine(result.output, blocked);
-      if (this.#signal.aborted) {
-        record({ status: "cancelled", output });
-        return { type: "not-run", why: "It was stopped." };
-      }
-      const hidden = exitCode === 0 ? await this.#hiddenResults(command, output) : [];
-      const failed = exitCode !== 0 || hidden.includes("failed") || hidden.includes("suspect");
-      record({ status: failed ? "failed" : "done", output, exitCode });
-      return { ...result, type: failed ? "failed" : "passed", command, hidesTests: hidden.includes("unknown") };
-    } catch (error) {
-      return { type: "not-run", why: messageOf(error) };
-    } finally {
-      turn.end();
-    }
+    const attempt = await this.#commands.run({ command, check: true, hidesFailure });
+    return { ...attempt, hidesTests: hidden.includes("unknown") };
   }
 
   /** What the output says of the test runs whose exit code is lost, as in `npm test | tail`. */

@@ -3,8 +3,9 @@ import type { Role } from "../model/roles.ts";
 import type { SettingKey } from "../model/settings.ts";
 import { describeCommands, synopsisOf } from "../text/help.ts";
 import { describeStatus } from "../text/status.ts";
-import type { Chat, Message } from "./chat.ts";
+import type { Chat, DocumentCall, Message } from "./chat.ts";
 import { settingValue } from "./command-values.ts";
+import { mayCallCommand } from "./slash-commands.ts";
 
 const actions: Partial<Record<CommandName, (chat: Chat, role: Role, argument: Message) => Promise<void> | void>> = {
   on: (chat) => change(chat, "enabled", true),
@@ -13,24 +14,48 @@ const actions: Partial<Record<CommandName, (chat: Chat, role: Role, argument: Me
   stop: (chat) => chat.stop(),
   reset: (chat) => chat.reset(),
   compact: (chat, role) => chat.compact(role),
-  assign: (chat, _role, task) => chat.assign(task.text, task.attachments),
+  assign: (chat, _role, task) => withRequest(chat, task, (resolved) => assign(chat, resolved)),
   plan: (chat, _role, request) => plan(chat, request),
   go: (chat, _role, words) => chat.planMode.goAhead(words),
-  help: (chat) => chat.notify("info", describeCommands(chat.feed.state.lead.commands)),
+  help: async (chat) => chat.notify("info", describeCommands(await chat.slash.list())),
 };
 
-/** The command that `text` calls, if it is one of Fusion's. Any other text, `/usr/bin` say, is a message. */
+/** The command that `text` calls, if it is one of Fusion's own. */
 export function commandIn(text: string): { spec: (typeof COMMANDS)[number]; rest: string } | undefined {
   const [, name = "", rest = ""] = /^\/(\w+)(?:\s+(.*))?$/s.exec(text.trim()) ?? [];
   const spec = COMMANDS.find((command) => command.name === name.toLowerCase());
   return spec && { spec, rest };
 }
 
-/** Takes what the user typed: runs a slash command, or sends a message. Rejects with the reason if it is refused. */
-export async function submit(chat: Chat, message: Message): Promise<void> {
+/**
+ * Takes what the user typed: runs a slash command, or sends a message. Rejects with the reason if it is refused.
+ * A document that it calls is returned, for the host to run.
+ */
+export async function submit(chat: Chat, message: Message): Promise<DocumentCall | undefined> {
   const command = commandIn(message.text);
-  if (!command) return chat.send(message);
-  const { spec, rest } = command;
+  if (command) return void (await runOwn(chat, message, command.spec, command.rest));
+  const resolved = mayCallCommand(message.text) ? await resolve(chat, message) : message;
+  return "document" in resolved ? resolved : void chat.send(resolved);
+}
+
+function resolve(chat: Chat, message: Message): Promise<Message | DocumentCall> {
+  chat.followDefaults();
+  return chat.slash.resolve(message);
+}
+
+/** The request after `/plan` or `/assign` may itself call a skill or a command file. */
+async function withRequest(chat: Chat, request: Message, take: (resolved: Message) => void): Promise<void> {
+  const resolved = mayCallCommand(request.text) && !commandIn(request.text) ? await resolve(chat, request) : request;
+  if ("document" in resolved) throw new Error(`${request.text} runs a document, so it must stand alone.`);
+  take(resolved);
+}
+
+function assign(chat: Chat, { text, attachments, toLead }: Message): void {
+  if (toLead) throw new Error(`Only the lead can take ${text.split(/\s/, 1)[0]}. Send it without /assign.`);
+  chat.assign(text, attachments);
+}
+
+async function runOwn(chat: Chat, message: Message, spec: (typeof COMMANDS)[number], rest: string): Promise<void> {
   const named = spec.takesRole ? /^(lead|sidekick)(?:\s+|$)/i.exec(rest) : null;
   const role = named?.[1]?.toLowerCase() === "lead" ? "lead" : "sidekick";
   const argument = rest.slice(named?.[0].length ?? 0);
@@ -56,7 +81,8 @@ async function plan(chat: Chat, request: Message): Promise<void> {
     await chat.planMode.leave();
     return chat.notify("info", "Plan mode is off.");
   }
-  if ((word !== "" && word !== "on") || request.attachments?.length) return chat.planMode.enter(request);
+  if ((word !== "" && word !== "on") || request.attachments?.length)
+    return withRequest(chat, request, (resolved) => chat.planMode.enter(resolved));
   chat.planMode.enter();
   chat.notify("info", "Plan mode is on: no file changes until you go ahead. Say what to plan.");
 }

@@ -13,6 +13,7 @@ import { plural } from "../text/strings.ts";
 import { newId } from "../util/ids.ts";
 import { HandoffCheck } from "./check.ts";
 import { watchDeadline } from "./deadline.ts";
+import { namedSkills } from "./named-skills.ts";
 
 /** A diff up to this long goes into the report, since a lead that had to ask for it would pay a whole request more. */
 const LONGEST_PATCH = 16_000;
@@ -55,11 +56,12 @@ export class Handoff {
     const onlyReads = readonly || accessOf(scope, "sidekick") !== "full";
     const check = dispatch.check ?? (onlyReads ? null : scope.ports.live().check);
     const terms = { timeoutMs, ...(check && { check }), ...(readonly && { readonly }) };
+    const skills = namedSkills(scope, brief, by);
     scope.recorder.emit({ type: "handoff-start", id: newId(), brief, by, ...terms });
     this.entry = scope.recorder.state.handoff as HandoffEntry;
     this.#check = new HandoffCheck(scope, session, this.entry, this.#abort.signal);
     const announcement = onlyReads ? [] : HandoffCheck.announcement(this.entry.check);
-    this.report = this.#run([...partsOf(brief, dispatch), ...announcement], secondHand);
+    this.report = this.#run([...partsOf(brief, dispatch), ...skills, ...announcement], secondHand);
   }
 
   /** False once its end is decided: a dispatch must then wait, and start the next handoff. */
@@ -80,10 +82,12 @@ export class Handoff {
     }
     const id = newId();
     const check = dispatch.check === this.entry.check ? undefined : dispatch.check;
+    const skills = namedSkills(this.#scope, text, by);
     this.#scope.recorder.emit({ type: "handoff-update", id, text, by, ...(check && { check }) });
     this.#check.restart();
     this.#updates.add(id, [
       ...partsOf(`Update from the ${by}: ${text}`, dispatch),
+      ...skills,
       ...HandoffCheck.announcement(check),
     ]);
   }

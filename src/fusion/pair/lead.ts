@@ -12,10 +12,11 @@ import { fromFusion } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
 import { newId } from "../util/ids.ts";
 import { unlessAborted } from "../util/promises.ts";
-import { attachmentParts, storeAttachment } from "./attachments.ts";
+import { messageParts, storeAttachment } from "./attachments.ts";
 import type { Message } from "./chat.ts";
 import type { FusionController } from "./controller.ts";
-import { callsLeadCommand, routingAdvice, type Written, withoutRepeats, wordsOf } from "./lead-prompt.ts";
+import { hasEmbeddedCommands, runEmbeddedCommands } from "./embedded-commands.ts";
+import { callsLeadCommand, openingOf, routingAdvice, type Written, withoutRepeats, wordsOf } from "./lead-prompt.ts";
 import type { Mail } from "./mail.ts";
 
 const GO_ON = "Go on from where you were cut off.";
@@ -80,7 +81,7 @@ export class Lead {
     if (!this.#turn) return this.#begin("user", [...recorder.state.queued, written]);
     recorder.emit({ type: "queued", ...written });
     if (delivery === "queue") return;
-    this.#urgent.add(written.id, [...textPart(text), ...attachmentParts(recorder, attachments)]);
+    this.#urgent.add(written.id, messageParts(recorder, text, attachments));
   }
 
   withdraw(id: string): void {
@@ -166,11 +167,16 @@ export class Lead {
   ): ReturnType<RoleSession["prompt"]> {
     const { recorder } = this.#scope;
     const { state } = recorder;
+    for (const message of withoutRepeats(state.unheard).filter(hasEmbeddedCommands)) {
+      await unlessAborted(saved, signal);
+      await runEmbeddedCommands(this.#scope, this.session, message, signal);
+    }
     const unheard = [...state.unheard];
     const messages = withoutRepeats(unheard);
-    const request = messages.at(-1)?.text ?? "";
+    const last = messages.at(-1);
+    const request = last?.text ?? "";
     // The agent knows its own commands only at the very start of a prompt.
-    const isCommand = cause === "user" && callsLeadCommand(state, request);
+    const isCommand = cause === "user" && last !== undefined && callsLeadCommand(state, openingOf(last));
     const letter = isCommand ? undefined : this.#mail.collect();
     const [words = [], advice = []] =
       (await unlessAborted(

@@ -16,7 +16,7 @@ import { RoleSession } from "../role/role-session.ts";
 import { oneLine } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
 import { newId } from "../util/ids.ts";
-import { attachmentParts, checkMessage, storeAttachment } from "./attachments.ts";
+import { attachmentParts, checkMessage, storeAttachment, wordsFor } from "./attachments.ts";
 import type { Chat, Message } from "./chat.ts";
 import { FusionController } from "./controller.ts";
 import { Lead } from "./lead.ts";
@@ -25,10 +25,13 @@ import { PlanMode } from "./plan-mode.ts";
 import { Preferences } from "./preferences.ts";
 import { inherit, type Origin, recover, startSidekickFresh } from "./recovery.ts";
 import { goesToSidekickFirst, leadsLastWords } from "./sidekick-first.ts";
+import { SlashCommands } from "./slash-commands.ts";
 
 const CLOSED = "This chat is closed.";
 const LEAD_ENDINGS = { stopped: "cancelled", interrupted: "interrupted" } as const;
 const TITLE_LENGTH = 80;
+/** The lead hears this much of a slash command that the sidekick carries out. */
+const TOLD_LENGTH = 2000;
 /** Lets the lead's request leave before the sidekick's start competes with it for the processor. */
 const SIDEKICK_WARM_DELAY_MS = 20;
 
@@ -38,6 +41,7 @@ export class PairChat implements Chat {
   readonly feed: ReadonlyFeed;
   readonly jobs: Jobs;
   readonly planMode: PlanMode;
+  readonly slash: SlashCommands;
   readonly #scope: ChatScope;
   readonly #mail: Mail;
   readonly #controller: FusionController;
@@ -100,6 +104,7 @@ export class PairChat implements Chat {
     this.#rest = new Rest(scope, Object.values(this.#sessions), () => this.#busy);
     this.#preferences = new Preferences(scope, this.#sessions, this.#mail, overrides);
     this.planMode = new PlanMode(scope, this.#sessions, this);
+    this.slash = new SlashCommands(scope, this.#lead.session);
   }
 
   get settings(): ChatSettings {
@@ -150,10 +155,12 @@ export class PairChat implements Chat {
       recorder.emit({ type: "user", id, text, attachments: stored, to: "sidekick" });
       void tracker.beginTurn(id);
     }
-    this.#controller.dispatch({ text, by: "user", attachments: parts, first }).then(
+    const words = wordsFor(recorder, text, attachments);
+    const told = words === text ? text : oneLine(`${text}, which stands for: ${words}`, TOLD_LENGTH);
+    this.#controller.dispatch({ text: words, by: "user", attachments: parts, first }).then(
       (did) =>
         this.#mail.note(
-          `The user ${did === "started" ? "gave the sidekick this task" : "sent the sidekick this update"}: ${text}`,
+          `The user ${did === "started" ? "gave the sidekick this task" : "sent the sidekick this update"}: ${told}`,
         ),
       (error) => this.notify("warning", `${messageOf(error)} Your message was: ${text}`),
     );
@@ -275,6 +282,7 @@ export class PairChat implements Chat {
   async #stop(status: "stopped" | "interrupted" | "failed", reason: string): Promise<void> {
     this.#cancelWarming?.();
     this.#mail.cancelWakes();
+    this.slash.stop();
     for (const session of Object.values(this.#sessions)) session.stopCompacting();
     const outcome = status === "failed" ? { type: status, message: reason } : { type: LEAD_ENDINGS[status] };
     await Promise.all([this.#lead.stop(outcome), this.#controller.stop(status, reason), this.jobs.stopStarted()]);

@@ -5,16 +5,18 @@ import { type PromptPart, textPart } from "../ports/agent.ts";
 import { accessOf } from "../role/access.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import { fromFusion, tail } from "../text/strings.ts";
+import { promptAmong } from "./attachments.ts";
 import type { Message } from "./chat.ts";
 import { callsLeadCommand } from "./lead-prompt.ts";
 
 const LONGEST_ANSWER = 8000;
 
 /** False while the lead works, plans or has messages waiting, and for a slash command of the lead's agent. */
-export function goesToSidekickFirst(scope: ChatScope, { text, toLead }: Message): boolean {
+export function goesToSidekickFirst(scope: ChatScope, { text, attachments = [], toLead }: Message): boolean {
   const { state } = scope.recorder;
   if (toLead || scope.ports.live().strategy !== "sidekick-first" || !scope.settings().enabled) return false;
-  const isLeads = state.lead.running || state.queued.length + state.unheard.length > 0 || callsLeadCommand(state, text);
+  const isCommand = !promptAmong(attachments) && callsLeadCommand(state, text);
+  const isLeads = state.lead.running || state.queued.length + state.unheard.length > 0 || isCommand;
   return !isLeads && accessOf(scope, "lead") === "full";
 }
 

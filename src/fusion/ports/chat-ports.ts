@@ -2,6 +2,7 @@ import type { Touches } from "../changes/touches.ts";
 import type { ChatSettings, Config, SettingKey } from "../model/settings.ts";
 import type { Agents } from "./agent.ts";
 import type { Clock } from "./clock.ts";
+import type { CustomCommands } from "./custom-commands.ts";
 import type { ErrorWatch } from "./errors.ts";
 import type { Files } from "./files.ts";
 import type { Journal } from "./journal.ts";
@@ -33,6 +34,7 @@ export interface ChatPorts {
   files: Files;
   permissions: Permissions;
   secrets?: Secrets;
+  commands?: CustomCommands;
   touches: Touches;
   prompts: Prompts;
   /** False when nobody can be asked. */

@@ -8,7 +8,7 @@ type Chunk = ChatEventBody & { type: "text" | "thought" };
 const TEXT_FIELDS = new Set(
   [
     "text title label detail message reason brief notes undelivered values",
-    "command check output preview patch failedTools denied",
+    "command check embedded output preview patch failedTools denied",
   ].flatMap((group) => group.split(" ")),
 );
 

@@ -68,6 +68,10 @@ function detailOf({ reason, rule }: Verdict & { type: "ask" }, { command, wish }
   return given + reason + adds;
 }
 
+function askerOf({ check, embeddedIn }: PermissionRequest, role: Role): string {
+  return embeddedIn ?? `The ${check ? "handoff's check" : role}`;
+}
+
 /** Decides one tool call by the policy and, where that says so, by the user. A write also waits for the snapshot. */
 export async function consultPolicy(
   { ports, recorder, inquiries, tracker }: ChatScope,
@@ -87,7 +91,7 @@ export async function consultPolicy(
     asker.role,
     {
       kind: "permission",
-      title: `The ${request.check ? "handoff's check" : asker.role} wants to ${verdict.wants ?? WISHES[request.kind] ?? "use a tool"}`,
+      title: `${askerOf(request, asker.role)} wants to ${verdict.wants ?? WISHES[request.kind] ?? "use a tool"}`,
       detail: detailOf(verdict, request),
       // Some agents name what they want only in the title.
       command:

@@ -118,10 +118,9 @@ export class RoleSession {
     }
   }
 
-  /** For the agent that has just ended a prompt. */
+  /** Between prompts. The agent need not have started. */
   async runCommand(call: OwnCommand, turn: RoleTurn, show: (output: string) => void): Promise<CommandResult> {
-    if (!this.#open) throw new Error(this.barred ?? `The ${this.#role}'s session has ended.`);
-    return this.#open.agent.runCommand(call, turn, show);
+    return (this.#open ?? (await this.#usableAgent(turn.signal))).agent.runCommand(call, turn, show);
   }
 
   /** The agent has shown that it has the running prompt. */

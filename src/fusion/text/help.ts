@@ -1,8 +1,14 @@
-import type { AgentCommand } from "../model/agent-state.ts";
 import { COMMANDS, type CommandSpec } from "../model/command-list.ts";
+import type { ListedCommand } from "../model/listed-command.ts";
 import { oneLine } from "./strings.ts";
 
 const LONGEST_DESCRIPTION = 100;
+const HEADINGS: [ListedCommand["kind"], string][] = [
+  ["command", "Custom commands:"],
+  ["skill", "Skills:"],
+  ["document", "Agent documents:"],
+  ["lead", "The lead's own commands:"],
+];
 
 /** What the command takes, as in "coding or readonly". */
 export function describeArgument({ argument }: CommandSpec): string {
@@ -16,12 +22,14 @@ export function synopsisOf(spec: CommandSpec): string {
   return [`/${name}`, takesRole && "[lead|sidekick]", value].filter(Boolean).join(" ");
 }
 
-export function describeCommands(ofLead: AgentCommand[]): string {
-  const leads = ofLead
-    .filter(({ name }) => !COMMANDS.some((own) => own.name === name))
-    .map(({ name, description }) => `- /${name}: ${oneLine(description, LONGEST_DESCRIPTION)}`);
-  return [
-    ...COMMANDS.map((spec) => `- ${synopsisOf(spec)}: ${spec.description}`),
-    ...(leads.length > 0 ? ["", "The lead's own commands:", ...leads] : []),
-  ].join("\n");
+function lineOf({ name, hint, description }: ListedCommand): string {
+  return [`- /${name}${hint ? ` ${hint}` : ""}`, oneLine(description, LONGEST_DESCRIPTION)].filter(Boolean).join(": ");
+}
+
+export function describeCommands(listed: ListedCommand[]): string {
+  const sections = HEADINGS.flatMap(([kind, heading]) => {
+    const lines = listed.filter((command) => command.kind === kind).map(lineOf);
+    return lines.length > 0 ? ["", heading, ...lines] : [];
+  });
+  return [...COMMANDS.map((spec) => `- ${synopsisOf(spec)}: ${spec.description}`), ...sections].join("\n");
 }

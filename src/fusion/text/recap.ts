@@ -22,8 +22,14 @@ function wasHeard(state: ChatState, message: UserEntry): boolean {
   return message.to === "lead" && !message.unsent && !state.unheard.includes(message);
 }
 
+function expansionOf({ attachments }: UserEntry): string[] {
+  return attachments.flatMap(({ fromCommand, label, body: { preview, ref } }) =>
+    fromCommand === "prompt" ? `That stood for ${label}:\n${quoteMarks(preview)}${ref ? "…" : ""}` : [],
+  );
+}
+
 function forLead(state: ChatState, entry: Entry): string[] {
-  if (entry.type === "user") return wasHeard(state, entry) ? [`User: ${entry.text}`] : [];
+  if (entry.type === "user") return wasHeard(state, entry) ? [`User: ${entry.text}`, ...expansionOf(entry)] : [];
   if (entry.type === "text") return [`You: ${quoteMarks(entry.text)}`];
   if (entry.type !== "handoff") return [];
   const brief = `Brief of handoff ${entry.number}, from ${entry.by === "lead" ? "you" : "the user"}: ${entry.brief}`;

@@ -18,6 +18,8 @@ export interface ChatSandboxOptions extends Pick<GuardOptions, "workspace" | "su
   /** The settings, which may hold keys and must not be changed. */
   configFile?: string;
   env: NodeJS.ProcessEnv;
+  /** Their scripts must stay in sight, also below a temporary folder. */
+  skillFolders(): string[];
   warn(text: string): void;
 }
 
@@ -100,13 +102,14 @@ export class ChatSandbox {
 
   /** Fusion's program and settings may lie in the workspace. There a hidden file would show as changed. */
   #withFusionsOwn({ writable, readOnly, hidden }: Layout): Layout {
-    const { workspace, home, configFile } = this.#options;
+    const { workspace, home, configFile, skillFolders } = this.#options;
     const isInside = (path: string): boolean => workspace.roots.locate(path) !== undefined;
     const settings = existing(configFile ? [configFile] : []);
+    const skills = skillFolders().filter((path) => !isInside(path));
     return {
       writable,
       aliases: workspace.roots.aliases,
-      readOnly: [...readOnly, ...[...existing([join(home, "dist")]), ...settings].filter(isInside)],
+      readOnly: [...readOnly, ...skills, ...[...existing([join(home, "dist")]), ...settings].filter(isInside)],
       hidden: [...hidden, ...settings.filter((path) => !isInside(path))],
     };
   }

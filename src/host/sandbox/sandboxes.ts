@@ -21,13 +21,15 @@ const NO_SNAPSHOT = "It relies on restore, and this workspace has no snapshot to
 export class Sandboxes {
   readonly #options: HostOptions;
   readonly #workspace: Workspace;
+  readonly #skillFolders: () => string[];
   readonly #chats = new Map<string, OfChat>();
   readonly #told = new Set<string>();
   #survey: Survey | undefined;
 
-  constructor(options: HostOptions, workspace: Workspace) {
+  constructor(options: HostOptions, workspace: Workspace, skillFolders: () => string[]) {
     this.#options = options;
     this.#workspace = workspace;
+    this.#skillFolders = skillFolders;
   }
 
   add(id: string, warn: (text: string) => void): CommandSandbox & Record<"rest" | "close", () => Promise<void>> {
@@ -91,6 +93,7 @@ export class Sandboxes {
         configFile,
         env,
         writerOf,
+        skillFolders: this.#skillFolders,
         madeFile: new ChatFolder(stateDir, chat.id).made,
         warn: (text) => {
           // A chat that is closing shows no more notices.

@@ -1,5 +1,7 @@
 import { batch, signal } from "@preact/signals";
 import type { VNode } from "preact";
+import type { AgentCommand } from "../../fusion/model/agent-state.ts";
+import type { ListedCommand } from "../../fusion/model/listed-command.ts";
 import { Icon } from "../controls.tsx";
 import { request, showFailure } from "../host.ts";
 import { watchChat } from "../store.ts";
@@ -11,6 +13,10 @@ const suggestions = signal(NONE);
 const active = signal(0);
 /** Set while the list is still the one for an earlier word. */
 let searching: { isAccepted: boolean } | undefined;
+/** The host's last list of commands. */
+let commands: ListedCommand[] = [];
+/** Set while a command's name is being typed. It holds the lead's commands, as they were when the host was asked. */
+let naming: { ofLead: AgentCommand[] } | undefined;
 
 function offer(list: Suggestion[]): void {
   searching = undefined;
@@ -21,14 +27,39 @@ function offer(list: Suggestion[]): void {
 }
 
 export function closeSuggestions(): void {
+  naming = undefined;
   offer(NONE);
 }
 
+/** Asks anew each time a name is begun, so that a new file shows. Documents take a search, and come second. */
+async function refreshCommands(box: HTMLTextAreaElement): Promise<void> {
+  const asked = { ofLead: watchChat().lead.commands };
+  naming = asked;
+  for (const documents of [false, true]) {
+    const listed = await request({ type: "list-commands", documents });
+    if (asked !== naming) return;
+    const chosen = suggestions.value[active.value];
+    commands = documents ? listed : [...listed, ...commands.filter(({ kind }) => kind === "document")];
+    batch(() => {
+      const hasMoved = active.value > 0;
+      offer(commandSuggestions(box.value.slice(0, box.selectionStart), commands));
+      if (hasMoved)
+        active.value = Math.max(
+          0,
+          suggestions.value.findIndex(({ text }) => text === chosen?.text),
+        );
+    });
+  }
+}
+
 /** Offers what fits the word before the caret. */
-export function suggest({ value, selectionStart }: HTMLTextAreaElement): void {
+export function suggest(box: HTMLTextAreaElement): void {
+  const { value, selectionStart } = box;
   const word = wordBefore(value, selectionStart);
+  if (word.length < selectionStart || !/^\/[^/]*$/.test(word)) naming = undefined;
+  else if (naming?.ofLead !== watchChat().lead.commands) refreshCommands(box).catch(showFailure);
   if (!word.startsWith("@")) {
-    offer(commandSuggestions(value.slice(0, selectionStart), watchChat().lead.commands));
+    offer(commandSuggestions(value.slice(0, selectionStart), commands));
     return;
   }
   const search = { isAccepted: false };

@@ -31,16 +31,29 @@ export function wordBefore(text: string, caret: number): string {
   );
 }
 
-/** What can come next in a slash command, given the text before the caret. Fusion's commands hide the agent's. */
-export function commandSuggestions(typed: string, agentCommands: AgentCommand[]): Suggestion[] {
+/** The very name first, so that Enter sends it. Then those that start so, and those that do after a namespace. */
+function fitting(commands: AgentCommand[], typed: string): AgentCommand[] {
+  const tests = [
+    (name: string): boolean => name === typed,
+    (name: string): boolean => name.startsWith(typed),
+    (name: string): boolean => name.includes(`:${typed}`),
+  ];
+  return [...new Set(tests.flatMap((fits) => commands.filter(({ name }) => fits(name.toLowerCase()))))];
+}
+
+/** What can come next in a slash command, given the text before the caret. Fusion's commands hide others. */
+export function commandSuggestions(typed: string, others: AgentCommand[]): Suggestion[] {
   if (!/^\/[^\n]{0,100}$/.test(typed)) return [];
   const [name = "", ...words] = typed.slice(1).toLowerCase().split(/ +/);
   const word = words.pop();
   if (word === undefined) {
-    const own = COMMANDS.map(({ name, description }) => ({ name, description }));
-    return [...own, ...agentCommands.filter((command) => !own.some((other) => other.name === command.name))]
-      .filter((command) => command.name.toLowerCase().startsWith(name))
-      .map(({ name, description }) => ({ label: `/${name}`, detail: description, text: `/${name}` }));
+    const own = COMMANDS.map(({ name, description }): AgentCommand => ({ name, description }));
+    const all = [...own, ...others.filter((command) => !own.some((other) => other.name === command.name))];
+    return fitting(all, name).map(({ name, description, hint }) => ({
+      label: `/${name}`,
+      detail: [hint, description].filter(Boolean).join(" · "),
+      text: `/${name}`,
+    }));
   }
   const spec = COMMANDS.find((command) => command.name === name);
   const roles: readonly string[] = spec?.takesRole ? ROLES : [];

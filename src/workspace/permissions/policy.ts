@@ -23,6 +23,8 @@ export interface PermissionPolicyOptions {
   configFile?: string;
   /** Read for each request. */
   config(): Pick<Config, "permissions" | "commands">;
+  /** Whether this resolved path belongs to a skill, and so is free to read wherever it lies. */
+  isSkills?(real: string): boolean;
   /** Whether the commands that Fusion runs for this chat can be confined. */
   canConfine?(chat: string): Promise<boolean>;
 }
@@ -54,15 +56,17 @@ export class PermissionPolicy implements Permissions {
   readonly #configFile?: string;
   readonly #config: PermissionPolicyOptions["config"];
   readonly #canConfine: PermissionPolicyOptions["canConfine"];
+  readonly #isSkills: PermissionPolicyOptions["isSkills"];
   readonly #rules: PermissionRules;
   /** A link may be moved while the user reads the question; what is stored must be what was shown. */
   readonly #offered = new WeakMap<PermissionRequest, string[]>();
 
-  constructor({ workspace, stateDir, configFile, config, canConfine }: PermissionPolicyOptions) {
+  constructor({ workspace, stateDir, configFile, config, canConfine, isSkills }: PermissionPolicyOptions) {
     this.#workspace = workspace;
     this.#configFile = configFile && realPath(resolve(configFile));
     this.#config = config;
     this.#canConfine = canConfine;
+    this.#isSkills = isSkills;
     this.#rules = new PermissionRules(stateDir, workspace.roots.working);
   }
 
@@ -224,6 +228,7 @@ export class PermissionPolicy implements Permissions {
     const secrets = new SecretFiles(roots.all);
     return {
       isInside: (real) => this.#isInside(real) && !whyNotOrdinary(real),
+      isReadable: (real) => this.#isReadable(real) && !whyNotOrdinary(real),
       isSecret: (real) => secrets.has(real),
       isEditable: async (path) => !(await this.#objectionToChange("Edit", this.#readings(path), [path])),
       nameOf: (real) => roots.nameOf(real),
@@ -231,7 +236,7 @@ export class PermissionPolicy implements Permissions {
   }
 
   #assessRead(paths: string[]): Assessment {
-    const closed = paths.filter((path) => !this.#isInside(path));
+    const closed = paths.filter((path) => !this.#isReadable(path));
     if (closed.length === 0) return ALLOW;
     return ask(`${closed[0]} is outside the workspace.`, `Read ${this.#listed(closed)}`);
   }
@@ -279,6 +284,10 @@ export class PermissionPolicy implements Permissions {
 
   #isInside(path: string): boolean {
     return this.#workspace.roots.locate(path) !== undefined && !this.#workspace.isStorage(path);
+  }
+
+  #isReadable(path: string): boolean {
+    return this.#isInside(path) || (!this.#workspace.isStorage(path) && this.#isSkills?.(path) === true);
   }
 
   #listed(paths: string[]): string {

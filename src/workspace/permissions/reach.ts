@@ -19,6 +19,8 @@ const INSTALLED = /^(node_modules|site-packages|\.venv)$/;
 /** The policy's word on resolved paths. */
 export interface Bounds {
   isInside(real: string): boolean;
+  /** Inside, or a skill's. */
+  isReadable(real: string): boolean;
   isSecret(real: string): boolean;
   /** True if an edit tool could change this path unasked. Its links need not be resolved. */
   isEditable(path: string): Promise<boolean>;
@@ -63,7 +65,7 @@ export async function readingDoubt(reading: Reading, dir: string, bounds: Bounds
   for (const path of new Set([...printed, ...listed])) {
     if (path === "/dev/null") continue;
     const real = realPath(under(dir, path));
-    if (!bounds.isInside(real)) return `${real} is outside the workspace.`;
+    if (!bounds.isReadable(real)) return `${real} is outside the workspace.`;
     if (printed.has(path) && (bounds.isSecret(real) || bounds.isSecret(join(dir, path))))
       return secretDoubt(real, bounds);
   }
@@ -90,7 +92,7 @@ async function searchDoubt(search: Search, dir: string, bounds: Bounds): Promise
       const path = join(folder, entry.name);
       const real = isLink ? realPath(path) : path;
       const isFolder = isLink ? statOf(real)?.isDirectory() : entry.isDirectory();
-      if ((isLink || isFolder) && !bounds.isInside(real)) return `${real} is outside the workspace.`;
+      if ((isLink || isFolder) && !bounds.isReadable(real)) return `${real} is outside the workspace.`;
       if (isFolder) {
         if (search.followsLinks || !(INSTALLED.test(entry.name) || isVersionControl(entry.name))) folders.add(real);
       } else if (includes.length === 0 || includes.some((name) => name.test(basename(path)))) {

@@ -1,4 +1,4 @@
-import { LIMITS } from "../../webview/protocol.ts";
+export const MOST_MENTIONS = 100;
 
 /** An `@` that starts a word, and the next few words of its line, since a name may hold spaces. */
 const MENTION = /(?<![\p{L}\p{N}_@/.-])@(?=([^\s]{1,300}(?: [^\s@]{1,100}){0,5}))/gu;
@@ -9,7 +9,7 @@ const AFTER_THE_NAME = /(?::\d+(?:[-:]\d+)?|['’]s)?(?:(?![/_])[\p{P}`>])*$/u;
 export function mentionsIn(text: string): string[][] {
   const mentions = new Map<string, string[]>();
   for (const [, following = ""] of text.matchAll(MENTION)) {
-    if (mentions.size === LIMITS.items) break;
+    if (mentions.size === MOST_MENTIONS) break;
     const words = following.replaceAll("\\", "/").replace(/^\.\//, "").split(" ");
     const readings = words.flatMap((_, dropped) => {
       const name = words.slice(0, words.length - dropped).join(" ");

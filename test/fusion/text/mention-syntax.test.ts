@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mentionsIn } from "../../../src/editor/view/mention-syntax.ts";
+import { mentionsIn } from "../../../src/fusion/text/mention-syntax.ts";
 
 describe("Mentions in a text", () => {
   const reads = (text, name) => mentionsIn(text).some((readings) => readings.includes(name));

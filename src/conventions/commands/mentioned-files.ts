@@ -1,0 +1,64 @@
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import type { Attachment } from "../../fusion/model/events.ts";
+import { heldBack, INLINED_BYTES, listing, onlyNamed } from "../../fusion/pair/attachments.ts";
+import { MOST_MENTIONS, mentionsIn } from "../../fusion/text/mention-syntax.ts";
+import { IgnoreRules, isVersionControl } from "../../system/files/ignore-rules.ts";
+import { realPath } from "../../system/files/paths.ts";
+import { SecretFiles } from "../../system/files/secret-files.ts";
+import { decodeText, isBinary, legible } from "../../system/files/text-file.ts";
+import type { Roots } from "../../workspace/roots.ts";
+import type { PromptFile } from "./prompt-file.ts";
+
+/** Copilot's ways to bring a file: a Markdown link, or `#file:`. */
+const REFERENCE = /\]\(([^\s()#]{1,300})|#file:([^\s)`]{0,300}[^\s)`.,;:])/g;
+
+export interface FileAccess {
+  roots: Roots;
+  unsavedText?: ((path: string) => string | undefined) | undefined;
+}
+
+function isIgnored({ root, steps }: { root: string; steps: string[] }, isFolder: boolean): boolean {
+  let rules = IgnoreRules.ofRoot(root);
+  return steps.some((step, index) => {
+    if (isVersionControl(step) || rules.ignores(step, isFolder || index < steps.length - 1)) return true;
+    if (index < steps.length - 1) rules = rules.enter(join(root, ...steps.slice(0, index + 1)), step);
+    return false;
+  });
+}
+
+/** Only what a mention in the message box could bring: nothing that is ignored, secret or outside the workspace. */
+function attach(path: string, { roots, unsavedText }: FileAccess): Attachment | undefined {
+  const real = existsSync(path) ? realPath(path) : undefined;
+  const place = real && roots.locate(real);
+  if (!place || place.steps.length === 0) return undefined;
+  const label = roots.nameOf(real);
+  const stats = statSync(real);
+  if (new SecretFiles(roots.all).holds(path)) return heldBack(label);
+  if (isIgnored(place, stats.isDirectory())) return undefined;
+  if (stats.isDirectory()) {
+    const names = readdirSync(real, { withFileTypes: true }).map((each) => each.name + (each.isDirectory() ? "/" : ""));
+    return listing(`${label}/`, names, "The folder is empty.");
+  }
+  const content = stats.isFile() && stats.size <= INLINED_BYTES ? decodeText(readFileSync(real)) : undefined;
+  if (!content || isBinary(content)) return onlyNamed(label, real, stats.size);
+  return { type: "text", label, text: unsavedText?.(path) ?? legible(content) };
+}
+
+/** The files that the filled prompt of `file` mentions. */
+export function mentionedFiles(prompt: string, file: PromptFile, access: FileAccess): Attachment[] {
+  const inRoots = (name: string): string[] => access.roots.all.map((root) => resolve(root, name));
+  const references =
+    file.place.product === "copilot" && file.place.kind === "command" ? prompt.matchAll(REFERENCE) : [];
+  const mentions = [
+    ...mentionsIn(prompt).map((readings) => readings.flatMap(inRoots)),
+    ...[...references].map(([, link, name = link ?? ""]) => [resolve(dirname(file.path), name), ...inRoots(name)]),
+  ];
+  const attached = new Map<string, Attachment>();
+  for (const paths of mentions.slice(0, MOST_MENTIONS)) {
+    const path = paths.find(existsSync);
+    const attachment = path && attach(path, access);
+    if (attachment) attached.set(attachment.label, { ...attachment, fromCommand: "file" });
+  }
+  return [...attached.values()];
+}
