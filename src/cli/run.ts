@@ -8,6 +8,7 @@ import { exchange } from "./exchange.ts";
 import { follow } from "./follow.ts";
 import { findChat } from "./history.ts";
 import { givenText, requestText } from "./input.ts";
+import { withGitMention } from "./mentions.ts";
 import { describe, outcomeOf } from "./outcome.ts";
 import { print, printJson, warn } from "./output.ts";
 import { type Call, UsageError } from "./verb.ts";
@@ -31,7 +32,9 @@ export async function main(call: Call): Promise<boolean> {
   const cutOff = state.unread.filter(({ report }) => report?.status === "interrupted");
   for (const handoff of cutOff) warn(describe(handoff));
   const unfollow = follow(chat, call.signal);
-  const ending = await exchange(chat, async () => (text ? submit(chat, { text }) : void chat.retry()));
+  const ending = await exchange(chat, async () =>
+    text ? submit(chat, await withGitMention(host, chat, { text })) : void chat.retry(),
+  );
   unfollow();
   if (ending.type === "document") return (await import("./doc.ts")).runDocument(call, ending.call);
   if (ending.type === "refused") warn(ending.message);

@@ -6,6 +6,7 @@ import { activate as activateHistory } from "./history/index.ts";
 import { activate as activateModels } from "./models/index.ts";
 import { activate as activateReview } from "./review/index.ts";
 import { showStatusBar } from "./status-bar.ts";
+import { listenToTerminals } from "./terminal-history.ts";
 
 let editor: WindowEditor | undefined;
 
@@ -16,6 +17,7 @@ export function activate(context: vscode.ExtensionContext): void {
     part(editor);
   }
   showStatusBar(editor);
+  context.subscriptions.push(...listenToTerminals());
 }
 
 export async function deactivate(): Promise<void> {

@@ -18,6 +18,7 @@ import { systemClock } from "./clock.ts";
 import type { Host, HostOptions, NewChat } from "./contract.ts";
 import { SiteCommands } from "./custom-commands.ts";
 import { readPrompts } from "./prompts.ts";
+import { setUpOf } from "./set-up.ts";
 import { Site } from "./site.ts";
 import { warnOnce } from "./warn-once.ts";
 
@@ -146,6 +147,7 @@ class SharedHost implements Host {
       permissions: permissions.forChat(id),
       secrets: workspace.secrets,
       commands: new SiteCommands(this.siteOf(id), warn),
+      setUp: setUpOf(this.siteOf(id)),
       touches: workspace.touches,
       prompts: this.#prompts,
       attended: options.attended,

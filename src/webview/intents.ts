@@ -9,7 +9,7 @@ const draftItem = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), label: z.string(), text: z.string() }),
   z.object({ type: z.literal("image"), label: z.string(), mimeType: z.string(), base64: z.string() }),
   z.object({ type: z.enum(["file", "folder"]), label: z.string(), path: z.string() }),
-  z.object({ type: z.literal("problems"), label: z.string() }),
+  z.object({ type: z.enum(["problems", "terminal", "git"]), label: z.string() }),
 ]);
 
 export const draftItemsSchema = z.array(draftItem);
@@ -70,6 +70,9 @@ const intent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("attach-selection") }),
   z.object({ type: z.literal("attach-uris"), uris: z.array(z.string()) }),
   z.object({ type: z.literal("open-file"), path: z.string(), line: z.int().nonnegative().optional() }),
+  z.object({ type: z.literal("overview") }),
+  z.object({ type: z.literal("change-convention"), id: z.string(), action: z.string() }),
+  z.object({ type: z.literal("open-convention"), id: z.string() }),
   z.object({ type: z.literal("open-body"), ref: z.string(), name: z.string() }),
   z.object({ type: z.literal("read-body"), ref: z.string() }),
   z.object({ type: z.literal("read-job"), id: z.int() }),

@@ -1,3 +1,4 @@
+import type { Overview } from "../fusion/model/conventions.ts";
 import type { ChatEvent } from "../fusion/model/events.ts";
 import type { ListedCommand } from "../fusion/model/listed-command.ts";
 import type { DraftItem, Intent } from "./intents.ts";
@@ -42,6 +43,9 @@ export type HostMessage =
 interface Replies {
   "list-commands": ListedCommand[];
   search: DraftItem[];
+  overview: Overview;
+  /** What has happened, and when it takes effect. */
+  "change-convention": string;
   "read-body": string;
   "read-job": string;
   /** `undefined` when the chat has been closed meanwhile. */

@@ -14,6 +14,7 @@ import { messageOf } from "../../fusion/util/errors.ts";
 import { SerialQueue, unlessAborted } from "../../fusion/util/promises.ts";
 import type { Host } from "../../host/contract.ts";
 import { type Ending, exchange } from "../exchange.ts";
+import { withGitMention } from "../mentions.ts";
 import { GO_AHEAD, modesOf, setMode } from "./modes.ts";
 import { type Asker, askClient } from "./questions.ts";
 import { Updates } from "./updates.ts";
@@ -68,7 +69,10 @@ export class ServedChat {
     const before = this.#spent();
     const { state } = this.#chat.feed;
     const lastTurn = state.leadTurnKey;
-    let ending = await exchange(this.#chat, () => submit(this.#chat, message));
+    let ending = await exchange(this.#chat, async () => {
+      const whole = await withGitMention(this.host, this.#chat, message);
+      return this.#cancels > cancels ? undefined : submit(this.#chat, whole);
+    });
     if (ending.type === "document") {
       ending = await this.#runDocument(ending.call, cancels).catch(
         (error): Ending => ({ type: "refused", message: messageOf(error) }),

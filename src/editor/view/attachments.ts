@@ -1,9 +1,11 @@
 import * as vscode from "vscode";
 import type { Attachment } from "../../fusion/model/events.ts";
 import { heldBack, INLINED_BYTES, listing, onlyNamed } from "../../fusion/pair/attachments.ts";
+import type { Site } from "../../host/site.ts";
 import { checkImageFile } from "../../system/files/image.ts";
 import type { DraftItem } from "../../webview/intents.ts";
 import { LIMITS, refuseIfLarger } from "../../webview/protocol.ts";
+import { terminalRuns } from "../terminal-history.ts";
 
 const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;
 
@@ -65,13 +67,26 @@ export function attachProblems(label: string, problems: [vscode.Uri, readonly vs
   return listing(label, lines, "The editor reports no problems.");
 }
 
-export async function attachItem(item: DraftItem): Promise<Attachment> {
+async function attachTerminal(label: string, { workspace: { secrets } }: Site): Promise<Attachment> {
+  // A command may have made the very file whose values it printed.
+  const [{ describeTerminals }] = await Promise.all([import("./terminal-text.ts"), secrets.refresh()]);
+  const active = vscode.window.activeTerminal;
+  const unheard = active && !active.shellIntegration ? active.name : undefined;
+  return { type: "text", label, text: describeTerminals(terminalRuns(), unheard, secrets) };
+}
+
+/** `site` is where the chat works. */
+export async function attachItem(item: DraftItem, site: Site): Promise<Attachment> {
   switch (item.type) {
     case "file":
     case "folder":
       return attachUri(vscode.Uri.file(item.path));
     case "problems":
       return attachProblems(item.label, vscode.languages.getDiagnostics());
+    case "terminal":
+      return attachTerminal(item.label, site);
+    case "git":
+      return (await import("../../host/git-mention.ts")).attachGitChanges(site);
     default:
       return item;
   }

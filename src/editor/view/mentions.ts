@@ -7,13 +7,13 @@ import { allBut } from "../../system/search/glob.ts";
 import { Ripgrep } from "../../system/search/ripgrep.ts";
 import type { DraftItem } from "../../webview/intents.ts";
 import { mentionOf } from "./attachments.ts";
+import { MENTION_WORDS } from "./mention-words.ts";
 import { rank } from "./rank.ts";
 
 const MOST_FILES = 200_000;
 const FILES_BETWEEN_PAUSES = 1000;
 const FRESH_MS = 10_000;
 const OFFERED = 30;
-const PROBLEMS: DraftItem = { type: "problems", label: "Problems" };
 
 let index: { at: number; items: Promise<DraftItem[]> } | undefined;
 
@@ -67,14 +67,13 @@ function openFiles(): DraftItem[] {
 /** What `@query` can mean. With no query yet, the open files come first. */
 export async function searchMentions(home: string, query: string): Promise<DraftItem[]> {
   const found = rank(query, await workspaceItems(home), OFFERED);
-  const problems = "problems".startsWith(query.toLowerCase()) ? [PROBLEMS] : [];
-  const all = [...(query ? [] : openFiles()), ...problems, ...found];
-  return [...new Map(all.map((item) => [item.label, item])).values()].slice(0, OFFERED);
+  const words = MENTION_WORDS.filter(({ type }) => type.startsWith(query.toLowerCase()));
+  const all = [...(query ? [] : openFiles()), ...words, ...found];
+  return [...new Map(all.map((item) => [item.type + item.label, item])).values()].slice(0, OFFERED);
 }
 
-/** What `@name` means when it is written in full. The name of the first workspace folder may be left out. */
+/** The file or folder that `@name` means when it is written in full. The name of the first workspace folder may be left out. */
 export async function mentionNamed(home: string, name: string): Promise<DraftItem | undefined> {
-  if (name.toLowerCase() === "problems") return PROBLEMS;
   const [first, second] = vscode.workspace.workspaceFolders ?? [];
   const labels = (second ? [name, `${first?.name}/${name}`] : [name]).flatMap((label) => [label, `${label}/`]);
   return (await workspaceItems(home)).find(({ label }) => labels.includes(label));

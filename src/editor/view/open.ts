@@ -2,7 +2,7 @@ import { realpath, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import * as vscode from "vscode";
 import type { FileLocation } from "../../fusion/model/tool-call.ts";
-import type { Conversation } from "../../fusion/pair/chat.ts";
+import type { Chat, Conversation } from "../../fusion/pair/chat.ts";
 import type { HostOptions } from "../../host/contract.ts";
 import { within } from "../../system/files/paths.ts";
 import { withoutColours } from "../../webview/format.ts";
@@ -39,6 +39,13 @@ export async function openFile({ home, roots }: HostOptions, { path, line }: Fil
   const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
   if (found?.isDirectory()) await vscode.commands.executeCommand("revealInExplorer", uri);
   else await vscode.commands.executeCommand("vscode.open", uri, { selection });
+}
+
+/** The page names only the row, since its file may lie outside the workspace. */
+export async function openConvention({ setUp }: Chat, id: string): Promise<void> {
+  const path = (await setUp.overview()).rows.find((row) => row.id === id)?.path;
+  if (!path) throw new Error("That file is no longer there.");
+  await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(path));
 }
 
 let bodies: Map<string, string> | undefined;

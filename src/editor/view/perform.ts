@@ -16,10 +16,12 @@ type AddToDraft = (draft: Draft) => void;
 /** Keeps a message from overtaking one whose files are still being read. */
 const reading = new SerialQueue();
 
-function attachmentsOf({ context }: Editor, text: string, items: DraftItem[]): Promise<Attachment[]> {
-  return reading.run(async () =>
-    Promise.all((await withTypedMentions(context.extensionPath, text, items)).map(attachItem)),
-  );
+function attachmentsOf(editor: Editor, { id }: Conversation, text: string, items: DraftItem[]): Promise<Attachment[]> {
+  return reading.run(async () => {
+    const site = (await editor.host()).siteOf(id);
+    const all = await withTypedMentions(editor.context.extensionPath, text, items);
+    return Promise.all(all.map((item) => attachItem(item, site)));
+  });
 }
 
 async function withdraw(chat: Chat, id: string, addToDraft: AddToDraft): Promise<void> {
@@ -62,7 +64,11 @@ export async function perform(
   switch (intent.type) {
     case "send": {
       const { text, items, delivery } = intent;
-      return submitOrRun(await chat(), { text, delivery, attachments: await attachmentsOf(editor, text, items) });
+      return submitOrRun(await chat(), {
+        text,
+        delivery,
+        attachments: await attachmentsOf(editor, conversation, text, items),
+      });
     }
     case "typing":
       return isChat(conversation) ? conversation.prepare() : undefined;
@@ -73,7 +79,7 @@ export async function perform(
     case "stop-sidekick":
       return isChat(conversation) ? conversation.stopSidekick() : conversation.stop();
     case "steer-sidekick":
-      return (await chat()).assign(intent.text, await attachmentsOf(editor, intent.text, []));
+      return (await chat()).assign(intent.text, await attachmentsOf(editor, conversation, intent.text, []));
     case "retry":
       return chat().then((taken) => (taken.feed.state.lead.running ? undefined : taken.retry()));
     case "plan-mode":
@@ -104,6 +110,12 @@ export async function perform(
       return addToDraft({ text: "", items: await Promise.all(intent.uris.map(mentionDropped)) });
     case "open-file":
       return (await import("./open.ts")).openFile((await editor.host()).siteOf(conversation.id).options, intent);
+    case "overview":
+      return (await chat()).setUp.overview();
+    case "change-convention":
+      return (await chat()).setUp.change(intent.id, intent.action);
+    case "open-convention":
+      return (await import("./open.ts")).openConvention(await chat(), intent.id);
     case "open-body":
       return (await import("./open.ts")).openBody(editor, conversation, intent.ref, intent.name);
     case "read-body":

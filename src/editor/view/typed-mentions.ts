@@ -3,10 +3,10 @@ import { join } from "node:path";
 import * as vscode from "vscode";
 import { mentionsIn } from "../../fusion/text/mention-syntax.ts";
 import type { DraftItem } from "../../webview/intents.ts";
+import { MENTION_WORDS } from "./mention-words.ts";
 
 /** Spares the listing of the workspace for the many words, such as `@param`, that name nothing. */
 function mayBeOffered(label: string): boolean {
-  if (label.toLowerCase() === "problems") return true;
   const roots = vscode.workspace.workspaceFolders ?? [];
   return roots.some(({ name, uri }) => {
     const inRoot = label.startsWith(`${name}/`) ? [label, label.slice(name.length + 1)] : [label];
@@ -16,8 +16,9 @@ function mayBeOffered(label: string): boolean {
 
 /** Only what the list of suggestions offers, so pasted text cannot attach an ignored file or one outside the workspace. */
 async function itemNamed(home: string, readings: string[]): Promise<DraftItem | undefined> {
-  for (const reading of readings.filter(mayBeOffered)) {
-    const item = await (await import("./mentions.ts")).mentionNamed(home, reading);
+  for (const reading of readings) {
+    const word = MENTION_WORDS.find(({ type }) => type === reading.toLowerCase());
+    const item = word ?? (mayBeOffered(reading) && (await (await import("./mentions.ts")).mentionNamed(home, reading)));
     if (item) return item;
   }
   return undefined;

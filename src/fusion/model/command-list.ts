@@ -79,6 +79,12 @@ const list = [
     setting: "budget",
   },
   { name: "status", title: "Show Status", description: "Show both roles, the settings and the spend" },
+  {
+    name: "context",
+    title: "Show What Was Loaded",
+    description: "List the rules, skills, commands and servers, with their cost, or switch one",
+    argument: { hint: "off NAME, or on NAME", optional: true },
+  },
   { name: "stop", title: "Stop", description: "Stop both roles" },
   { name: "reset", title: "Reset Sidekick", description: "Give the sidekick a fresh context" },
   {

@@ -29,6 +29,15 @@ export interface ConventionRow {
   on: boolean;
 }
 
+/** All that `/context` shows. */
+export interface Overview {
+  rows: ConventionRow[];
+  /** A sentence for each file that is left out. */
+  broken: string[];
+  /** The agent of each role that is at work, as users know it. */
+  agents: Partial<Record<Role, string>>;
+}
+
 export function estimateTokens(text: string): number {
   return Math.ceil(text.length / 4);
 }

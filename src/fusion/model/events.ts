@@ -165,7 +165,15 @@ export type ChatEventBody =
   | { type: "budget-raised"; limit: number | null }
   | { type: "question"; id: string; role: Role; question: Question }
   | { type: "answer"; id: string; answer: Answer | null }
-  | { type: "notice"; level: "info" | "warning" | "error"; text: string; role?: Role; remedy?: Remedy }
+  /** `isOverview` marks the answer to `/context`, which the view draws with switches. */
+  | {
+      type: "notice";
+      level: "info" | "warning" | "error";
+      text: string;
+      role?: Role;
+      remedy?: Remedy;
+      isOverview?: true;
+    }
   /** The files as they were before a turn (`of` is its user message) or a handoff. */
   | { type: "snapshot"; of: string; snapshot: SnapshotId }
   | { type: "changes"; turn: string; changes: ChangeSet }

@@ -55,6 +55,7 @@ export interface NoticeEntry extends EntryBase {
   type: "notice";
   level: "info" | "warning" | "error";
   text: string;
+  isOverview?: true;
   role?: Role;
   remedy?: Remedy;
   /** The lead's turn failed, and `Chat.retry` takes it up again. */

@@ -1,4 +1,5 @@
 import type { ChangeSet } from "../model/changes.ts";
+import type { Overview } from "../model/conventions.ts";
 import type { Attachment } from "../model/events.ts";
 import type { ReadonlyFeed } from "../model/feed.ts";
 import type { ListedCommand } from "../model/listed-command.ts";
@@ -54,6 +55,15 @@ export interface DocumentCall {
   mode: "run" | "workflow" | "afresh";
 }
 
+/** The user's rules, skills, commands and servers. */
+export interface SetUpControls {
+  overview(): Promise<Overview>;
+  /** `action` is `on`, `off` or one of the row's own. Resolves to what has happened, and when it takes effect. */
+  change(nameOrId: string, action: string): Promise<string>;
+  /** Carries out `/context`, and answers in the chat. */
+  command(argument: string): Promise<void>;
+}
+
 export interface SlashControls {
   /** All that `/` offers. Finding the documents takes a search of the workspace. */
   list(options?: { documents: boolean }): Promise<ListedCommand[]>;
@@ -67,6 +77,7 @@ export interface Chat extends Conversation {
   readonly jobs: Pick<Jobs, "latest" | "reach" | "stop">;
   readonly planMode: PlanControls;
   readonly slash: SlashControls;
+  readonly setUp: SetUpControls;
   /** Until its first message, a chat takes up the defaults that have changed since it was made. */
   followDefaults(): void;
   /** The user is typing: gets the lead and the file snapshot ready. Cheap to call on every keystroke. */

@@ -11,6 +11,10 @@ const actions: Partial<Record<CommandName, (chat: Chat, role: Role, argument: Me
   on: (chat) => change(chat, "enabled", true),
   off: (chat) => change(chat, "enabled", false),
   status: (chat) => chat.notify("info", describeStatus(chat.feed.state, chat.settings)),
+  context: (chat, _role, { text }) => {
+    chat.followDefaults();
+    return chat.setUp.command(text);
+  },
   stop: (chat) => chat.stop(),
   reset: (chat) => chat.reset(),
   compact: (chat, role) => chat.compact(role),

@@ -24,6 +24,7 @@ import { Mail } from "./mail.ts";
 import { PlanMode } from "./plan-mode.ts";
 import { Preferences } from "./preferences.ts";
 import { inherit, type Origin, recover, startSidekickFresh } from "./recovery.ts";
+import { ChatSetUp } from "./set-up.ts";
 import { goesToSidekickFirst, leadsLastWords } from "./sidekick-first.ts";
 import { SlashCommands } from "./slash-commands.ts";
 
@@ -42,6 +43,7 @@ export class PairChat implements Chat {
   readonly jobs: Jobs;
   readonly planMode: PlanMode;
   readonly slash: SlashCommands;
+  readonly setUp: ChatSetUp;
   readonly #scope: ChatScope;
   readonly #mail: Mail;
   readonly #controller: FusionController;
@@ -104,6 +106,7 @@ export class PairChat implements Chat {
     this.#rest = new Rest(scope, Object.values(this.#sessions), () => this.#busy);
     this.#preferences = new Preferences(scope, this.#sessions, this.#mail, overrides);
     this.planMode = new PlanMode(scope, this.#sessions, this);
+    this.setUp = new ChatSetUp(scope);
     this.slash = new SlashCommands(scope, this.#lead.session);
   }
 

@@ -8,6 +8,7 @@ import type { Files } from "./files.ts";
 import type { Journal } from "./journal.ts";
 import type { Permissions } from "./permissions.ts";
 import type { Secrets } from "./secrets.ts";
+import type { SetUp } from "./set-up.ts";
 
 export const PROMPT_NAMES = [
   "lead",
@@ -35,6 +36,7 @@ export interface ChatPorts {
   permissions: Permissions;
   secrets?: Secrets;
   commands?: CustomCommands;
+  setUp?: SetUp;
   touches: Touches;
   prompts: Prompts;
   /** False when nobody can be asked. */

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { askGit } from "./git.ts";
+import { askGit, withoutFilters } from "./git.ts";
 import { gitFolderOf, readGitFile, repositoryOf } from "./repository.ts";
 
 /** About 10,000 files, whose status takes some hundredths of a second. Nobody waits for a larger repository's. */
@@ -59,12 +59,9 @@ function isSmall(top: string): boolean {
   }
 }
 
-/** To compare a file, git runs the filter that the configuration names, and in a submodule that one's own. */
 async function uncommittedIn(top: string, dir: string): Promise<GitState["uncommitted"]> {
-  const keys = await askGit(top, ["config", "-z", "--list", "--name-only"]);
-  const filters = keys?.filter((key) => key.startsWith("filter."));
-  // `-c` cannot name a key that holds `=`, nor one that is not UTF-8.
-  if (!filters || filters.some((key) => /[=\uFFFD]/.test(key))) return undefined;
+  const filtersOff = await withoutFilters(top);
+  if (!filtersOff) return undefined;
   const status = [
     "status",
     "--porcelain",
@@ -73,7 +70,7 @@ async function uncommittedIn(top: string, dir: string): Promise<GitState["uncomm
     "--ignore-submodules=dirty",
     "--untracked-files=normal",
   ];
-  const records = await askGit(top, [...filters.flatMap((key) => ["-c", `${key}=`]), ...status]);
+  const records = await askGit(top, [...filtersOff, ...status]);
   return records?.map((record) => ({
     status: record.slice(0, 2).trim(),
     path: (relative(dir, join(top, record.slice(3))).replaceAll(sep, "/") || ".") + (record.endsWith("/") ? "/" : ""),

@@ -3,9 +3,11 @@ import { stripVTControlCharacters } from "node:util";
 const ESCAPE = "\u001b";
 /** What moves the cursor back: a carriage return, backspaces, and the codes for "up" and "to the first column". */
 const MOVE_BACK = new RegExp(`(\\r|[\\b]+|${ESCAPE}\\[(?:\\d*[AF]|[01]?G|\\d{3,}D))`);
+/** A window's title, a link or a shell's mark. Node takes out only those without a space or other punctuation. */
+const TERMINAL_REQUEST = new RegExp(`${ESCAPE}\\][^\\p{Cc}]*(?:\u0007|${ESCAPE}\\\\)`, "gu");
 
 function printable(text: string): string {
-  return stripVTControlCharacters(text).replace(/[^\P{Cc}\t\n]/gu, "");
+  return stripVTControlCharacters(text.replace(TERMINAL_REQUEST, "")).replace(/[^\P{Cc}\t\n]/gu, "");
 }
 
 /** Output without control codes. Of what a program drew over, such as a progress bar, only the last frame is left. */

@@ -16,6 +16,8 @@ export const ITEM_ICONS: Record<DraftItem["type"], string> = {
   file: "file",
   folder: "folder",
   problems: "warning",
+  terminal: "terminal",
+  git: "git-compare",
   text: "selection",
   image: "file-media",
 };
@@ -64,7 +66,7 @@ export function commandSuggestions(typed: string, others: AgentCommand[]): Sugge
 }
 
 function mentionText({ type, label }: DraftItem): string {
-  return type === "problems" ? "@problems" : `@${label}`;
+  return type === "problems" || type === "terminal" || type === "git" ? `@${type}` : `@${label}`;
 }
 
 /** Leaves the name, but not the `@` that would attach the item again. */

@@ -8,6 +8,7 @@ import { Restored, TurnChanges } from "./changes.tsx";
 import { EntryList } from "./entry-list.tsx";
 import { Handoff } from "./handoff.tsx";
 import { Notice } from "./notice.tsx";
+import { OverviewNotice } from "./overview.tsx";
 import { AnsweredQuestion } from "./question.tsx";
 import { ToolCall } from "./tool.tsx";
 import { UserMessage } from "./user.tsx";
@@ -95,7 +96,7 @@ function drawEntry(entry: Entry): ComponentChild {
     case "update":
       return <Update entry={entry} />;
     case "notice":
-      return <Notice entry={entry} />;
+      return entry.isOverview ? <OverviewNotice entry={entry} /> : <Notice entry={entry} />;
     case "question":
       return entry.answer !== undefined && <AnsweredQuestion entry={entry} />;
     case "handoff":

@@ -46,7 +46,7 @@ function Hints(): VNode {
         </li>
       )}
       <li>
-        <kbd>@</kbd> <span>adds files, folders and problems</span>
+        <kbd>@</kbd> <span>adds files, problems, terminal or git</span>
       </li>
       <li>
         <kbd>/</kbd> <span>lists the commands</span>
