@@ -26,8 +26,16 @@ interface Element {
   tag: string;
   /** Where its pieces start. */
   start: number;
+  /** How much text came before it. */
+  textBefore: number;
+  isCode: boolean;
   isMain: boolean;
   isDropped: boolean;
+}
+
+/** Highlighters wrap each line in a block, which the converter would set apart by blank lines. */
+function isLineOfCode({ tag, isCode }: Element): boolean {
+  return isCode && (tag === "div" || tag === "br");
 }
 
 /** A page as tidy HTML: without scripts, menus and the like, and with absolute links. */
@@ -35,7 +43,8 @@ class Content {
   title = "";
   readonly #pieces: string[] = [];
   readonly #open: Element[] = [];
-  #main: [start: number, end: number] | undefined;
+  #main: { start: number; end: number; textLength: number } | undefined;
+  #textLength = 0;
   #base: string;
   #inTextCount = 0;
 
@@ -45,7 +54,7 @@ class Content {
 
   /** The longest part that the page marks as its main one, or else all of it. */
   pieces(): string[] {
-    return this.#main ? this.#pieces.slice(...this.#main) : this.#pieces;
+    return this.#main ? this.#pieces.slice(this.#main.start, this.#main.end) : this.#pieces;
   }
 
   onopentag(name: string, attributes: Record<string, string>): void {
@@ -59,27 +68,34 @@ class Content {
       attributes["aria-hidden"] === "true" ||
       (SURROUNDINGS.test(name) && this.#inTextCount === 0);
     const tag = PLAIN_BLOCKS.test(name) ? "div" : name;
-    if (this.#open.push({ tag, start: this.#pieces.length, isMain, isDropped }) > DEEPEST)
+    const isCode = name === "pre" || Boolean(this.#open.at(-1)?.isCode);
+    const element = { tag, start: this.#pieces.length, textBefore: this.#textLength, isCode, isMain, isDropped };
+    if (this.#open.push(element) > DEEPEST)
       throw new Error(`The page cannot be read: its elements are nested more than ${DEEPEST} deep.`);
     if (isMain || name === "article") this.#inTextCount++;
-    if (!isDropped) this.#pieces.push(`<${tag}${this.#kept(attributes)}>`);
+    if (!isDropped && !isLineOfCode(element)) this.#pieces.push(`<${tag}${this.#kept(attributes)}>`);
   }
 
   ontext(text: string): void {
     const parent = this.#open.at(-1);
     if (parent?.tag === "title" && !this.#open.at(-2)?.isDropped) this.title += text;
-    else if (!parent?.isDropped) this.#pieces.push(hidden(text));
+    else if (!parent?.isDropped) {
+      this.#pieces.push(hidden(text));
+      this.#textLength += text.trim().length;
+    }
   }
 
   onclosetag(): void {
     const element = this.#open.pop();
     if (!element) return;
-    const { tag, start, isMain, isDropped } = element;
+    const { tag, start, textBefore, isMain, isDropped } = element;
     if (isMain || tag === "article") this.#inTextCount--;
     if (isDropped) return;
-    const end = /^(br|hr|img)$/.test(tag) ? this.#pieces.length : this.#pieces.push(`</${tag}>`);
-    const [from, to] = this.#main ?? [0, 2];
-    if (isMain && end - start > to - from) this.#main = [start, end];
+    if (!isLineOfCode(element)) this.#pieces.push(/^(br|hr|img)$/.test(tag) ? "" : `</${tag}>`);
+    else if (tag === "br" || !this.#pieces.at(-1)?.endsWith("\n")) this.#pieces.push("\n");
+    const textLength = this.#textLength - textBefore;
+    if (isMain && textLength > (this.#main?.textLength ?? 0))
+      this.#main = { start, end: this.#pieces.length, textLength };
   }
 
   #kept({ href, src, alt, class: classes, start, colspan }: Record<string, string>): string {

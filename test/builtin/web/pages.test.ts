@@ -32,6 +32,12 @@ describe("a page as Markdown", () => {
     assert.equal(await convert(html), "# Old page\n\nTerm\n\n[Link](http://docs.test/v1/x)");
   });
 
+  it("passes over an empty main part, and keeps the lines of highlighted code together", async () => {
+    const html =
+      "<main> <div></div> </main><pre><code><div>one<br></div><div><br></div><div>  two</div><div>three</div></code></pre>";
+    assert.match(await convert(html), /^```\none\n\n {2}two\nthree\n+```$/);
+  });
+
   it("loses nothing of a long one, and refuses endless nesting", async () => {
     const lines = Array.from({ length: 6000 }, (_, n) => `Line **${n}** here`);
     const html = lines.map((line) => `<p>${line.replace(/\*\*(\d+)\*\*/, "<b>$1</b>")}</p>`).join("");
