@@ -53,6 +53,15 @@ export function benchAgent(): ScriptedAgent {
       turn.note({ sentAt });
     },
 
+    /** A hundred chunks and a tool call each second. */
+    async aside(turn) {
+      await turn.gate("aside");
+      while (!turn.signal.aborted) {
+        await turn.stream(100, (index) => (index % 20 ? "some **more** words " : "\n\n"), { everyMs: 10 });
+        await turn.tool({ title: "Read src/file.ts", kind: "read" }).done("export const value = 1;\n");
+      }
+    },
+
     async entries(turn) {
       const count = Number(turn.text.match(/(?<=play:entries )\d+/g)?.at(-1));
       for (let index = 0; index < count / 2; index++) {

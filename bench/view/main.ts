@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import type { ScriptedAgent } from "../../test/support/agent/index.ts";
 import { startEditor, type TestEditor } from "../../test/support/editor/index.ts";
 import { pairSettings } from "../../test/webview/agents.ts";
 import { elementCount } from "../../test/webview/support.ts";
@@ -7,6 +8,7 @@ import { percentile } from "../support/statistics.ts";
 import { formatMs, formatRatio, printTable, type Row } from "../support/table.ts";
 import { benchAgent, type Stream } from "./agent.ts";
 import { installProbe } from "./probe.ts";
+import { streamOutOfSight } from "./several.ts";
 import { type Streamed, Subject } from "./subject.ts";
 
 const STEADY: Stream = { shape: "prose", count: 300, everyMs: 10 };
@@ -14,7 +16,8 @@ const WARM_UP: Stream = { ...STEADY, count: 100 };
 const BLOCKS = { fence: "One unclosed code fence", table: "One table", list: "One list", paragraph: "One paragraph" };
 
 /** With arguments, only these parts run. */
-const wanted = (part: "fresh" | "blocks" | "long"): boolean => process.argv.length <= 2 || process.argv.includes(part);
+const wanted = (part: "fresh" | "blocks" | "long" | "several"): boolean =>
+  process.argv.length <= 2 || process.argv.includes(part);
 
 const actions: Row[] = [];
 const streams: Row[] = [];
@@ -49,7 +52,7 @@ function addStream(name: string, floor: Streamed, fusion: Streamed): void {
   ]);
 }
 
-async function measure(editor: TestEditor, floor: Subject, fusion: Subject): Promise<void> {
+async function measure(editor: TestEditor, floor: Subject, fusion: Subject, lead: ScriptedAgent): Promise<void> {
   let shown: Subject | undefined;
   const on = async <Result>(subject: Subject, work: (subject: Subject) => Promise<Result>): Promise<Result> => {
     if (shown !== subject) await subject.open();
@@ -131,6 +134,17 @@ async function measure(editor: TestEditor, floor: Subject, fusion: Subject): Pro
     addAction("5 MB of tool output: the preview", undefined, preview);
     addAction("5 MB of tool output: all of it, on a click", undefined, whole);
   }
+
+  // The other chats stream on to the end, so this comes last.
+  if (wanted("several")) {
+    const heardOutOfSight = await on(fusion, () => streamOutOfSight(editor, fusion, lead, 7));
+    await fusion.stream(WARM_UP);
+    const crowded = await fusion.stream(STEADY);
+    const heard = await heardOutOfSight();
+    addStream("One of 8 chats that stream", steadyFloor, crowded);
+    addStream("The same, the floor beside the other 7", await on(floor, () => floor.stream(STEADY)), crowded);
+    actions.push(["Messages to 3 hidden tabs whose chats stream", "", heard, "", `0: ${verdict(heard === 0)}`]);
+  }
 }
 
 const [floorAgent, lead] = [benchAgent(), benchAgent()];
@@ -142,7 +156,7 @@ const editor = await startEditor({
 try {
   await editor.page.context().addInitScript(installProbe);
   await editor.reload();
-  await measure(editor, new Subject("Floor", editor, floorAgent), new Subject("Fusion", editor, lead));
+  await measure(editor, new Subject("Floor", editor, floorAgent), new Subject("Fusion", editor, lead), lead);
 } catch (error) {
   await editor.screenshot("view-bench-failed");
   throw error;

@@ -44,7 +44,7 @@ export class Subject {
   }
 
   async #findView(): Promise<void> {
-    this.view = await this.#editor.view(this.name === "Floor" ? "#floor" : ".indicators");
+    this.view = await this.#editor.view(this.name === "Floor" ? "#floor" : "body[data-place=sidebar] .indicators");
     await this.view.waitForFunction(() => probe.usableAt, undefined, SLOW);
   }
 

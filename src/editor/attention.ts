@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
 import { lastOutcome } from "../fusion/model/last-outcome.ts";
 import type { Question } from "../fusion/model/questions.ts";
-import { isBusy, type QuestionEntry } from "../fusion/model/state.ts";
+import type { QuestionEntry } from "../fusion/model/state.ts";
 import type { Conversation } from "../fusion/pair/chat.ts";
-import { type Editor, isChat } from "./context.ts";
+import type { Editor } from "./context.ts";
 import { withoutMarkup } from "./text.ts";
 
 /** What a notification shows without being unfolded. */
@@ -83,27 +83,10 @@ export function watchQuestions(editor: Editor): vscode.Disposable {
   return vscode.Disposable.from(editor.onActivity(check), editor.view.onDidChangeVisibility(check));
 }
 
-async function announceEnd(editor: Editor, conversation: Conversation): Promise<void> {
-  const { title } = conversation.feed.state;
-  const outcome = lastOutcome(conversation.feed.state);
-  if (editor.view.inSight(conversation.id) || (outcome?.type !== "done" && outcome?.type !== "failed")) return;
-  const message = withoutMarkup(`“${title}” has ${outcome.type === "done" ? "finished" : "failed"}.`);
-  if (await vscode.window.showInformationMessage(message, "Show")) {
-    await vscode.commands.executeCommand("fusion.openChat", conversation.id);
+/** Says that a chat which is out of sight has ended, and leads to it. */
+export async function announceEnd({ id, feed: { state } }: Conversation): Promise<void> {
+  const ending = lastOutcome(state)?.type === "failed" ? "failed" : "finished";
+  if (await vscode.window.showInformationMessage(withoutMarkup(`“${state.title}” has ${ending}.`), "Show")) {
+    await vscode.commands.executeCommand("fusion.openChat", id);
   }
-}
-
-/** Says when a chat that the user left at work has ended. */
-export function watchBackgroundChats(editor: Editor): vscode.Disposable {
-  const awaited = new Set<Conversation>();
-  return editor.onDidChangeCurrent((current) => {
-    for (const chat of editor.open.filter(isChat)) {
-      if (chat === current || awaited.has(chat) || !isBusy(chat.feed.state)) continue;
-      awaited.add(chat);
-      void chat.idle().then(() => {
-        awaited.delete(chat);
-        return announceEnd(editor, chat);
-      });
-    }
-  });
 }

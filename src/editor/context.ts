@@ -5,6 +5,7 @@ import { isBusy } from "../fusion/model/state.ts";
 import type { Chat, Conversation } from "../fusion/pair/chat.ts";
 import type { Host } from "../host/contract.ts";
 import type { DraftItem } from "../webview/intents.ts";
+import type { Stage, Task } from "../webview/task.ts";
 import type { Place, Places } from "./places.ts";
 import type { WatchedChat } from "./windows/watched-chat.ts";
 
@@ -42,6 +43,17 @@ export interface Placement {
   focus(place: Place): void;
 }
 
+/** The chats that work, wait for the user or have something to look at, in all windows of the folder. */
+export interface TaskList {
+  readonly all: Task[];
+  stageOf(conversation: Conversation): Stage | undefined;
+  /** Tells of changes to `all`. Other windows are looked at only while somebody watches. Returns how to stop. */
+  watch(listener: () => void): () => void;
+  stop(id: string): Promise<void>;
+  /** Takes them off the list until they work again. */
+  dismiss(ids: string[]): void;
+}
+
 /**
  * What every part of the extension is given.
  *
@@ -56,8 +68,9 @@ export interface Editor {
   host(): Promise<Host>;
 
   placement(): Promise<Placement>;
-  /** `undefined` until the core has loaded. */
+  /** These two are `undefined` until the core has loaded. */
   readonly places: Places | undefined;
+  readonly tasks: TaskList | undefined;
 
   /** What the page that was last focused shows; `undefined` until it is first needed. Ask once in a command. */
   readonly current: Conversation | undefined;

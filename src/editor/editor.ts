@@ -7,6 +7,7 @@ import type { Editor, Placement } from "./context.ts";
 import type { Conversations } from "./conversations.ts";
 import { createLog } from "./log.ts";
 import type { Places } from "./places.ts";
+import type { TaskBoard } from "./tasks/board.ts";
 import { withoutMarkup } from "./text.ts";
 import { ChatViews } from "./view/index.ts";
 
@@ -19,6 +20,7 @@ export class WindowEditor implements Editor {
   readonly #activity = new vscode.EventEmitter<void>();
   readonly onDidChangeCurrent = this.#currentChanged.event;
   readonly onActivity = this.#activity.event;
+  tasks: TaskBoard | undefined;
   #loading: Promise<Conversations> | undefined;
   #loaded: Conversations | undefined;
 
@@ -81,6 +83,7 @@ export class WindowEditor implements Editor {
 
   async deleteChat(id: string): Promise<void> {
     await (await this.conversations()).delete(id);
+    this.tasks?.forget(id);
     await (await this.view.tabs()).close(id);
   }
 
@@ -108,15 +111,18 @@ export class WindowEditor implements Editor {
   }
 
   async close(): Promise<void> {
-    await (await this.#loading)?.close();
+    const conversations = await this.#loading;
+    this.tasks?.close();
+    await conversations?.close();
   }
 
   async #load(): Promise<Conversations> {
-    const { loadConversations } = await import("./load.ts");
+    const { loadConversations, openBoard } = await import("./load.ts");
     this.#loaded = await loadConversations(this, {
       shown: (conversation) => this.#currentChanged.fire(conversation),
       activity: () => this.#activity.fire(),
     });
+    this.tasks = openBoard(this, this.#loaded, () => this.#activity.fire());
     return this.#loaded;
   }
 }

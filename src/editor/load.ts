@@ -8,7 +8,7 @@ import { createHost } from "../host/host.ts";
 import { lastChatFile } from "../store/layout.ts";
 import { Roots } from "../workspace/roots.ts";
 import { abilities } from "./abilities.ts";
-import { watchBackgroundChats, watchQuestions } from "./attention.ts";
+import { watchQuestions } from "./attention.ts";
 import type { Editor } from "./context.ts";
 import { type Bookmark, type ConversationListener, Conversations } from "./conversations.ts";
 import { LanguageErrors } from "./problems/errors.ts";
@@ -18,6 +18,8 @@ import { offerToStop } from "./unseen-work.ts";
 import { homeOf } from "./windows/home.ts";
 import { placeOf } from "./windows/place.ts";
 import { gatherStranded } from "./windows/stranded.ts";
+
+export { openBoard } from "./tasks/open-board.ts";
 
 /** A file, since the editor writes its own workspace state only now and then, and a crash would lose it. */
 function fileBookmark(path: string, log: Log): Bookmark {
@@ -83,7 +85,6 @@ export async function loadConversations(editor: Editor, listener: ConversationLi
     }),
     vscode.workspace.onDidChangeWorkspaceFolders(offerReload),
     watchQuestions(editor),
-    watchBackgroundChats(editor),
   );
   const bookmark = fileBookmark(lastChatFile(stateDir), log);
   const conversations = new Conversations(host, bookmark, listener);

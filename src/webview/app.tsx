@@ -6,6 +6,7 @@ import { Banner, IconButton } from "./controls.tsx";
 import { failure } from "./host.ts";
 import { JobList } from "./jobs.tsx";
 import { shown, watchChat } from "./store.ts";
+import { TaskList } from "./tasks.tsx";
 import { Transcript } from "./transcript/transcript.tsx";
 import { Header } from "./usage/header.tsx";
 
@@ -46,6 +47,7 @@ export function App(): VNode {
   return (
     <>
       <h1 class="unseen">Fusion</h1>
+      <TaskList />
       <Header />
       <Transcript key={shown.value} />
       <Announcer />

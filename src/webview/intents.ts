@@ -78,6 +78,10 @@ const intent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("read-job"), id: z.int() }),
   z.object({ type: z.literal("stop-job"), id: z.int() }),
   z.object({ type: z.literal("open-port"), id: z.int(), port: z.int() }),
+  z.object({ type: z.literal("unfold-tasks"), open: z.boolean() }),
+  z.object({ type: z.literal("show-task"), id: z.string(), inTab: z.boolean() }),
+  z.object({ type: z.literal("stop-task"), id: z.string() }),
+  z.object({ type: z.literal("dismiss-tasks"), ids: z.array(z.string()) }),
   z.object({ type: z.literal("copy"), text: z.string() }),
 ]);
 

@@ -9,6 +9,7 @@ import { failure, keepForReload, post, takeReply } from "./host.ts";
 import { ignoreDoubles } from "./once.ts";
 import type { HostMessage } from "./protocol.ts";
 import { glimpse, show, shown, surroundings, take, watchChat } from "./store.ts";
+import { showTasks, tasks } from "./tasks.tsx";
 
 function receive(message: HostMessage): void {
   switch (message.type) {
@@ -32,6 +33,12 @@ function receive(message: HostMessage): void {
       break;
     case "draft":
       followDraft(message.chat, message.draft);
+      break;
+    case "tasks":
+      tasks.value = message.tasks;
+      break;
+    case "show-tasks":
+      showTasks();
       break;
     case "failure":
       failure.value = message.message;

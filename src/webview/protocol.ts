@@ -2,6 +2,7 @@ import type { Overview } from "../fusion/model/conventions.ts";
 import type { ChatEvent } from "../fusion/model/events.ts";
 import type { ListedCommand } from "../fusion/model/listed-command.ts";
 import type { DraftItem, Intent } from "./intents.ts";
+import type { Task } from "./task.ts";
 
 export interface Draft {
   text: string;
@@ -37,6 +38,8 @@ export type HostMessage =
   | { type: "insert"; draft: Draft; isCopy: boolean }
   /** The draft was changed in another page that shows this chat. */
   | { type: "draft"; chat: string; draft: Partial<Draft> }
+  | { type: "tasks"; tasks: Task[] }
+  | { type: "show-tasks" }
   | { type: "failure"; message: string }
   | { type: "reply"; requestId: number; result?: unknown; error?: string };
 

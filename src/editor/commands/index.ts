@@ -36,6 +36,10 @@ export function activate(editor: WindowEditor): void {
     editor.command(`fusion.${action}`, async (target?: unknown) => (await import("./tabs.ts"))[action](editor, target));
   }
   editor.command("fusion.openChat", (id?: unknown) => openChat(editor, id));
+  editor.command("fusion.tasks", async () => {
+    await editor.host();
+    await (await editor.view.reveal())?.showTasks();
+  });
   editor.command("fusion.newChat", () => newChat(editor));
   editor.command("fusion.showLog", () => editor.log.show());
   editor.command("fusion.showMenu", async () => (await import("./menu.ts")).showMenu(editor));

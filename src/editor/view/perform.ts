@@ -57,7 +57,7 @@ async function mentionDropped(address: string): Promise<Draft["items"][number]> 
 export async function perform(
   editor: Editor,
   conversation: Conversation,
-  intent: Exclude<Intent, { type: "ready" | "focus" | "open-draft" | "draft" }>,
+  intent: Exclude<Intent, { type: "ready" | "focus" | "unfold-tasks" | "open-draft" | "draft" }>,
   addToDraft: AddToDraft,
 ): Promise<unknown> {
   const chat = async (): Promise<Chat> => (isChat(conversation) ? conversation : editor.take(conversation.id));
@@ -129,6 +129,14 @@ export async function perform(
       // This resolves the address as `asExternalUri` does, so a remote window gets its tunnel or proxy.
       return void (await vscode.env.openExternal(vscode.Uri.parse(`http://localhost:${port}/`)));
     }
+    case "show-task":
+      return void (await (intent.inTab
+        ? vscode.commands.executeCommand("fusion.openInTab", { conversationId: intent.id })
+        : vscode.commands.executeCommand("fusion.openChat", intent.id)));
+    case "stop-task":
+      return editor.tasks?.stop(intent.id);
+    case "dismiss-tasks":
+      return editor.tasks?.dismiss(intent.ids);
     case "copy":
       return vscode.env.clipboard.writeText(intent.text);
   }

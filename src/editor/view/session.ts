@@ -6,6 +6,7 @@ import { envelopeSchema, type Intent } from "../../webview/intents.ts";
 import type { Draft, HostMessage, Surroundings } from "../../webview/protocol.ts";
 import { type Editor, type Insertion, isRun } from "../context.ts";
 import type { Place } from "../places.ts";
+import { PageTasks } from "../tasks/page-tasks.ts";
 import { selectionLabel } from "./attachments.ts";
 import type { Frame } from "./page.ts";
 import { giveBack, perform } from "./perform.ts";
@@ -28,6 +29,7 @@ export class ViewSession {
   #shown: { conversation: Conversation; relay: Relay; unsubscribe(): void } | undefined;
   /** The chat whose draft the text box holds. */
   #draftOwner: Conversation | undefined;
+  #tasks: PageTasks | undefined;
   #readiness: Promise<void> | undefined;
 
   constructor(editor: Editor, frame: Frame, place: Place) {
@@ -69,9 +71,15 @@ export class ViewSession {
     this.#addToDraft({ text, items: attachments }, isCopy);
   }
 
+  async showTasks(): Promise<void> {
+    await this.#pageLoaded.promise;
+    this.#post({ type: "show-tasks" });
+  }
+
   dispose(): void {
     this.#isDisposed = true;
     sessions.delete(this);
+    this.#tasks?.hold(true);
     this.#stopShowing();
     this.#pageLoaded.resolve();
     for (const subscription of this.#subscriptions) subscription.dispose();
@@ -79,6 +87,7 @@ export class ViewSession {
 
   async #load(): Promise<void> {
     await this.#conversation();
+    this.#followTasks();
     const { roots, config } = (await this.#editor.host()).options;
     this.#note({
       roots: roots.map((path) => ({ name: basename(path) || path, path })),
@@ -94,6 +103,8 @@ export class ViewSession {
   async #handle(intent: Intent): Promise<unknown> {
     if (intent.type === "ready") return this.#welcomePage();
     if (intent.type === "open-draft") return this.#openDraft(intent.chat);
+    if (intent.type === "unfold-tasks")
+      return this.#conversation().then(() => this.#followTasks()?.unfold(intent.open));
     if (intent.type === "draft") return this.#changeDraft(intent);
     // A click can come before the news of the focus, and a command acts on the chat that was last focused.
     if (intent.type === "focus" || intent.type === "command") (await this.#editor.placement()).focus(this.#place);
@@ -120,7 +131,10 @@ export class ViewSession {
 
   #welcomePage(): void {
     this.#note({});
-    if (this.#pagesLoaded++ > 0 && this.#shown) this.#show(this.#shown.conversation);
+    if (this.#pagesLoaded++ > 0 && this.#shown) {
+      this.#show(this.#shown.conversation);
+      this.#tasks?.restart();
+    }
     this.#pageLoaded.resolve();
   }
 
@@ -136,6 +150,14 @@ export class ViewSession {
     this.#note({ isHidden });
     this.#noteSelection();
     this.#shown?.relay.hold(isHidden);
+    this.#tasks?.hold(isHidden);
+  }
+
+  #followTasks(): PageTasks | undefined {
+    if (this.#tasks || this.#isDisposed || !this.#editor.tasks) return this.#tasks;
+    this.#tasks = new PageTasks(this.#editor.tasks, (message) => this.#post(message));
+    this.#tasks.hold(this.#surroundings.isHidden === true);
+    return this.#tasks;
   }
 
   #stopShowing(): void {

@@ -5,7 +5,6 @@ import { oneLine } from "../../fusion/text/strings.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { STAGE_WORDS, type Stage } from "../../webview/task.ts";
 import type { Editor } from "../context.ts";
-import { stageOfWork } from "../tasks/stage.ts";
 import { loadPage, type Page } from "./load-page.ts";
 import { TAB_TYPE } from "./page.ts";
 import { TabList } from "./tab-list.ts";
@@ -159,7 +158,7 @@ export class ChatTabs {
   }
 
   #label(tab: Tab, conversation: Conversation): void {
-    const stage = stageOfWork(conversation);
+    const stage = this.#editor.tasks?.stageOf(conversation);
     const name = oneLine(conversation.feed.state.title, TITLE_LENGTH) || "New chat";
     const title = stage ? `${name} · ${STAGE_WORDS[stage]}` : name;
     if (title !== tab.panel.title || tab.stage === "unknown") this.#list.note(conversation.id, title);

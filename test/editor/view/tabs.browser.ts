@@ -3,15 +3,18 @@ import type { Frame } from "playwright-core";
 import { startEditor, type TestEditor } from "../../support/editor/index.ts";
 import { waitFor } from "../../support/wait.ts";
 import { pairSettings, playing } from "../../webview/agents.ts";
-import { box, screenshotFailures } from "../../webview/support.ts";
+import { assertAccessible, assertFits, box, button, screenshotFailures } from "../../webview/support.ts";
 
 describe("Several chats at once", () => {
   const lead = playing({
     edit: async (turn) => {
       await turn.gate("edit");
-      await turn.write("notes.txt", "one\ntwo\nthree\n");
+      await turn.write("notes.txt", `one\ntwo\nturn ${turn.index}\n`);
+      await turn.usage({ inputTokens: 900 }, { used: 900, size: 1e5, cost: { amount: 0.25, currency: "USD" } });
       return "Edited.";
     },
+    hang: (turn) => turn.gate("never"),
+    late: (turn) => turn.gate("late").then(() => "At last."),
   });
   let editor: TestEditor;
 
@@ -65,7 +68,7 @@ describe("Several chats at once", () => {
 
     lead.open("edit");
     await first.getByRole("log").getByText("Edited.").waitFor();
-    await editor.screenshot("tabs-dark");
+    await tab("First play:edit · to review").waitFor();
 
     await editor.reload();
     const back = await page("tab", "Edited.");
@@ -75,10 +78,53 @@ describe("Several chats at once", () => {
     await holds(await editor.view("body[data-place=tab] .welcome"), "Not sent yet");
     await holds(await page("sidebar", "Second"), "Typed last");
 
+    await button(await page("sidebar", "Second"), /^Tasks.*1 to review/).waitFor();
+
     await box(back).click();
     await editor.command("Fusion: Delete Chat…");
     await editor.confirm("Delete");
     await tab("First").waitFor({ state: "detached" });
     assert.equal(await tab("New chat").count(), 1);
+  });
+
+  it("lists the tasks, says when one is done, and stops, opens and dismisses them", async () => {
+    await editor.command("Fusion: New Chat");
+    const view = await editor.view("body[data-place=sidebar] .welcome");
+    const start = async (text: string) => {
+      await say(view, text);
+      await editor.command("Fusion: New Chat");
+      await view.locator(".welcome").waitFor();
+    };
+    const tasks = view.getByRole("navigation", { name: "Tasks" });
+    assert.equal(await tasks.count(), 0);
+    await start("Rewrite the notes, which have grown long, play:edit");
+    lead.open("edit");
+    await button(tasks, /1 to review/).waitFor();
+    await start("<b>Endless</b> play:hang");
+    await start("Slow play:late");
+
+    await editor.command("Fusion: Show Tasks");
+    await button(tasks, /^Rewrite.*, to review, \$0\.25, 1 file, \d+ lines added/).waitFor();
+    await button(tasks, /^Open in a tab: <b>Endless/).click();
+    await tab("<b>Endless</b> play:hang · working").waitFor();
+    await button(tasks, /^Slow play:late, working, cost unknown/).waitFor();
+    await editor.screenshot("tasks-dark");
+    await editor.theme("light");
+    await editor.resizeSidebar(220);
+    await view.waitForFunction(() => innerWidth < 230);
+    await editor.screenshot("tasks-light-narrow");
+    await assertFits(view);
+    await assertAccessible(view);
+
+    await button(tasks, /^Stop: <b>Endless/).click();
+    await button(tasks, /^<b>Endless/).waitFor({ state: "detached" });
+    await button(tasks, /^Dismiss: Rewrite/).click();
+    await button(tasks, /^Rewrite/).waitFor({ state: "detached" });
+    lead.open("late");
+    await editor.notification("“Slow play:late” has finished");
+    await button(tasks, /^Tasks.*1 done/).press("ArrowDown");
+    await editor.page.keyboard.press("Enter");
+    await view.getByRole("log").getByText("At last.").waitFor();
+    await tasks.getByText("No chat is working").waitFor();
   });
 });

@@ -1,0 +1,17 @@
+import { announceEnd } from "../attention.ts";
+import type { Editor } from "../context.ts";
+import type { Conversations } from "../conversations.ts";
+import { TaskBoard } from "./board.ts";
+
+export function openBoard(editor: Editor, conversations: Conversations, changed: () => void): TaskBoard {
+  const board = new TaskBoard(conversations, {
+    inSight: (id) => editor.view.inSight(id),
+    ended: (chat) => void announceEnd(chat),
+    changed,
+  });
+  editor.context.subscriptions.push(
+    editor.onActivity(() => board.notice()),
+    editor.view.onDidChangeVisibility(() => board.notice()),
+  );
+  return board;
+}
