@@ -31,7 +31,7 @@ export async function streamOutOfSight(
     await fusion.send(text);
     await waitFor(() => agent.prompts().length > before, "the prompt");
     if (index >= IN_TABS) continue;
-    await editor.command("Fusion: Open Chat in a Tab");
+    await editor.command("Fusion: Open in a Tab");
     tabs.push(await editor.view(`body[data-place=tab] [role=log] :text("${text}")`));
   }
   await editor.command("View: Join All Editor Groups");

@@ -41,7 +41,7 @@ describe("Several chats at once", () => {
   it("keeps each in its place with its own draft, across a reload", async () => {
     const sidebar = await editor.openChat();
     await say(sidebar, "First play:edit");
-    await editor.command("Fusion: Open Chat in a Tab");
+    await editor.command("Fusion: Open in a Tab");
     const first = await page("tab", "First play:edit");
     await tab("First play:edit · working").waitFor();
     await box(first).fill("For the first");
@@ -50,7 +50,7 @@ describe("Several chats at once", () => {
     await editor.command("Fusion: New Chat");
     await holds(sidebar, "");
     await say(sidebar, "Second");
-    await editor.command("Fusion: New Chat in a Tab");
+    await editor.command("Fusion: New Tab");
     const third = await editor.view("body[data-place=tab] .welcome");
     await box(third).fill("Not sent yet");
 
@@ -61,7 +61,7 @@ describe("Several chats at once", () => {
     await first.getByRole("button", { name: "Remove notes.txt" }).waitFor();
 
     // The side bar's own buttons stay with its chat.
-    await editor.page.locator(".part.sidebar").getByRole("button", { name: "Open Chat in a Tab" }).click();
+    await editor.page.locator(".part.sidebar").getByRole("button", { name: "Open in a Tab" }).click();
     await box(await page("tab", "Second")).fill("Typed last");
     await editor.page.locator(".tab", { hasText: "Second" }).click({ button: "middle" });
     await holds(sidebar, "Typed last");
