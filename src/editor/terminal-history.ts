@@ -10,6 +10,22 @@ const KEPT_BYTES = 256_000;
 const runs = new Map<vscode.TerminalShellExecution, TerminalRun>();
 const running = new Map<vscode.TerminalShellExecution, { run: TerminalRun; terminal: vscode.Terminal }>();
 
+/**
+ * The editor connects a reader in a microtask, and drops the output that it gets before then. A quick command's output
+ * comes in one batch with its start, so all of it would be lost. This has the reader connected at once.
+ */
+function readAtOnce(execution: vscode.TerminalShellExecution): AsyncIterable<string> {
+  const { queueMicrotask } = globalThis;
+  const postponed: (() => void)[] = [];
+  globalThis.queueMicrotask = (task) => postponed.push(task);
+  try {
+    return execution.read();
+  } finally {
+    globalThis.queueMicrotask = queueMicrotask;
+    for (const task of postponed) task();
+  }
+}
+
 async function record({ execution, terminal }: vscode.TerminalShellExecutionStartEvent): Promise<void> {
   const run: TerminalRun = {
     terminal: terminal.name,
@@ -24,7 +40,7 @@ async function record({ execution, terminal }: vscode.TerminalShellExecutionStar
   };
   touch();
   running.set(execution, { run, terminal });
-  for await (const chunk of execution.read()) {
+  for await (const chunk of readAtOnce(execution)) {
     run.output.add(chunk);
     touch();
   }

@@ -15,6 +15,7 @@ export function holdPlace(): void {
 export function followEnd(scroller: HTMLElement, content: Element): () => void {
   let lastTop = 0;
   const isAtEnd = (): boolean => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight <= SLACK_PX;
+  const fits = (): boolean => scroller.scrollHeight <= scroller.clientHeight;
   const keepUp = (): void => {
     if (following.peek()) scroller.scrollTop = scroller.scrollHeight;
     else if (scroller.clientHeight > 0 && isAtEnd()) following.value = true;
@@ -51,6 +52,8 @@ export function followEnd(scroller: HTMLElement, content: Element): () => void {
   const unsubscribe = following.subscribe((follows) => {
     scroller.style.overflowAnchor = follows ? "none" : "auto";
     if (follows) keepUp();
+    // What unfolds within a short transcript resizes nothing, and leaves nowhere to jump to.
+    else requestAnimationFrame(() => requestAnimationFrame(() => fits() && keepUp()));
   });
   return () => {
     resizes.disconnect();

@@ -39,11 +39,11 @@ function Row({ row, card }: { row: ConventionRow; card: Card }): VNode {
         ) : (
           source
         )}
-        {` · ${revealHidden(applies)}`}
       </div>
       <div class="faint">
-        {describeCost(row)} · {describeReach(row, card.overview)}
+        {revealHidden(applies)} · {describeReach(row, card.overview)}
       </div>
+      <div class="faint">{describeCost(row)}</div>
       {problem && <Banner level="warning" text={problem} />}
       <div class="actions">
         {actions.map(({ id, label }) => (
