@@ -4,8 +4,9 @@ import type { Host } from "../host/contract.ts";
 import { ChatFolder } from "../store/layout.ts";
 import { Presence, type WindowRequest, type WorkElsewhere } from "../store/presence.ts";
 import { isChat, isRun, isRunning, isWatched, type Placement } from "./context.ts";
+import { losesByClosing } from "./loses-by-closing.ts";
 import { type Place, Places, SIDEBAR } from "./places.ts";
-import { openWorkOf } from "./windows/open-work.ts";
+import { openWorkOf, type RunningWork, runningWork } from "./windows/open-work.ts";
 import { WatchedChat } from "./windows/watched-chat.ts";
 
 export interface ConversationListener {
@@ -17,14 +18,6 @@ export interface ConversationListener {
 export interface Bookmark {
   read(): string | undefined;
   write(id: string | undefined): void;
-}
-
-export interface RunningWork {
-  id: string;
-  title: string;
-  elsewhere: boolean;
-  /** False for what lives only in another window's memory. */
-  canShow: boolean;
 }
 
 /** Decides which conversations stay open: those that are shown, and those that would lose something by closing. */
@@ -69,12 +62,7 @@ export class Conversations implements Placement {
 
   /** All that is at work on this folder, in any window. */
   get running(): RunningWork[] {
-    const here = this.open.filter((conversation) => isRunning(conversation) && !isWatched(conversation));
-    const elsewhere = this.elsewhere.filter(({ running, partOf }) => running && !partOf);
-    return [
-      ...here.map(({ id, feed }) => ({ id, title: feed.state.title, elsewhere: false, canShow: true })),
-      ...elsewhere.map(({ id, title, stored }) => ({ id, title, elsewhere: true, canShow: stored })),
-    ];
+    return runningWork(this.open, this.elsewhere);
   }
 
   async conversation(): Promise<Conversation> {
@@ -293,18 +281,10 @@ export class Conversations implements Placement {
 
   #mustStayOpen(conversation: Conversation): boolean {
     if (this.places.of(conversation.id) || conversation === this.#lastChat) return true;
-    if (isChat(conversation) && conversation.feed.state.jobs.some(({ status }) => status === "running")) return true;
-    // A run is in no store, so its review and restore last only while it is open.
-    return isRun(conversation) || (isChat(conversation) && (livesInMemory(conversation) || this.#isHeld(conversation)));
+    return losesByClosing(conversation) || (isChat(conversation) && this.#isHeld(conversation));
   }
 
   #isHeld(chat: Chat): boolean {
     return [...this.#held].some((hold) => hold.chat === chat);
   }
-}
-
-/** A role that has worked and has no checkpoint, as with an invocation agent, has its context only in its process. */
-function livesInMemory({ feed: { state } }: Chat): boolean {
-  if (state.ephemeral) return state.turns.length > 0;
-  return state.handoffs.some(({ entries }) => entries.length > 0) && !state.sidekick.checkpoint;
 }

@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 import type { Editor } from "./context.ts";
-import type { Conversations, RunningWork } from "./conversations.ts";
+import type { Conversations } from "./conversations.ts";
 import { withoutMarkup } from "./text.ts";
+import type { RunningWork } from "./windows/open-work.ts";
 
 /** Names work that the view does not show, with buttons to show it and to stop it. */
 export function offerToStop(editor: Editor, conversations: Conversations, work: RunningWork): void {

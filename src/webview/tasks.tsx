@@ -60,17 +60,14 @@ function Row({ task }: { task: Task }): VNode {
   const { id, stage, cost, lines, canShow } = task;
   const title = task.title || "Untitled chat";
   const notes = [STAGE_WORDS[stage], task.unapplied && "not applied", task.elsewhere && "in another window"];
-  const facts = [...notes, cost].filter(Boolean);
   const changed = lines?.files ? lines : undefined;
-  const counted =
-    changed && `${plural(changed.files, "file")}, ${changed.added} lines added, ${changed.removed} removed`;
+  const facts = [...notes, cost, changed && plural(changed.files, "file")].filter((fact) => typeof fact === "string");
   return (
     <li class="task">
       <button
         type="button"
         class="task-show"
         title={title}
-        aria-label={[title, ...facts, counted].filter(Boolean).join(", ")}
         aria-current={id === shown.value?.id}
         aria-disabled={!canShow}
         onClick={() => canShow && post({ type: "show-task", id, inTab: false })}
@@ -78,8 +75,7 @@ function Row({ task }: { task: Task }): VNode {
         <Icon {...LOOKS[stage]} />
         <span class="cut-off">{title}</span>
         <span class="caption">
-          {facts.join(" · ")}
-          {changed && ` · ${plural(changed.files, "file")} `}
+          {facts.map((fact) => fact.replaceAll(" ", "\u00a0")).join("\u00a0· ")}{" "}
           {changed && <LineCounts {...changed} />}
         </span>
       </button>

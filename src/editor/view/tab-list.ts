@@ -30,7 +30,8 @@ export class TabList {
   /** The chat's tab, if no other could be taken for it. */
   tabOf(id: string): vscode.Tab | undefined {
     const [tab, other] = this.#tabsLike(id);
-    return other ? undefined : tab;
+    const alike = Object.values(this.#labels()).filter((label) => label === tab?.label);
+    return other || alike.length > 1 ? undefined : tab;
   }
 
   #tabsLike(id: string): vscode.Tab[] {

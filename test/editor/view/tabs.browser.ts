@@ -104,10 +104,11 @@ describe("Several chats at once", () => {
     await start("Slow play:late");
 
     await editor.command("Fusion: Show Tasks");
-    await button(tasks, /^Rewrite.*, to review, \$0\.25, 1 file, \d+ lines added/).waitFor();
+    await button(tasks, /^Rewrite.*to\sreview\s· \$0\.25\s· 1\sfile \+\d/).waitFor();
     await button(tasks, /^Open in a tab: <b>Endless/).click();
     await tab("<b>Endless</b> play:hang · working").waitFor();
-    await button(tasks, /^Slow play:late, working, cost unknown/).waitFor();
+    await page("tab", "play:hang");
+    await button(tasks, /^Slow play:late working\s· cost\sunknown/).waitFor();
     await editor.screenshot("tasks-dark");
     await editor.theme("light");
     await editor.resizeSidebar(220);
