@@ -33,7 +33,8 @@ const env = {
 };
 
 const totals = { passed: 0, failed: 0, skipped: 0 };
-const failures: string[] = [];
+/** What each failed run printed, by its name. */
+const failures = new Map<string, string>();
 
 /** Prints the output in one piece, since two of these run at a time. */
 async function run(name: string, args: string[]): Promise<void> {
@@ -52,9 +53,11 @@ async function run(name: string, args: string[]): Promise<void> {
   totals.passed += count("passing");
   totals.skipped += count("pending");
   totals.failed += count("failing") || (ok ? 0 : 1);
-  if (!ok) failures.push(name);
   const seconds = ((performance.now() - started) / 1000).toFixed(1);
-  console.log(`${ok ? "ok" : "FAILED"}: ${name} (${seconds} s)\n${output.replace(/^\n+/, "").trimEnd()}\n`);
+  const report = `${ok ? "ok" : "FAILED"}: ${name} (${seconds} s)\n${output.replace(/^\n+/, "").trimEnd()}\n`;
+  if (ok) return console.log(report);
+  console.log(`${name} failed. Its output follows at the end.\n`);
+  failures.set(name, report);
 }
 
 function runOnWindows(name: string, files: string[]): Promise<void> {
@@ -114,13 +117,14 @@ async function runSuites(): Promise<void> {
 }
 
 await Promise.all([run("build", ["scripts/build.ts", "--clean"]), run("package", ["scripts/package.ts"])]);
-const built = failures.length === 0;
+const built = failures.size === 0;
 if (paths.length === 0 && !flags.windows) {
   await run("lint", ["node_modules/@biomejs/biome/bin/biome", "check", "--error-on-warnings"]);
   await run("types", ["node_modules/typescript/bin/tsc"]);
 }
 if (built) await (flags.windows ? runAllOnWindows() : runSuites());
 
-if (failures.length > 0) console.log(`Failed: ${failures.join(", ")}\n`);
+for (const report of failures.values()) console.log(report);
+if (failures.size > 0) console.log(`Failed: ${[...failures.keys()].join(", ")}\n`);
 console.log(`${totals.passed} passed, ${totals.failed} failed${totals.skipped ? `, ${totals.skipped} skipped` : ""}`);
-process.exitCode = failures.length > 0 ? 1 : 0;
+process.exitCode = failures.size > 0 ? 1 : 0;

@@ -6,6 +6,16 @@ export type FileTable = Record<string, string | Uint8Array>;
 
 let root: string | undefined;
 
+/** The children of a killed process may write once more as they end, and `rmSync`'s own retries do not look again. */
+function remove(dir: string, tries = 20): void {
+  try {
+    rmSync(dir, { recursive: true, force: true, maxRetries: 2 });
+  } catch (error) {
+    if (tries === 1) throw error;
+    remove(dir, tries - 1);
+  }
+}
+
 /** A new folder, with links resolved, holding `files`. It goes when this process exits, unless FUSION_KEEP_TEMP is set. */
 export function tempDir(files: FileTable = {}): string {
   if (!root) {
@@ -13,7 +23,7 @@ export function tempDir(files: FileTable = {}): string {
     process.on("exit", () => {
       if (process.env.FUSION_KEEP_TEMP) console.error(`Kept ${made}`);
       // Wine cannot remove a folder while a file in it is open. Its whole drive goes after the run.
-      else if (!process.env.FUSION_WINE) rmSync(made, { recursive: true, force: true, maxRetries: 5 });
+      else if (!process.env.FUSION_WINE) remove(made);
     });
     root = made;
   }

@@ -41,6 +41,10 @@ export class EditorWindow {
   /** Resolves once Fusion is active. */
   async ready(): Promise<void> {
     await this.statusItem.waitFor();
+    // Now and then, VS Code in a browser fails to read a workspace's file, and stays without its folders.
+    if (!(await this.page.getByText("You have not yet added a folder to the workspace").isVisible())) return;
+    await this.page.reload();
+    await this.ready();
   }
 
   /** A webview or a terminal would swallow the key. */
