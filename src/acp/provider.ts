@@ -80,6 +80,12 @@ export class AcpProvider implements Agents {
     return traits;
   }
 
+  /** The ids of the rules that this agent loads by itself, whatever their switches say. */
+  async ownRules(agent: string): Promise<Set<string>> {
+    const { name, profile } = this.#resolve(agent);
+    return (name !== BUILTIN && (await this.#workbench.conventions?.rules.loadedBy(profile.rules))) || new Set();
+  }
+
   /** Equal for two names that start the same program in the same way, whatever their lifetimes. */
   identity(agent: string): string {
     return identityOf(this.#resolve(agent));

@@ -8,6 +8,7 @@ import type { Exchange, ModelChoice, RequestBuilder } from "./context/requests.t
 import { getAnswer } from "./models/answers.ts";
 import { ContextOverflow, Halted, passGate, RequestRefused } from "./models/call.ts";
 import type { Endpoint } from "./models/directory.ts";
+import { RuleKeeper } from "./rule-keeper.ts";
 import { onlyLooks } from "./tools/toolbox.ts";
 
 const MOST_AT_ONCE = 8;
@@ -22,6 +23,7 @@ interface Steer {
 export class AgentLoop {
   latest: Exchange | undefined;
   private readonly requests: RequestBuilder;
+  private readonly rules: RuleKeeper;
   private readonly choose: () => Promise<ModelChoice>;
   private readonly signal: AbortSignal;
   /** Absent once the turn takes no more. What is left in it is never delivered. */
@@ -33,6 +35,7 @@ export class AgentLoop {
 
   constructor(requests: RequestBuilder, choose: () => Promise<ModelChoice>, signal: AbortSignal) {
     this.requests = requests;
+    this.rules = new RuleKeeper(requests);
     this.choose = choose;
     this.signal = signal;
   }
@@ -50,6 +53,7 @@ export class AgentLoop {
       this.endpoint = (await this.choose()).endpoint;
       const unfit = unfitFor(this.endpoint, prompt);
       if (unfit) throw unfit;
+      await this.rules.notice(prompt);
       return await this.untilDone();
     } catch (error) {
       if (this.signal.aborted || error instanceof Halted) {
@@ -98,7 +102,8 @@ export class AgentLoop {
     const { peer } = requests.parts;
     for (let compacted = false; ; ) {
       await passGate(peer, signal);
-      this.deliverSteers();
+      await this.deliverSteers();
+      this.rules.deliver(choice);
       const request = requests.request(choice);
       try {
         return { request, answer: await getAnswer({ ...request, onEvent: (event) => this.show(event) }, peer, signal) };
@@ -117,12 +122,14 @@ export class AgentLoop {
     this.retractable = false;
   }
 
-  private deliverSteers(): void {
-    for (const { id, content } of this.steers?.splice(0) ?? []) {
+  private async deliverSteers(): Promise<void> {
+    const steers = this.steers?.splice(0) ?? [];
+    for (const { id, content } of steers) {
       this.requests.addPrompt(content);
       this.keepPrompt();
       this.requests.parts.peer.steered(id);
     }
+    for (const { content } of steers) await this.rules.notice(content);
   }
 
   private show(event: AssistantMessageEvent): void {
@@ -155,7 +162,9 @@ export class AgentLoop {
     for (const batch of inBatches(calls)) {
       const done = new AbortController();
       void this.refreshes.run(() => requests.keepAlive(exchange, done.signal, signal));
-      const running = batch.map((call) => requests.parts.toolbox.call(call, room, signal));
+      const running = batch.map((call) =>
+        this.rules.guard(call, exchange.request.context, () => requests.parts.toolbox.call(call, room, signal)),
+      );
       for (const result of running) requests.add(await result);
       done.abort();
     }

@@ -1,6 +1,6 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import type { AgentUpdate } from "../fusion/ports/agent.ts";
-import type { Actions, ModelAccess } from "./protocol.ts";
+import type { Actions, BuiltinExtensions, ModelAccess } from "./protocol.ts";
 
 /** The client, as one session sees it. The methods that take a signal reject when it aborts. */
 export interface Peer {
@@ -15,5 +15,9 @@ export interface Peer {
   mayCallModel(signal: AbortSignal): Promise<boolean>;
   /** Resolves once the client has taken in all that it was shown so far. */
   caughtUp(signal: AbortSignal): Promise<void>;
+  rules<Method extends "_fusion/rules" | "_fusion/rules_for">(
+    method: Method,
+    params: BuiltinExtensions[Method]["params"],
+  ): Promise<BuiltinExtensions[Method]["result"]>;
   freshAccess(): Promise<ModelAccess>;
 }

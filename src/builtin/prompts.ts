@@ -1,42 +1,7 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
-import { SecretFiles } from "../system/files/secret-files.ts";
-import { decodeText } from "../system/files/text-file.ts";
-
-const PROJECT_FILES = ["AGENTS.md", "agents.md", "AGENTS.MD", "Agents.md", "CLAUDE.md"];
-const PROJECT_LIMIT = 100_000;
+import { readFileSync } from "node:fs";
 
 export function readPrompt(name: "system" | "summarise" | "no-answer" | "call-as-text"): string {
   return readFileSync(new URL(`../../resources/prompts/builtin/${name}.md`, import.meta.url), "utf8").trim();
-}
-
-/** The folder and its parents up to the root of its repository, outermost first. */
-export function foldersFromRepository(folder: string): string[] {
-  const folders = [folder];
-  for (let dir = folder; !existsSync(join(dir, ".git")); dir = dirname(dir)) {
-    if (dirname(dir) === dir) return [folder];
-    folders.unshift(dirname(dir));
-  }
-  return folders;
-}
-
-/** A link is followed only to an ordinary file of the project: a cloned repository must not send the user's secrets to a model. */
-function instructionsIn(folder: string, project: string): string[] {
-  const path = PROJECT_FILES.map((name) => join(folder, name)).find(
-    (file) => existsSync(file) && statSync(file).isFile() && realpathSync(file).startsWith(join(project, sep)),
-  );
-  if (!path || new SecretFiles([project]).holds(path)) return [];
-  const text = decodeText(readFileSync(path)).text.replaceAll("\r\n", "\n").trim();
-  const rest = text.length > PROJECT_LIMIT ? "\n[Cut here. Read the file for the rest.]" : "";
-  return [`# Project instructions (${path})\n\n${text.slice(0, PROJECT_LIMIT)}${rest}`];
-}
-
-export function readProjectInstructions(roots: string[]): string {
-  const sections = roots.flatMap((root) => {
-    const folders = foldersFromRepository(root);
-    return folders.flatMap((folder) => instructionsIn(folder, realpathSync(folders[0] ?? root)));
-  });
-  return [...new Set(sections)].join("\n\n");
 }
 
 /** The host names the shell on Windows, where the tool called bash may run another. */

@@ -7,6 +7,7 @@ import type { PermissionRequest } from "../fusion/model/tool-call.ts";
 import type { Rates } from "../fusion/model/usage.ts";
 import type { AgentSettings, AgentUpdate } from "../fusion/ports/agent.ts";
 import type { JobRequest } from "../fusion/ports/jobs.ts";
+import type { RuleText } from "../fusion/text/rules.ts";
 import type { Edit } from "../system/files/edits.ts";
 import type { Excerpt, LineRange } from "../system/files/excerpt.ts";
 import type { Examination, ExamRequest } from "./examination.ts";
@@ -110,6 +111,13 @@ export interface BuiltinExtensions extends Actions {
   "_fusion/caught_up": { params: object; result: object };
   /** Agent asks client for fresh access, when a sign-in is about to expire in the middle of a turn. */
   "_fusion/access": { params: object; result: ModelAccess };
+  /** Agent asks client for the rules of its system prompt. There is no `text` if `switches` equals `unlessSwitches`. */
+  "_fusion/rules": { params: { unlessSwitches?: string }; result: { switches: string; text?: string } };
+  /** Agent asks client for the rules of the files that a message, a command or a call names, and of those that it changes. */
+  "_fusion/rules_for": {
+    params: { message: string[] } | { command: string } | { named: string[]; changed: string[] };
+    result: { named: RuleText[]; changed: RuleText[] };
+  };
   /** Agent notifies client of all but its text, in the core's own words. */
   "_fusion/update": { params: { update: AgentUpdate } };
   /** Agent notifies client that the model has begun to answer, so the prompt stays in the context. */

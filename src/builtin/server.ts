@@ -47,6 +47,7 @@ function peerOf(client: AgentContext, sessionId: string): Peer {
     steered: (id) => notify("_fusion/steered", { id }),
     accepted: () => notify("_fusion/accepted", {}),
     act: (method, params) => client.request(method, { sessionId, ...params }),
+    rules: (method, params) => client.request(method, { sessionId, ...params }),
     async mayCallModel(signal) {
       signal.throwIfAborted();
       const asked = client.request<{ proceed: boolean }>("_fusion/may_call_model", { sessionId });

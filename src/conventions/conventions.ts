@@ -2,6 +2,7 @@ import type { ConventionRow } from "../fusion/model/conventions.ts";
 import { Commands } from "./commands/commands.ts";
 import type { Warn } from "./finder.ts";
 import { Library, type LibraryOptions } from "./library.ts";
+import { Rules } from "./rules/rules.ts";
 import { Skills } from "./skills/skills.ts";
 
 /** The module of one kind of convention. */
@@ -14,6 +15,7 @@ interface Kind {
 export class Conventions {
   readonly skills: Skills;
   readonly commands: Commands;
+  readonly rules: Rules;
   readonly #library: Library;
   readonly #kinds: Kind[] = [];
 
@@ -21,7 +23,8 @@ export class Conventions {
     this.#library = new Library(options);
     this.skills = new Skills(this.#library);
     this.commands = new Commands(this.#library);
-    this.#kinds.push(this.skills, this.commands);
+    this.rules = new Rules(this.#library);
+    this.#kinds.push(this.rules, this.skills, this.commands);
   }
 
   async list(warn: Warn): Promise<ConventionRow[]> {
@@ -30,6 +33,11 @@ export class Conventions {
 
   isOff(id: string): boolean {
     return this.#library.switches.isOff(id);
+  }
+
+  /** Changes whenever a switch does. */
+  switchState(): string {
+    return this.#library.switches.state();
   }
 
   setOff(id: string, off: boolean): void {

@@ -11,6 +11,8 @@ import { isUsers, type Place } from "./places.ts";
 const MEGABYTE = 2 ** 20;
 /** Files and folders in one place. */
 const MOST_ENTRIES = 2000;
+/** The bytes that about 10,000 names take. */
+const HUGE_FOLDER = 300_000;
 
 /** Tells the user of a file that is left out. */
 export type Warn = (text: string) => void;
@@ -45,7 +47,7 @@ export class Finder {
   /** The workspace's folders and their parents within a repository, outermost first. */
   readonly folders: string[];
   readonly home: string;
-  readonly #cwd: string;
+  readonly cwd: string;
   readonly #tops: string[];
   readonly #warn: Warn;
   readonly #secrets: SecretFiles;
@@ -55,7 +57,7 @@ export class Finder {
     const chains = roots.map((root) => foldersFromRepository(root));
     this.folders = [...new Set(chains.flat())];
     this.home = home;
-    this.#cwd = roots[0];
+    this.cwd = roots[0];
     this.#tops = chains.flatMap((chain) => chain.slice(0, 1)).map((top) => realPath(top));
     this.#warn = warn;
     this.#secrets = new SecretFiles(roots);
@@ -63,7 +65,7 @@ export class Finder {
 
   /** A place's files, in the order of their names. A project's place is looked for in each of `folders`. */
   find(place: Place, folders: readonly string[] = this.folders): Found[] {
-    const steps = place.pattern.toLowerCase().replace(/^~\//, "").split("/");
+    const steps = place.pattern.replace(/^~\//, "").split("/");
     return (isUsers(place) ? [this.home] : folders).flatMap((base) => {
       const found: Found[] = [];
       const entered = new Set<string>();
@@ -75,15 +77,15 @@ export class Finder {
           found.push({ place, path, base, name: name.join("/"), source: this.sourceOf(path, place) });
           return;
         }
-        const listing = this.#list(path);
         if (!step.startsWith("*")) {
-          for (const entry of listing.get(step) ?? []) visit(join(path, entry), rest, name);
+          for (const entry of this.#spellings(path, step)) visit(join(path, entry), rest, name);
           return;
         }
+        const listing = this.#list(path);
         if (listing.size === 0 || this.#leadsOut(path, place)) return;
         const entries = [...listing.values()].flat().filter((entry) => !/^\.|^node_modules$/.test(entry));
         if (step !== "**") {
-          for (const entry of entries.filter((each) => each.toLowerCase().endsWith(step.slice(1))))
+          for (const entry of entries.filter((each) => each.toLowerCase().endsWith(step.slice(1).toLowerCase())))
             visit(join(path, entry), rest, [...name, entry.slice(0, entry.length - step.length + 1)]);
         } else if (entered.size < entered.add(realPath(path)).size) {
           visit(path, rest, name);
@@ -132,7 +134,7 @@ export class Finder {
 
   sourceOf(path: string, place: Place): string {
     const inHome = isUsers(place) ? within(this.home, path) : undefined;
-    return inHome === undefined ? relative(this.#cwd, path).replaceAll(sep, "/") : `~/${inHome}`;
+    return inHome === undefined ? relative(this.cwd, path).replaceAll(sep, "/") : `~/${inHome}`;
   }
 
   /** A cloned repository must not be able to send the user's other files to a model. */
@@ -142,6 +144,13 @@ export class Finder {
     if (this.#tops.some((top) => within(top, real) !== undefined)) return false;
     this.broken({ source: this.sourceOf(path, place) }, "it leads out of the workspace");
     return true;
+  }
+
+  /** How a name is spelled in a folder. In a huge one only the usual ways are tried, since listing it takes long. */
+  #spellings(dir: string, name: string): string[] {
+    if (this.#listings.has(dir) || (statOf(dir)?.size ?? 0) < HUGE_FOLDER)
+      return this.#list(dir).get(name.toLowerCase()) ?? [];
+    return [name, name.toLowerCase(), name.toUpperCase()].filter((each) => statOf(join(dir, each))).slice(0, 1);
   }
 
   /** A folder's names, by their lower case. */

@@ -1,5 +1,14 @@
 import { parseDocument } from "yaml";
 
+const QUOTED = /"[^"\\\n]*"|'[^'\n]*'/.source;
+const SIMPLE_ENTRY = new RegExp(
+  `^[\\w-]+:(?: *| +(?:${QUOTED}|[\\w*.][^#\\n]*)|(?:\\n *- (?:${QUOTED}|[\\w*.][^#:\\n]*))+)$`,
+);
+
+function unquoted(text: string): string {
+  return text.trim().replace(/^"([^"]*)"$|^'([^']*)'$/, "$1$2");
+}
+
 /** The YAML at the top of a Markdown file. Keys match in any letter case. */
 export class Header {
   readonly #fields: Map<string, unknown>;
@@ -31,7 +40,7 @@ export class Header {
       .flatMap((item) =>
         typeof item === "string" ? item.replace(/^\[([^\]]*)\]$/, "$1").split(/,(?![^{]*\})|\n/) : [],
       )
-      .map((item) => item.trim().replace(/^(["'])(.*)\1$/, "$2"))
+      .map(unquoted)
       .filter((item) => item !== "" && item !== "null");
   }
 }
@@ -56,8 +65,15 @@ function asWritten(entry: string): [string, unknown][] {
     throw new Error(`its header is not valid YAML at ${JSON.stringify(entry.trim().split("\n")[0]?.slice(0, 60))}`);
   }
   const lines = value.split("\n").map((line) => line.trim());
-  const items = lines.filter((line) => line.startsWith("- ")).map((line) => line.slice(2));
-  return [[key, value.startsWith("- ") ? items : lines.join(" ")]];
+  const items = lines.filter((line) => line.startsWith("- ")).map((line) => unquoted(line.slice(2)));
+  return [[key, value.startsWith("- ") ? items : unquoted(lines.join(" "))]];
+}
+
+/** Most headers hold only words and lists of them. Warming up the parser for those would delay a first message. */
+function headerOf(yaml: string): Header {
+  const entries = yaml.trim().split(/\n+(?=[^\s#-])/);
+  if (entries.every((entry) => SIMPLE_ENTRY.test(entry))) return new Header(entries.flatMap(asWritten));
+  return new Header(fieldsIn(yaml) ?? entries.flatMap((entry) => fieldsIn(entry) ?? asWritten(entry)));
 }
 
 /** Takes text with LF line ends. Throws, with the reason, if there is a header that makes no sense. */
@@ -68,6 +84,5 @@ export function splitHeader(text: string): { header: Header; body: string } {
   const end = /^(---|\.\.\.)[ \t]*$/m.exec(rest);
   if (!end) throw new Error("its header has no closing ---");
   const yaml = rest.slice(0, end.index);
-  const fields = fieldsIn(yaml) ?? yaml.split(/\n(?=[^\s#-])/).flatMap((entry) => fieldsIn(entry) ?? asWritten(entry));
-  return { header: new Header(fields), body: rest.slice(end.index + end[0].length).trim() };
+  return { header: headerOf(yaml), body: rest.slice(end.index + end[0].length).trim() };
 }

@@ -5,6 +5,8 @@ import { Switches } from "./switches.ts";
 export interface LibraryOptions {
   roots: [string, ...string[]];
   stateDir: string;
+  /** The installed package. */
+  home?: string;
   env?: NodeJS.ProcessEnv;
 }
 
@@ -13,13 +15,16 @@ export class Library {
   readonly roots: [string, ...string[]];
   readonly stateDir: string;
   readonly env: NodeJS.ProcessEnv;
+  /** The user's home folder. */
   readonly home: string;
+  readonly installed: string;
   readonly switches: Switches;
 
-  constructor({ roots, stateDir, env = process.env }: LibraryOptions) {
+  constructor({ roots, stateDir, home = "", env = process.env }: LibraryOptions) {
     this.roots = roots;
     this.stateDir = stateDir;
     this.env = env;
+    this.installed = home;
     this.home = (process.platform === "win32" && env.USERPROFILE) || env.HOME || homedir();
     this.switches = new Switches(stateDir);
   }

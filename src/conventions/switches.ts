@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { causeOf, writePrivateFile } from "../store/disk.ts";
+import { causeOf, namesIn, writePrivateFile } from "../store/disk.ts";
 import { digest } from "../system/digest.ts";
 
 /** What the user has switched off in one workspace. Each has a file, so that two windows never write over each other. */
@@ -22,6 +22,12 @@ export class Switches {
     } catch (error) {
       throw new Error(`The switch cannot be saved in ${this.#dir}: ${causeOf(error)}.`, { cause: error });
     }
+  }
+
+  /** Empty while everything is on. */
+  state(): string {
+    const names = namesIn(this.#dir).filter((name) => name.endsWith(".json"));
+    return names.length > 0 ? digest(names.sort().join()) : "";
   }
 
   #file(id: string): string {

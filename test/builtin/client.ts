@@ -5,7 +5,9 @@ import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { client, ndJsonStream } from "@agentclientprotocol/sdk/unstable";
 import { serveActions } from "../../src/acp/builtin/actions.ts";
+import { serveRules } from "../../src/acp/builtin/rules.ts";
 import { AgentMachine } from "../../src/acp/machine.ts";
+import { Conventions } from "../../src/conventions/conventions.ts";
 import { unlessAborted } from "../../src/fusion/util/promises.ts";
 import { scriptedConfig, startModelServer, steps } from "../support/model/server.ts";
 import { cleanEnv, projectRoot } from "../support/process.ts";
@@ -75,6 +77,8 @@ export class Agent {
       workbench,
       spec: { client: { update: (update) => this.#record(update), jobs: { adopt: () => 1, takeNews: () => [] } } },
     });
+    const conventions = new Conventions({ roots: [cwd, ...roots], stateDir: tempDir(), env: workbench.env });
+    serveRules(app, { workbench: { ...workbench, otherRoots: roots, conventions }, warn() {} });
     this.connection = app.connect(
       ndJsonStream(Writable.toWeb(this.process.stdin), Readable.toWeb(this.process.stdout)),
     );

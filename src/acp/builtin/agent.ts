@@ -7,6 +7,7 @@ import { AcpAgent, type Launch } from "../acp-agent.ts";
 import { sessionRequest } from "../session-request.ts";
 import { translate } from "../updates.ts";
 import { paramsOf, serveActions } from "./actions.ts";
+import { serveRules } from "./rules.ts";
 
 /** Fusion's own agent. It tells of its work in the core's own words, so little is left to translate. */
 export class BuiltinAgent extends AcpAgent {
@@ -75,6 +76,7 @@ export class BuiltinAgent extends AcpAgent {
       .onRequest("_fusion/caught_up", paramsOf("_fusion/caught_up"), () => ({}))
       .onRequest("_fusion/access", paramsOf("_fusion/access"), () => workbench.modelAccess());
     serveActions(app, this.machine, this.setup);
+    serveRules(app, this.setup);
     return { program: agent.program, app, capabilities: {} };
   }
 

@@ -62,8 +62,11 @@ export class OutsideAgent extends AcpAgent {
   async start(settings: AgentSettings): Promise<boolean> {
     checkConsent(this.setup);
     return this.#explained(async () => {
+      // The rules are read while the process starts.
+      const gathered = this.#instructions.gather();
+      gathered.catch(() => undefined);
       const resumed = await this.openSession(
-        () => this.#resume(),
+        () => gathered.then(() => this.#resume()),
         () => this.#create(),
       );
       await this.#options.start(this.sessionId, settings);

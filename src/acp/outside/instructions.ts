@@ -4,15 +4,24 @@ import type { AgentSetup } from "../workbench.ts";
 /** A context that falls below this share of its last size has been compacted. */
 const SHRUNK = 0.7;
 
-/** Gets the role's policy to an agent whose profile does not: in its system prompt if it can, else with a prompt. */
+/** Gets an agent the role's policy and the rules that it lacks: in its system prompt if it can, else with a prompt. */
 export class Instructions {
-  readonly #text: string;
+  readonly #setup: AgentSetup;
+  #text = "";
   #inPrompt = false;
   #due = false;
   #contextUsed = 0;
 
-  constructor({ agent, spec }: AgentSetup) {
-    this.#text = agent.profile.wired?.includes("instructions") ? "" : spec.instructions;
+  constructor(setup: AgentSetup) {
+    this.#setup = setup;
+  }
+
+  /** Await it before a session is opened. */
+  async gather(): Promise<void> {
+    const { agent, spec, workbench, warn } = this.#setup;
+    const policy = agent.profile.wired?.includes("instructions") ? "" : spec.instructions;
+    const rules = await workbench.conventions?.rules.besides(agent.profile.rules, warn);
+    this.#text = [policy, rules && (workbench.secrets?.mask(rules) ?? rules)].filter(Boolean).join("\n\n");
   }
 
   /** Their part of a request that opens a session. */

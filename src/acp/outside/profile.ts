@@ -1,4 +1,5 @@
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
+import type { OwnRules } from "../../conventions/rules/own-rules.ts";
 import type { Lifetime } from "../../fusion/model/roles.ts";
 
 export const SERVER_NAME = "fusion";
@@ -68,6 +69,8 @@ export interface Profile {
   usage: UsageSemantics;
   /** Left out for an agent that can use any provider, which gets every key. */
   keys?: UsableKeys;
+  /** The rule files that it loads by itself. Fusion sends it the others. */
+  rules: OwnRules;
   wire?(needs: Needs): Wiring;
   /** What `wire` delivers, so that the session need not. */
   wired?: ("tools" | "instructions")[];

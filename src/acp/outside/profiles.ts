@@ -29,6 +29,7 @@ export const GENERIC: Omit<Profile, "label" | "command"> = {
   planModes: ["plan", "planning", "architect", `${STANDARD_MODES}#plan`],
   readOnlyModes: ["readonly", "read-only", "read_only"],
   usage: { covers: "turn", followsTotal: true },
+  rules: { reads: ["AGENTS.md"], uncertain: true },
   ownTool: named(`(?:mcp\\W*_*)?(?:${SERVER_NAME}[\\W_]+)?${TOOL}`),
 };
 
@@ -38,9 +39,17 @@ const PAST_DEFAULT_DEADLINE = 930;
 
 const CLAUDE_CHANGES = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit", "EnterWorktree"];
 
+const CLAUDE_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
+
 const claude: Profile = {
   ...GENERIC,
   label: "Claude Code",
+  rules: {
+    reads: [...CLAUDE_FILES, ".claude/rules/**/*.md", "~/.claude/CLAUDE.md", "~/.claude/rules/**/*.md"],
+    fallback: { reads: "AGENTS.md", unless: CLAUDE_FILES },
+    nested: true,
+    followsImports: true,
+  },
   command: "claude-agent-acp",
   keys: {
     names: /^(ANTHROPIC|CLAUDE)_/i,
@@ -82,6 +91,7 @@ const claude: Profile = {
 const codex: Profile = {
   ...GENERIC,
   label: "Codex",
+  rules: { reads: ["AGENTS.override.md", "AGENTS.md", "~/.codex/AGENTS.override.md", "~/.codex/AGENTS.md"] },
   command: "codex-acp",
   keys: {
     names: /^(OPENAI|CODEX)_/i,
@@ -136,6 +146,7 @@ const geminiRule = (toolName: string, decision: "allow" | "ask_user" | "deny", p
 const gemini: Profile = {
   ...GENERIC,
   label: "Gemini CLI",
+  rules: { reads: [], alsoReads: ["GEMINI.md", "~/.gemini/GEMINI.md"], followsImports: true },
   command: "gemini",
   keys: {
     names: /^(GEMINI|GOOGLE)_/i,
@@ -178,6 +189,11 @@ const gemini: Profile = {
 const opencode: Profile = {
   ...GENERIC,
   label: "OpenCode",
+  rules: {
+    reads: ["AGENTS.md", "~/.claude/CLAUDE.md"],
+    fallback: { reads: "CLAUDE.md", unless: ["AGENTS.md"] },
+    nested: true,
+  },
   command: "opencode",
   args: ["acp"],
   support: "tested",
@@ -212,6 +228,18 @@ const opencode: Profile = {
 const copilot: Profile = {
   ...GENERIC,
   label: "GitHub Copilot CLI",
+  rules: {
+    reads: [
+      "AGENTS.md",
+      "CLAUDE.md",
+      ".claude/rules/**/*.md",
+      ".github/copilot-instructions.md",
+      ".github/instructions/**/*.instructions.md",
+      "~/.copilot/copilot-instructions.md",
+      "~/.copilot/instructions/**/*.instructions.md",
+    ],
+    followsImports: true,
+  },
   command: "copilot",
   keys: { names: /^(COPILOT|GH|GITHUB)_/i },
   args: ["--acp"],
@@ -254,6 +282,7 @@ const QWEN_CHANGES = ["run_shell_command", "monitor", "write_file", "edit", "not
 const qwen: Profile = {
   ...GENERIC,
   label: "Qwen Code",
+  rules: { reads: ["AGENTS.md"], alsoReads: ["QWEN.md", "~/.qwen/QWEN.md"], followsImports: true },
   command: "qwen",
   args: ["--acp"],
   support: "tested",

@@ -15,7 +15,9 @@ export type ContextRecord =
   /** The last message, a prompt that no model answered, is taken back. */
   | { type: "retracted" }
   /** The project's instructions, as the system prompt holds them from here on. */
-  | { type: "project"; text: string }
+  | { type: "project"; text: string; switches?: string }
+  /** Rules for the files at hand join the last message, before any model has been sent it. */
+  | { type: "rules"; text: string }
   /** The summary in `text` replaces all but the last `kept` messages. */
   | { type: "compacted"; text: string; kept: number }
   /** Short notes replace these passages of finished work, which are listed in order. */
@@ -59,6 +61,8 @@ export class History {
   /** Every message that the agent was sent, those from before a compaction too. */
   readonly prompts: UserMessage[] = [];
   project: string | undefined;
+  /** The state of the user's switches that `project` was read with. */
+  switches = "";
   /** When the provider last cached this context, and for which `provider/model`. */
   cached: { at: number; model: string } | undefined;
   private openCalls: ToolCall[] = [];
@@ -74,6 +78,10 @@ export class History {
         break;
       case "project":
         this.project = record.text;
+        this.switches = record.switches ?? "";
+        break;
+      case "rules":
+        this.addToLast(record.text);
         break;
       case "compacted": {
         this.interruptOpenCalls();
@@ -99,6 +107,14 @@ export class History {
   interruptOpenCalls(): void {
     const calls = this.openCalls.splice(0);
     this.messages.push(...calls.map((call) => resultOf(call, [{ type: "text", text: "interrupted" }], true)));
+  }
+
+  private addToLast(text: string): void {
+    const last = this.messages.at(-1);
+    if (last?.role !== "user" && last?.role !== "toolResult") return;
+    const blocks = typeof last.content === "string" ? [{ type: "text" as const, text: last.content }] : last.content;
+    // In place, since `prompts` holds the same object.
+    last.content = [...blocks, { type: "text", text }];
   }
 
   private replace({ from, to, text }: Replacement): void {

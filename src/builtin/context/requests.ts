@@ -13,7 +13,7 @@ import type { ModelRequest } from "../models/attempt.ts";
 import type { Endpoint } from "../models/directory.ts";
 import { cacheLifetimeMs, isReplayable, keepCacheAlive } from "../models/keep-alive.ts";
 import type { Peer } from "../peer.ts";
-import { describeRole, readProjectInstructions } from "../prompts.ts";
+import { describeRole } from "../prompts.ts";
 import { isPairTool } from "../tools/tool.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { compact, contextLimit } from "./compaction.ts";
@@ -95,7 +95,7 @@ export class RequestBuilder {
    */
   async tidy(choice: ModelChoice, signal: AbortSignal): Promise<void> {
     const warm = this.isWarm(choice);
-    if (!warm) this.refreshProject();
+    if (!warm || this.parts.store.history.messages.at(-1)?.role === "user") await this.refreshProject(warm);
     dropStaleSteps(this.parts.store, warm, choice.endpoint.model.cost);
     const limit = contextLimit(choice.endpoint.model.contextWindow);
     // Right after a compaction nothing is cached either, and there is nothing more to gain.
@@ -109,7 +109,7 @@ export class RequestBuilder {
     const warm = reason !== "overflow" && this.isWarm(choice);
     const job = { store, role, request: this.request(choice), warm, midTurn: reason !== "asked" };
     if (!(await compact(job, peer, signal))) return false;
-    this.refreshProject();
+    await this.refreshProject(false);
     this.reportSize(choice);
     return true;
   }
@@ -160,9 +160,11 @@ export class RequestBuilder {
     return cached?.model === choice.endpoint.name && Date.now() - cached.at < cacheLifetimeMs(this.request(choice));
   }
 
-  private refreshProject(): void {
-    const { store, roots } = this.parts;
-    const text = readProjectInstructions(roots);
-    if (text !== (store.history.project ?? "")) store.append({ type: "project", text });
+  /** A warm cache is given up only when the user has switched something on or off. */
+  private async refreshProject(warm: boolean): Promise<void> {
+    const { store, peer } = this.parts;
+    const { project = "", switches: before } = store.history;
+    const { text = project, switches } = await peer.rules("_fusion/rules", warm ? { unlessSwitches: before } : {});
+    if (text !== project || switches !== before) store.append({ type: "project", text, ...(switches && { switches }) });
   }
 }

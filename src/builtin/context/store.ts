@@ -14,7 +14,8 @@ const content = z.array(z.looseObject({ type: z.string() }));
 const recordSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("message"), message: z.looseObject({ role: z.string(), content }) }),
   z.object({ type: z.literal("retracted") }),
-  z.object({ type: z.literal("project"), text: z.string() }),
+  z.object({ type: z.literal("project"), text: z.string(), switches: z.string().optional() }),
+  z.object({ type: z.literal("rules"), text: z.string() }),
   z.object({ type: z.literal("compacted"), text: z.string(), kept: z.int().nonnegative() }),
   z.object({
     type: z.literal("dropped"),

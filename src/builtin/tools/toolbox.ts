@@ -93,7 +93,8 @@ export class Toolbox {
     return resultOf(call, contentOf(told, room, this.workplace.outputs), outcome.failed ?? false);
   }
 
-  private plan(call: ToolCall, tool: AgentTool | undefined): Action {
+  /** What the call would do. It changes nothing. */
+  plan(call: ToolCall, tool = this.toolFor(call)): Action {
     try {
       if (!tool) {
         const names = this.declarations.map(({ name }) => name);
@@ -108,10 +109,14 @@ export class Toolbox {
     }
   }
 
+  private toolFor(call: ToolCall): AgentTool | undefined {
+    return this.tools.find(({ declaration }) => declaration.name === call.name);
+  }
+
   private async perform(asked: ToolCall, room: number, signal: AbortSignal): Promise<Outcome> {
     if (signal.aborted) return { text: "interrupted", failed: true };
     const { peer } = this;
-    const tool = this.tools.find(({ declaration }) => declaration.name === asked.name);
+    const tool = this.toolFor(asked);
     const { free, run, locations = [], ...described } = this.plan(asked, tool);
     // Some providers number their calls from zero in every answer.
     const call = { ...described, locations, id: randomUUID() };

@@ -1,0 +1,37 @@
+import type { ClientApp } from "@agentclientprotocol/sdk/unstable";
+import type { BuiltinExtensions } from "../../builtin/protocol.ts";
+import { touchedByCommand, touchedByMessage } from "../../conventions/rules/touched.ts";
+import { NO_SECRETS } from "../../fusion/ports/secrets.ts";
+import type { RuleText } from "../../fusion/text/rules.ts";
+import type { AgentSetup } from "../workbench.ts";
+import { paramsOf } from "./actions.ts";
+
+/** Reads the user's rules for the built-in agent, which decides itself which of them its context lacks. */
+export function serveRules(app: ClientApp, { workbench, warn }: Pick<AgentSetup, "workbench" | "warn">): void {
+  const { conventions, cwd, otherRoots, secrets = NO_SECRETS } = workbench;
+  const covering = (files: string[], names: string[] = []): RuleText[] =>
+    conventions?.rules.covering(files, names, warn) ?? [];
+  const masked = (rules: RuleText[]): RuleText[] => rules.map((rule) => ({ ...rule, text: secrets.mask(rule.text) }));
+
+  app.onRequest("_fusion/rules", paramsOf("_fusion/rules"), ({ params }) => {
+    const switches = conventions?.switchState() ?? "";
+    if (switches === params.unlessSwitches) return { switches };
+    const text = conventions?.rules.standing(warn) ?? "";
+    return { switches, text: text && secrets.mask(text) };
+  });
+
+  app.onRequest(
+    "_fusion/rules_for",
+    paramsOf("_fusion/rules_for"),
+    async ({ params }): Promise<BuiltinExtensions["_fusion/rules_for"]["result"]> => {
+      if ("message" in params) {
+        const { files, names } = touchedByMessage(params.message, [cwd, ...otherRoots]);
+        return { named: masked(covering(files, names)), changed: [] };
+      }
+      const files = "command" in params ? await touchedByCommand(params.command, cwd) : params;
+      const [named, changed] = [covering(files.named), covering(files.changed)];
+      if (named.length + changed.length > 0) await secrets.ready();
+      return { named: masked(named), changed: masked(changed) };
+    },
+  );
+}

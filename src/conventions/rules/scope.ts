@@ -1,0 +1,70 @@
+import ignore from "ignore";
+import { braceExpand } from "minimatch";
+import { within } from "../../system/files/paths.ts";
+import type { Finder, Found } from "../finder.ts";
+import type { Header } from "../header.ts";
+import { isUsers, type Product } from "../places.ts";
+
+/** When a rule applies, among the files below the folder that it belongs to. */
+export type Scope =
+  | { type: "always" }
+  | { type: "globs"; globs: string[] }
+  /** The model reads it when the description fits its work. */
+  | { type: "described"; description: string }
+  | { type: "mentioned" };
+
+/** These products' rules wait for a reason to apply. The others' apply always, unless they name files. */
+const ON_DEMAND: Product[] = ["copilot", "cursor"];
+const EVERY_FILE = /^\*\*(\/\*{1,2})?$|^\*$/;
+const MOST_ALTERNATIVES = 200;
+
+export function scopeOf(product: Product, header: Header): Scope {
+  // Rules are copied from one product's folder to another's, header and all.
+  const globs = ["paths", "globs", "applyTo"].flatMap((key) => header.list(key));
+  const coversAll = globs.some((glob) => EVERY_FILE.test(glob)) && !globs.some((glob) => glob.startsWith("!"));
+  if (header.flag("alwaysApply") || coversAll) return { type: "always" };
+  if (globs.length > 0) return { type: "globs", globs };
+  if (!ON_DEMAND.includes(product)) return { type: "always" };
+  const description = header.text("description");
+  return description ? { type: "described", description } : { type: "mentioned" };
+}
+
+/** As in `.gitignore`, with braces: `*.ts` fits at any depth, a folder covers all in it, and `!` takes files out. */
+export function fitsGlobs(globs: string[], path: string): boolean {
+  const fits = (some: string[]): boolean => {
+    const patterns = some
+      .map((glob) => glob.replace(/\\(?=[\w*])/g, "/").replace(/^\.\//, "/"))
+      .flatMap((glob) => braceExpand(glob, { braceExpandMax: MOST_ALTERNATIVES }))
+      // `app/[id]` is more often a folder's name than a choice of letters.
+      .flatMap((glob) => [glob, glob.replace(/(?<!\\)[[\]]/g, "\\$&")]);
+    return ignore({ allowRelativePaths: true }).add(patterns).ignores(path);
+  };
+  const excepted = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
+  const wanted = globs.filter((glob) => !glob.startsWith("!"));
+  return (wanted.length === 0 || fits(wanted)) && !fits(excepted);
+}
+
+type Scoped = Found & { scope: Scope };
+
+/** It belongs to a folder below the workspace's. */
+export function isNested({ place, base }: Found, { folders }: Finder): boolean {
+  return !isUsers(place) && !folders.includes(base);
+}
+
+/** It applies to all work in the workspace. */
+export function isStanding(rule: Scoped, finder: Finder): boolean {
+  return rule.scope.type === "always" && !isNested(rule, finder);
+}
+
+/** Whether a rule that is not standing comes with this file of the project's. */
+export function covers(rule: Scoped, path: string, finder: Finder): boolean {
+  const { scope, base, place } = rule;
+  if (scope.type === "mentioned" || !(isUsers(place) || within(base, path))) return false;
+  if (scope.type !== "globs") return isNested(rule, finder);
+  // In a package, people write globs from its folder or from the workspace's.
+  const starts = isUsers(place) ? finder.folders : [base, ...(isNested(rule, finder) ? finder.folders : [])];
+  return starts.some((start) => {
+    const steps = within(start, path);
+    return steps && fitsGlobs(scope.globs, steps);
+  });
+}
