@@ -117,6 +117,7 @@ export class Fixture {
       recorder,
       settings: () => recorder.state.settings,
       inquiries: { ask },
+      stir() {},
       budget: { allows: async () => true },
       jobs: new Jobs(recorder, systemClock, { beginCommand: () => () => {} }),
       tracker: { ready: async () => {} },
