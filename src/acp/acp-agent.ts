@@ -25,6 +25,7 @@ import { Connection } from "./connection/connection.ts";
 import { causeOf, needsSignIn, refusesPrompt, remedyOf } from "./connection/failure.ts";
 import { AgentMachine } from "./machine.ts";
 import { runOwnCommand } from "./own-command.ts";
+import { AgentServers } from "./servers.ts";
 import type { AgentSetup } from "./workbench.ts";
 
 const CUT_SHORT: Partial<Record<StopReason, string>> = {
@@ -51,6 +52,7 @@ export interface Keepsake {
 export abstract class AcpAgent implements Agent {
   protected readonly setup: AgentSetup;
   protected readonly machine: AgentMachine;
+  protected readonly servers: AgentServers;
   protected toolServer: ToolServer | undefined;
   /** Empty until the session is open. */
   protected sessionId = "";
@@ -68,6 +70,7 @@ export abstract class AcpAgent implements Agent {
     this.machine = new AgentMachine(workbench, () => this.turn, setup.sandbox);
     const isPrivate = agent.lifetime === "invocation" || spec.contextDir === undefined;
     this.#log = new AgentLog(workbench.log, `${agent.name} (${spec.role})`, isPrivate, workbench.secrets);
+    this.servers = new AgentServers(setup, this.#log);
   }
 
   abstract start(settings: AgentSettings): Promise<boolean>;
@@ -84,6 +87,10 @@ export abstract class AcpAgent implements Agent {
   /** Settles once `close` has done its work. */
   get closed(): Promise<void> {
     return this.#closing.promise;
+  }
+
+  prepare(signal: AbortSignal): Promise<void> {
+    return this.servers.prepare(signal);
   }
 
   runCommand(call: OwnCommand, turn: Turn, show: (output: string) => void): Promise<CommandResult> {

@@ -1,4 +1,5 @@
 import type { ProxySettings } from "../builtin/protocol.ts";
+import type { Vault } from "../conventions/servers/vault.ts";
 import type { Problems } from "../fusion/model/problems.ts";
 import type { ErrorWatch } from "../fusion/ports/errors.ts";
 
@@ -48,4 +49,10 @@ export interface EditorAbilities {
   runInTerminal?(command: TerminalCommand, signal: AbortSignal): Promise<number | undefined>;
   /** Opens an http(s) address that the user has agreed to open. */
   openUrl?(url: string): Promise<void>;
+  /** The address under which the user's browser reaches one on this machine. */
+  externalUrl?(url: string): Promise<string>;
+  /** Keeps the inputs and sign-ins of MCP servers. */
+  vault?: Vault;
+  /** The editor's own `mcp.json` of the user's. */
+  mcpFile?: string;
 }

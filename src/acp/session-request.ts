@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type {
   AgentCapabilities,
   McpCapabilities,
@@ -6,9 +6,13 @@ import type {
   NewSessionRequest,
 } from "@agentclientprotocol/sdk/unstable";
 import which from "which";
+import type { ServerMeta } from "../builtin/tools/mcp-protocol.ts";
+import { takesSignIn } from "../conventions/servers/sign-ins.ts";
+import type { ReadyServer } from "../conventions/servers/values.ts";
 import type { ToolServer } from "../mcp/server.ts";
-import { AS_NODE } from "../system/process/environment.ts";
+import { AS_NODE, environmentOf, withoutKeys } from "../system/process/environment.ts";
 import { SERVER_NAME, TOKEN_VARIABLE } from "./outside/profile.ts";
+import { BUILTIN } from "./resolve.ts";
 import type { AgentSetup } from "./workbench.ts";
 
 const pairs = (table: Record<string, string> = {}): { name: string; value: string }[] =>
@@ -24,34 +28,53 @@ function ownServer({ url, token }: ToolServer, home: string, http: boolean | und
   };
 }
 
-/** Fusion's server and the user's. A sidekick has only its selected tools, so it gets none. */
+/** An outside agent may hand its environment on, so each model key is overridden with nothing. */
+function blankKeys({ agent, workbench }: AgentSetup): Record<string, string> {
+  const env = environmentOf(workbench.env, agent.program.env);
+  const harmless = withoutKeys(env, { providers: workbench.config().providers, keys: {} });
+  return Object.fromEntries(
+    Object.keys(env).flatMap((name) => (name in harmless || name in AS_NODE ? [] : [[name, ""]])),
+  );
+}
+
+/** Returns the reason if the agent cannot be given this server. */
+function userServer(setup: AgentSetup, { entry, definition }: ReadyServer, takes: McpCapabilities): McpServer | string {
+  const { agent, workbench } = setup;
+  const { name } = entry;
+  const isBuiltin = agent.name === BUILTIN;
+  if (name === SERVER_NAME) return "the name is Fusion's own";
+  if (definition.type !== "stdio") {
+    const { type, url, headers } = definition;
+    if (!takes[type]) return `${agent.label} takes no ${type.toUpperCase()} servers`;
+    const meta: ServerMeta = { signsIn: takesSignIn(definition) };
+    return { type, name, url, headers: pairs(headers), ...(isBuiltin && { _meta: { ...meta } }) };
+  }
+  const { args, cwd = workbench.cwd } = definition;
+  if (!isBuiltin && cwd !== workbench.cwd) return `${agent.label} cannot start a server in another folder`;
+  const env = { ...(!isBuiltin && entry.origin === "repository" && blankKeys(setup)), ...definition.env };
+  // ACP wants an absolute path.
+  const command = /[\\/]/.test(definition.command)
+    ? resolve(cwd, definition.command)
+    : (which.sync(definition.command, { path: env.PATH ?? workbench.env.PATH, nothrow: true }) ?? definition.command);
+  return { name, command, args, env: pairs(env), ...(isBuiltin && { _meta: { cwd } satisfies ServerMeta }) };
+}
+
+/** Fusion's server, which only a lead has, and the user's. */
 function mcpServersFor(
   setup: AgentSetup,
   toolServer: ToolServer | undefined,
+  servers: ReadyServer[],
   takes: McpCapabilities = {},
 ): McpServer[] {
   const { agent, spec, workbench } = setup;
-  if (spec.role === "sidekick") return [];
-  const leaveOut = (name: string, reason: string): [] => {
-    spec.client.update({
-      type: "notice",
-      level: "warning",
-      text: `"${name}" in fusion.mcpServers is not used: ${reason}.`,
-    });
+  const users = servers.flatMap((server) => {
+    const given = userServer(setup, server, takes);
+    if (typeof given !== "string") return given;
+    const { name, source } = server.entry;
+    spec.client.update({ type: "notice", level: "warning", text: `"${name}" in ${source} is not used: ${given}.` });
     return [];
-  };
-  const users = Object.entries(workbench.config().mcpServers).flatMap(([name, server]): McpServer[] => {
-    if (name === SERVER_NAME) return leaveOut(name, "the name is Fusion's own");
-    if ("command" in server) {
-      // ACP wants an absolute path.
-      const command = which.sync(server.command, { path: workbench.env.PATH, nothrow: true }) ?? server.command;
-      return [{ name, command, args: server.args ?? [], env: pairs(server.env) }];
-    }
-    const type = server.type ?? "http";
-    if (!takes[type]) return leaveOut(name, `${agent.label} takes no ${type.toUpperCase()} servers`);
-    return [{ type, name, url: server.url, headers: pairs(server.headers) }];
   });
-  const inSession = toolServer && !agent.profile.wired?.includes("tools");
+  const inSession = toolServer && spec.role === "lead" && !agent.profile.wired?.includes("tools");
   return inSession ? [ownServer(toolServer, workbench.home, takes.http), ...users] : users;
 }
 
@@ -59,12 +82,13 @@ function mcpServersFor(
 export function sessionRequest(
   setup: AgentSetup,
   toolServer: ToolServer | undefined,
+  servers: ReadyServer[],
   { mcpCapabilities, sessionCapabilities }: AgentCapabilities,
 ): Pick<NewSessionRequest, "cwd" | "additionalDirectories" | "mcpServers"> {
   const { cwd, otherRoots } = setup.workbench;
   return {
     cwd,
-    mcpServers: mcpServersFor(setup, toolServer, mcpCapabilities),
+    mcpServers: mcpServersFor(setup, toolServer, servers, mcpCapabilities),
     ...(otherRoots.length > 0 && sessionCapabilities?.additionalDirectories && { additionalDirectories: otherRoots }),
   };
 }

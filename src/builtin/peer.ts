@@ -1,6 +1,7 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import type { AgentUpdate } from "../fusion/ports/agent.ts";
 import type { Actions, BuiltinExtensions, ModelAccess } from "./protocol.ts";
+import type { AskAboutServers } from "./tools/mcp-protocol.ts";
 
 /** The client, as one session sees it. The methods that take a signal reject when it aborts. */
 export interface Peer {
@@ -20,4 +21,5 @@ export interface Peer {
     params: BuiltinExtensions[Method]["params"],
   ): Promise<BuiltinExtensions[Method]["result"]>;
   freshAccess(): Promise<ModelAccess>;
+  askAboutServers: AskAboutServers;
 }

@@ -1,3 +1,4 @@
+import type { McpServer } from "@agentclientprotocol/sdk/unstable";
 import type { ImageContent } from "@earendil-works/pi-ai";
 import type { PlanStep, Remedy } from "../fusion/model/agent-state.ts";
 import type { Role } from "../fusion/model/roles.ts";
@@ -11,6 +12,7 @@ import type { RuleText } from "../fusion/text/rules.ts";
 import type { Edit } from "../system/files/edits.ts";
 import type { Excerpt, LineRange } from "../system/files/excerpt.ts";
 import type { Examination, ExamRequest } from "./examination.ts";
+import type { ServerRequests } from "./tools/mcp-protocol.ts";
 
 /** How the built-in agent reaches models. It travels over stdin, never in arguments or the environment. */
 export interface ModelAccess {
@@ -104,7 +106,7 @@ export interface Actions {
 }
 
 /** What the built-in agent adds to ACP. Every `params` also holds `sessionId`. */
-export interface BuiltinExtensions extends Actions {
+export interface BuiltinExtensions extends Actions, ServerRequests {
   /** Agent asks client, before each model call. Between turns, the call would keep a waiting lead's cache alive. */
   "_fusion/may_call_model": { params: object; result: { proceed: boolean } };
   /** Agent asks client before it calls one of the lead's tools, which travel apart and could overtake its text. */
@@ -127,6 +129,8 @@ export interface BuiltinExtensions extends Actions {
   "_fusion/steered": { params: { id: string } };
   /** Client asks agent. Also sent with fresh `ModelAccess` before a prompt, when keys or providers have changed. */
   "_fusion/configure": { params: Partial<ModelAccess & Omit<AgentSettings, "options">>; result: object };
+  /** Client asks agent, between prompts. These are all of the session's MCP servers from now on. */
+  "_fusion/servers": { params: { mcpServers: McpServer[] }; result: object };
   /** Client asks agent; `session/cancel` cancels it. */
   "_fusion/compact": { params: object; result: object };
 }

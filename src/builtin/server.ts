@@ -21,6 +21,7 @@ import {
   inheritedSchema,
   inSession,
   promptSchema,
+  serversSchema,
   sessionSchema,
   steeringSchema,
 } from "./wire.ts";
@@ -56,6 +57,7 @@ function peerOf(client: AgentContext, sessionId: string): Peer {
     async caughtUp(signal) {
       await raceWithAbortSignal(client.request("_fusion/caught_up", { sessionId }), signal);
     },
+    askAboutServers: (method, params) => client.request(method, { sessionId, ...params }),
     freshAccess: async () => accessSchema.parse(await client.request("_fusion/access", { sessionId })),
   };
 }
@@ -117,7 +119,7 @@ export async function serve(): Promise<void> {
       agentCapabilities: {
         loadSession: true,
         promptCapabilities: { image: true },
-        mcpCapabilities: { http: true },
+        mcpCapabilities: { http: true, sse: true },
         sessionCapabilities: { fork: {}, additionalDirectories: {} },
       },
     }))
@@ -139,6 +141,10 @@ export async function serve(): Promise<void> {
     }))
     .onRequest("_fusion/configure", configureSchema, async ({ params }) => {
       await explained(() => sessionOf(params).configure(params));
+      return {};
+    })
+    .onRequest("_fusion/servers", serversSchema, ({ params }) => {
+      sessionOf(params).useServers(params.mcpServers);
       return {};
     })
     .onRequest("_fusion/compact", inSession, async ({ params }) => {

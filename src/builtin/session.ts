@@ -2,7 +2,7 @@ import type { McpServer, StopReason } from "@agentclientprotocol/sdk/unstable";
 import type { ModelThinkingLevel, UserMessage } from "@earendil-works/pi-ai";
 import { type ModelChoice, RequestBuilder } from "./context/requests.ts";
 import type { ContextStore } from "./context/store.ts";
-import { childEnvironment, trustSystemCertificates } from "./environment.ts";
+import { childEnvironment } from "./environment.ts";
 import { AgentLoop } from "./loop.ts";
 import { type Endpoint, ModelDirectory } from "./models/directory.ts";
 import { preloadApi } from "./models/providers.ts";
@@ -36,12 +36,14 @@ export class HostedSession {
       outputs: store.outputs,
       environment: () => childEnvironment(this.settings),
     };
-    const toolbox = new Toolbox(settings.role, workplace, mcpServers, peer);
+    const toolbox = new Toolbox(settings.role, workplace, peer);
     this.requests = new RequestBuilder({ ...settings, roots, store, toolbox, peer });
     this.endpoint = this.findModel(settings);
-    for (const server of mcpServers) if ("url" in server) trustSystemCertificates(server.url);
-    // A head start for the first prompt, which meets any failure again and reports it.
-    toolbox.connect().catch(() => undefined);
+    toolbox.useServers(mcpServers);
+  }
+
+  useServers(servers: McpServer[]): void {
+    this.requests.parts.toolbox.useServers(servers);
   }
 
   /** A model that cannot be used is refused, and nothing changes. New access is always taken. */

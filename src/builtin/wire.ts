@@ -1,3 +1,4 @@
+import type { McpServer } from "@agentclientprotocol/sdk/unstable";
 import type { UserMessage } from "@earendil-works/pi-ai";
 import { z } from "zod";
 import { ROLES } from "../fusion/model/roles.ts";
@@ -39,6 +40,8 @@ export const examSchema = z.object({
 });
 
 export const inSession = z.object({ sessionId: z.string() });
+
+export const serversSchema = inSession.extend({ mcpServers: z.array(z.custom<McpServer>()) });
 
 /** Access comes whole, so keys without sign-ins mean that there are no sign-ins any more. */
 export const configureSchema = settingsSchema

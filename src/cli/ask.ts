@@ -1,11 +1,11 @@
 import { once } from "node:events";
-import { createInterface } from "node:readline";
+import { createInterface, type Interface } from "node:readline";
 import type { Body } from "../fusion/model/body.ts";
 import type { Answer, FieldValue, FormField } from "../fusion/model/questions.ts";
 import type { QuestionEntry } from "../fusion/model/state.ts";
 import { styled, visible } from "./output.ts";
 
-type ReadLine = (prompt: string) => Promise<string>;
+type ReadLine = (prompt: string, secret?: boolean) => Promise<string>;
 
 /** Asks on this terminal. Resolves to `undefined` when its input ends or `signal` aborts. */
 export async function askOnTerminal(
@@ -26,10 +26,16 @@ export async function askOnTerminal(
   const input = createInterface({ input: process.stdin, terminal: false, signal });
   const closed = new AbortController();
   input.on("close", () => closed.abort());
-  const readLine: ReadLine = async (prompt) => {
+  const readLine: ReadLine = async (prompt, secret) => {
+    const hidden = secret && process.stdin.isTTY ? withoutEcho() : undefined;
     process.stderr.write(visible(prompt));
-    const [line] = await once(input, "line", { signal: closed.signal });
-    return line.trim();
+    try {
+      const [line] = await once(hidden ?? input, "line", { signal: closed.signal });
+      return line.trim();
+    } finally {
+      hidden?.close();
+      if (hidden && !closed.signal.aborted) process.stdin.resume();
+    }
   };
   try {
     const [first, ...others] = question.choices;
@@ -48,6 +54,13 @@ export async function askOnTerminal(
   } finally {
     input.close();
   }
+}
+
+/** Edits a line as a terminal does, and shows nothing of it. */
+function withoutEcho(): Interface {
+  return createInterface({ input: process.stdin, terminal: true })
+    .on("line", () => process.stderr.write("\n"))
+    .on("SIGINT", () => process.kill(process.pid, "SIGINT"));
 }
 
 function menu(options: { label: string }[] = []): string {
@@ -87,7 +100,7 @@ async function fill(field: FormField, readLine: ReadLine): Promise<FieldValue | 
   const label = [field.label, field.description].filter(Boolean).join(" - ");
   const initial = field.initial === undefined ? "" : ` [Enter: ${field.initial}]`;
   for (;;) {
-    const typed = await readLine(`${label}${hint}${menu(field.choices)}${initial}: `);
+    const typed = await readLine(`${label}${hint}${menu(field.choices)}${initial}: `, field.secret);
     const value = typed ? parse(typed, field) : field.initial;
     if (value !== undefined || (!typed && !field.required)) return value;
   }

@@ -57,6 +57,13 @@ export const VERBS: Record<string, VerbRow> = {
     flags: { yes: "Send each model one short request, without asking", json: "Print the findings as JSON" },
     load: () => import("./doctor.ts"),
   },
+  mcp: {
+    operands: "[ACTION NAME]",
+    count: [0, 2],
+    summary: "List the MCP servers, or allow, deny, login, give (to the sidekick), take or forget one",
+    flags: { json: "Print the list as JSON" },
+    load: () => import("./mcp.ts"),
+  },
   history: {
     operands: "[WORDS]",
     count: [0, Infinity],

@@ -3,6 +3,7 @@ import { Commands } from "./commands/commands.ts";
 import type { Warn } from "./finder.ts";
 import { Library, type LibraryOptions } from "./library.ts";
 import { Rules } from "./rules/rules.ts";
+import { type ServerOptions, Servers } from "./servers/servers.ts";
 import { Skills } from "./skills/skills.ts";
 
 /** The module of one kind of convention. */
@@ -16,15 +17,17 @@ export class Conventions {
   readonly skills: Skills;
   readonly commands: Commands;
   readonly rules: Rules;
+  readonly servers: Servers;
   readonly #library: Library;
   readonly #kinds: Kind[] = [];
 
-  constructor(options: LibraryOptions) {
+  constructor(options: LibraryOptions & ServerOptions) {
     this.#library = new Library(options);
     this.skills = new Skills(this.#library);
     this.commands = new Commands(this.#library);
     this.rules = new Rules(this.#library);
-    this.#kinds.push(this.rules, this.skills, this.commands);
+    this.servers = new Servers(this.#library, options);
+    this.#kinds.push(this.rules, this.skills, this.commands, this.servers);
   }
 
   async list(warn: Warn): Promise<ConventionRow[]> {

@@ -1,7 +1,8 @@
 import type { ConventionKind } from "../fusion/model/conventions.ts";
 
 /** Whose dialect a file is written in. `agents` is the one that several products share. */
-export type Product = "agents" | "claude" | "cline" | "codex" | "copilot" | "cursor" | "pi" | "vscode";
+export type Product =
+  "agents" | "claude" | "cline" | "codex" | "copilot" | "cursor" | "gemini" | "opencode" | "pi" | "vscode";
 
 export interface Place {
   kind: ConventionKind;
@@ -72,6 +73,13 @@ export const PLACES: readonly Place[] = [
     ["vscode", ".vscode/mcp.json"],
     ["claude", ".mcp.json"],
     ["cursor", ".cursor/mcp.json"],
+    ["copilot", ".github/mcp.json"],
+    ["codex", ".codex/config.toml"],
+    ["gemini", ".gemini/settings.json"],
+    ["opencode", "opencode.json"],
+    ["opencode", "opencode.jsonc"],
+    ["opencode", ".opencode/opencode.json"],
+    ["opencode", ".opencode/opencode.jsonc"],
     ["claude", "~/.claude.json"],
     ["cursor", "~/.cursor/mcp.json"],
     ["vscode", "~/.config/Code/User/mcp.json"],

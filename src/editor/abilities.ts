@@ -41,4 +41,5 @@ export const abilities: EditorAbilities = {
   proxy,
   runInTerminal: openTerminal,
   openUrl: async (url) => void (await vscode.env.openExternal(vscode.Uri.parse(url, true))),
+  externalUrl: async (url) => (await vscode.env.asExternalUri(vscode.Uri.parse(url, true))).toString(true),
 };

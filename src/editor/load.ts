@@ -1,5 +1,5 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import * as vscode from "vscode";
 import type { Log } from "../acp/connection/agent-log.ts";
 import { messageOf } from "../fusion/util/errors.ts";
@@ -71,6 +71,8 @@ export async function loadConversations(editor: Editor, listener: ConversationLi
     editor: {
       ...abilities,
       errors,
+      vault: context.secrets,
+      mcpFile: join(place.globalDir, "..", "..", "mcp.json"),
       unsavedText,
       replaceUnsaved: (path, text) => replaceUnsaved(host.siteAt(path).workspace, path, text),
     },

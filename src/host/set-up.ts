@@ -10,6 +10,6 @@ export function setUpOf({ conventions }: Site): SetUp {
       return { rows, broken: [...broken] };
     },
     setOff: (id, off) => conventions.setOff(id, off),
-    act: (id, action) => Promise.reject(new Error(`${id} cannot ${action}.`)),
+    act: (id, action) => conventions.servers.act(id, action, () => {}),
   };
 }

@@ -1,4 +1,5 @@
 import { AcpProvider, type ProviderOptions } from "../../src/acp/provider.ts";
+import { Conventions } from "../../src/conventions/conventions.ts";
 import { Touches } from "../../src/fusion/changes/touches.ts";
 import type { TurnOutcome } from "../../src/fusion/model/agent-state.ts";
 import type { Answer, Question } from "../../src/fusion/model/questions.ts";
@@ -63,7 +64,7 @@ export class Fixture {
     this.agent = scriptedAgent(script);
     this.root = options.roots?.[0] ?? tempDir();
     this.config = { ...config, agents: { [name]: { ...this.agent.config, ...entry } } };
-    this.provider = new AcpProvider({
+    const given: ProviderOptions = {
       home: projectRoot,
       roots: [this.root],
       globalDir: this.globalDir,
@@ -71,7 +72,9 @@ export class Fixture {
       config: () => readConfig((key) => this.config[key], record),
       log: { info: record, trace: record },
       ...options,
-    });
+    };
+    const conventions = new Conventions({ ...given, stateDir: this.globalDir });
+    this.provider = new AcpProvider({ conventions, ...given });
     this.#spec = { agent: name, ...spec };
     this.session = this.open();
     made.push(this);

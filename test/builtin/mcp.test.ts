@@ -30,7 +30,7 @@ describe("the built-in agent's MCP servers", () => {
     assert.deepEqual(await useTools(run, ["sidekick", { message: "Brief" }]), [`Brief: ${report}`]);
     assert.deepEqual([run.agent.permissions, run.agent.calls.size], [[], 0]);
     assert.deepEqual(
-      run.model.requests[0].tools.slice(9),
+      run.model.requests[0].tools.slice(10),
       ["read_sidekick", "sidekick", "stop_sidekick"].map((name) => `mcp__fusion__${name}`),
     );
   });

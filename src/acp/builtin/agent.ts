@@ -14,6 +14,7 @@ export class BuiltinAgent extends AcpAgent {
   /** How to say of each steering message, by its id, whether it has entered the context. */
   readonly #steered = new Map<string, (delivered: boolean) => void>();
   #access = "";
+  #serversKey = "";
 
   start(settings: AgentSettings): Promise<boolean> {
     const create = async (): Promise<string> =>
@@ -41,8 +42,12 @@ export class BuiltinAgent extends AcpAgent {
     return { queued, delivered: delivered.finally(() => this.#steered.delete(id)) };
   }
 
-  /** Keys and providers may change at any time, so they are compared on every call. */
+  /** Keys, providers and servers may change at any time, so they are compared on every call. */
   async configure({ options: _, ...changes }: Partial<AgentSettings>): Promise<void> {
+    if (this.#serversKey !== this.servers.key) {
+      const { mcpServers } = this.#sessionRequest();
+      await this.#explained(this.connection.promptly("_fusion/servers", { sessionId: this.sessionId, mcpServers }));
+    }
     const access = await this.setup.workbench.modelAccess();
     const fresh = JSON.stringify(access) !== this.#access;
     if (!fresh && Object.keys(changes).length === 0) return;
@@ -54,6 +59,10 @@ export class BuiltinAgent extends AcpAgent {
   async compact(turn: Turn): Promise<void> {
     const params = { sessionId: this.sessionId };
     await this.#explained(this.during(turn, () => this.connection.request("_fusion/compact", params)));
+  }
+
+  async isOccupied(): Promise<boolean> {
+    return this.usable && this.servers.mayHoldWork;
   }
 
   protected launch(): Launch {
@@ -75,6 +84,7 @@ export class BuiltinAgent extends AcpAgent {
       }))
       .onRequest("_fusion/caught_up", paramsOf("_fusion/caught_up"), () => ({}))
       .onRequest("_fusion/access", paramsOf("_fusion/access"), () => workbench.modelAccess());
+    this.servers.serve(app, () => this.turn?.signal);
     serveActions(app, this.machine, this.setup);
     serveRules(app, this.setup);
     return { program: agent.program, app, capabilities: {} };
@@ -95,7 +105,7 @@ export class BuiltinAgent extends AcpAgent {
     from?: BuiltinSession["from"],
   ): Promise<NewSessionRequest> {
     const { agent, spec, workbench } = this.setup;
-    const access = await workbench.modelAccess();
+    const [access] = await Promise.all([workbench.modelAccess(), this.servers.ready()]);
     this.#access = JSON.stringify(access);
     for (const key of Object.values(access.keys)) this.connection.log.hide(key);
     const { role, instructions, contextDir } = spec;
@@ -105,9 +115,14 @@ export class BuiltinAgent extends AcpAgent {
       proxy: workbench.editor.proxy?.(),
     };
     return {
-      ...sessionRequest(this.setup, this.toolServer, this.connection.capabilities),
+      ...this.#sessionRequest(),
       _meta: { fusion, inherited },
     };
+  }
+
+  #sessionRequest(): ReturnType<typeof sessionRequest> {
+    this.#serversKey = this.servers.key;
+    return sessionRequest(this.setup, this.toolServer, this.servers.selection.servers, this.connection.capabilities);
   }
 
   #explained<Result>(work: Promise<Result>): Promise<Result> {

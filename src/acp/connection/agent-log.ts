@@ -3,7 +3,7 @@ import { NO_SECRETS, type Secrets } from "../../fusion/ports/secrets.ts";
 import type { WireListener } from "./wire.ts";
 
 const MAX_TEXT = 2000;
-const SECRET_FIELDS = new Set(["keys", "signIns", "env", "headers", "providers", "proxy"]);
+const SECRET_FIELDS = new Set(["keys", "signIns", "env", "headers", "providers", "proxy", "mcpServers"]);
 
 /** What may be written down about one agent process: no secret ever, and nothing that a private session holds. */
 export class AgentLog implements WireListener {

@@ -49,6 +49,7 @@ export class OutsideAgent extends AcpAgent {
   #latest: SessionUpdate[] = [];
   /** Absent until it is launched, and for an agent that asks in any case. */
   #launchedNotToWrite: boolean | undefined;
+  #launchedWithServers: string | undefined;
   /** Its processes, MCP servers included, as they were before its first command. */
   #ownProcesses: Promise<number[]> | undefined;
 
@@ -56,7 +57,18 @@ export class OutsideAgent extends AcpAgent {
   override get usable(): boolean {
     const hasOutdatedRules =
       this.#launchedNotToWrite !== undefined && this.#launchedNotToWrite !== this.setup.spec.client.mustNotWrite();
-    return super.usable && (this.turn !== undefined || !(this.#work?.held.stray || hasOutdatedRules));
+    return (
+      super.usable &&
+      (this.turn !== undefined || !(this.#work?.held.stray || hasOutdatedRules || this.#hasOutdatedServers))
+    );
+  }
+
+  /** Other servers take a new process, which is not worth a session that it could not continue. */
+  get #hasOutdatedServers(): boolean {
+    if (this.#launchedWithServers === undefined || this.#launchedWithServers === this.servers.key) return false;
+    if (!this.#work) return true;
+    const { loadSession, sessionCapabilities } = this.connection.capabilities;
+    return this.setup.agent.lifetime === "durable" && Boolean(loadSession || sessionCapabilities?.resume);
   }
 
   async start(settings: AgentSettings): Promise<boolean> {
@@ -65,6 +77,7 @@ export class OutsideAgent extends AcpAgent {
       // The rules are read while the process starts.
       const gathered = this.#instructions.gather();
       gathered.catch(() => undefined);
+      await this.servers.ready();
       const resumed = await this.openSession(
         () => gathered.then(() => this.#resume()),
         () => this.#create(),
@@ -126,7 +139,8 @@ export class OutsideAgent extends AcpAgent {
   }
 
   protected launch(): Launch {
-    const { program, meta } = wiredProgram(this.setup, this.toolServer);
+    const { program, meta } = wiredProgram(this.setup, this.toolServer, this.servers.selection);
+    this.#launchedWithServers = this.servers.key;
     this.#meta = meta;
     if (this.setup.agent.profile.hasSavedApprovals) this.#launchedNotToWrite = this.setup.spec.client.mustNotWrite();
     const app = clientApp(this.#served, this.#terminals, () => this.#running).onNotification(
@@ -187,7 +201,7 @@ export class OutsideAgent extends AcpAgent {
   #opening(): NewSessionRequest {
     const { capabilities } = this.connection;
     return {
-      ...sessionRequest(this.setup, this.toolServer, capabilities),
+      ...sessionRequest(this.setup, this.toolServer, this.servers.selection.servers, capabilities),
       ...this.#instructions.opening(capabilities),
       ...(this.#meta && { _meta: this.#meta }),
     };

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { type OwnKeys, withoutKeys } from "../../system/process/environment.ts";
 import type { Profile } from "./profile.ts";
 
-function textOf(path: string): string {
+export function textOf(path: string): string {
   try {
     return readFileSync(path, "utf8");
   } catch {

@@ -1,4 +1,5 @@
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
+import type { Product } from "../../conventions/places.ts";
 import type { OwnRules } from "../../conventions/rules/own-rules.ts";
 import type { Lifetime } from "../../fusion/model/roles.ts";
 
@@ -14,6 +15,8 @@ export interface Needs {
   /** Nothing that the user has allowed in the agent itself may let it write. See `hasSavedApprovals`. */
   mustNotWrite: boolean;
   instructions: string;
+  /** MCP servers by name. It would find those that are `blocked` in the repository, and must not start them. */
+  servers: { allowed: string[]; blocked: string[] };
   /** The workspace's other folders, for an agent that takes them only as arguments. */
   otherRoots: string[];
   /** What its environment would be without `Wiring`. */
@@ -74,6 +77,8 @@ export interface Profile {
   wire?(needs: Needs): Wiring;
   /** What `wire` delivers, so that the session need not. */
   wired?: ("tools" | "instructions")[];
+  /** The products whose MCP files it reads by itself. `wire` must then block what the user has not allowed. */
+  serversOf?: Product[];
   /** Matches its name or title for a call of one of Fusion's tools. */
   ownTool: RegExp;
   readCall?(call: ToolCallUpdate): ToolCallUpdate;

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { geminiServers } from "./gemini-servers.ts";
 import { type Profile, SERVER_NAME, TOKEN_VARIABLE } from "./profile.ts";
 import {
   claudeRetry,
@@ -16,6 +17,7 @@ const TOOL = `(?:${TOOLS.join("|")})`;
 const named = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`);
 const when = <Item>(condition: unknown, ...items: Item[]): Item[] => (condition ? items : []);
 const each = (flag: string, values: string[]): string[] => values.map((value) => `${flag}=${value}`);
+const disabled = (names: string[]): object => Object.fromEntries(names.map((name) => [name, { enabled: false }]));
 const inHome = (env: NodeJS.ProcessEnv, name: string): string => join(env.HOME ?? homedir(), name);
 
 const STANDARD_MODES = "https://agentclientprotocol.com/protocol/session-modes";
@@ -67,7 +69,8 @@ const claude: Profile = {
   retries: { method: "_claude/sdkMessage", describe: claudeRetry },
   compact: { command: "compact", takesAdvice: true },
   resumeArgs: (id) => ["--cli", "--resume", id],
-  wire: ({ toolsUrl, paired }) => ({
+  serversOf: ["claude"],
+  wire: ({ toolsUrl, paired, servers }) => ({
     meta: {
       claudeCode: {
         emitRawSDKMessages: [{ type: "system", subtype: "api_retry" }],
@@ -81,7 +84,10 @@ const claude: Profile = {
           ],
           allowDangerouslySkipPermissions: false,
           // A rule to ask wins over a rule to allow, such as one in a cloned repository.
-          settings: { permissions: { ask: CLAUDE_CHANGES } },
+          settings: {
+            permissions: { ask: CLAUDE_CHANGES },
+            ...(servers.blocked.length > 0 && { disabledMcpjsonServers: servers.blocked }),
+          },
         },
       },
     },
@@ -109,7 +115,8 @@ const codex: Profile = {
   compact: { command: "compact" },
   wired: ["tools"],
   resumeArgs: (id) => ["cli", "resume", id],
-  wire: ({ toolsUrl, paired }) => ({
+  serversOf: ["codex"],
+  wire: ({ toolsUrl, paired, servers }) => ({
     env: { INITIAL_AGENT_MODE: "read-only" },
     jsonEnv: {
       CODEX_CONFIG: {
@@ -119,16 +126,19 @@ const codex: Profile = {
           tools: { update_plan: { enabled: true } },
           features: { default_mode_request_user_input: true },
         }),
-        ...(toolsUrl && {
+        ...((toolsUrl || servers.blocked.length > 0) && {
           mcp_servers: {
-            [SERVER_NAME]: {
-              url: toolsUrl,
-              bearer_token_env_var: TOKEN_VARIABLE,
-              default_tools_approval_mode: "approve",
-              omit_tools_from: ["deferred", "code_mode"],
-              required: true,
-              tool_timeout_sec: 15_000,
-            },
+            ...disabled(servers.blocked),
+            ...(toolsUrl && {
+              [SERVER_NAME]: {
+                url: toolsUrl,
+                bearer_token_env_var: TOKEN_VARIABLE,
+                default_tools_approval_mode: "approve",
+                omit_tools_from: ["deferred", "code_mode"],
+                required: true,
+                tool_timeout_sec: 15_000,
+              },
+            }),
           },
         }),
       },
@@ -140,6 +150,8 @@ const GEMINI_CHANGES = ["run_shell_command", "write_file", "replace"];
 /** Above its setting for allowed tools, which a repository can hold, and below the user's own rules. */
 const GEMINI_ASKS = 350;
 const GEMINI_HIGHEST = 999;
+const geminiSettings = (env: NodeJS.ProcessEnv): string =>
+  join(env.GEMINI_CLI_HOME ?? inHome(env, ""), ".gemini", "settings.json");
 const geminiRule = (toolName: string, decision: "allow" | "ask_user" | "deny", priority: number, more = ""): string =>
   `[[rule]]\n${more}toolName = "${toolName}"\ndecision = "${decision}"\npriority = ${priority}\n`;
 
@@ -150,7 +162,7 @@ const gemini: Profile = {
   command: "gemini",
   keys: {
     names: /^(GEMINI|GOOGLE)_/i,
-    settingsFiles: (env) => [join(env.GEMINI_CLI_HOME ?? inHome(env, ""), ".gemini", "settings.json")],
+    settingsFiles: (env) => [geminiSettings(env)],
   },
   args: ["--acp"],
   support: "tested",
@@ -166,7 +178,8 @@ const gemini: Profile = {
   replaysLate: true,
   readsMissingAsEmpty: true,
   resumeArgs: (id) => ["--resume", id],
-  wire: ({ toolsUrl, paired, mustNotWrite, otherRoots, env, file }) => {
+  serversOf: ["gemini"],
+  wire: ({ toolsUrl, paired, mustNotWrite, servers, otherRoots, env, file }) => {
     const rules = [
       ...when(toolsUrl, geminiRule("*", "allow", 500, `mcpName = "${SERVER_NAME}"\n`)),
       ...when(paired, geminiRule("invoke_agent", "deny", GEMINI_HIGHEST)),
@@ -180,6 +193,7 @@ const gemini: Profile = {
         file("policy.toml", rules.join("")),
         "--policy",
         theirs,
+        ...each("--allowed-mcp-server-names", geminiServers({ toolsUrl, servers }, geminiSettings(env))),
         ...each("--include-directories", otherRoots),
       ],
     };
@@ -205,7 +219,8 @@ const opencode: Profile = {
   wired: ["instructions"],
   compact: { command: "compact" },
   resumeArgs: (id) => ["--session", id],
-  wire: ({ toolsUrl, paired, instructions, otherRoots, file }) => {
+  serversOf: ["opencode"],
+  wire: ({ toolsUrl, paired, instructions, servers, otherRoots, file }) => {
     const permission = {
       edit: "ask",
       bash: "ask",
@@ -219,6 +234,7 @@ const opencode: Profile = {
     const config = {
       permission,
       agent: { build: { permission }, plan: { permission: { ...permission, edit: "deny" } } },
+      ...(servers.blocked.length > 0 && { mcp: disabled(servers.blocked) }),
       instructions: instructions ? [file("instructions.md", instructions)] : [],
     };
     return { jsonEnv: { OPENCODE_CONFIG_CONTENT: config } };
@@ -258,12 +274,14 @@ const copilot: Profile = {
   hasSavedApprovals: true,
   wired: ["instructions"],
   resumeArgs: (id) => [`--resume=${id}`],
-  wire: ({ toolsUrl, paired, mustNotWrite, instructions, otherRoots, env, file }) => ({
+  serversOf: ["claude", "copilot"],
+  wire: ({ toolsUrl, paired, mustNotWrite, instructions, servers, otherRoots, env, file }) => ({
     args: [
       ...when(toolsUrl, `--allow-tool=${SERVER_NAME}`),
       ...when(paired, "--excluded-tools=task,read_agent,write_agent,list_agents"),
       // It has no rule that makes it ask. These leave its list of tools as it is.
       ...when(mustNotWrite, "--deny-tool=write", "--deny-tool=shell"),
+      ...each("--disable-mcp-server", servers.blocked),
       ...each("--add-dir", otherRoots),
     ],
     ...(instructions && {

@@ -162,7 +162,8 @@ export class RequestBuilder {
 
   /** A warm cache is given up only when the user has switched something on or off. */
   private async refreshProject(warm: boolean): Promise<void> {
-    const { store, peer } = this.parts;
+    const { store, peer, toolbox } = this.parts;
+    if (!warm) toolbox.declareAfresh();
     const { project = "", switches: before } = store.history;
     const { text = project, switches } = await peer.rules("_fusion/rules", warm ? { unlessSwitches: before } : {});
     if (text !== project || switches !== before) store.append({ type: "project", text, ...(switches && { switches }) });

@@ -1,30 +1,60 @@
 import type { McpServer } from "@agentclientprotocol/sdk/unstable";
 import { raceWithAbortSignal } from "@earendil-works/pi-ai/utils/abort";
 import {
+  type AuthProvider,
   type CallToolResult,
   McpClient,
+  McpConnectionClosedError,
   McpHttpError,
   type McpRequestOptions,
   type Tool as McpTool,
   type McpTransport,
+  STATELESS_PROTOCOL_VERSION,
   StdioTransport,
   StreamableHttpTransport,
 } from "@earendil-works/pi-mcp";
-import type { Workplace } from "./tool.ts";
+import { oneLine } from "../../fusion/text/strings.ts";
+import { trustSystemCertificates } from "../environment.ts";
+import type { AskAboutServers, ServerMeta } from "./mcp-protocol.ts";
+import { SseTransport } from "./mcp-sse.ts";
+import { PAIR_SERVER, type Workplace } from "./tool.ts";
 
 const CONNECT_MS = 30_000;
+const LAST_WORDS = 500;
+
+export class SignInNeeded extends Error {
+  override message = "it needs the user to sign in";
+}
 
 function toRecord(pairs: { name: string; value: string }[]): Record<string, string> {
   return Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
 }
 
-function transportFor(server: McpServer, { cwd, environment }: Workplace): McpTransport {
+/** The client keeps and renews the tokens, so that no refresh token comes here. */
+function tokensFrom(ask: AskAboutServers, name: string): AuthProvider {
+  return {
+    token: async () => (await ask("_fusion/server_token", { name })).token,
+    async onUnauthorized({ response: { status, headers }, token }) {
+      const refusal = { status, challenge: headers.get("www-authenticate") ?? "", token };
+      if (!(await ask("_fusion/server_token", { name, refusal })).token) throw new SignInNeeded();
+    },
+  };
+}
+
+function transportFor(server: McpServer, workplace: Workplace, ask: AskAboutServers): McpTransport {
+  const { cwd = workplace.cwd, signsIn }: ServerMeta = server._meta ?? {};
   if ("command" in server) {
-    const env = { ...environment(), ...toRecord(server.env) };
+    const env = { ...workplace.environment(), ...toRecord(server.env) };
     return new StdioTransport({ command: server.command, args: server.args, cwd, env, inheritEnv: false });
   }
-  if (server.type !== "http") throw new Error(`the ${server.type} transport is not supported`);
-  return new StreamableHttpTransport({ url: server.url, headers: toRecord(server.headers), openGetStream: false });
+  if (!("url" in server)) throw new Error(`the ${server.type} transport is not supported`);
+  trustSystemCertificates(server.url);
+  const headers = toRecord(server.headers);
+  const authProvider = signsIn ? tokensFrom(ask, server.name) : undefined;
+  if (server.type === "sse") return new SseTransport(server.url, headers, authProvider);
+  // The stream brings news of changed tools, and the lead's own never change.
+  const openGetStream = server.name !== PAIR_SERVER;
+  return new StreamableHttpTransport({ url: server.url, headers, authProvider, openGetStream });
 }
 
 /** The protocol says 404, but servers on the common libraries answer 400. Either way the call has not run. */
@@ -36,16 +66,32 @@ function forgotSession(error: unknown): boolean {
 /** The connection to one MCP server. It is made again after the server has crashed or restarted. */
 export class McpLink {
   readonly server: McpServer;
+  /** Its tools may be others than those last listed. */
+  isStale = false;
   private readonly workplace: Workplace;
+  private readonly ask: AskAboutServers;
   private client: McpClient | undefined;
+  private connecting: Promise<McpClient> | undefined;
+  private isClosed = false;
+  private wasCalled = false;
 
-  constructor(server: McpServer, workplace: Workplace) {
+  constructor(server: McpServer, workplace: Workplace, ask: AskAboutServers) {
     this.server = server;
     this.workplace = workplace;
+    this.ask = ask;
   }
 
+  get mayChangeTools(): boolean {
+    return this.client?.serverCapabilities?.tools?.listChanged === true;
+  }
+
+  /** A server may offer only resources or prompts. */
   listTools(): Promise<McpTool[]> {
-    return this.use((client) => client.listTools());
+    this.isStale = false;
+    return this.use((client) => {
+      this.isStale = false;
+      return client.listTools().catch((error) => (client.serverCapabilities?.tools ? Promise.reject(error) : []));
+    });
   }
 
   callTool(
@@ -53,8 +99,23 @@ export class McpLink {
     args: Record<string, unknown>,
     options: McpRequestOptions & { signal: AbortSignal },
   ): Promise<CallToolResult> {
-    const calling = this.use((client) => client.callTool(name, args, options));
+    if ("command" in this.server && !this.wasCalled) this.ask("_fusion/server_used", {}).catch(() => undefined);
+    this.wasCalled = true;
+    const call = (): Promise<CallToolResult> => this.use((client) => client.callTool(name, args, options));
+    const calling = call().catch(async (error) => {
+      if (error instanceof SignInNeeded && (await this.signIn())) return call();
+      throw error;
+    });
     return raceWithAbortSignal(calling, options.signal);
+  }
+
+  async signIn(): Promise<boolean> {
+    return (await this.ask("_fusion/server_sign_in", { name: this.server.name })).signedIn;
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await this.client?.close().catch(() => undefined);
   }
 
   private async use<Result>(request: (client: McpClient) => Promise<Result>): Promise<Result> {
@@ -69,10 +130,30 @@ export class McpLink {
   }
 
   private async connected(): Promise<McpClient> {
+    if (this.isClosed) throw new McpConnectionClosedError();
     if (this.client?.connectionState === "connected") return this.client;
+    this.connecting ??= this.connect().finally(() => {
+      this.connecting = undefined;
+    });
+    return this.connecting;
+  }
+
+  private async connect(): Promise<McpClient> {
     const client = new McpClient({ name: "fusion", version: "1", requestTimeoutMs: CONNECT_MS });
+    const transport = transportFor(this.server, this.workplace, this.ask);
     this.client = client;
-    await client.connect(transportFor(this.server, this.workplace));
+    client.onNotification("notifications/tools/list_changed", () => {
+      this.isStale = true;
+    });
+    await client.connect(transport).catch((error) => {
+      const said = transport instanceof StdioTransport && transport.stderr.trim().slice(-LAST_WORDS);
+      throw said && error instanceof McpConnectionClosedError
+        ? new Error(`it ended: ${oneLine(said, LAST_WORDS)}`)
+        : error;
+    });
+    if (this.mayChangeTools && client.protocolVersion === STATELESS_PROTOCOL_VERSION)
+      void client.listen({ toolsListChanged: true }).catch(() => undefined);
+    this.isStale = true;
     return client;
   }
 }

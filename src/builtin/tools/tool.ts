@@ -1,6 +1,6 @@
 import { type ImageContent, type Tool, type ToolCall, validateToolArguments } from "@earendil-works/pi-ai";
 import { z } from "zod";
-import type { FileLocation, ToolKind } from "../../fusion/model/tool-call.ts";
+import type { FileLocation, PermissionRequest, ToolKind } from "../../fusion/model/tool-call.ts";
 import type { Outputs } from "../context/outputs.ts";
 import type { Actions } from "../protocol.ts";
 import { withKnownNames } from "./arguments.ts";
@@ -8,8 +8,10 @@ import { withKnownNames } from "./arguments.ts";
 /** The MCP server that holds the lead's tools. */
 export const PAIR_SERVER = "fusion";
 
+const PAIR_TOOL = new RegExp(`^mcp__${PAIR_SERVER}__(read_|stop_)?sidekick$`);
+
 export function isPairTool(name: string): boolean {
-  return name.startsWith(`mcp__${PAIR_SERVER}__`);
+  return PAIR_TOOL.test(name);
 }
 
 export interface Workplace {
@@ -41,6 +43,7 @@ export interface Action {
   kind: ToolKind;
   locations?: FileLocation[];
   command?: string;
+  serverTool?: PermissionRequest["serverTool"];
   /** The toolbox asks no permission: the client carries it out and asks itself, or it touches only saved output. */
   free?: boolean;
   /** `room` is how many bytes of text the model's window has for the result. */

@@ -3,6 +3,7 @@ import type { McpServer } from "@agentclientprotocol/sdk/unstable";
 import type { Tool, ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
 import type { Role } from "../../fusion/model/roles.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
+import { unlessAborted } from "../../fusion/util/promises.ts";
 import { resultOf } from "../context/history.ts";
 import type { Peer } from "../peer.ts";
 import { DENIAL } from "../protocol.ts";
@@ -35,30 +36,50 @@ function failureOf(error: unknown): Outcome {
 export class Toolbox {
   private readonly workplace: Workplace;
   private readonly peer: Peer;
-  private readonly servers: McpServer[];
+  private servers: McpServer[] = [];
   private connecting: Promise<void> | undefined;
   private readonly ownTools: AgentTool[];
   private mcp: McpTools | undefined;
 
-  constructor(role: Role, workplace: Workplace, servers: McpServer[], peer: Peer) {
+  constructor(role: Role, workplace: Workplace, peer: Peer) {
     this.ownTools = OWN_TOOLS[role];
     this.workplace = workplace;
-    this.servers = servers;
     this.peer = peer;
+  }
+
+  /** Starts the MCP servers ahead of the next prompt, which meets any failure again and reports it. */
+  useServers(servers: McpServer[]): void {
+    this.servers = servers;
+    this.connecting = undefined;
+    this.startServers().catch(() => undefined);
   }
 
   /** Connects to the MCP servers, once that has worked, and takes in the tools of any that answered late. */
   async connect(): Promise<void> {
-    if (this.servers.length === 0) return;
+    await this.startServers();
+    await this.mcp?.settle();
+  }
+
+  private async startServers(): Promise<void> {
+    if (this.servers.length === 0 && !this.mcp) return;
     this.connecting ??= import("./mcp.ts").then(({ McpTools }) => {
-      this.mcp = new McpTools();
-      return this.mcp.connect(this.servers, this.workplace);
+      this.mcp ??= new McpTools(this.workplace, this.peer.askAboutServers);
+      return this.mcp.connect(this.servers);
     });
     await this.connecting.catch((error: unknown) => {
       this.connecting = undefined;
       throw error;
     });
-    await this.mcp?.settle();
+  }
+
+  /** What the model has yet to hear of changed tools, as sentences. */
+  async news(signal: AbortSignal): Promise<string[]> {
+    return (this.mcp && (await unlessAborted(this.mcp.news(), signal))) ?? [];
+  }
+
+  /** For when nothing is cached: the declarations catch up with the servers. */
+  declareAfresh(): void {
+    this.mcp?.declareAfresh();
   }
 
   retryServers(): void {
@@ -78,7 +99,7 @@ export class Toolbox {
   }
 
   private get tools(): AgentTool[] {
-    return [...this.ownTools, ...(this.mcp?.tools ?? [])];
+    return [...this.ownTools, ...(this.mcp?.declared ?? [])];
   }
 
   get declarations(): Tool[] {
@@ -87,7 +108,8 @@ export class Toolbox {
 
   /** Never rejects: whatever goes wrong is the call's result. `room` is the most bytes of text that it should have. */
   async call(call: ToolCall, room: number, signal: AbortSignal): Promise<ToolResultMessage> {
-    const outcome = await this.perform(call, room, signal);
+    const performed = await this.perform(call, room, signal);
+    const outcome = { ...performed, notes: [...(performed.notes ?? []), ...(await this.news(signal))] };
     // The lead's tools answer in the host's own words.
     const told = isPairTool(call.name) ? { ...outcome, ready: true } : outcome;
     return resultOf(call, contentOf(told, room, this.workplace.outputs), outcome.failed ?? false);
@@ -110,17 +132,17 @@ export class Toolbox {
   }
 
   private toolFor(call: ToolCall): AgentTool | undefined {
-    return this.tools.find(({ declaration }) => declaration.name === call.name);
+    return this.ownTools.find(({ declaration }) => declaration.name === call.name) ?? this.mcp?.find(call.name);
   }
 
   private async perform(asked: ToolCall, room: number, signal: AbortSignal): Promise<Outcome> {
     if (signal.aborted) return { text: "interrupted", failed: true };
     const { peer } = this;
     const tool = this.toolFor(asked);
-    const { free, run, locations = [], ...described } = this.plan(asked, tool);
+    const { free, run, serverTool, locations = [], ...described } = this.plan(asked, tool);
     // Some providers number their calls from zero in every answer.
     const call = { ...described, locations, id: randomUUID() };
-    const act: Act = (method, params) => peer.act(method, { ...params, call } as never);
+    const act: Act = (method, params) => peer.act(method, { ...params, call: { ...call, serverTool } } as never);
     if (!tool?.ofPair) peer.tell({ type: "tool", call: { ...call, status: "pending" } });
 
     let outcome: Outcome;

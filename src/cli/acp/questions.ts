@@ -38,7 +38,7 @@ export async function askClient(
   const request: CreateElicitationRequest = {
     sessionId,
     mode: "form",
-    message: [title, detail].join("\n").trim(),
+    message: [title, detail, question.url].join("\n").trim(),
     requestedSchema,
   };
   const reply = await client.request("elicitation/create", request, { cancellationSignal });
@@ -46,7 +46,8 @@ export async function askClient(
   return { choice: choices[0].id, values: (reply.content ?? {}) as Answer["values"] };
 }
 
-function kindOf({ id, declines }: Choice): PermissionOptionKind {
+function kindOf({ id, declines, lasts }: Choice): PermissionOptionKind {
+  if (lasts) return "reject_always";
   return declines ? "reject_once" : id === "always" || id === "chat" ? "allow_always" : "allow_once";
 }
 

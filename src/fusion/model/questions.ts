@@ -7,6 +7,8 @@ export interface Choice {
   declines?: boolean;
   /** A form follows it. */
   goesOn?: boolean;
+  /** A refusal that is remembered, and so must be told from no answer. */
+  lasts?: boolean;
 }
 
 export interface FormField {
@@ -15,6 +17,8 @@ export interface FormField {
   description?: string;
   type: "text" | "number" | "boolean" | "choice" | "choices";
   required: boolean;
+  /** Text that is not shown while it is typed. */
+  secret?: boolean;
   choices?: { value: string; label: string }[];
   initial?: FieldValue;
 }

@@ -167,13 +167,15 @@ const providerSchema = z.object({
     .optional(),
 });
 
+const withSidekick = z.boolean().optional().describe("Give it to the sidekick too.");
 const mcpServerSchema = z.union([
   z.object({
     url: z.url().describe("The address of a running server."),
     type: oneOf("http", "sse").optional(),
     headers: z.record(z.string(), z.string()).optional().describe("Headers sent with each request."),
+    sidekick: withSidekick,
   }),
-  agentSchema.pick({ args: true, env: true }).extend({ command }),
+  agentSchema.pick({ args: true, env: true }).extend({ command, sidekick: withSidekick }),
 ]);
 
 const prefixes = z.array(z.string().trim().min(1)).default([]);

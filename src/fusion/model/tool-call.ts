@@ -44,6 +44,8 @@ export interface PermissionRequest extends Omit<ToolCall, "status" | "exitCode" 
   wish?: Wish;
   /** Present when Fusion fetches a page itself: the host that is next, and how it got there if the call named another. */
   reach?: { host: string; why?: string };
+  /** The call is one of a tool of the user's MCP servers. */
+  serverTool?: { server: string; name: string } | undefined;
 }
 
 export function writesFiles({ kind }: Pick<ToolCall, "kind">): boolean {

@@ -129,6 +129,8 @@ export interface Steering {
 export interface Agent {
   /** False once the process has ended or cannot go on. The core then closes it and opens another. */
   readonly usable: boolean;
+  /** Before each prompt, started or not: asks the user for what it lacks. It may be unusable afterwards. */
+  prepare?(signal: AbortSignal): Promise<void>;
   /** Starts the process and opens its session. Resolves to whether `resume` worked. May be tried again if it fails. */
   start(settings: AgentSettings): Promise<boolean>;
   /** An agent that ignores a cancel for five seconds is ended. All updates of the turn come before this settles. */
@@ -143,7 +145,7 @@ export interface Agent {
   runCommand(call: OwnCommand, turn: Turn, show: (output: string) => void): Promise<CommandResult>;
   /** What another process needs to go on unnoticed. `undefined` if the session cannot be continued by another. */
   keepsake?(): object | undefined;
-  /** Whether a command that the agent ran by itself, such as a server, is still running. */
+  /** Whether a command that the agent ran by itself, such as a server, is still running, or an MCP server may hold work. */
   isOccupied?(): Promise<boolean>;
   /** Ends the whole process tree, and every command that Fusion ran for it. */
   close(): Promise<void>;

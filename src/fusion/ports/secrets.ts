@@ -10,6 +10,8 @@ export interface Secrets {
   holds(path: string): boolean;
   /** Takes in the values of a text that a secret file has had, or is about to have. */
   learn(path: string, text: string): void;
+  /** Masks a value that is in no file. Unless it is `certain` to be a secret, an everyday one is let through. */
+  keep(name: string, value: string, certain: boolean): void;
   /** Replaces each value that is known by now with its mask. Lines stay lines. */
   mask(text: string, cut?: Cut): string;
   /** How much of a growing text can be masked already. The rest may be the start of a value. */
@@ -25,6 +27,7 @@ export interface Secrets {
 export const NO_SECRETS: Secrets = {
   holds: () => false,
   learn() {},
+  keep() {},
   mask: (text) => text,
   settledLength: (text) => text.length,
   unmask: (text) => text,

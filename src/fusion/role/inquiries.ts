@@ -15,7 +15,7 @@ export class Inquiries {
     this.#attended = attended;
   }
 
-  /** Resolves to `undefined` unless the user picks an offered choice that does not decline, or that goes on. */
+  /** Resolves to `undefined` unless the user picks an offered choice that does not decline, goes on, or lasts. */
   async ask(role: Role, question: Question, signal: AbortSignal): Promise<Answer | undefined> {
     if (signal.aborted) return undefined;
     const id = newId();
@@ -28,7 +28,7 @@ export class Inquiries {
     const choice = question.choices.find((offered) => offered.id === answer?.choice);
     // What is typed into a form may be a secret, so only the choice is recorded.
     this.#recorder.emit({ type: "answer", id, answer: choice ? { choice: choice.id } : null });
-    return choice && (!choice.declines || choice.goesOn) ? answer : undefined;
+    return choice && (!choice.declines || choice.goesOn || choice.lasts) ? answer : undefined;
   }
 
   answer(id: string, answer: Answer | undefined): void {

@@ -217,7 +217,8 @@ export class RoleSession {
 
   async #ready(signal: AbortSignal): Promise<OpenAgent> {
     this.check();
-    const open = await this.#usableAgent(signal);
+    let open = await this.#usableAgent(signal);
+    if (open.agent.prepare) open = await open.agent.prepare(signal).then(() => this.#usableAgent(signal));
     await this.#start(open);
     await this.configure();
     return open;

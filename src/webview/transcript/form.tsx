@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import type { FieldValue, FormField } from "../../fusion/model/questions.ts";
 
-function Control({ field: { id, type, required, choices = [], initial } }: { field: FormField }): VNode {
+function Control({ field: { id, type, required, choices = [], initial, secret } }: { field: FormField }): VNode {
   if (type === "boolean") return <input type="checkbox" name={id} defaultChecked={initial === true} />;
   if (type === "text" || type === "number") {
     const common = { name: id, required, defaultValue: initial?.toString() };
+    if (secret) return <input type="password" autocomplete="off" {...common} />;
     return type === "text" ? <input type="text" {...common} /> : <input type="number" step="any" {...common} />;
   }
   const picked = [initial].flat();

@@ -43,6 +43,11 @@ function ask(reason: string, rule?: string): Assessment {
   return { verdict: { type: "ask", reason, ...(rule && { rule }) }, offer: rule ? [rule] : [] };
 }
 
+function askForTool({ server, name }: { server: string; name: string }): Assessment {
+  const rule = `Use the tool ${quoted([name])} of the MCP server ${quoted([server])}`;
+  return ask("What it does cannot be checked. “Always allow” covers this tool with any arguments.", rule);
+}
+
 function amended({ verdict, offer }: Assessment, more: { wants?: string; grant?: Grant }): Assessment {
   return { verdict: { ...verdict, ...more }, offer };
 }
@@ -172,7 +177,7 @@ export class PermissionPolicy implements Permissions {
   }
 
   async #assess(
-    { kind, title, command, locations, diffs = [] }: PermissionRequest,
+    { kind, title, command, locations, diffs = [], serverTool }: PermissionRequest,
     chat?: string,
   ): Promise<Assessment> {
     const named = [...locations, ...diffs].map(({ path }) => path).filter((path) => path.trim());
@@ -181,6 +186,7 @@ export class PermissionPolicy implements Permissions {
     const change = CHANGES[kind] ?? (diffs.length > 0 ? CHANGES.edit : undefined);
     if (!change && kind !== "read" && kind !== "search") {
       const rule = `Use ${quoted([title])}${paths.length > 0 ? ` on ${this.#listed(paths)}` : ""}`;
+      if (serverTool && !this.#rules.has(rule, chat)) return askForTool(serverTool);
       return ask(kind === "fetch" ? "It uses the network." : "What it does cannot be checked.", rule);
     }
     if (paths.length === 0) return ask("It names no file, so what it touches cannot be checked.");

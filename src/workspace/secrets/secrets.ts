@@ -11,7 +11,8 @@ import type { Roots } from "../roots.ts";
 import { isSettled } from "../snapshots/scanner.ts";
 import { secretsInDiff } from "./diffs.ts";
 import { SecretSearch } from "./search.ts";
-import { valuesIn } from "./values.ts";
+import { isTrivial } from "./triviality.ts";
+import { formsOf, valuesIn } from "./values.ts";
 
 const LARGEST_FILE = 1_000_000;
 /** An ignore file may list a folder of data, so files that are secret by name have an allowance of their own. */
@@ -49,6 +50,10 @@ export class WorkspaceSecrets implements Secrets {
 
   learn(path: string, text: string): void {
     if (text && this.holds(path)) this.#take(path, text);
+  }
+
+  keep(name: string, value: string, certain: boolean): void {
+    if (certain || !isTrivial(name, value)) for (const form of formsOf(value)) this.#masks.add(name, form);
   }
 
   mask(text: string, cut?: Cut): string {

@@ -97,6 +97,6 @@ function tokensIn(fileName: string, text: string): Named[] {
   });
 }
 
-function formsOf(value: string): string[] {
+export function formsOf(value: string): string[] {
   return [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())];
 }

@@ -1,0 +1,129 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { everythingAt } from "../../support/mcp-servers.ts";
+import { afterTest, assertExtends, closeAll, start, useTools } from "../client.ts";
+
+const VERBS = "create list update delete get search archive export assign merge".split(" ");
+const THINGS =
+  "issue invoice customer branch ticket label report order webhook user team page file comment alert deploy secret board note tag".split(
+    " ",
+  );
+const tool = (name, description = "") => ({
+  name,
+  description,
+  inputSchema: { type: "object", properties: { id: { type: "string", description: "Which one." } }, required: ["id"] },
+});
+const MANY = THINGS.flatMap((thing) =>
+  VERBS.map((verb) => tool(`${verb}_${thing}`, `Lets you ${verb} the ${thing}. `.repeat(8))),
+);
+
+/** A server for each list, by name. A call of `change` gives it the list `next`, and says so before it answers. */
+async function serve(lists, next = undefined) {
+  const server = createServer(async (request, response) => {
+    if (request.method !== "POST") return void response.writeHead(405).end();
+    const { id, method, params } = await json(request);
+    if (id === undefined) return void response.writeHead(202).end();
+    const name = request.url.slice(1);
+    const send = (message) => response.write(`data: ${JSON.stringify({ jsonrpc: "2.0", ...message })}\n\n`);
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    if (params?.name === "change") {
+      lists[name] = next;
+      send({ method: "notifications/tools/list_changed" });
+    }
+    const capabilities = { tools: { listChanged: true } };
+    const result = {
+      initialize: { protocolVersion: params?.protocolVersion, capabilities, serverInfo: { name, version: "1" } },
+      "tools/list": { tools: lists[name] },
+      "tools/call": { content: [{ type: "text", text: `Ran ${params?.name} on ${params?.arguments?.id}.` }] },
+    }[method];
+    send({ id, result });
+    response.end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  afterTest(() => server.close().closeAllConnections());
+  const base = `http://127.0.0.1:${server.address().port}`;
+  return Object.keys(lists).map((name) => ({ type: "http", name, url: `${base}/${name}`, headers: [] }));
+}
+
+describe("a long list of MCP tools", () => {
+  afterEach(closeAll);
+
+  it("adds under 2,000 characters to a request, over however many servers", async () => {
+    const { agent, model } = await start(() => "Hi.");
+    const spread = (count) => Object.groupBy(MANY, (_, index) => `a-server-with-a-long-name-${index % count}`);
+    await agent.prompt("Go");
+    const bare = JSON.stringify(model.requests[0].body.tools).length;
+    for (const count of [1, 100]) {
+      const run = await start(() => "Hi.", { mcpServers: await serve(spread(count)) });
+      await run.agent.prompt("Go");
+      const { body, tools } = run.model.requests[0];
+      assert.ok(JSON.stringify(body.tools).length - bare < 2000);
+      assert.deepEqual(tools.slice(-2), ["mcp_find", "mcp_call"]);
+      assert.deepEqual(run.agent.notices, []);
+    }
+  });
+
+  it("is searched in plain words, and called however the model spells it, under the tool's own name", async () => {
+    const run = await start([], { mcpServers: await serve({ shop: MANY, other: [tool("get_tag")] }) });
+    const [found, ...results] = await useTools(
+      run,
+      ["mcp_find", { query: "exporting invoices" }],
+      ["mcp_call", { name: "mcp__shop__export_invoice", arguments: { id: "a" } }],
+      ["mcp_call", { name: "export_invoice", arguments: '{"id": "a"}' }],
+      ["mcp_call", { tool: "shop.exportInvoice", id: "a" }],
+      ["mcp__shop__export_invoice", { id: "a" }],
+    );
+    assert.match(
+      found,
+      /^Run one with mcp_call\.\n\nmcp__shop__export_invoice\nLets you export.*\nArguments: .*"required":\["id"\]/,
+    );
+    assert.deepEqual(results, Array(4).fill("Ran export_invoice on a."));
+    assert.deepEqual(
+      run.agent.permissions.map(({ title }) => title),
+      Array(4).fill('shop: export_invoice {"id":"a"}'),
+    );
+
+    const [lacking, misspelt, unclear] = await useTools(
+      run,
+      ["mcp_call", { name: "export_invoice" }],
+      ["mcp_call", { name: "invoice_export" }],
+      ["mcp_call", { name: "get_tag", arguments: { id: "a" } }],
+    );
+    assert.match(lacking, /^Not run: it needs id\.[\s\S]*Which one/);
+    assert.match(misspelt, /^Not run: no tool is named.*\n\nmcp__shop__export_invoice\n/);
+    assert.match(unclear, /several tools[\s\S]*mcp__other__get_tag[\s\S]*mcp__shop__get_tag/);
+    assert.equal(run.agent.permissions.length, 4);
+  });
+});
+
+describe("a list of MCP tools that changes", () => {
+  afterEach(closeAll);
+
+  it("is told as news, and leaves the cached request as it is", async () => {
+    const mcpServers = await serve({ web: [tool("change"), tool("old")] }, [tool("change"), tool("fresh")]);
+    const run = await start([], { mcpServers });
+    const [changed] = await useTools(run, ["mcp__web__change", { id: "a" }]);
+    assert.match(changed, /\[Fusion\] New or changed .*: mcp__web__fresh\.\n\[Fusion\] .* gone: mcp__web__old\.$/);
+    assert.deepEqual(
+      await useTools(run, ["mcp_call", { name: "fresh", arguments: { id: "b" } }], ["mcp__web__old", { id: "b" }]),
+      ["Ran fresh on b.", "mcp__web__old is no longer offered."],
+    );
+    const { requests } = run.model;
+    for (const [index, request] of requests.slice(1).entries()) assertExtends(request, requests[index]);
+  });
+});
+
+describe("server-everything", () => {
+  afterEach(closeAll);
+
+  it("is reached over HTTP and over SSE", async () => {
+    const [http, sse] = await Promise.all([everythingAt("streamableHttp"), everythingAt("sse")]);
+    afterTest(() => [http.close(), sse.close()]);
+    const mcpServers = Object.entries({ http, sse }).map(([type, { url }]) => ({ type, name: type, url, headers: [] }));
+    const run = await start([], { mcpServers });
+    const echoes = await useTools(run, ["mcp__http__echo", { message: "a" }], ["mcp__sse__echo", { message: "b" }]);
+    assert.deepEqual([echoes, run.agent.notices], [["Echo: a", "Echo: b"], []]);
+  });
+});
