@@ -1,12 +1,18 @@
+import { ROLES } from "../fusion/model/roles.ts";
 import type { SetUp } from "../fusion/ports/set-up.ts";
 import type { Site } from "./site.ts";
 
 /** A site's conventions, as `/context` sees and changes them. */
-export function setUpOf({ conventions }: Site): SetUp {
+export function setUpOf({ conventions, agents }: Site): SetUp {
   return {
-    async read() {
+    async read(names) {
       const broken = new Set<string>();
       const rows = await conventions.list((text) => broken.add(text));
+      for (const role of ROLES) {
+        const name = names[role];
+        const own = name && agents.names().includes(name) ? await agents.ownRules(name) : undefined;
+        for (const row of rows.filter(({ id }) => own?.has(id))) row.loadedBy = [...(row.loadedBy ?? []), role];
+      }
       return { rows, broken: [...broken] };
     },
     setOff: (id, off) => conventions.setOff(id, off),

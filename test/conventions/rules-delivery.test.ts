@@ -149,6 +149,19 @@ describe("a rule", () => {
     assert.deepEqual(noticesOf(chat), [".cursor/rules/bad.mdc is not loaded: its header has no closing ---."]);
   });
 
+  it("is shown in /context with the outside agent that loads it by itself", async () => {
+    const chat = await start([], { "AGENTS.md": RULE, ".cursorrules": "Use rem." });
+    await chat.change("sidekick.agent", "codex");
+    const { rows } = await chat.setUp.overview();
+    assert.deepEqual(
+      rows.map(({ source, loadedBy }) => [source, loadedBy]),
+      [
+        ["AGENTS.md", ["sidekick"]],
+        [".cursorrules", undefined],
+      ],
+    );
+  });
+
   it("costs not a byte where there is none", async () => {
     const chat = await start([together(read("pkg/a.ts"), write("pkg/c.ts")), "Done."], { "pkg/a.ts": "a\n" });
     await converse(chat, "See @pkg/a.ts");
