@@ -6,12 +6,14 @@ import { messageOf } from "../fusion/util/errors.ts";
 import type { Host } from "../host/contract.ts";
 import { createHost } from "../host/host.ts";
 import { lastChatFile } from "../store/layout.ts";
+import { Reviews } from "../workspace/review/reviews.ts";
 import { Roots } from "../workspace/roots.ts";
 import { abilities } from "./abilities.ts";
 import { watchQuestions } from "./attention.ts";
 import type { Editor } from "./context.ts";
 import { type Bookmark, type ConversationListener, Conversations } from "./conversations.ts";
 import { LanguageErrors } from "./problems/errors.ts";
+import { showHunks } from "./review/hunks/display.ts";
 import { saveDefault, watchConfig } from "./settings.ts";
 import { replaceUnsaved, saveWorkspaceFiles, unsavedText, watchSaves } from "./unsaved.ts";
 import { offerToStop } from "./unseen-work.ts";
@@ -58,6 +60,7 @@ export async function loadConversations(editor: Editor, listener: ConversationLi
   const place = placeOf(context);
   const stateDir = await homeOf(place);
   const errors = new LanguageErrors(new Roots([place.root, ...place.others]));
+  const reviews = new Reviews(stateDir, (error) => log.info(`Review by hunk failed: ${messageOf(error)}`));
   const host: Host = createHost({
     home: context.extensionPath,
     roots: [place.root, ...place.others],
@@ -68,6 +71,7 @@ export async function loadConversations(editor: Editor, listener: ConversationLi
     modelAccess: async () => (await import("./models/access.ts")).modelAccess(editor),
     attended: true,
     beforeTurn: saveWorkspaceFiles,
+    reviews,
     editor: {
       ...abilities,
       errors,
@@ -90,6 +94,7 @@ export async function loadConversations(editor: Editor, listener: ConversationLi
   );
   const bookmark = fileBookmark(lastChatFile(stateDir), log);
   const conversations = new Conversations(host, bookmark, listener);
+  context.subscriptions.push(showHunks(editor, conversations, reviews));
   // The view itself says so of the chat that it brings back.
   for (const work of conversations.running) if (work.id !== bookmark.read()) offerToStop(editor, conversations, work);
   return conversations;

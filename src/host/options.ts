@@ -1,6 +1,7 @@
 import type { ProviderOptions } from "../acp/provider.ts";
 import type { SettingKey } from "../fusion/model/settings.ts";
 import type { Clock } from "../fusion/ports/clock.ts";
+import type { Reviews } from "../workspace/review/reviews.ts";
 
 /** What the editor or the CLI gives the shared host. */
 export interface HostOptions extends ProviderOptions {
@@ -13,6 +14,8 @@ export interface HostOptions extends ProviderOptions {
   attended: boolean;
   /** The chats' clock, if not the system's. */
   clock?: Clock;
+  /** Only the editor reviews by hunk. One serves all sites. */
+  reviews?: Reviews;
   /** Runs before each turn's snapshot; the editor saves unsaved files here. */
   beforeTurn?(): Promise<void>;
 }

@@ -21,7 +21,7 @@ export class Site {
   constructor(options: HostOptions) {
     const { roots, stateDir, globalDir, config, configFile } = options;
     this.options = options;
-    this.workspace = new Workspace({ roots, stateDir, globalDir });
+    this.workspace = new Workspace({ roots, stateDir, globalDir, reviews: options.reviews });
     this.conventions = new Conventions(options);
     this.agents = new AcpProvider({ ...options, conventions: this.conventions, secrets: this.workspace.secrets });
     this.sandboxes = new Sandboxes(options, this.workspace, () => this.conventions.skills.folders());

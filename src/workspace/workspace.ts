@@ -12,6 +12,8 @@ import { DiskTimes } from "./file-times.ts";
 import { Disk, statOf } from "./on-disk.ts";
 import { type RecordRestore, restore } from "./restore.ts";
 import { planRestore, planUndo, type RestorePlan } from "./restore-plan.ts";
+import type { Reviews } from "./review/reviews.ts";
+import { Scribe } from "./review/scribe.ts";
 import { Roots } from "./roots.ts";
 import { WorkspaceSecrets } from "./secrets/secrets.ts";
 import { amend } from "./snapshots/amend.ts";
@@ -29,6 +31,8 @@ export interface WorkspaceOptions {
   /** Like `stateDir`, it is left out of snapshots if it lies in a root. */
   globalDir?: string;
   limits?: Partial<Limits>;
+  /** Where what the agents write is put up for review by hunk. */
+  reviews?: Reviews;
 }
 
 /** Enough to reach back to the start of a turn with many handoffs. */
@@ -44,6 +48,7 @@ export class Workspace {
   readonly limits: Limits;
   readonly #snapshots: Snapshots;
   readonly #disk: Disk;
+  readonly #reviews: Reviews | undefined;
   #recent: SnapshotId[] = [];
   #lastSnapshotAt = 0;
   /** The change time of each file as the user last saved it. */
@@ -51,7 +56,8 @@ export class Workspace {
   readonly #saveListeners = new Set<(path: string) => void>();
   readonly #releaseListeners = new Set<(chatId: string) => void>();
 
-  constructor({ roots, stateDir, globalDir = stateDir, limits }: WorkspaceOptions) {
+  constructor({ roots, stateDir, globalDir = stateDir, limits, reviews }: WorkspaceOptions) {
+    this.#reviews = reviews;
     this.roots = new Roots(roots);
     this.limits = { ...LIMITS, ...limits };
     // Storage may also be a folder that holds the workspace, and then only its own parts count.
@@ -100,6 +106,7 @@ export class Workspace {
         const secret = new SecretFiles(this.roots.all);
         return perform(unifiedDiff(objects, differences, maxLength, (path) => secret.has(this.absolute(path))));
       },
+      follow: (turn) => this.#reviews && new Scribe({ chat: chatId, reviews: this.#reviews, workspace: this }, turn),
       name: (path) => this.name(path),
     };
   }
@@ -144,6 +151,7 @@ export class Workspace {
   /** Frees the snapshots that only this chat needed. */
   async release(chatId: string): Promise<void> {
     for (const listener of this.#releaseListeners) listener(chatId);
+    this.#reviews?.forget(chatId);
     await this.#snapshots.settled();
     if (this.#snapshots.refs.remove(chatId)) await this.#snapshots.collect();
   }
@@ -165,6 +173,14 @@ export class Workspace {
     const reason = NOT_COVERED[entry.kind];
     if (reason) throw new Error(`The content of ${path} was not kept: it was ${reason}.`);
     return hasBytes(entry) ? perform(this.#snapshots.objects.read(entry.id)) : undefined;
+  }
+
+  /** Whether the snapshot holds this file, or would if it had been there. */
+  async covers(snapshot: SnapshotId, path: string): Promise<boolean> {
+    const { kind } = await perform(this.#reader().entry(snapshot, path));
+    if (kind !== "absent") return kind === "file";
+    const real = this.absolute(path);
+    return !isWithinCredentials(real) && !this.#isIgnored(real);
   }
 
   /** The files and folders whose content the snapshot does not hold. */

@@ -9,6 +9,8 @@ import { isRunning, isWatched } from "../context.ts";
 import type { WindowEditor } from "../editor.ts";
 import { once } from "../once.ts";
 import { withoutMarkup } from "../text.ts";
+import type { Decisions } from "./decisions.ts";
+import { narrowToHunks } from "./narrow.ts";
 import { confirmPaths } from "./preview.ts";
 import { snapshotUri } from "./snapshots.ts";
 
@@ -25,6 +27,8 @@ export interface Request {
   isUndo?: boolean;
   /** Only these of the changed files. */
   paths?: string[];
+  /** With these, only the undecided hunks go back in a file that has some. */
+  decisions?(): Promise<Decisions>;
   /** Without this, the user is asked only when something of theirs could be lost. */
   preview?: boolean;
 }
@@ -104,7 +108,10 @@ async function askAndChangeBack(editor: WindowEditor, request: Request): Promise
   if (!(await saveBuffers(workspace, paths))) return;
 
   const undone = request.isUndo && sets[0];
-  const plan = await (undone ? workspace.planUndo(undone) : workspace.planRestore(sets, request.paths));
+  const whole = await (undone ? workspace.planUndo(undone) : workspace.planRestore(sets, request.paths));
+  const decisions = await request.decisions?.();
+  const narrowed = decisions && (await narrowToHunks({ workspace, chat: conversationId, decisions }, whole, sets));
+  const plan = narrowed?.plan ?? whole;
   if (plan.items.length === 0) {
     void vscode.window.showInformationMessage("There is nothing to change back: the files are as they were.");
     return;
@@ -120,6 +127,10 @@ async function askAndChangeBack(editor: WindowEditor, request: Request): Promise
     .applyRestore(conversationId, plan, chosen, (made, step) =>
       writer.restored(step === "begun" ? label : `Failed, and undone: ${label}`, made),
     )
+    .then((made) => {
+      narrowed?.done(chosen);
+      return made;
+    })
     .finally(() => changedBack.fire());
 
   const record = writer.feed.state.entries.findLast((entry) => entry.type === "restored");

@@ -3,13 +3,15 @@ import * as vscode from "vscode";
 import { plural } from "../../fusion/text/strings.ts";
 import type { Editor } from "../context.ts";
 import { onDidChangeBack } from "./change-back.ts";
-import { KeptFiles } from "./kept.ts";
+import { Decisions } from "./decisions.ts";
+import { displayOf } from "./hunks/display.ts";
 import { OPEN_REVIEW } from "./open-review.ts";
 import { notesOf, type ReviewedFile, reviewedFiles, sidesOf } from "./review.ts";
 import { changesOf, type Subject, subjectSchema } from "./subject.ts";
 
 const VIEW = "fusion.changes";
 const DIFF_TITLE = "Review: ";
+const REFRESH_MS = 100;
 const WARNING = new vscode.ThemeColor("list.warningForeground");
 
 /** Found anew each time: the editor replaces its tab objects, and the user may switch tabs while the diff opens. */
@@ -36,14 +38,13 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
   readonly onDidChangeTreeData = this.#changed.event;
   readonly onDidChangeFileDecorations = this.#changed.event;
   readonly #view: vscode.TreeView<ReviewedFile>;
-  readonly #kept: KeptFiles;
   #byPath = new Map<string, ReviewedFile>();
   #diffShown = false;
-  #stopFollowingChat?: () => void;
+  #openedAt = 0;
+  #following: (() => void)[] = [];
 
   constructor(editor: Editor) {
     this.#editor = editor;
-    this.#kept = new KeptFiles(editor.context.workspaceState);
     this.#view = vscode.window.createTreeView(VIEW, { treeDataProvider: this });
     editor.context.subscriptions.push(
       this.#view,
@@ -87,10 +88,21 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
     await vscode.window.tabGroups.close(diffTabs(), true);
   }
 
-  async keep(files: ReviewedFile[]): Promise<void> {
+  async keep(subject: Subject, files: ReviewedFile[]): Promise<void> {
     const open = files.filter(({ state }) => state === "open");
+    const decisions = await this.decisionsOn(subject);
     for (const file of open) file.state = "kept";
-    await Promise.all([this.#kept.add(open), this.#decided()]);
+    decisions.keep(open.map(({ path }) => path));
+    await this.#decided();
+  }
+
+  async decisionsOn(subject: Subject): Promise<Decisions> {
+    const { reviews, host } = await displayOf(this.#editor);
+    const { state } = (await this.#editor.find(subject.conversationId)).feed;
+    const { workspace } = host.siteOf(subject.conversationId);
+    const chat = { state, absolute: (name: string): string => workspace.absolute(name) };
+    const openedAt = subject === this.subject ? this.#openedAt : Date.now();
+    return new Decisions(reviews, subject, chat, this.#editor.context.workspaceState, openedAt);
   }
 
   /** Draws a decision. The last one ends the review. */
@@ -131,13 +143,28 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
 
   async read(subject: Subject): Promise<ReviewedFile[]> {
     const sets = await changesOf(await this.#editor.find(subject.conversationId), subject);
-    return reviewedFiles((await this.#editor.host()).siteOf(subject.conversationId).workspace, sets, this.#kept);
+    const { workspace } = (await this.#editor.host()).siteOf(subject.conversationId);
+    return reviewedFiles(workspace, sets, await this.decisionsOn(subject));
   }
 
   async #begin(subject: Subject, files: ReviewedFile[]): Promise<void> {
     const { workspace } = (await this.#editor.host()).siteOf(subject.conversationId);
+    const decisions = await this.decisionsOn(subject);
     this.subject = subject;
-    this.#stopFollowingChat = workspace.onRelease((id) => void (id === subject.conversationId && this.close()));
+    this.#openedAt = Date.now();
+    let timer: NodeJS.Timeout | undefined;
+    // A file is decided with its last hunk, and open again after an undo.
+    const followHunks = (path: string): void => {
+      const file = this.#byPath.get(vscode.Uri.file(path).path);
+      if (!file || (file.state === "open") === decisions.isOpen(file.path)) return;
+      clearTimeout(timer);
+      timer = setTimeout(() => this.#refresh(subject).catch((error) => this.#editor.report(error)), REFRESH_MS);
+    };
+    this.#following = [
+      workspace.onRelease((id) => void (id === subject.conversationId && this.close())),
+      decisions.reviews.onChange(followHunks),
+      () => clearTimeout(timer),
+    ];
     this.#view.description = subject.title;
     this.#show(files);
     await this.#editor.context.workspaceState.update(OPEN_REVIEW, subject);
@@ -172,7 +199,7 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
 
   #end(): void {
     this.subject = undefined;
-    this.#stopFollowingChat?.();
+    for (const stop of this.#following.splice(0)) stop();
     void this.#editor.context.workspaceState.update(OPEN_REVIEW, undefined);
     this.#diffShown = false;
     this.#show([]);

@@ -2,7 +2,7 @@ import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
 import type { ChangeSet } from "../../fusion/model/changes.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { KeptFiles } from "./kept.ts";
+import type { Decisions } from "./decisions.ts";
 import { type ChangedFile, changedFiles, doubtOf } from "./scope.ts";
 import { snapshotUri } from "./snapshots.ts";
 
@@ -18,7 +18,11 @@ export interface ReviewedFile extends ChangedFile {
   unreadable?: string;
 }
 
-export async function reviewedFiles(workspace: Workspace, sets: ChangeSet[], kept: KeptFiles): Promise<ReviewedFile[]> {
+export async function reviewedFiles(
+  workspace: Workspace,
+  sets: ChangeSet[],
+  decisions: Decisions,
+): Promise<ReviewedFile[]> {
   const plan = new Map((await workspace.planRestore(sets)).items.map((item) => [item.path, item]));
   const files: ReviewedFile[] = [];
   for (const file of changedFiles(sets)) {
@@ -28,7 +32,7 @@ export async function reviewedFiles(workspace: Workspace, sets: ChangeSet[], kep
     files.push({
       ...file,
       uri: vscode.Uri.file(workspace.absolute(file.path)),
-      state: !item ? "reverted" : kept.has(file) ? "kept" : "open",
+      state: item || decisions.isOpen(file.path) ? decisions.stateOf(file) : "reverted",
       current,
       isLink: item?.current.kind === "link",
       // With known authors and no change since, the plan can only doubt it for what the user did between turns.

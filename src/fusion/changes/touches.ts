@@ -34,6 +34,13 @@ export interface Watch {
   end(): void;
 }
 
+/** Hears of each write as it happens. */
+export interface TouchListener {
+  willWrite(path: string, by: "user" | "agent", unsaved?: Uint8Array): void;
+  wrote(path: string, writer: Writer): void;
+  noticed(path: string, isShown: boolean): void;
+}
+
 interface OpenTrail extends Trail {
   /** Its change time when it was last looked at. */
   changedAt: number;
@@ -52,6 +59,7 @@ export class Touches {
   readonly #clock: Pick<Clock, "now">;
   readonly #read: (path: string) => Uint8Array | undefined;
   readonly #watches = new Set<Watched>();
+  readonly #listeners = new Set<TouchListener>();
 
   constructor(clock: Pick<Clock, "now">, times: FileTimes, read: (path: string) => Uint8Array | undefined) {
     this.#clock = clock;
@@ -64,6 +72,7 @@ export class Touches {
    * `unsaved`: the user's text in the editor, which an agent's edit is about to save along with itself.
    */
   expect(path: string, by: "user" | "agent" = "agent", unsaved?: Uint8Array): void {
+    for (const listener of this.#listeners) listener.willWrite(path, by, unsaved);
     const changedAt = this.times.changedAt(path);
     for (const watched of this.#watches) {
       let { writes = [], usersVersion } = watched.trails.get(path) ?? {};
@@ -80,12 +89,24 @@ export class Touches {
   }
 
   record(path: string, writer: Writer): void {
+    for (const listener of this.#listeners) listener.wrote(path, writer);
     const [changedAt, at] = [this.times.changedAt(path), this.#clock.now()];
     for (const { trails } of this.#watches) {
       const { writes = [], strays = [], expected, usersVersion } = trails.get(path) ?? {};
       writes.push({ writer, at, expected: expected === (writer === "user" ? "user" : "agent") });
       trails.set(path, { writes, strays, changedAt, usersVersion });
     }
+  }
+
+  /** The editor has seen the file change on the disk, whoever did it. */
+  notice(path: string, isShown: boolean): void {
+    for (const listener of this.#listeners) listener.noticed(path, isShown);
+  }
+
+  /** Returns how to stop. */
+  listen(listener: TouchListener): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
   }
 
   watch(): Watch {

@@ -3,6 +3,7 @@ import type { ChatEvent, EventOf } from "../model/events.ts";
 import { ROLES, type Role } from "../model/roles.ts";
 import { pathsOf, writesFiles } from "../model/tool-call.ts";
 import type { ChatPorts } from "../ports/chat-ports.ts";
+import type { TurnScribe } from "../ports/review.ts";
 import type { Recorder } from "../role/recorder.ts";
 import { messageOf } from "../util/errors.ts";
 import { attribute, type Inquiry } from "./authorship.ts";
@@ -28,6 +29,8 @@ interface OpenSpan {
   watch: Promise<Watch>;
   /** The finished edits of each file, by call. */
   edits: Map<string, Map<string, EventOf<"tool">>>;
+  /** Only a turn has one. */
+  scribe?: TurnScribe;
 }
 
 /** What a source of knowledge, live or from the journal, adds to an `Inquiry`. */
@@ -42,6 +45,7 @@ const UNTOLD_COMMAND = "a command of the sidekick's";
 export class ChangeTracker {
   readonly #ports: ChatPorts;
   readonly #recorder: Recorder;
+  readonly #tell: (news: string) => void;
   readonly #commands = new CommandTimes((role) => this.#waitsForFusion(role));
   /** Those that are still being compared too. */
   readonly #spans = new Set<OpenSpan>();
@@ -50,7 +54,9 @@ export class ChangeTracker {
   #recorded: Promise<void> = Promise.resolve();
   #lastError: string | undefined;
 
-  constructor(ports: ChatPorts, recorder: Recorder) {
+  /** `tell` passes on what the user has reverted. */
+  constructor(ports: ChatPorts, recorder: Recorder, tell: (news: string) => void = () => {}) {
+    this.#tell = tell;
     this.#ports = ports;
     this.#recorder = recorder;
     recorder.feed.subscribe((event) => this.#follow(event));
@@ -74,6 +80,8 @@ export class ChangeTracker {
     const before = saved.then(() => this.#ports.files.snapshot());
     this.endTurn(before);
     this.#turn = this.#open(id, ROLES, before, saved);
+    const ranCommandAt = (changedAt: number): boolean => this.#commands.at(changedAt, ROLES) !== undefined;
+    this.#turn.scribe = this.#ports.files.follow?.({ id, before, ranCommandAt, tell: this.#tell });
     return saved;
   }
 
@@ -81,6 +89,7 @@ export class ChangeTracker {
     const turn = this.#turn;
     if (!turn) return;
     this.#turn = undefined;
+    turn.scribe?.stop();
     const ending = this.#end(turn, after);
     this.#recorded = this.#recorded.then(async () => {
       const result = await ending;
@@ -133,6 +142,8 @@ export class ChangeTracker {
     if (event.type !== "tool" || event.call.status !== "done" || !writesFiles(event.call)) return;
     for (const { edits } of this.#spans)
       for (const path of pathsOf(event.call)) edits.set(path, (edits.get(path) ?? new Map()).set(event.call.id, event));
+    for (const path of pathsOf(event.call))
+      this.#turn?.scribe?.edited(path, (before, after) => this.#diffsExplain({ before, after }, path, [event]));
   }
 
   #open(of: string, roles: readonly Role[], before: Promise<SnapshotId>, started: Promise<void>): OpenSpan {
@@ -150,6 +161,10 @@ export class ChangeTracker {
 
   async #end(span: OpenSpan, after?: Promise<SnapshotId>): Promise<Changes> {
     const result = await orError(this.#compareLive(span, () => after ?? this.#ports.files.snapshot()));
+    // A handoff that began in an earlier turn holds that one's work too.
+    const scribe = span.scribe ?? (this.#turn && this.#turn.since <= span.since ? this.#turn.scribe : undefined);
+    if ("changes" in result) await scribe?.take(result.changes);
+    await span.scribe?.end();
     (await span.watch).end();
     this.#spans.delete(span);
     return result;
@@ -184,9 +199,17 @@ export class ChangeTracker {
   }
 
   async #editsExplain(before: SnapshotId, after: SnapshotId, path: string, edits: EventOf<"tool">[]): Promise<boolean> {
+    const hasDiffs = edits.some(({ call }) => call.diffs?.some((diff) => diff.path === path));
+    const texts = hasDiffs && (await this.#ports.files.texts(before, after, path));
+    return texts ? this.#diffsExplain(texts, path, edits) : false;
+  }
+
+  async #diffsExplain(
+    texts: Record<"before" | "after", string>,
+    path: string,
+    edits: EventOf<"tool">[],
+  ): Promise<boolean> {
     const bodies = edits.flatMap(({ call }) => call.diffs ?? []).filter((diff) => diff.path === path);
-    const texts = bodies.length > 0 && (await this.#ports.files.texts(before, after, path));
-    if (!texts) return false;
     const patches = bodies.map(async ({ patch }) => (patch.ref ? this.#recorder.readBody(patch.ref) : patch.preview));
     // The patches were masked when they were recorded.
     const { secrets } = this.#recorder;

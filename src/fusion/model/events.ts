@@ -142,8 +142,8 @@ export type ChatEventBody =
   | { type: "handoff-end"; id: string; report: Report }
   /** `inReply`: it went out in a tool's reply, whose arrival is not confirmed as a prompt's is. */
   | { type: "report-read"; id: string; inReply?: boolean }
-  /** Something the lead must hear with its next prompt or tool result; `told` clears the oldest `count`. */
-  | { type: "note"; text: string }
+  /** Something the lead must hear with its next prompt or tool result; `told` clears the oldest `count`. One `forSidekick` goes with the next brief too. */
+  | { type: "note"; text: string; forSidekick?: true }
   | { type: "told"; count: number }
   | { type: "plan-mode"; on: boolean }
   /** The role's context now says that it has this access; `null` while that is uncertain. */

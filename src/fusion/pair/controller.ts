@@ -123,6 +123,14 @@ export class FusionController {
     return passing;
   }
 
+  /** Passes news of the user's to the running handoff, and starts none. False if none takes updates. */
+  inform(text: string): boolean {
+    const handoff = this.#running?.handoff;
+    if (!handoff?.takesUpdates) return false;
+    handoff.update({ text, by: "user" });
+    return true;
+  }
+
   /** Throws if the sidekick can take no work. */
   check(): void {
     if (!this.#scope.settings().enabled) throw new Error("The sidekick is switched off, so the lead works alone.");

@@ -14,6 +14,7 @@ import { newId } from "../util/ids.ts";
 import { HandoffCheck } from "./check.ts";
 import { watchDeadline } from "./deadline.ts";
 import { namedSkills } from "./named-skills.ts";
+import { sidekicksNews } from "./reverts.ts";
 
 /** A diff up to this long goes into the report, since a lead that had to ask for it would pay a whole request more. */
 const LONGEST_PATCH = 16_000;
@@ -56,12 +57,13 @@ export class Handoff {
     const onlyReads = readonly || accessOf(scope, "sidekick") !== "full";
     const check = dispatch.check ?? (onlyReads ? null : scope.ports.live().check);
     const terms = { timeoutMs, ...(check && { check }), ...(readonly && { readonly }) };
+    const news = sidekicksNews(scope.recorder);
     const skills = namedSkills(scope, brief, by);
     scope.recorder.emit({ type: "handoff-start", id: newId(), brief, by, ...terms });
     this.entry = scope.recorder.state.handoff as HandoffEntry;
     this.#check = new HandoffCheck(scope, session, this.entry, this.#abort.signal);
     const announcement = onlyReads ? [] : HandoffCheck.announcement(this.entry.check);
-    this.report = this.#run([...partsOf(brief, dispatch), ...skills, ...announcement], secondHand);
+    this.report = this.#run([...partsOf(brief, dispatch), ...skills, ...news, ...announcement], secondHand);
   }
 
   /** False once its end is decided: a dispatch must then wait, and start the next handoff. */

@@ -24,6 +24,7 @@ import { Mail } from "./mail.ts";
 import { PlanMode } from "./plan-mode.ts";
 import { Preferences } from "./preferences.ts";
 import { inherit, type Origin, recover, startSidekickFresh } from "./recovery.ts";
+import { tellOfRevert } from "./reverts.ts";
 import { ChatSetUp } from "./set-up.ts";
 import { goesToSidekickFirst, leadsLastWords } from "./sidekick-first.ts";
 import { SlashCommands } from "./slash-commands.ts";
@@ -75,7 +76,7 @@ export class PairChat implements Chat {
   private constructor(ports: ChatPorts, past: ChatEvent[], overrides: Partial<ChatSettings>) {
     const recorder = new Recorder(ports.journal, ports.clock, past, ports.secrets);
     const inquiries = new Inquiries(recorder, ports.attended);
-    const tracker = new ChangeTracker(ports, recorder);
+    const tracker = new ChangeTracker(ports, recorder, (news) => this.#tellOfRevert(news));
     this.jobs = new Jobs(recorder, ports.clock, tracker);
     const scope: ChatScope = {
       ports,
@@ -224,9 +225,7 @@ export class PairChat implements Chat {
   restored(label: string, changes: ChangeSet): void {
     const paths = changes.files.map(({ path }) => path);
     this.#scope.recorder.emit({ type: "restored", id: newId(), label, changes });
-    this.#mail.note(
-      `The user changed files back (${label}), which the sidekick does not know: ${oneLine(paths.join(", "), 2000)}`,
-    );
+    this.#tellOfRevert(`The user changed files back (${label}): ${oneLine(paths.join(", "), 2000)}`);
   }
 
   changesSoFar(id: string): Promise<ChangeSet | undefined> {
@@ -297,6 +296,11 @@ export class PairChat implements Chat {
     this.#scope.tracker.endTurn();
     this.jobs.endTurn();
     for (const resolve of this.#idleWaiters.splice(0)) resolve();
+  }
+
+  #tellOfRevert(news: string): void {
+    const updateHandoff = (text: string): boolean => this.#controller.inform(text);
+    tellOfRevert({ recorder: this.#scope.recorder, lead: this.#sessions.lead, updateHandoff }, news);
   }
 
   #warmSidekick(): void {

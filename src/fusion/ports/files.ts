@@ -1,4 +1,5 @@
 import type { DiskChange, SnapshotId } from "../model/changes.ts";
+import type { FollowedTurn, TurnScribe } from "./review.ts";
 
 /** One chat's view of the workspace's files. */
 export interface Files {
@@ -20,6 +21,8 @@ export interface Files {
   texts(before: SnapshotId, after: SnapshotId, path: string): Promise<{ before: string; after: string } | undefined>;
   /** A compact unified diff of these paths for a model, with secret files only named, or `undefined` if it would be longer than `maxLength`. */
   patch(before: SnapshotId, after: SnapshotId, paths: string[], maxLength: number): Promise<string | undefined>;
+  /** `undefined` where nobody reviews by hunk. */
+  follow?(turn: FollowedTurn): TurnScribe | undefined;
   /** The `DiskChange.path` of an absolute or root-relative path, with links resolved. */
   name(path: string): string;
   /** Whether the path lies in one of the workspace's folders. */

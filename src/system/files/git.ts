@@ -8,7 +8,11 @@ const PATIENCE_MS = 20_000;
  * What a git command prints, or `undefined` if it fails. The repository may be a stranger's, so
  * its monitor, hooks and transports do not run. A command that reads files' content needs `withoutFilters` too.
  */
-export async function gitOutput(top: string, args: string[]): Promise<string | undefined> {
+export async function gitOutput(
+  top: string,
+  args: string[],
+  encoding: BufferEncoding = "utf8",
+): Promise<string | undefined> {
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_(GLOBAL|SYSTEM)$)/i.test(name));
   // Without optional locks git writes no index, which is what would run a hook.
   const command = ["-C", top, `--work-tree=${top}`, "--no-optional-locks", "-c", "core.fsmonitor=", ...args];
@@ -21,6 +25,7 @@ export async function gitOutput(top: string, args: string[]): Promise<string | u
       maxBuffer: 2 ** 28,
       timeout: PATIENCE_MS,
       windowsHide: true,
+      encoding,
     });
     return stdout;
   } catch {

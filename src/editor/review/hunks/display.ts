@@ -1,0 +1,168 @@
+import * as vscode from "vscode";
+import { plural } from "../../../fusion/text/strings.ts";
+import type { Host } from "../../../host/contract.ts";
+import { realPath } from "../../../system/files/paths.ts";
+import { keepCommitted } from "../../../workspace/review/committed.ts";
+import type { Reviews } from "../../../workspace/review/reviews.ts";
+import type { Editor } from "../../context.ts";
+import type { Conversations } from "../../conversations.ts";
+import { pendingKey } from "../open-review.ts";
+import { bytesOf, documentsAt, editorsOf, pathOf } from "./documents.ts";
+import { Lenses } from "./lenses.ts";
+import { Marks } from "./marks.ts";
+
+/** The editor moves the marks with the text by itself, so they need only follow once the user pauses. */
+const TYPING_MS = 120;
+const HEAD_LOG = /[\\/]\.git[\\/](.*[\\/])?logs[\\/]HEAD$/;
+
+/** Keeps the open files' marks, the count and the keys in step with the reviews, and the reviews with the editor. */
+export class HunkDisplay implements vscode.Disposable {
+  readonly marks = new Marks();
+  readonly reviews: Reviews;
+  readonly host: Host;
+  readonly #editor: Editor;
+  readonly #runsElsewhere: () => boolean;
+  readonly #lenses: Lenses;
+  readonly #count = vscode.window.createStatusBarItem("fusion.review", vscode.StatusBarAlignment.Right, 101);
+  readonly #timers = new Map<unknown, NodeJS.Timeout>();
+  readonly #parts: vscode.Disposable[];
+  #withHunks = "";
+
+  constructor(editor: Editor, host: Host, reviews: Reviews, runsElsewhere: () => boolean) {
+    this.#runsElsewhere = runsElsewhere;
+    this.#editor = editor;
+    this.host = host;
+    this.reviews = reviews;
+    this.#lenses = new Lenses(this.marks, {
+      catchUp: async (document) => (this.#timers.has(document) ? this.sync(document) : undefined),
+      titleOf: (chat) => editor.open.find(({ id }) => id === chat)?.feed.state.title,
+    });
+    Object.assign(this.#count, { name: "Fusion: Changes to Review", command: "fusion.nextHunk" });
+    const files = vscode.workspace.createFileSystemWatcher("**");
+    const { window, workspace } = vscode;
+    this.#parts = [
+      this.marks,
+      this.#lenses,
+      this.#count,
+      files,
+      new vscode.Disposable(reviews.onChange((path) => this.#changed(path))),
+      new vscode.Disposable(reviews.store.watch((path) => reviews.look(path))),
+      ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((on) => on((uri) => this.#noticed(uri))),
+      workspace.onDidChangeTextDocument(({ document }) => this.#edited(document)),
+      workspace.onWillSaveTextDocument(({ document }) => this.#announce(document)),
+      workspace.onDidCloseTextDocument((document) => this.#edited(document)),
+      window.onDidChangeVisibleTextEditors(() => this.#showVisible()),
+      window.onDidChangeTextEditorVisibleRanges(({ textEditor: { document } }) => {
+        const isDue = this.#timers.has(document);
+        if (!isDue && this.marks.hunksIn(document).length > 0) this.#soon(document, 0, () => this.marks.draw(document));
+      }),
+      window.onDidChangeWindowState(({ focused }) => focused && this.#catchUp()),
+    ];
+    reviews.load().then(() => this.#catchUp(), reviews.report);
+  }
+
+  /** Brings the reviews up to this document's text, and its marks up to them. */
+  async sync(document: vscode.TextDocument): Promise<void> {
+    const path = pathOf(document);
+    const isReviewed = !document.isClosed && this.reviews.has(path);
+    const { version } = document;
+    const bytes = isReviewed ? await bytesOf(document) : undefined;
+    if (document.version !== version) return this.sync(document);
+    if (document.isDirty && bytes) this.reviews.setUnsaved(path, bytes);
+    else if (!documentsAt(path).some((other) => other !== document && other.isDirty))
+      this.reviews.setUnsaved(path, undefined);
+    clearTimeout(this.#timers.get(document));
+    this.#timers.delete(document);
+    const drawing = this.marks.set(document, bytes ? this.reviews.hunksIn(path, bytes) : []);
+    this.#lenses.update();
+    const uris = this.marks.documents.map(({ uri }) => uri);
+    if (uris.join() !== this.#withHunks) void vscode.commands.executeCommand("setContext", "fusion.withHunks", uris);
+    this.#withHunks = uris.join();
+    await drawing;
+  }
+
+  dispose(): void {
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+    for (const part of this.#parts) part.dispose();
+  }
+
+  #changed(path: string): void {
+    for (const document of documentsAt(path)) this.#soon(document, 0, () => this.sync(document));
+    if (!this.#timers.has("count")) this.#soon("count", 0, () => this.#showCount());
+  }
+
+  #edited(document: vscode.TextDocument): void {
+    if (!this.reviews.has(pathOf(document))) return;
+    this.marks.edited(document);
+    this.#soon(document, document.isDirty ? TYPING_MS : 0, () => this.sync(document));
+  }
+
+  #announce(document: vscode.TextDocument): void {
+    if (pathOf(document) && this.#runsElsewhere()) this.reviews.store.announceSave(pathOf(document));
+  }
+
+  #showVisible(): void {
+    for (const { document } of vscode.window.visibleTextEditors) {
+      if (document.uri.scheme !== "file") continue;
+      this.#notice(pathOf(document));
+      if (this.reviews.has(pathOf(document))) this.#soon(document, 0, () => this.sync(document));
+    }
+  }
+
+  #noticed({ scheme, fsPath }: vscode.Uri): void {
+    if (HEAD_LOG.test(fsPath)) this.#soon("commits", 200, () => keepCommitted(this.reviews));
+    else if (scheme === "file") this.#notice(realPath(fsPath));
+  }
+
+  #notice(path: string): void {
+    const { workspace } = this.host.siteAt(path);
+    const isShown = documentsAt(path).some((document) => editorsOf(document).length > 0);
+    workspace.touches.notice(workspace.roots.nameOf(path), isShown);
+    if (this.reviews.has(path)) this.reviews.look(path);
+  }
+
+  /** No event tells of a file outside the open folders, or of a repository above them. */
+  #catchUp(): void {
+    this.#soon("commits", 200, () => {
+      for (const { record } of this.reviews.files) this.reviews.look(record.path);
+      return keepCommitted(this.reviews);
+    });
+    this.#soon("count", 0, () => this.#showCount());
+  }
+
+  async #showCount(): Promise<void> {
+    const { changes, files, added, removed } = this.reviews.pendingOf();
+    this.#count.text = `$(diff) ${changes} to review`;
+    this.#count.tooltip = `${plural(changes, "change")} in ${plural(files, "file")}, +${added} −${removed}. Go to the next.`;
+    if (changes > 0) this.#count.show();
+    else this.#count.hide();
+    const { globalState } = this.#editor.context;
+    const [key, isPending] = [pendingKey(), changes > 0 || undefined];
+    if (globalState.get(key) !== isPending) await globalState.update(key, isPending);
+  }
+
+  /** Replaces the job that waits under this key. */
+  #soon(key: unknown, ms: number, job: () => Promise<void>): void {
+    clearTimeout(this.#timers.get(key));
+    const run = (): void => {
+      this.#timers.delete(key);
+      job().catch(this.reviews.report);
+    };
+    this.#timers.set(key, setTimeout(run, ms));
+  }
+}
+
+let display: HunkDisplay | undefined;
+
+/** Once for each window, as its core loads. */
+export function showHunks(editor: Editor, conversations: Conversations, reviews: Reviews): vscode.Disposable {
+  const runsElsewhere = (): boolean => conversations.elsewhere.some(({ running }) => running);
+  display = new HunkDisplay(editor, conversations.host, reviews, runsElsewhere);
+  return display;
+}
+
+export async function displayOf(editor: Editor): Promise<HunkDisplay> {
+  await editor.host();
+  await display?.reviews.load();
+  return display as HunkDisplay;
+}

@@ -1,0 +1,129 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { Desk } from "./desk.ts";
+
+const splice = { at: fc.nat(30), remove: fc.nat(3), insert: fc.nat(3) };
+const step = fc.oneof(
+  { weight: 3, arbitrary: fc.record({ type: fc.constant("agent"), chat: fc.constantFrom("one", "two"), ...splice }) },
+  { weight: 2, arbitrary: fc.record({ type: fc.constant("user"), ...splice }) },
+  { weight: 3, arbitrary: fc.record({ type: fc.constantFrom("keep", "revert", "revert and Ctrl+Z"), at: fc.nat(9) }) },
+  { weight: 1, arbitrary: fc.record({ type: fc.constantFrom("undo", "reload") }) },
+);
+const steps = fc.array(step, { minLength: 4, maxLength: 16 });
+const form = fc.record({ ending: fc.constantFrom("\n", "\r\n"), mark: fc.constantFrom("", "\uFEFF") });
+const RUNS = { seed: 18, numRuns: 150 };
+
+/** `lineOf` makes each new line from its author and a number of its own. */
+function scene({ ending, mark }, lineOf) {
+  let count = 0;
+  const fresh = (author, length) => Array.from({ length }, () => lineOf(author, count++) + ending);
+  const desk = new Desk(mark + fresh("user", 8).join(""));
+  const lines = () => desk.text.slice(mark.length).match(/.*\r?\n/g) ?? [];
+  const edit = ({ type, chat, at, remove, insert }) => {
+    const next = lines();
+    const added = fresh(type, insert);
+    const removed = next.splice(at % (next.length + 1), remove, ...added);
+    if (type === "agent") desk.agent(mark + next.join(""), chat);
+    else desk.user(mark + next.join(""));
+    return { added, removed };
+  };
+  return { desk, lines, edit };
+}
+
+function linesIn(offered) {
+  return offered.flatMap((hunk) => hunk.split(/ (?=[-+])/)).sort();
+}
+
+/** Reverting one chat's hunk can uncover another's. */
+function revertAll(desk) {
+  for (let round = 0; desk.hunks.length > 0; round++) {
+    assert.ok(round < 50, "Reverting does not end.");
+    desk.revert(0);
+  }
+}
+
+describe("Any order of agents' edits, the user's, keeps, reverts, undos and reloads", function () {
+  this.timeout(120_000);
+
+  it("offers no line of the user's, and loses none", () =>
+    fc.assert(
+      fc.asyncProperty(form, steps, async (shape, all) => {
+        const { desk, lines, edit } = scene(shape, (author, number) => `${author} ${number} é`);
+        const isUsers = (line) => line.startsWith("user");
+        /** The user's lines that must still be there, or come back, at the end. */
+        const owed = new Set(lines());
+        const removals = () =>
+          desk.hunks.flatMap(({ removed }) => removed).map((line) => Buffer.from(line, "latin1").toString());
+        for (const each of all) {
+          const [before, offered, removedBefore] = [lines(), desk.offered, removals()];
+          const index = each.at % desk.hunks.length;
+          const hunk = desk.hunks[index];
+          if (each.type === "agent") edit(each);
+          if (each.type === "user") {
+            const { added, removed } = edit(each);
+            for (const line of added) owed.add(line);
+            for (const line of removed) owed.delete(line);
+          }
+          if (each.type === "keep" && hunk) desk.keep(index);
+          if (each.type === "keep") assert.deepEqual(lines(), before);
+          // Keeping a removal, or rewriting all that took its place, accepts it.
+          if (each.type === "keep" || (each.type === "user" && each.remove > 0))
+            for (const line of removedBefore) if (!removals().includes(line)) owed.delete(line);
+          if (each.type.startsWith("revert") && hunk) {
+            const text = desk.text;
+            const back = hunk.removed.map((line) => Buffer.from(line, "latin1").toString());
+            desk.revert(index);
+            assert.deepEqual(
+              lines().filter((line) => !back.includes(line)),
+              before.filter((_, at) => !hunk.added.includes(at)),
+            );
+            assert.deepEqual(
+              lines().filter((line) => back.includes(line)),
+              back,
+            );
+            assert.ok(desk.text.startsWith(shape.mark));
+            if (each.type !== "revert") {
+              if (each.at % 2) desk.user(text);
+              else desk.undo();
+              assert.deepEqual([desk.text, linesIn(desk.offered)], [text, linesIn(offered)]);
+            }
+          }
+          if (each.type === "undo") desk.undo();
+          if (each.type === "reload") await desk.reload();
+          if (each.type === "reload") assert.deepEqual(desk.offered, offered);
+          const now = lines();
+          assert.deepEqual(desk.hunks.flatMap(({ added }) => added.map((at) => now[at])).filter(isUsers), []);
+          assert.equal(new Set(now).size, now.length, "A line is there twice.");
+        }
+        revertAll(desk);
+        assert.deepEqual(
+          [...owed].filter((line) => !lines().includes(line)),
+          [],
+        );
+      }),
+      RUNS,
+    ));
+
+  it("gives back the very bytes when all is reverted, however alike the lines are", () =>
+    fc.assert(
+      fc.asyncProperty(form, steps, async (shape, all) => {
+        const { desk, edit } = scene(
+          shape,
+          (_, number) => ["}", "", "x", "}", "y"][(number * number + (number >> 2)) % 5],
+        );
+        const original = desk.text;
+        for (const each of all) {
+          if (each.type === "agent") edit({ ...each, chat: "one" });
+          if (each.type.startsWith("revert") && desk.hunks.length > 0) {
+            const text = desk.text;
+            desk.revert(each.at % desk.hunks.length);
+            if (each.type !== "revert") assert.deepEqual([desk.undo().as, desk.text], ["reverted", text]);
+          }
+          if (each.type === "reload") await desk.reload();
+        }
+        revertAll(desk);
+        assert.equal(desk.text, original);
+      }),
+      RUNS,
+    ));
+});
