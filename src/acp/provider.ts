@@ -3,6 +3,7 @@ import type { Examination, ExamRequest } from "../builtin/examination.ts";
 import type { Catalog, ModelAccess, Utilities } from "../builtin/protocol.ts";
 import type { Conventions } from "../conventions/conventions.ts";
 import type { Warn } from "../conventions/finder.ts";
+import type { OwnFolders } from "../conventions/places.ts";
 import type { Checkpoint } from "../fusion/model/agent-state.ts";
 import type { Config } from "../fusion/model/settings.ts";
 import type { Agent, AgentSpec, Agents, AgentTraits } from "../fusion/ports/agent.ts";
@@ -80,10 +81,21 @@ export class AcpProvider implements Agents {
     return traits;
   }
 
-  /** The ids of the rules that this agent loads by itself, whatever their switches say. */
+  /** The ids of the rules and skills that this agent loads by itself, whatever their switches say. */
   async ownRules(agent: string): Promise<Set<string>> {
     const { name, profile } = this.#resolve(agent);
-    return (name !== BUILTIN && (await this.#workbench.conventions?.rules.loadedBy(profile.rules))) || new Set();
+    const { conventions } = this.#workbench;
+    if (name === BUILTIN || !conventions) return new Set();
+    return new Set([
+      ...(await conventions.rules.loadedBy(profile.rules)),
+      ...conventions.skills.loadedBy(profile.ownFolders),
+    ]);
+  }
+
+  /** `undefined` for the built-in agent, which reads none by itself. */
+  ownFolders(agent: string): OwnFolders | undefined {
+    const { name, profile } = this.#resolve(agent);
+    return name === BUILTIN ? undefined : profile.ownFolders;
   }
 
   /** Equal for two names that start the same program in the same way, whatever their lifetimes. */

@@ -96,3 +96,10 @@ export function placesOf(kind: ConventionKind): Place[] {
 export function isUsers({ pattern }: Place): boolean {
   return pattern.startsWith("~/");
 }
+
+/** The folders of skills and commands that an outside agent reads by itself, as the patterns of `PLACES` begin. */
+export type OwnFolders = readonly string[];
+
+export function isAmong(some: Place[], folders: OwnFolders = []): boolean {
+  return some.some(({ pattern }) => folders.some((folder) => pattern.startsWith(`${folder}/`)));
+}

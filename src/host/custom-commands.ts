@@ -4,8 +4,7 @@ import { inputsOf } from "../conventions/commands/dialects.ts";
 import type { PromptFile } from "../conventions/commands/prompt-file.ts";
 import { embedsCommands } from "../conventions/commands/template.ts";
 import type { Warn } from "../conventions/finder.ts";
-import { isUsers } from "../conventions/places.ts";
-import type { Loads } from "../conventions/skills/skills.ts";
+import { isAmong, isUsers, type OwnFolders } from "../conventions/places.ts";
 import type { Brief, CommandFile, CustomCommands, DocumentFile } from "../fusion/ports/custom-commands.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import type { Site } from "./site.ts";
@@ -25,10 +24,10 @@ export class SiteCommands implements CustomCommands {
 
   async files(leadAgent: string): Promise<CommandFile[]> {
     const { skills, commands } = this.#site.conventions;
-    const loads = this.#loads(leadAgent);
-    return [...skills.active(this.#warn), ...commands.active(this.#warn)]
+    const own = this.#site.agents.ownFolders(leadAgent);
+    return [...(await skills.active(this.#warn)), ...commands.active(this.#warn)]
       .filter(({ header }) => header.flag("user-invocable") !== false)
-      .map((file) => this.#commandOf(file, loads));
+      .map((file) => this.#commandOf(file, own));
   }
 
   documents({ fresh } = { fresh: false }): Promise<DocumentFile[]> {
@@ -52,14 +51,12 @@ export class SiteCommands implements CustomCommands {
   }
 
   skillsFor(brief: Brief): string {
-    return this.#site.conventions.skills.forBrief(brief, this.#warn, this.#loads(brief.agent));
+    const { conventions, agents, workspace } = this.#site;
+    const text = conventions.skills.forBrief(brief, this.#warn, agents.ownFolders(brief.agent));
+    return text && workspace.secrets.mask(text);
   }
 
-  #loads(_agent: string): Loads {
-    return () => false;
-  }
-
-  #commandOf(file: PromptFile, loads: Loads): CommandFile {
+  #commandOf(file: PromptFile, own: OwnFolders | undefined): CommandFile {
     const { options, workspace } = this.#site;
     const { name, description, place, places, header, body } = file;
     const inputs = place.product === "copilot" ? inputsOf(body) : [];
@@ -69,8 +66,8 @@ export class SiteCommands implements CustomCommands {
       description,
       hint: file.hint || inputs.map((input) => `<${input}>`).join(" "),
       isUsers: isUsers(place),
-      isLoadedByLead: places.some(loads),
-      needsPolicy: embedsCommands(file) || header.list("allowed-tools").length > 0,
+      isLoadedByLead: isAmong(places, own),
+      needsPolicy: embedsCommands(file) || /(^|\s)@\S/.test(body) || header.list("allowed-tools").length > 0,
       async expand(typed) {
         const { editor } = options;
         const active = editor?.activeFile?.();

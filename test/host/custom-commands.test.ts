@@ -86,6 +86,7 @@ describe("Custom commands", () => {
     for (const [text, answer] of [
       ["/hlep", /^There is no command \/hlep\. Did you mean \/help\?/],
       ["/reveiw the last commit", /Did you mean \/review\?/],
+      ["/reviewing", /Did you mean \/review\?/],
       ["/frobnicate the thing", /^There is no command \/frobnicate\. \/help lists/],
       ["/", /There is no command \/\. \/help/],
     ] as const)

@@ -6,17 +6,25 @@ import type { RuleText } from "../../fusion/text/rules.ts";
 import type { AgentSetup } from "../workbench.ts";
 import { paramsOf } from "./actions.ts";
 
-/** Reads the user's rules for the built-in agent, which decides itself which of them its context lacks. */
-export function serveRules(app: ClientApp, { workbench, warn }: Pick<AgentSetup, "workbench" | "warn">): void {
+/** Reads the user's rules and skills for the built-in agent, which decides itself which of them its context lacks. */
+export function serveRules(
+  app: ClientApp,
+  { workbench, warn }: Pick<AgentSetup, "workbench" | "warn">,
+  hasSidekick = false,
+): void {
   const { conventions, cwd, otherRoots, secrets = NO_SECRETS } = workbench;
   const covering = (files: string[], names: string[] = []): RuleText[] =>
-    conventions?.rules.covering(files, names, warn) ?? [];
+    conventions ? [...conventions.rules.covering(files, names, warn), ...conventions.skills.covering(files, warn)] : [];
   const masked = (rules: RuleText[]): RuleText[] => rules.map((rule) => ({ ...rule, text: secrets.mask(rule.text) }));
+
+  // Parses the skills while the process starts, so that the first prompt need not.
+  setImmediate(() => conventions?.skills.listing(() => {}, false));
 
   app.onRequest("_fusion/rules", paramsOf("_fusion/rules"), ({ params }) => {
     const switches = conventions?.switchState() ?? "";
     if (switches === params.unlessSwitches) return { switches };
-    const text = conventions?.rules.standing(warn) ?? "";
+    const skills = conventions?.skills.listing(warn, hasSidekick);
+    const text = [skills, conventions?.rules.standing(warn)].filter(Boolean).join("\n\n");
     return { switches, text: text && secrets.mask(text) };
   });
 

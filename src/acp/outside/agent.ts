@@ -21,6 +21,7 @@ import { HeldMessages } from "./held-messages.ts";
 import { Instructions } from "./instructions.ts";
 import { wiredProgram } from "./launch.ts";
 import { Ledger } from "./ledger.ts";
+import { withoutPrivateMentions } from "./mentions.ts";
 import { Options } from "./options.ts";
 import { signIn } from "./sign-in.ts";
 import { Terminals } from "./terminals.ts";
@@ -99,7 +100,9 @@ export class OutsideAgent extends AcpAgent {
   steer(parts: PromptPart[]): Steering | undefined {
     const work = this.#running;
     const blocks = work && steeringSchema.safeParse(this.connection.hello?._meta).success && this.blocksOf(parts);
-    return blocks ? work.held.add(() => this.sendSteering(blocks, randomUUID())) : undefined;
+    return blocks
+      ? work.held.add(() => this.sendSteering(withoutPrivateMentions(blocks, this.setup), randomUUID()))
+      : undefined;
   }
 
   configure(changes: Partial<AgentSettings>): Promise<void> {
@@ -221,7 +224,10 @@ export class OutsideAgent extends AcpAgent {
     let response: PromptResponse | undefined;
     let finished = false;
     try {
-      response = await connection.request("session/prompt", { sessionId, prompt: [...instructions, ...blocks] });
+      response = await connection.request("session/prompt", {
+        sessionId,
+        prompt: withoutPrivateMentions([...instructions, ...blocks], this.setup),
+      });
       const failure = this.setup.agent.profile.failureIn?.(this.#latest);
       if (failure) throw new RequestError(RequestError.internalError().code, failure);
       finished = response.stopReason !== "cancelled";

@@ -4,7 +4,7 @@ import type { AgentSetup } from "../workbench.ts";
 /** A context that falls below this share of its last size has been compacted. */
 const SHRUNK = 0.7;
 
-/** Gets an agent the role's policy and the rules that it lacks: in its system prompt if it can, else with a prompt. */
+/** Gets an agent the role's policy, and the rules and skills that it lacks: in its system prompt if it can, else with a prompt. */
 export class Instructions {
   readonly #setup: AgentSetup;
   #text = "";
@@ -21,7 +21,9 @@ export class Instructions {
     const { agent, spec, workbench, warn } = this.#setup;
     const policy = agent.profile.wired?.includes("instructions") ? "" : spec.instructions;
     const rules = await workbench.conventions?.rules.besides(agent.profile.rules, warn);
-    this.#text = [policy, rules && (workbench.secrets?.mask(rules) ?? rules)].filter(Boolean).join("\n\n");
+    const skills = workbench.conventions?.skills.listing(warn, spec.tools !== undefined, agent.profile.ownFolders);
+    const users = [skills, rules].map((text) => text && (workbench.secrets?.mask(text) ?? text));
+    this.#text = [policy, ...users].filter(Boolean).join("\n\n");
   }
 
   /** Their part of a request that opens a session. */

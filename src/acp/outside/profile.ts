@@ -1,5 +1,5 @@
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
-import type { Product } from "../../conventions/places.ts";
+import type { OwnFolders, Product } from "../../conventions/places.ts";
 import type { OwnRules } from "../../conventions/rules/own-rules.ts";
 import type { Lifetime } from "../../fusion/model/roles.ts";
 
@@ -74,6 +74,8 @@ export interface Profile {
   keys?: UsableKeys;
   /** The rule files that it loads by itself. Fusion sends it the others. */
   rules: OwnRules;
+  /** Likewise for skills and commands. */
+  ownFolders: OwnFolders;
   wire?(needs: Needs): Wiring;
   /** What `wire` delivers, so that the session need not. */
   wired?: ("tools" | "instructions")[];
@@ -110,6 +112,8 @@ export interface Profile {
   compact?: { command: string; takesAdvice?: boolean };
   /** It replays a loaded session after answering the load, not before. */
   replaysLate?: boolean;
+  /** It reads the files that `@path` names in a prompt, without asking. */
+  readsMentions?: boolean;
   /** It cannot create a file whose read has failed. */
   readsMissingAsEmpty?: boolean;
   /** Added to what the client declares. */

@@ -32,6 +32,7 @@ export const GENERIC: Omit<Profile, "label" | "command"> = {
   readOnlyModes: ["readonly", "read-only", "read_only"],
   usage: { covers: "turn", followsTotal: true },
   rules: { reads: ["AGENTS.md"], uncertain: true },
+  ownFolders: [],
   ownTool: named(`(?:mcp\\W*_*)?(?:${SERVER_NAME}[\\W_]+)?${TOOL}`),
 };
 
@@ -41,11 +42,15 @@ const PAST_DEFAULT_DEADLINE = 930;
 
 const CLAUDE_CHANGES = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit", "EnterWorktree"];
 
+const SHARED_SKILLS = [".agents/skills", "~/.agents/skills"];
+
 const CLAUDE_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 
 const claude: Profile = {
   ...GENERIC,
   label: "Claude Code",
+  ownFolders: [".claude", "~/.claude"],
+  readsMentions: true,
   rules: {
     reads: [...CLAUDE_FILES, ".claude/rules/**/*.md", "~/.claude/CLAUDE.md", "~/.claude/rules/**/*.md"],
     fallback: { reads: "AGENTS.md", unless: CLAUDE_FILES },
@@ -97,6 +102,7 @@ const claude: Profile = {
 const codex: Profile = {
   ...GENERIC,
   label: "Codex",
+  ownFolders: [...SHARED_SKILLS, ".codex/skills", "~/.codex/skills"],
   rules: { reads: ["AGENTS.override.md", "AGENTS.md", "~/.codex/AGENTS.override.md", "~/.codex/AGENTS.md"] },
   command: "codex-acp",
   keys: {
@@ -158,6 +164,7 @@ const geminiRule = (toolName: string, decision: "allow" | "ask_user" | "deny", p
 const gemini: Profile = {
   ...GENERIC,
   label: "Gemini CLI",
+  ownFolders: SHARED_SKILLS,
   rules: { reads: [], alsoReads: ["GEMINI.md", "~/.gemini/GEMINI.md"], followsImports: true },
   command: "gemini",
   keys: {
@@ -203,6 +210,7 @@ const gemini: Profile = {
 const opencode: Profile = {
   ...GENERIC,
   label: "OpenCode",
+  ownFolders: [...SHARED_SKILLS, ".claude/skills", "~/.claude/skills"],
   rules: {
     reads: ["AGENTS.md", "~/.claude/CLAUDE.md"],
     fallback: { reads: "CLAUDE.md", unless: ["AGENTS.md"] },
@@ -244,6 +252,7 @@ const opencode: Profile = {
 const copilot: Profile = {
   ...GENERIC,
   label: "GitHub Copilot CLI",
+  ownFolders: [...SHARED_SKILLS, ".claude", ".github/skills", "~/.copilot/skills"],
   rules: {
     reads: [
       "AGENTS.md",
@@ -300,6 +309,7 @@ const QWEN_CHANGES = ["run_shell_command", "monitor", "write_file", "edit", "not
 const qwen: Profile = {
   ...GENERIC,
   label: "Qwen Code",
+  ownFolders: SHARED_SKILLS,
   rules: { reads: ["AGENTS.md"], alsoReads: ["QWEN.md", "~/.qwen/QWEN.md"], followsImports: true },
   command: "qwen",
   args: ["--acp"],

@@ -18,24 +18,26 @@ export interface FileAccess {
   unsavedText?: ((path: string) => string | undefined) | undefined;
 }
 
-function isIgnored({ root, steps }: { root: string; steps: string[] }, isFolder: boolean): boolean {
-  let rules = IgnoreRules.ofRoot(root);
-  return steps.some((step, index) => {
-    if (isVersionControl(step) || rules.ignores(step, isFolder || index < steps.length - 1)) return true;
-    if (index < steps.length - 1) rules = rules.enter(join(root, ...steps.slice(0, index + 1)), step);
-    return false;
-  });
+/** Whether it is in the workspace, and not ignored. */
+function isOffered(real: string, roots: Roots): boolean {
+  const { root = "", steps = [] } = roots.locate(real) ?? {};
+  let rules = steps.length > 0 ? IgnoreRules.ofRoot(root) : undefined;
+  for (const [index, step] of steps.entries()) {
+    const path = join(root, ...steps.slice(0, index + 1));
+    const isIgnored = isVersionControl(step) || rules?.ignores(step, statSync(path).isDirectory());
+    rules = isIgnored ? undefined : path === real ? rules : rules?.enter(path, step);
+  }
+  return rules !== undefined;
 }
 
 /** Only what a mention in the message box could bring: nothing that is ignored, secret or outside the workspace. */
 function attach(path: string, { roots, unsavedText }: FileAccess): Attachment | undefined {
-  const real = existsSync(path) ? realPath(path) : undefined;
-  const place = real && roots.locate(real);
-  if (!place || place.steps.length === 0) return undefined;
+  const real = realPath(path);
+  if (!roots.locate(real)) return undefined;
   const label = roots.nameOf(real);
   const stats = statSync(real);
   if (new SecretFiles(roots.all).holds(path)) return heldBack(label);
-  if (isIgnored(place, stats.isDirectory())) return undefined;
+  if (!isOffered(real, roots)) return undefined;
   if (stats.isDirectory()) {
     const names = readdirSync(real, { withFileTypes: true }).map((each) => each.name + (each.isDirectory() ? "/" : ""));
     return listing(`${label}/`, names, "The folder is empty.");

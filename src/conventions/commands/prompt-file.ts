@@ -1,7 +1,7 @@
 import { oneLine } from "../../fusion/text/strings.ts";
 import type { Finder, Found } from "../finder.ts";
 import type { Header } from "../header.ts";
-import { isUsers, type Place, placesOf } from "../places.ts";
+import type { Place } from "../places.ts";
 
 /** The limits that the skills' specification sets. */
 const LONGEST_NAME = 64;
@@ -34,7 +34,7 @@ export function firstLineOf(markdown: string): string {
   return /^[#>*\s-]*([\p{L}\p{N}`].*)$/mu.exec(markdown.slice(0, LONGEST_DESCRIPTION))?.[1] ?? "";
 }
 
-function read(finder: Finder, found: Found): PromptFile | undefined {
+export function readPromptFile(finder: Finder, found: Found): PromptFile | undefined {
   const file = finder.readMarkdown(found);
   if (!file) return undefined;
   const { header, body } = file;
@@ -52,28 +52,4 @@ function read(finder: Finder, found: Found): PromptFile | undefined {
     hint: oneLine(header.text("argument-hint"), LONGEST_HINT),
     places: [found.place],
   };
-}
-
-/** The nearest first: the project's from the working folder outwards, and then the user's. */
-export function findNearestFirst(finder: Finder, kind: "skill" | "command", roots: string[]): Found[] {
-  const places = placesOf(kind);
-  const ofProject = places.filter((place) => !isUsers(place));
-  const folders = new Set([...roots, ...finder.folders.toReversed()]);
-  folders.delete(finder.home);
-  return [
-    ...[...folders].flatMap((folder) => ofProject.flatMap((place) => finder.find(place, [folder]))),
-    ...places.filter(isUsers).flatMap((place) => finder.find(place)),
-  ];
-}
-
-/** People copy or link one file to several products' places. It counts once. */
-export function readPromptFiles(finder: Finder, found: Found[]): PromptFile[] {
-  const files = new Map<string, PromptFile>();
-  for (const file of found.flatMap((each) => read(finder, each) ?? [])) {
-    const key = `${file.name}\n${file.body}`;
-    const first = files.get(key);
-    if (first) first.places.push(file.place);
-    else files.set(key, file);
-  }
-  return [...files.values()];
 }

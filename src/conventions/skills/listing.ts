@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
-import type { Role } from "../../fusion/model/roles.ts";
 import { oneLine, quoteMarks } from "../../fusion/text/strings.ts";
 import type { PromptFile } from "../commands/prompt-file.ts";
+import { isUsers } from "../places.ts";
 
 /** In characters, without the few lines around the list. Every request pays for it. */
 export const LONGEST_LIST = 8000;
@@ -15,13 +15,16 @@ const OPENING =
 const FOR_LEAD =
   'To have the sidekick follow one, write "Use the NAME skill" in the brief, and do not read it: Fusion sends it along.';
 
-export function lineOf(
-  { name, description, header, source }: PromptFile,
-  length = DESCRIPTION_LENGTHS[0] ?? 0,
-): string {
+/** Not every agent's tools know `~`. */
+function pathOf({ place, path, source }: PromptFile): string {
+  return isUsers(place) ? path : source;
+}
+
+export function lineOf(skill: PromptFile, length = DESCRIPTION_LENGTHS[0] ?? 0): string {
+  const { name, description, header } = skill;
   const globs = header.list("paths");
   const scope = globs.length > 0 ? `Only for ${oneLine(globs.join(", "), length)}. ` : "";
-  return `- ${name}: ${scope}${oneLine(`${description} ${header.text("when_to_use")}`, length)} (${source})`;
+  return `- ${name}: ${scope}${oneLine(`${description} ${header.text("when_to_use")}`, length)} (${pathOf(skill)})`;
 }
 
 export interface Listing {
@@ -51,7 +54,7 @@ export function fitToCap(skills: PromptFile[]): Listing {
 }
 
 function restLines(rest: PromptFile[]): string[] {
-  const byFolder = Map.groupBy(rest, ({ source }) => dirname(dirname(source)));
+  const byFolder = Map.groupBy(rest, (skill) => dirname(dirname(pathOf(skill))));
   return [...byFolder].map(([folder, skills]) => {
     const names = skills.map(({ source }) => source.split("/").at(-2) ?? "");
     const count = countFitting(names, (LONGEST_LIST * NAMES_SHARE) / byFolder.size);
@@ -60,10 +63,10 @@ function restLines(rest: PromptFile[]): string[] {
   });
 }
 
-/** Empty when there are no skills. `role` is left out for an agent that works alone. */
-export function listingText(skills: PromptFile[], role?: Role): string {
+/** Empty when there are no skills. */
+export function listingText(skills: PromptFile[], hasSidekick: boolean): string {
   if (skills.length === 0) return "";
   const { lines, rest } = fitToCap(skills);
-  const opening = role === "lead" ? `${OPENING} ${FOR_LEAD}` : OPENING;
+  const opening = hasSidekick ? `${OPENING} ${FOR_LEAD}` : OPENING;
   return quoteMarks([opening, "", ...lines, ...restLines(rest)].join("\n"));
 }

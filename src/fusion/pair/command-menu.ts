@@ -15,9 +15,9 @@ function qualifiedName(command: Runnable): string {
   return `${owner}:${command.name}`;
 }
 
-/** Whether the lead has announced this very file. An agent may add to the description where it found it. */
+/** Whether the lead has announced this very file. It may put `$` before the name, and add to the description. */
 function isAnnounced(file: CommandFile, announced: AgentCommand): boolean {
-  if (keyOf(file.name) !== keyOf(announced.name)) return false;
+  if (keyOf(file.name) !== keyOf(announced.name.replace(/^\$/, ""))) return false;
   return file.isLoadedByLead || (file.description !== "" && announced.description.startsWith(file.description));
 }
 
@@ -31,7 +31,7 @@ export class CommandMenu {
     const leads = ofLead.map((announced): Runnable => {
       const file = files.find((each) => isAnnounced(each, announced));
       if (file) left.delete(file);
-      return file?.needsPolicy ? file : { ...announced, kind: "lead" };
+      return file && (file.needsPolicy || announced.name.startsWith("$")) ? file : { ...announced, kind: "lead" };
     });
     const taken = new Set(FUSIONS_OWN.map(({ name }) => name));
     for (const command of [...leads, ...left, ...documents]) {

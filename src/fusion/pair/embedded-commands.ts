@@ -44,7 +44,8 @@ export async function runEmbeddedCommands(
     const attempt = await new OwnCommands("lead", scope, lead, signal).run({ command, embeddedIn });
     outputs.set(placeholderOf(index), outputOf(command, attempt));
   }
-  if (signal.aborted) return recorder.emit({ type: "withdrawn", id });
+  // In a chat that is closing the message stays, so that Retry can take it up.
+  if (signal.aborted) return lead.barred ? undefined : recorder.emit({ type: "withdrawn", id });
   if (prompt.type !== "text") return;
   const filled = prompt.text.replace(/⟦[^⟦⟧]*⟧/g, (found) => outputs.get(found) ?? found);
   recorder.emit({ type: "expanded", id, prompt: storeAttachment(recorder, { ...prompt, text: filled }) });

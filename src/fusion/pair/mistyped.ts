@@ -35,6 +35,7 @@ export function nearestNames(typed: string, names: string[]): string[] {
       return edits === undefined ? [] : [{ name, edits }];
     })
     .sort((a, b) => a.edits - b.edits)
+    .filter(({ edits }, _index, [best]) => edits === best?.edits)
     .slice(0, MOST_OFFERED)
     .map(({ name }) => name);
 }

@@ -8,7 +8,7 @@ export interface CommandFile extends AgentCommand {
   isUsers: boolean;
   /** The lead's agent reads this file by itself. */
   isLoadedByLead: boolean;
-  /** It embeds a command or grants tools, which an outside agent would decide on by rules of its own. */
+  /** It embeds a command, mentions a file or grants tools, which an outside agent would decide on by rules of its own. */
   needsPolicy: boolean;
   /** Its prompt with the arguments put in, and the files that this mentions. */
   expand(typed: string): Promise<Attachment[]>;

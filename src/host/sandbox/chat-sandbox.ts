@@ -19,7 +19,7 @@ export interface ChatSandboxOptions extends Pick<GuardOptions, "workspace" | "su
   configFile?: string;
   env: NodeJS.ProcessEnv;
   /** Their scripts must stay in sight, also below a temporary folder. */
-  skillFolders(): string[];
+  skillFolders?(): string[];
   warn(text: string): void;
 }
 
@@ -105,7 +105,7 @@ export class ChatSandbox {
     const { workspace, home, configFile, skillFolders } = this.#options;
     const isInside = (path: string): boolean => workspace.roots.locate(path) !== undefined;
     const settings = existing(configFile ? [configFile] : []);
-    const skills = skillFolders().filter((path) => !isInside(path));
+    const skills = (skillFolders?.() ?? []).filter((path) => !isInside(path));
     return {
       writable,
       aliases: workspace.roots.aliases,
