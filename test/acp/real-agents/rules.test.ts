@@ -26,7 +26,7 @@ for (const name of chosenAgents()) {
     });
     after(() => rig.close());
 
-    it("all arrive, and none twice", async () => {
+    it("all arrive, none twice, and stay as they were in a resumed session", async () => {
       const { test, agent } = rig;
       test.options.env = { ...test.options.env, HOME: agent.home };
       await test.reload();
@@ -40,13 +40,22 @@ for (const name of chosenAgents()) {
       });
       execFileSync("sh", ["-c", "git init -q; git add ."], { cwd: test.root });
       rig.scriptAgent("Done.");
-      await converse(test.host.newChat(), "Go");
+      const chat = test.host.newChat();
+      await converse(chat, "Go");
 
       const [{ text }] = rig.requests();
       const expected = [...ALWAYS.map((file) => `Rule ${file}!`), ...USERS.map((file) => `Mine ${file}!`)];
       assert.deepEqual(text.match(/(Rule|Mine) \S+!/g).sort(), expected.sort());
       assert.match(text, /- \.cursor\/rules\/ts\.mdc, for \*\.ts/);
       assert.doesNotMatch(text, /Scoped text|Nested text/);
+
+      writeFiles(test.root, { ".clinerules": "Edited since." });
+      await test.reload();
+      rig.scriptAgent("Done again.");
+      await converse(await test.host.openChat(chat.id), "Again");
+      const resumed = rig.requests()[1].text;
+      assert.equal(resumed.match(/Rule \.clinerules!/g)?.length, 1);
+      assert.doesNotMatch(resumed, /Edited since/);
     });
   });
 }
