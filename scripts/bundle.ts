@@ -73,7 +73,9 @@ export interface Bundle {
 /** esbuild splits only ES modules, and VS Code loads CommonJS much faster, so the extension is converted afterwards. */
 async function toCommonJs(code: string): Promise<Uint8Array> {
   const options = { format: "cjs", platform: "node", minify: true, supported: { "dynamic-import": false } } as const;
-  return Buffer.from((await transform(code, options)).code);
+  // CommonJS has no `import.meta`. Libraries hand its `url` to `createRequire`, which takes a path too.
+  const define = { "import.meta.url": "__filename" };
+  return Buffer.from((await transform(code, { ...options, define })).code);
 }
 
 export async function bundle(target: string): Promise<Bundle> {

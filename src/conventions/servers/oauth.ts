@@ -22,6 +22,8 @@ import type { User } from "./user.ts";
 import type { Vault } from "./vault.ts";
 
 const LOCK_WAIT_MS = 20_000;
+const ANSWER_MS = 15_000;
+const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
 /** What a host can do for a sign-in. */
 export interface Browser {
@@ -45,12 +47,13 @@ async function locked<Result>(dir: string, work: () => Promise<Result>): Promise
   throw new McpRefreshLockBusyError();
 }
 
-/** A remote editor forwards the port. Authorization servers take only HTTPS and loopback addresses. */
+/** A remote editor forwards the port, perhaps to a path of its own. Authorization servers take only HTTPS and loopback. */
 async function reachable(loopback: string, browser: Browser): Promise<string> {
-  const external = URL.parse((await browser.externalUrl?.(loopback).catch(() => undefined)) ?? loopback);
-  const isTaken =
-    external?.protocol === "https:" || ["localhost", "127.0.0.1", "[::1]"].includes(external?.hostname ?? "");
-  return external && isTaken ? external.href : loopback;
+  const { origin, pathname } = new URL(loopback);
+  const external = URL.parse((await browser.externalUrl?.(`${origin}/`).catch(() => undefined)) ?? origin);
+  if (!external || (external.protocol !== "https:" && !LOOPBACK.includes(external.hostname))) return loopback;
+  external.pathname = external.pathname.replace(/\/$/, "") + pathname;
+  return external.href;
 }
 
 /** Where the browser cannot reach this machine, the user can bring its last address. */
@@ -157,7 +160,7 @@ export class Account {
       method: "POST",
       headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
       body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "ping" }),
-      signal: AbortSignal.any([signal, AbortSignal.timeout(LOCK_WAIT_MS)]),
+      signal: AbortSignal.any([signal, AbortSignal.timeout(ANSWER_MS)]),
     });
     await response.body?.cancel();
     return parseWwwAuthenticate(response.headers.get("www-authenticate"));
