@@ -10,8 +10,12 @@ export function setUpOf({ conventions, agents }: Site): SetUp {
       const rows = await conventions.list((text) => broken.add(text));
       for (const role of ROLES) {
         const name = names[role];
-        const own = name && agents.names().includes(name) ? await agents.ownRules(name) : undefined;
-        for (const row of rows.filter(({ id }) => own?.has(id))) row.loadedBy = [...(row.loadedBy ?? []), role];
+        if (!name || !agents.names().includes(name)) continue;
+        const own = new Set([
+          ...(await agents.ownRules(name)),
+          ...conventions.skills.loadedBy(agents.ownFolders(name)),
+        ]);
+        for (const row of rows.filter(({ id }) => own.has(id))) row.loadedBy = [...(row.loadedBy ?? []), role];
       }
       return { rows, broken: [...broken] };
     },

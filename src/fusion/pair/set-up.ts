@@ -8,8 +8,12 @@ import { traitsIfKnown } from "./preferences.ts";
 const USAGE = "Usage: /context, /context off NAME or /context on NAME";
 const MOST_NAMED = 10;
 
+function actionsOf({ actions = [] }: ConventionRow): string[] {
+  return ["on", "off", ...actions.map(({ id }) => id)];
+}
+
 /** A file stands for all that it holds. A name must mean one thing. */
-function rowsNamed(rows: ConventionRow[], given: string): ConventionRow[] {
+function rowsNamed(rows: ConventionRow[], given: string, action: string): ConventionRow[] {
   const plain = (text: string): string =>
     text
       .toLowerCase()
@@ -20,7 +24,8 @@ function rowsNamed(rows: ConventionRow[], given: string): ConventionRow[] {
   const exact = [matching(({ id }) => id), matching(({ source }) => source)].find(({ length }) => length > 0);
   if (exact) return exact;
   const named = [...matching(({ name }) => name), ...matching(({ kind, name }) => `${kind}:${name}`)];
-  if (named.length === 1) return named;
+  const fitting = named.length > 1 ? named.filter((row) => actionsOf(row).includes(action)) : named;
+  if (fitting.length === 1) return fitting;
   if (named.length === 0) throw new Error(`No rule, skill, command or server is named ${given}. /context lists them.`);
   const ids = named.slice(0, MOST_NAMED).map(({ id }) => id);
   throw new Error(`Several are named ${given}. Say which: ${ids.join(", ")}${named.length > MOST_NAMED ? ", …" : ""}`);
@@ -58,15 +63,20 @@ export class ChatSetUp implements SetUpControls {
     const overview = await this.overview();
     const outcomes: string[] = [];
     const rows = overview.rows.filter(({ id }) => id === name);
-    for (const row of rows.length > 0 ? rows : rowsNamed(overview.rows, name)) {
-      const offered = ["on", "off", ...(row.actions ?? []).map(({ id }) => id)];
+    for (const row of rows.length > 0 ? rows : rowsNamed(overview.rows, name, action)) {
+      const offered = actionsOf(row);
       if (!offered.includes(action)) throw new Error(`For ${row.name}, /context takes ${offered.join(", ")}.`);
       const isSwitch = action === "on" || action === "off";
-      outcomes.push(
-        isSwitch ? this.#switch(row, action, overview) : ((await this.#scope.ports.setUp?.act(row.id, action)) ?? ""),
-      );
+      outcomes.push(isSwitch ? this.#switch(row, action, overview) : await this.#act(row, action));
     }
     return outcomes.join("\n");
+  }
+
+  async #act({ id }: ConventionRow, action: string): Promise<string> {
+    const { ports, recorder } = this.#scope;
+    const outcome = (await ports.setUp?.act(id, action)) ?? "";
+    if (recorder.state.turns.length === 0) return outcome;
+    return `${outcome} If that changes a role's tools, the provider's cache is written anew, once.`;
   }
 
   #switch(row: ConventionRow, to: "on" | "off", overview: Overview): string {

@@ -27,23 +27,25 @@ function Row({ row, card }: { row: ConventionRow; card: Card }): VNode {
   const outcome = card.outcome.value;
   return (
     <li class={classes("convention", !on && "off")}>
-      <label>
-        <input type="checkbox" checked={on} onChange={() => card.change(row, on ? "off" : "on")} />
-        <span>{revealHidden(name)}</span>
-      </label>
-      <div class="faint">
+      <div class="convention-line">
+        <label>
+          <input type="checkbox" checked={on} onChange={() => card.change(row, on ? "off" : "on")} />
+          <span>{revealHidden(name)}</span>
+        </label>
         {path ? (
           <button type="button" class="link" title={path} onClick={() => post({ type: "open-convention", id })}>
             {revealHidden(source)}
           </button>
         ) : (
-          source
+          <span class="faint">{source}</span>
         )}
       </div>
-      <div class="faint">
-        {revealHidden(applies)} · {describeReach(row, card.overview)}
+      <div class="convention-line faint">
+        <span>
+          {revealHidden(applies)} · {describeReach(row, card.overview)}
+        </span>
+        <span>{describeCost(row)}</span>
       </div>
-      <div class="faint">{describeCost(row)}</div>
       {problem && <Banner level="warning" text={problem} />}
       <div class="actions">
         {actions.map(({ id, label }) => (
