@@ -6,7 +6,7 @@ import type { AgentMachine } from "./machine.ts";
 export async function runOwnCommand(
   machine: AgentMachine,
   cwd: string,
-  call: OwnCommand,
+  { env, ...call }: OwnCommand,
   turn: Turn,
   show: (output: string) => void,
 ): Promise<CommandResult> {
@@ -15,7 +15,9 @@ export async function runOwnCommand(
   try {
     const permit = machine.permitFor(call, turn.signal);
     const showLatest = (): void => show(command.output.latest());
-    const { command, finish } = await machine.run(inShell(call.command), cwd, call.wish, permit, showLatest);
+    const shell = inShell(call.command);
+    const program = { ...shell, env: { ...shell.env, ...env } };
+    const { command, finish } = await machine.run(program, cwd, call.wish, permit, showLatest);
     if (turn.signal.aborted) stop();
     const { exitCode } = await command.exited;
     const blocked = await finish();

@@ -22,6 +22,7 @@ export interface Deadlines {
 export interface Workbench extends Surroundings {
   /** The workspace's folders other than `cwd`. */
   otherRoots: string[];
+  worktree?: { origin: string };
   globalDir: string;
   editor: EditorAbilities;
   secrets?: Secrets;

@@ -6,6 +6,7 @@ import type { Host } from "../host/contract.ts";
 import type { ChatSummary } from "../store/chat-store.ts";
 import { print, printJson, table, warn } from "./output.ts";
 import type { Call } from "./verb.ts";
+import { explainRefusal } from "./worktree-hints.ts";
 
 /** The id of the stored chat whose id starts with `prefix`, or with none, of the latest. */
 export async function findChat(host: Host, prefix: string | undefined): Promise<string> {
@@ -21,10 +22,10 @@ export async function list({ operands, flags, signal, host }: Call): Promise<boo
   const { store } = await host();
   const query = operands.join(" ");
   const chats: (ChatSummary & { excerpt?: string })[] = await (query ? store.search(query, signal) : store.list());
-  const rows = chats.map(({ id, updatedAt, title, problem, excerpt }) => [
+  const rows = chats.map(({ id, updatedAt, title, problem, excerpt, worktree }) => [
     id,
     localTime(updatedAt),
-    oneLine([title, problem ?? excerpt].filter(Boolean).join(" - "), 200),
+    oneLine([title, worktreeMark(worktree), problem ?? excerpt].filter(Boolean).join(" - "), 200),
   ]);
   if (flags.has("json")) printJson(chats);
   else if (rows.length > 0) print(table(rows));
@@ -39,9 +40,10 @@ export async function exportChat({ operands: [prefix], host }: Call): Promise<bo
   return true;
 }
 
-export async function deleteChat({ operands: [prefix = ""], host }: Call): Promise<boolean> {
+export async function deleteChat({ operands: [prefix = ""], flags, host }: Call): Promise<boolean> {
   const opened = await host();
-  await opened.deleteChat(await findChat(opened, prefix));
+  const id = await findChat(opened, prefix);
+  await opened.deleteChat(id, { force: flags.has("force") }).catch((error) => explainRefusal(error, id));
   return true;
 }
 
@@ -57,6 +59,10 @@ export async function adopt({ operands: [path = ""], host }: Call): Promise<bool
 async function movedHint(host: Host): Promise<string> {
   const roots = (await host.store.movedFolders()).map(({ root }) => `\n  ${root}`);
   return roots.length > 0 ? ` \`fusion adopt\` brings over the chats of a folder that has gone:${roots.join("")}` : "";
+}
+
+function worktreeMark(worktree: ChatSummary["worktree"]): string {
+  return !worktree || worktree.removed ? "" : worktree.unapplied ? "worktree, not applied" : "worktree";
 }
 
 function localTime(at: number): string {

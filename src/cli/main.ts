@@ -44,7 +44,7 @@ async function callVerb(
   { verb, operands, flags, values, options }: Request & { type: "verb" },
   signal: AbortSignal,
 ): Promise<boolean> {
-  const headStart = verb.promptsLead?.(operands)
+  const headStart = verb.promptsLead?.(operands, flags)
     ? (await import("./head-start.ts")).startLeadEarly(home, options)
     : undefined;
   const hosts: Host[] = [];

@@ -12,6 +12,7 @@ import { withGitMention } from "./mentions.ts";
 import { describe, outcomeOf } from "./outcome.ts";
 import { print, printJson, warn } from "./output.ts";
 import { type Call, UsageError } from "./verb.ts";
+import { nextSteps } from "./worktree-hints.ts";
 
 const GO_AHEAD =
   'Go ahead with `fusion run --continue /go`, or with changes: `fusion run --continue "/go but skip step 2"`. Any other message goes on planning.';
@@ -19,15 +20,19 @@ const GO_AHEAD =
 export async function main(call: Call): Promise<boolean> {
   const wanted = call.values.get("chat");
   const continues = call.flags.has("continue") || wanted !== undefined;
+  const wantsWorktree = call.flags.has("worktree");
   const text = await (continues ? givenText(call) : requestText(call));
   const host = await call.host();
-  const chat = continues ? await reopen(host, wanted) : host.newChat();
+  const chat = continues ? await reopen(host, wanted) : wantsWorktree ? await host.newWorktreeChat() : host.newChat();
+  if (wantsWorktree && !chat.worktree)
+    throw new UsageError("That chat works in this folder, and cannot move to a worktree.");
   if (call.signal.aborted) return false;
 
   const { state } = chat.feed;
   if (!text && state.outcome?.type === "done" && state.unread.length === 0) {
     throw new UsageError("That chat's last turn ended normally, so there is nothing to retry. Say what to do.");
   }
+  if (state.worktree && !state.worktree.removed) warn(`Working in ${state.worktree.path}`);
   const first = state.entries.length;
   const cutOff = state.unread.filter(({ report }) => report?.status === "interrupted");
   for (const handoff of cutOff) warn(describe(handoff));
@@ -47,6 +52,7 @@ export async function main(call: Call): Promise<boolean> {
     printJson({
       ...outcomeOf(answer, state, [...cutOff, ...handoffs]),
       chat: state.ephemeral || state.turns.length === 0 ? null : chat.id,
+      ...(state.worktree && state.turns.length > 0 && { worktree: state.worktree.path }),
       ...(isPlanning(state) && { planMode: true }),
       ...(ending.type !== "done" && { error: "message" in ending ? ending.message : "Stopped." }),
     });
@@ -55,6 +61,7 @@ export async function main(call: Call): Promise<boolean> {
     print(answer);
   }
   if (spoke && proposedPlan(state)) warn(GO_AHEAD);
+  if (state.worktree?.unapplied) warn(nextSteps(chat.id));
   return ending.type === "done";
 }
 

@@ -9,8 +9,8 @@ export interface VerbRow {
   flags: Record<string, string>;
   /** Its options that take a value, with the value's name and their help. */
   values?: Record<string, [name: string, help: string]>;
-  /** True if a call with these operands will prompt the lead, which is then started before anything else loads. */
-  promptsLead?(operands: string[]): boolean;
+  /** True if a call with these operands will prompt the lead in this folder, which is then started before anything else loads. */
+  promptsLead?(operands: string[], flags: ReadonlySet<string>): boolean;
   /** Each verb is loaded only when it is called, so that none pays for another's libraries. */
   load(): Promise<{ main: Verb }>;
 }
@@ -20,10 +20,39 @@ export const VERBS: Record<string, VerbRow> = {
     operands: "PROMPT",
     count: [0, Infinity],
     summary: "Give the pair a task in this folder, and print the lead's answer",
-    flags: { continue: "Continue this folder's latest chat", json: "Print the answer, handoffs and usage as JSON" },
+    flags: {
+      continue: "Continue this folder's latest chat",
+      worktree: "Work in a git worktree of the chat's own, and leave this folder as it is",
+      json: "Print the answer, handoffs and usage as JSON",
+    },
     values: { chat: ["CHAT", "Continue this chat, named by the start of its id"] },
-    promptsLead: ([first]) => !first?.startsWith("/"),
+    promptsLead: ([first], flags) => !first?.startsWith("/") && !flags.has("worktree"),
     load: () => import("./run.ts"),
+  },
+  apply: {
+    operands: "CHAT",
+    count: [1, 1],
+    summary: "Merge a worktree chat's work into this folder",
+    flags: {
+      markers: "On a conflict, go on and put both sides into your files",
+      pair: "Change nothing here, and have the pair settle the conflicts in its worktree",
+      undo: "Take the chat's last apply out of this folder again",
+    },
+    load: () => import("./apply.ts").then(({ apply }) => ({ main: apply })),
+  },
+  branch: {
+    operands: "CHAT [NAME]",
+    count: [1, 2],
+    summary: "Commit a worktree chat's files to a new branch, and print its name",
+    flags: {},
+    load: () => import("./apply.ts").then(({ branch }) => ({ main: branch })),
+  },
+  discard: {
+    operands: "CHAT",
+    count: [1, 1],
+    summary: "Remove a chat's worktree, and keep the chat",
+    flags: { force: "Drop work that is not applied" },
+    load: () => import("./apply.ts").then(({ discard }) => ({ main: discard })),
   },
   doc: {
     operands: "FILE.md",
@@ -81,8 +110,8 @@ export const VERBS: Record<string, VerbRow> = {
   delete: {
     operands: "CHAT",
     count: [1, 1],
-    summary: "Delete a chat, with its contexts and snapshots",
-    flags: {},
+    summary: "Delete a chat, with its contexts, snapshots and worktree",
+    flags: { force: "Drop work in its worktree that is not applied" },
     load: () => import("./history.ts").then(({ deleteChat }) => ({ main: deleteChat })),
   },
   adopt: {

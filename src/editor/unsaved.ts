@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { realPath } from "../system/files/paths.ts";
+import { realPath, within } from "../system/files/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** The text that an agent's edit has put into a document, until it is saved. */
@@ -38,8 +38,10 @@ export async function replaceUnsaved(workspace: Workspace, path: string, text: s
 }
 
 /** Agents read and write the disk, and the turn's snapshot must hold the user's work. */
-export async function saveWorkspaceFiles(): Promise<void> {
-  const documents = unsavedFiles().filter(({ uri }) => vscode.workspace.getWorkspaceFolder(uri));
+export async function saveWorkspaceFiles(roots: string[]): Promise<void> {
+  const documents = unsavedFiles().filter(({ fileName }) =>
+    roots.some((root) => within(root, fileName) ?? within(realPath(root), realPath(fileName))),
+  );
   await Promise.allSettled(documents.map((document) => document.save()));
   const names = documents.filter(({ isDirty }) => isDirty).map(({ uri }) => vscode.workspace.asRelativePath(uri));
   if (names.length > 0) throw new Error(`${names.join(", ")}. Your changes are still in the editor.`);

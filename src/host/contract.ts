@@ -6,6 +6,7 @@ import type { PermissionPolicy } from "../workspace/permissions/policy.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { HostOptions } from "./options.ts";
 import type { Site } from "./site.ts";
+import type { Worktrees } from "./worktrees.ts";
 
 export type { HostOptions };
 
@@ -26,6 +27,7 @@ export interface Host {
   readonly agents: AcpProvider;
   readonly workspace: Workspace;
   readonly permissions: PermissionPolicy;
+  readonly worktrees: Worktrees;
   /** The chats that are open in this host. */
   readonly chats: ReadonlyMap<string, Chat>;
   /** Where this chat's agents work, whether or not it is open. */
@@ -34,12 +36,17 @@ export interface Host {
   siteAt(path: string): Site;
   /** Nothing is stored before its first message. */
   newChat(options?: NewChat): Chat;
+  /** A chat in a worktree of its own, copied from the user's folder as it is now. Closed unused, it leaves nothing. */
+  newWorktreeChat(): Promise<Chat>;
   /** The open chat of this id, or the stored one, with whatever was cut off marked as interrupted. */
   openChat(id: string): Promise<Chat>;
-  /** A new chat that holds everything before this user message. */
+  /** A new chat that holds everything before this user message. That of a worktree chat gets a copy of the worktree. */
   forkChat(chat: Chat, userMessageId: string): Promise<Chat>;
-  /** Closes it if it is open, and removes its journal, contexts and snapshots. */
-  deleteChat(id: string): Promise<void>;
+  /**
+   * Closes it if it is open, and removes its journal, contexts, snapshots and worktree. Without `force`, unapplied work
+   * makes it reject with `UnappliedWork`.
+   */
+  deleteChat(id: string, options?: { force?: boolean }): Promise<void>;
   /** Tries every close, whichever fail. */
   close(): Promise<void>;
 }

@@ -16,6 +16,6 @@ export interface HostOptions extends ProviderOptions {
   clock?: Clock;
   /** Only the editor reviews by hunk. One serves all sites. */
   reviews?: Reviews;
-  /** Runs before each turn's snapshot; the editor saves unsaved files here. */
-  beforeTurn?(): Promise<void>;
+  /** Runs before each turn's snapshot; the editor saves the unsaved files below these folders here. */
+  beforeTurn?(roots: string[]): Promise<void>;
 }

@@ -5,6 +5,8 @@ import { type GitState, GitStatus } from "../system/files/git-status.ts";
 const NAME_LENGTH = 80;
 /** The note stays in the context, so every request pays for it. */
 const LIST_LENGTH = 240;
+const IN_WORKTREE =
+  "You work in this chat's own git worktree, a copy of the user's folder without its ignored files. The user merges your changes from here, so do not commit or stash unless asked.";
 
 function noteOf({ branch, uncommitted }: GitState): string {
   const place = branch ? `Git branch: ${oneLine(branch, NAME_LENGTH)}.` : "Git HEAD is detached.";
@@ -20,13 +22,13 @@ function noteOf({ branch, uncommitted }: GitState): string {
   return `${place} Uncommitted: ${shown.join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
 }
 
-export function repositoryNote(dir: string): NonNullable<ChatPorts["repository"]> {
+export function repositoryNote(dir: string, isWorktree = false): NonNullable<ChatPorts["repository"]> {
   const status = new GitStatus(dir);
   return {
     prepare: () => status.prepare(),
     async describe() {
       const state = await status.read();
-      return state ? noteOf(state) : "";
+      return [isWorktree && IN_WORKTREE, state && noteOf(state)].filter(Boolean).join(" ");
     },
   };
 }

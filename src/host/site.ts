@@ -18,10 +18,11 @@ export class Site {
   readonly sandboxes: Sandboxes;
   readonly repository: ChatPorts["repository"];
 
-  constructor(options: HostOptions) {
-    const { roots, stateDir, globalDir, config, configFile } = options;
+  /** `home` is the user's own folder, if this is a worktree of it. */
+  constructor(options: HostOptions, home?: Site) {
+    const { roots, stateDir, globalDir, config, configFile, worktree } = options;
     this.options = options;
-    this.workspace = new Workspace({ roots, stateDir, globalDir, reviews: options.reviews });
+    this.workspace = new Workspace({ roots, stateDir, globalDir, worktree, reviews: options.reviews });
     this.conventions = new Conventions(options);
     this.agents = new AcpProvider({ ...options, conventions: this.conventions, secrets: this.workspace.secrets });
     this.sandboxes = new Sandboxes(options, this.workspace, () => this.conventions.skills.folders());
@@ -31,8 +32,9 @@ export class Site {
       configFile,
       config,
       isSkills: (real) => this.conventions.skills.isReadable(real),
+      origin: home?.permissions,
       canConfine: (chat) => this.sandboxes.canConfine(chat),
     });
-    this.repository = repositoryNote(roots[0]);
+    this.repository = repositoryNote(roots[0], worktree !== undefined);
   }
 }

@@ -128,7 +128,7 @@ export class ChatStore {
     const needed = new Set((await this.list()).flatMap(({ origins }) => origins));
     for (const folder of chatFolders(this.#options.stateDir)) {
       if (!existsSync(folder.tombstone)) continue;
-      const removals = [folder.bodies, folder.summary, folder.draft].map((path) => remove(path));
+      const removals = [folder.bodies, folder.summary, folder.draft, folder.worktree].map((path) => remove(path));
       await Promise.all([truncate(folder.tombstone), ...removals]).catch(ifMissing);
       if (needed.has(folder.id)) continue;
       await Promise.all([remove(folder.context("lead")), remove(folder.context("sidekick"))]);
@@ -145,7 +145,7 @@ export class ChatStore {
   }
 }
 
-async function lockChat(folder: ChatFolder): Promise<Lock> {
+export async function lockChat(folder: ChatFolder): Promise<Lock> {
   const lock = await acquireLock(folder.lock).catch((error: unknown) => {
     throw new Error(`The chat in ${folder.dir} cannot be changed: ${causeOf(error)}.`, { cause: error });
   });

@@ -13,7 +13,14 @@ import { type Outline, outlineAfter, outlineOf, saveOutline } from "./summary.ts
 const CHUNK_DELAY_MS = 200;
 const RETRY_MS = 1000;
 /** After these, the journal is also pushed out of the system's cache, against a power cut. */
-const MILESTONES = new Set<ChatEvent["type"]>(["user", "handoff-start", "handoff-end", "lead-end", "restored"]);
+const MILESTONES = new Set<ChatEvent["type"]>([
+  "user",
+  "handoff-start",
+  "handoff-end",
+  "lead-end",
+  "restored",
+  "applied",
+]);
 
 export interface Resumed {
   lock: Lock;

@@ -48,6 +48,11 @@ export class ChatFolder {
     return join(this.dir, "made.json");
   }
 
+  /** Present if the chat works in a worktree, or once did. */
+  get worktree(): string {
+    return join(this.dir, "worktree.json");
+  }
+
   get bodies(): string {
     return join(this.dir, "bodies");
   }

@@ -14,6 +14,7 @@ const outlineSchema = z.object({
   title: z.string(),
   createdAt: z.number().optional(),
   origins: z.array(z.string()),
+  worktree: z.object({ unapplied: z.boolean(), removed: z.boolean().optional() }).optional(),
 });
 
 /** What a list needs of a journal. It is kept beside it as a cache, and rebuilt from it when missing. */
@@ -26,6 +27,7 @@ export interface ChatSummary {
   updatedAt: number;
   /** The chats that it was forked from, directly or not. */
   origins: string[];
+  worktree?: Outline["worktree"];
   /** Why it cannot be opened. */
   problem?: string;
 }
@@ -34,6 +36,8 @@ export interface ChatSummary {
 export function outlineAfter(outline: Outline, event: ChatEvent): Outline {
   if (outline.createdAt === undefined) return outlineAfter({ ...outline, createdAt: event.at }, event);
   if (event.type === "title") return { ...outline, title: event.title };
+  if (event.type === "worktree")
+    return { ...outline, worktree: { unapplied: event.worktree.unapplied, removed: event.worktree.removed } };
   if (event.type === "forked") return { ...outline, createdAt: event.at, origins: [...outline.origins, event.from] };
   if (event.type !== "user" || outline.title) return outline;
   return { ...outline, title: event.text.trim().slice(0, TITLE_LENGTH).replace(/\s+/g, " ").toWellFormed() };
@@ -59,8 +63,13 @@ export async function listChats(stateDir: string): Promise<ChatSummary[]> {
   for (const { folder, updatedAt, cached } of await perform(findChats(stateDir))) {
     const chat: ChatSummary = { id: folder.id, title: "", createdAt: updatedAt, updatedAt, origins: [] };
     try {
-      const { title, createdAt = updatedAt, origins } = cached ?? outlineOf((await readJournal(folder)).events);
-      chats.push({ ...chat, title, createdAt, origins });
+      const {
+        title,
+        createdAt = updatedAt,
+        origins,
+        worktree,
+      } = cached ?? outlineOf((await readJournal(folder)).events);
+      chats.push({ ...chat, title, createdAt, origins, ...(worktree && { worktree }) });
     } catch (error) {
       chats.push({ ...chat, problem: messageOf(error) });
     }

@@ -33,6 +33,12 @@ const command = z.object({
     "restore",
     "undoRestore",
     "fork",
+    "applyWorktree",
+    "undoApply",
+    "makeBranch",
+    "openWorktree",
+    "openWorktreeTerminal",
+    "discardWorktree",
   ]),
   /** Goes straight to this step of a chooser. */
   step: z.literal("model").optional(),

@@ -33,6 +33,8 @@ export interface WorkspaceOptions {
   limits?: Partial<Limits>;
   /** Where what the agents write is put up for review by hunk. */
   reviews?: Reviews;
+  /** For a chat's worktree, which lies in `globalDir`: its top, and the user's own folder that it stands for. */
+  worktree?: { top: string; origin: string };
 }
 
 /** Enough to reach back to the start of a turn with many handoffs. */
@@ -46,6 +48,7 @@ export class Workspace {
   /** The resolved folders of Fusion's own storage. */
   readonly storage: string[];
   readonly limits: Limits;
+  readonly worktree: { top: string; origin: string; storage: string } | undefined;
   readonly #snapshots: Snapshots;
   readonly #disk: Disk;
   readonly #reviews: Reviews | undefined;
@@ -54,21 +57,29 @@ export class Workspace {
   /** The change time of each file as the user last saved it. */
   readonly #userSaves = new Map<string, number>();
   readonly #saveListeners = new Set<(path: string) => void>();
+  readonly #changeListeners = new Set<() => void>();
   readonly #releaseListeners = new Set<(chatId: string) => void>();
 
-  constructor({ roots, stateDir, globalDir = stateDir, limits, reviews }: WorkspaceOptions) {
+  constructor({ roots, stateDir, globalDir = stateDir, limits, reviews, worktree }: WorkspaceOptions) {
     this.#reviews = reviews;
     this.roots = new Roots(roots);
     this.limits = { ...LIMITS, ...limits };
+    this.worktree = worktree && { ...worktree, storage: realPath(resolve(globalDir)) };
     // Storage may also be a folder that holds the workspace, and then only its own parts count.
     this.storage = [globalDir, stateDir, ...["chats", "snapshots", "permissions"].map((part) => join(stateDir, part))]
       .map((dir) => realPath(resolve(dir)))
       .filter((dir) => this.roots.all.every((root) => within(dir, root) === undefined));
     this.#snapshots = new Snapshots(this.roots, realPath(resolve(stateDir)), this.storage, this.limits);
-    this.secrets = new WorkspaceSecrets(this.roots, this.storage);
+    // A command in a worktree can still read the user's own secret files.
+    this.secrets = new WorkspaceSecrets(worktree ? new Roots([...roots, worktree.origin]) : this.roots, this.storage);
     this.#disk = new Disk(this.roots, this.limits.fileBytes);
     const times = new DiskTimes(this.roots, this.#snapshots.trees);
     this.touches = new Touches({ now: Date.now }, times, (name) => this.#disk.read(name));
+  }
+
+  /** For the other parts of this folder that work on snapshots. */
+  get parts(): { snapshots: Snapshots; disk: Disk } {
+    return { snapshots: this.#snapshots, disk: this.#disk };
   }
 
   filesFor(chatId: string): Files {
@@ -126,6 +137,7 @@ export class Workspace {
     this.touches.record(name, "user");
     this.#userSaves.set(name, this.touches.times.changedAt(name));
     for (const listener of this.#saveListeners) listener(this.absolute(name));
+    for (const listener of this.#changeListeners) listener();
   }
 
   /** Tells the absolute path of each file that the user saves in the editor. Returns how to stop. */
@@ -134,13 +146,21 @@ export class Workspace {
     return () => this.#saveListeners.delete(listener);
   }
 
+  /** Tells of each save in the editor, and of each restore once its files have changed. Returns how to stop. */
+  onUserChange(listener: () => void): () => void {
+    this.#changeListeners.add(listener);
+    return () => this.#changeListeners.delete(listener);
+  }
+
   absolute(name: string): string {
     return this.roots.absolute(name);
   }
 
   /** True if this resolved path is part of Fusion's own storage. */
   isStorage(real: string): boolean {
-    return this.storage.some((dir) => within(dir, real) !== undefined);
+    const { worktree, storage } = this;
+    if (worktree && within(worktree.top, real) !== undefined) return false;
+    return [...storage, ...(worktree ? [worktree.storage] : [])].some((dir) => within(dir, real) !== undefined);
   }
 
   /** Keeps another chat's snapshots for as long as this one, its fork, exists. */
@@ -222,6 +242,7 @@ export class Workspace {
     for (const { path } of items) this.touches.expect(path, "user");
     return restore(this.#snapshots, this.#disk, chatId, items, record).finally(() => {
       for (const { path } of items) this.touches.record(path, "user");
+      for (const listener of this.#changeListeners) listener();
     });
   }
 

@@ -7,7 +7,7 @@ import type { AgentSetup } from "../workbench.ts";
 
 /** One empty file for each agent and workspace, so that two windows never write the same one. */
 function recordOf({ agent, workbench }: AgentSetup): string {
-  const workspace = digest(workbench.cwd).slice(0, 16);
+  const workspace = digest(workbench.worktree?.origin ?? workbench.cwd).slice(0, 16);
   return join(workbench.globalDir, "consent", `${agent.name}-${workspace}`);
 }
 

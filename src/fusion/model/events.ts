@@ -8,6 +8,7 @@ import type { Access, Role } from "./roles.ts";
 import type { ChatSettings } from "./settings.ts";
 import type { ToolCall } from "./tool-call.ts";
 import type { Rates, Spend } from "./usage.ts";
+import type { Applied, WorktreeState } from "./worktree.ts";
 
 /** A tool call as it is stored and shown: paths named as in `DiskChange`, and long text moved to bodies. */
 export interface ShownCall extends Omit<ToolCall, "output" | "diffs"> {
@@ -178,7 +179,10 @@ export type ChatEventBody =
   | { type: "snapshot"; of: string; snapshot: SnapshotId }
   | { type: "changes"; turn: string; changes: ChangeSet }
   /** A restore, revert or undo. Restoring its `changes` undoes it. */
-  | { type: "restored"; id: string; label: string; changes: ChangeSet };
+  | { type: "restored"; id: string; label: string; changes: ChangeSet }
+  /** The chat works in a worktree of its own, which is now in this state. */
+  | { type: "worktree"; worktree: WorktreeState }
+  | ({ type: "applied" } & Applied);
 
 /** `at` is in milliseconds since the epoch. A `secret` event is an invocation sidekick's, and is never stored. */
 export type ChatEvent = ChatEventBody & { at: number; secret?: true };

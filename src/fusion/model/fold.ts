@@ -243,6 +243,14 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
     }
     case "restored":
       return [place(state, event)];
+    case "worktree":
+      state.worktree = event.worktree;
+      return [];
+    case "applied": {
+      const entry = place(state, event);
+      state.applies.push(entry);
+      return [entry];
+    }
   }
 }
 

@@ -105,6 +105,10 @@ const handoffSchemas = {
     description:
       "A command, such as `npm test`, that Fusion runs when the sidekick is done, unless the brief names another. A failure goes back to the sidekick. When empty, only a brief's own check runs.",
   }),
+  worktreeSetup: optionalText.meta({
+    description:
+      "A command, such as `npm ci`, that runs once in a chat's new worktree, under `#fusion.permissions#`. `$FUSION_ROOT_PATH` is your own folder. When empty, the project's set-up for Cursor, Conductor, Kilo or Zed runs.",
+  }),
   strategy: choice(STRATEGIES).default("lead").meta({ description: "Who gets a request first." }),
 };
 

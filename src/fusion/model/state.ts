@@ -6,6 +6,7 @@ import type { Answer, Question } from "./questions.ts";
 import type { Access, Role } from "./roles.ts";
 import type { ChatSettings } from "./settings.ts";
 import { noSpend, type Rates, type Totals } from "./usage.ts";
+import type { Applied, WorktreeState } from "./worktree.ts";
 
 interface EntryBase {
   /** Unique within the chat, and rising. */
@@ -107,6 +108,10 @@ export interface RestoredEntry extends EntryBase {
   changes: ChangeSet;
 }
 
+export interface AppliedEntry extends EntryBase, Applied {
+  type: "applied";
+}
+
 export type Entry =
   | UserEntry
   | TextEntry
@@ -117,7 +122,8 @@ export type Entry =
   | QuestionEntry
   | HandoffEntry
   | ChangesEntry
-  | RestoredEntry;
+  | RestoredEntry
+  | AppliedEntry;
 
 export interface RoleState {
   running: boolean;
@@ -169,6 +175,9 @@ export interface ChatState {
   unheard: UserEntry[];
   notes: string[];
   jobs: Job[];
+  /** Absent when the chat works in the user's folder itself. */
+  worktree?: WorktreeState;
+  applies: AppliedEntry[];
   /** The one-time advice that the lead has had. */
   advised: { guidance?: true; reminder?: true };
   lead: RoleState;
@@ -218,6 +227,7 @@ export function emptyState(): ChatState {
     unheard: [],
     notes: [],
     jobs: [],
+    applies: [],
     advised: {},
     lead: emptyRole(),
     sidekick: emptyRole(),

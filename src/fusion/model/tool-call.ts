@@ -28,7 +28,7 @@ export interface ToolCall {
   argumentsDigest?: string;
   /** Not the agent's own call: Fusion runs it as the handoff's check. */
   check?: true;
-  /** Not the agent's own call: Fusion runs it for this slash command of the user's. */
+  /** Not the agent's own call: Fusion runs it for this slash command of the user's, or to set up a worktree. */
   embeddedIn?: string;
   exitCode?: number;
   /** The job that this command went on as, or the running job that this call looked at. */

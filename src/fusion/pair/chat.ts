@@ -7,6 +7,7 @@ import type { Answer } from "../model/questions.ts";
 import type { Role } from "../model/roles.ts";
 import type { ChatSettings, SettingKey } from "../model/settings.ts";
 import type { Jobs } from "../role/jobs.ts";
+import type { ChatWorktree } from "./worktree.ts";
 
 /** What a view can show and answer: a chat, or the run of a document. */
 export interface Conversation {
@@ -76,6 +77,8 @@ export interface Chat extends Conversation {
   readonly settings: ChatSettings;
   readonly jobs: Pick<Jobs, "latest" | "reach" | "stop">;
   readonly planMode: PlanControls;
+  /** Absent when it works in the user's folder itself. */
+  readonly worktree: ChatWorktree | undefined;
   readonly slash: SlashControls;
   readonly setUp: SetUpControls;
   /** Until its first message, a chat takes up the defaults that have changed since it was made. */

@@ -39,7 +39,10 @@ export async function submit(chat: Chat, message: Message): Promise<DocumentCall
   const command = commandIn(message.text);
   if (command) return void (await runOwn(chat, message, command.spec, command.rest));
   const resolved = mayCallCommand(message.text) ? await resolve(chat, message) : message;
-  return "document" in resolved ? resolved : void chat.send(resolved);
+  if (!("document" in resolved)) return void chat.send(resolved);
+  if (chat.worktree)
+    throw new Error("A document runs in your own folder, so it cannot be called from a chat in a worktree.");
+  return resolved;
 }
 
 function resolve(chat: Chat, message: Message): Promise<Message | DocumentCall> {

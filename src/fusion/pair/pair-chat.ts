@@ -28,6 +28,7 @@ import { tellOfRevert } from "./reverts.ts";
 import { ChatSetUp } from "./set-up.ts";
 import { goesToSidekickFirst, leadsLastWords } from "./sidekick-first.ts";
 import { SlashCommands } from "./slash-commands.ts";
+import { ChatWorktree } from "./worktree.ts";
 
 const CLOSED = "This chat is closed.";
 const LEAD_ENDINGS = { stopped: "cancelled", interrupted: "interrupted" } as const;
@@ -45,6 +46,7 @@ export class PairChat implements Chat {
   readonly planMode: PlanMode;
   readonly slash: SlashCommands;
   readonly setUp: ChatSetUp;
+  readonly worktree: ChatWorktree | undefined;
   readonly #scope: ChatScope;
   readonly #mail: Mail;
   readonly #controller: FusionController;
@@ -57,12 +59,15 @@ export class PairChat implements Chat {
   #closed: Promise<void> | undefined;
 
   static create(ports: ChatPorts, settings: Partial<ChatSettings> = {}): PairChat {
-    return new PairChat(ports, [], settings);
+    const chat = new PairChat(ports, [], settings);
+    chat.worktree?.note();
+    return chat;
   }
 
   static async open(ports: ChatPorts, past: ChatEvent[]): Promise<PairChat> {
     const chat = new PairChat(ports, past, {});
     await recover(chat.#scope, chat.#mail);
+    void chat.worktree?.refresh();
     return chat;
   }
 
@@ -70,6 +75,7 @@ export class PairChat implements Chat {
     const settings = origin.events.findLast((event) => event.type === "settings")?.settings;
     const chat = new PairChat(ports, [], settings ?? {});
     inherit(chat.#scope, chat.#mail, origin);
+    chat.worktree?.moveIn();
     return chat;
   }
 
@@ -88,6 +94,7 @@ export class PairChat implements Chat {
       tracker,
       jobs: this.jobs,
       settings: () => this.settings,
+      setUpWorktree: (role, signal) => this.worktree?.setUp(role, signal),
       tell: (role, text) => (role === "lead" ? this.send({ text, toLead: true }) : this.assign(text)),
     };
     const sidekick = new RoleSession("sidekick", scope);
@@ -106,6 +113,7 @@ export class PairChat implements Chat {
     this.#sessions = { lead: this.#lead.session, sidekick };
     this.#rest = new Rest(scope, Object.values(this.#sessions), () => this.#busy);
     this.#preferences = new Preferences(scope, this.#sessions, this.#mail, overrides);
+    this.worktree = ports.worktree && new ChatWorktree(ports.worktree, scope, this.#sessions, this.#mail);
     this.planMode = new PlanMode(scope, this.#sessions, this);
     this.setUp = new ChatSetUp(scope);
     this.slash = new SlashCommands(scope, this.#lead.session);
@@ -120,7 +128,7 @@ export class PairChat implements Chat {
   }
 
   prepare(): void {
-    if (this.#closed !== undefined) return;
+    if (this.#closed !== undefined || this.#scope.ports.worktree?.problem()) return;
     this.#rest.stir();
     this.followDefaults();
     this.#scope.ports.files.prepare();
@@ -254,6 +262,7 @@ export class PairChat implements Chat {
     do {
       if (this.#busy) await new Promise<void>((resolve) => this.#idleWaiters.push(resolve));
       await this.#scope.tracker.recorded();
+      if (this.worktree) await this.worktree.refreshed();
     } while (this.#busy);
   }
 
@@ -278,6 +287,7 @@ export class PairChat implements Chat {
     const stopping = this.#stop("interrupted", "The chat was closed while it ran.");
     await Promise.allSettled([stopping, ...sessions.map((session) => session.vacate())]);
     await tracker.recorded();
+    if (this.worktree) await this.worktree.refreshed();
     await ports.journal.close();
   }
 
@@ -295,6 +305,7 @@ export class PairChat implements Chat {
     if (this.#busy) return;
     this.#scope.tracker.endTurn();
     this.jobs.endTurn();
+    void this.worktree?.refresh();
     for (const resolve of this.#idleWaiters.splice(0)) resolve();
   }
 
@@ -311,6 +322,8 @@ export class PairChat implements Chat {
 
   #admit(text: string, attachments: Attachment[]): void {
     this.#refuseIfClosed();
+    const problem = this.#scope.ports.worktree?.problem();
+    if (problem) throw new Error(problem);
     checkMessage(text, attachments);
     this.followDefaults();
     this.#preferences.checkPair();

@@ -114,6 +114,7 @@ export class Preferences {
     const { ports, recorder, settings } = this.#scope;
     const { label, lifetime } = ports.agents.traits(next[`${role}.agent`]);
     if (next[`${role}.agent`] === settings()[`${role}.agent`]) return;
+    if (role === "lead" && ports.worktree) checkCanLeadWorktree(ports.agents, next["lead.agent"]);
     if (role === "lead" && recorder.state.planMode) checkCanPlan(ports.agents.traits(next["lead.agent"]));
     if (this.#sessions[role].busy) throw new Error(`The ${role} is working. Stop it before you change its agent.`);
     if (role === "lead" && recorder.state.turns.length > 0 && this.#isEphemeral(next) !== recorder.state.ephemeral) {
@@ -151,8 +152,18 @@ export class Preferences {
   }
 
   #isEphemeral(settings: ChatSettings): boolean {
-    return traitsIfKnown(this.#scope.ports.agents, settings["lead.agent"])?.lifetime === "invocation";
+    const { agents, worktree } = this.#scope.ports;
+    return !worktree && traitsIfKnown(agents, settings["lead.agent"])?.lifetime === "invocation";
   }
+}
+
+/** Its chat would be gone with the process, and with it the way to the work. */
+export function checkCanLeadWorktree(agents: Agents, agent: string): void {
+  const traits = traitsIfKnown(agents, agent);
+  if (traits?.lifetime === "invocation")
+    throw new Error(
+      `${traits.label} is an invocation agent, whose chats are not stored, so it cannot lead one in a worktree.`,
+    );
 }
 
 /** An unknown agent's error comes when it is prompted. */

@@ -79,6 +79,8 @@ export function originAt({ id, feed: { events } }: Conversation, userMessageId: 
   const staysBehind = (event: ChatEvent): boolean =>
     event.secret ||
     event.type === "title" ||
+    event.type === "worktree" ||
+    event.type === "applied" ||
     (event.type === "queued" && event.id === userMessageId) ||
     (event.type === "notice" && event.text === FORKED);
   const path = events.slice(0, end).filter((event) => !staysBehind(event));

@@ -63,7 +63,7 @@ export interface AgentClient {
 }
 
 /** A command that Fusion itself wants run. */
-export type OwnCommand = PermissionRequest & { command: string; wish: Wish };
+export type OwnCommand = PermissionRequest & { command: string; wish: Wish; env?: Record<string, string> };
 
 export interface CommandResult {
   exitCode: number;

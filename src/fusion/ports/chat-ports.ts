@@ -9,6 +9,7 @@ import type { Journal } from "./journal.ts";
 import type { Permissions } from "./permissions.ts";
 import type { Secrets } from "./secrets.ts";
 import type { SetUp } from "./set-up.ts";
+import type { WorktreePort } from "./worktree.ts";
 
 export const PROMPT_NAMES = [
   "lead",
@@ -63,5 +64,7 @@ export interface ChatPorts {
   };
   /** Ends the helper processes that the host holds for an idle chat. Without this, the chat never rests. */
   rest?(): Promise<void>;
+  /** Absent when the chat works in the user's folder itself. */
+  worktree?: WorktreePort | undefined;
   onClosing(closed: Promise<void>): void;
 }

@@ -20,6 +20,8 @@ export interface ChatScope {
   tracker: ChangeTracker;
   jobs: Jobs;
   settings(): ChatSettings;
+  /** Only in a worktree: runs its set-up if that is due, and resolves to what the role must know of it. */
+  setUpWorktree?(role: Role, signal: AbortSignal): Promise<string> | undefined;
   /** Sends the user's words to a role that is at work. */
   tell(role: Role, text: string): void;
 }

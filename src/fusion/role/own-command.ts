@@ -12,6 +12,7 @@ export type Attempt = ({ type: "passed" | "failed" } & CommandResult) | { type: 
 
 export type Wanted = Pick<ToolCall, "check" | "embeddedIn"> & {
   command: string;
+  env?: Record<string, string>;
   /** True if the output tells of a failure that the exit code hides. */
   hidesFailure?(output: string): Promise<boolean>;
 };
@@ -46,7 +47,7 @@ export class OwnCommands {
     return again;
   }
 
-  async #runOnce({ hidesFailure, ...wanted }: Wanted, past: Blocked | undefined): Promise<Attempt> {
+  async #runOnce({ hidesFailure, env, ...wanted }: Wanted, past: Blocked | undefined): Promise<Attempt> {
     if (this.#signal.aborted) return STOPPED;
     const turn = new RoleTurn(this.#role, this.#scope, this.#signal, {});
     const call = { ...wanted, id: newId(), title: wanted.command, kind: "execute" as const, locations: [] };
@@ -55,7 +56,7 @@ export class OwnCommands {
     try {
       const wish = wishFor(past?.needs, past?.explanation);
       record({ status: "pending" });
-      const result = await this.#session.runCommand({ ...call, wish }, turn, (output) =>
+      const result = await this.#session.runCommand({ ...call, wish, env }, turn, (output) =>
         record({ status: "running", output }),
       );
       const { exitCode, blocked } = result;

@@ -25,7 +25,7 @@ export class Recorder {
   readonly #masker: EventMasker;
   readonly #memoryBodies = new Map<string, string>();
   readonly #secretQuestions = new Set<string>();
-  /** A chat is stored from its first message on; until then its events wait here. */
+  /** A chat is stored from its first message or its worktree on; until then its events wait here. */
   #held: ChatEvent[] | undefined;
 
   constructor(journal: Journal, clock: Clock, past: ChatEvent[], secrets: Secrets = NO_SECRETS) {
@@ -92,7 +92,7 @@ export class Recorder {
     if (this.state.ephemeral && this.state.turns.length > 0) return;
     if (!this.#held) return this.#journal.append(event);
     this.#held.push(event);
-    if (event.type !== "user" || this.state.ephemeral) return;
+    if ((event.type !== "user" && event.type !== "worktree") || this.state.ephemeral) return;
     for (const held of this.#held) this.#journal.append(held);
     this.#held = undefined;
   }

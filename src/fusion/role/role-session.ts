@@ -93,10 +93,13 @@ export class RoleSession {
     );
   }
 
-  async #prompt(parts: PromptPart[], signal: AbortSignal, observer: TurnObserver): Promise<TurnOutcome> {
+  async #prompt(given: PromptPart[], signal: AbortSignal, observer: TurnObserver): Promise<TurnOutcome> {
     const { tracker, budget, ports } = this.#scope;
     if (!this.#open?.remembers) ports.repository?.prepare();
     if (this.#compaction) await unlessAborted(this.#compaction.ended, signal);
+    const settingUp = this.#scope.setUpWorktree?.(this.#role, signal);
+    const news = settingUp && (await settingUp);
+    const parts = news ? [...given, ...textPart(fromFusion(news))] : given;
     if (signal.aborted) return { type: "cancelled" };
     const turn = new RoleTurn(this.#role, this.#scope, signal, observer);
     try {

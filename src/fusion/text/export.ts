@@ -56,6 +56,7 @@ function blocksOf(entry: Entry): string[] {
     case "handoff":
       return handoffBlocks(entry);
     case "changes":
+    case "applied":
     case "restored": {
       const label = entry.type === "changes" ? "Changed" : escapedLine(entry.label);
       return [`${label}: ${entry.changes.files.map(({ path }) => code(path)).join(", ")}`];

@@ -3,6 +3,7 @@ import type { Launch } from "../../acp/command-sandbox.ts";
 import type { Blocked, Grant } from "../../fusion/model/sandbox.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { digest } from "../../system/digest.ts";
+import { realPath } from "../../system/files/paths.ts";
 import type { Program } from "../../system/process/tree.ts";
 import type { Layout } from "../../system/sandbox/confinement.ts";
 import { existing } from "../../system/sandbox/mounts.ts";
@@ -106,11 +107,19 @@ export class ChatSandbox {
     const isInside = (path: string): boolean => workspace.roots.locate(path) !== undefined;
     const settings = existing(configFile ? [configFile] : []);
     const skills = (skillFolders?.() ?? []).filter((path) => !isInside(path));
+    const { worktree } = workspace;
+    // A worktree lies in the storage, of which nothing else is to be seen.
+    const around = worktree ? existing([worktree.top, worktree.origin]).filter((path) => !isInside(path)) : [];
     return {
       writable,
       aliases: workspace.roots.aliases,
-      readOnly: [...readOnly, ...skills, ...[...existing([join(home, "dist")]), ...settings].filter(isInside)],
-      hidden: [...hidden, ...settings.filter((path) => !isInside(path))],
+      readOnly: [
+        ...readOnly,
+        ...around,
+        ...skills,
+        ...[...existing([join(home, "dist")]), ...settings].filter(isInside),
+      ],
+      hidden: [...hidden, ...(worktree ? [worktree.storage] : []), ...settings.filter((path) => !isInside(path))],
     };
   }
 
@@ -119,7 +128,12 @@ export class ChatSandbox {
     const { workspace, stateDir, env } = this.#options;
     const ended = this.#sandbox?.isOpen === false ? this.#sandbox : undefined;
     if (ended || !this.#opening) {
-      const cache = join(stateDir, "sandbox", "cache", digest(workspace.roots.working));
+      const cache = join(
+        stateDir,
+        "sandbox",
+        "cache",
+        digest(realPath(workspace.worktree?.origin ?? workspace.roots.working)),
+      );
       this.#sandbox = undefined;
       const options = { roots: workspace.roots.all, cache, env };
       this.#opening = ended ? ended.reopen(options) : Sandbox.open(options);

@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import { doubtAbout, type FileChange } from "../../fusion/model/changes.ts";
-import type { ChangesEntry, RestoredEntry } from "../../fusion/model/state.ts";
+import type { AppliedEntry, ChangesEntry, RestoredEntry } from "../../fusion/model/state.ts";
+import { canUndo } from "../../fusion/model/worktree.ts";
 import { oneLine, plural } from "../../fusion/text/strings.ts";
 import { Button, Fold, Icon } from "../controls.tsx";
 import { runCommand } from "../host.ts";
 import { FileLink } from "../markdown/inline.tsx";
-import { kept } from "../store.ts";
+import { kept, watchChat } from "../store.ts";
 import { Windowed } from "../windowed.tsx";
 import { LineCounts } from "./output.tsx";
 
@@ -46,7 +47,7 @@ function FileSummary({
   icon,
   label,
 }: {
-  entry: ChangesEntry | RestoredEntry;
+  entry: AppliedEntry | ChangesEntry | RestoredEntry;
   icon: string;
   label: string;
 }): VNode {
@@ -76,6 +77,19 @@ export function TurnChanges({ entry }: { entry: ChangesEntry }): VNode {
           onClick={() => runCommand("restore", { turnId })}
         />
       </div>
+    </div>
+  );
+}
+
+export function AppliedCard({ entry }: { entry: AppliedEntry }): VNode {
+  return (
+    <div class="card files">
+      <FileSummary entry={entry} icon={entry.isUndo ? "discard" : "git-merge"} label={entry.label} />
+      {canUndo(watchChat().applies, entry.id) && (
+        <div class="actions">
+          <Button label="Undo" onClick={() => runCommand("undoApply", { id: entry.id })} />
+        </div>
+      )}
     </div>
   );
 }

@@ -4,7 +4,7 @@ import type { Entry, PlanEntry, TextEntry, UpdateEntry } from "../../fusion/mode
 import { Clamp, CopyButton, Fold, Icon } from "../controls.tsx";
 import { StreamedMarkdown } from "../markdown/markdown.tsx";
 import { kept, streamOf, watchChat, watchEntry } from "../store.ts";
-import { Restored, TurnChanges } from "./changes.tsx";
+import { AppliedCard, Restored, TurnChanges } from "./changes.tsx";
 import { EntryList } from "./entry-list.tsx";
 import { Handoff } from "./handoff.tsx";
 import { Notice } from "./notice.tsx";
@@ -105,6 +105,8 @@ function drawEntry(entry: Entry): ComponentChild {
       return <TurnChanges entry={entry} />;
     case "restored":
       return <Restored entry={entry} />;
+    case "applied":
+      return <AppliedCard entry={entry} />;
   }
 }
 

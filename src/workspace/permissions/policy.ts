@@ -27,6 +27,8 @@ export interface PermissionPolicyOptions {
   isSkills?(real: string): boolean;
   /** Whether the commands that Fusion runs for this chat can be confined. */
   canConfine?(chat: string): Promise<boolean>;
+  /** For a worktree: the policy of the user's own folder, whose rules hold here too. */
+  origin?: PermissionPolicy;
 }
 
 /** A question, with the rules that would answer it from now on. */
@@ -66,13 +68,13 @@ export class PermissionPolicy implements Permissions {
   /** A link may be moved while the user reads the question; what is stored must be what was shown. */
   readonly #offered = new WeakMap<PermissionRequest, string[]>();
 
-  constructor({ workspace, stateDir, configFile, config, canConfine, isSkills }: PermissionPolicyOptions) {
+  constructor({ workspace, stateDir, configFile, config, canConfine, isSkills, origin }: PermissionPolicyOptions) {
     this.#workspace = workspace;
     this.#configFile = configFile && realPath(resolve(configFile));
     this.#config = config;
     this.#canConfine = canConfine;
     this.#isSkills = isSkills;
-    this.#rules = new PermissionRules(stateDir, workspace.roots.working);
+    this.#rules = origin ? origin.#rules : new PermissionRules(stateDir, workspace.roots.working);
   }
 
   /** The policy with this chat's own rules added. */

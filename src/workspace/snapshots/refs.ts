@@ -19,9 +19,14 @@ export class Refs {
     this.#isSaved = isSaved;
   }
 
-  add(chatId: string, snapshots: readonly SnapshotId[]): void {
+  add(chatId: string, snapshots: readonly SnapshotId[], usedAt: number = Date.now()): void {
     const host = this.#isSaved(chatId) ? [] : [`host ${newClaim()}`];
-    this.#append(chatId, [...host, ...snapshots.map((id) => `${id} ${Date.now()}`)]);
+    this.#append(chatId, [...host, ...snapshots.map((id) => `${id} ${usedAt}`)]);
+  }
+
+  /** A full store gives up the snapshots that were used longest ago, and so this one last. */
+  keep(chatId: string, snapshot: SnapshotId): void {
+    this.add(chatId, [snapshot], Number.MAX_SAFE_INTEGER);
   }
 
   /**

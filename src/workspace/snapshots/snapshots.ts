@@ -17,13 +17,14 @@ import { realPath, within } from "../../system/files/paths.ts";
 import type { Roots } from "../roots.ts";
 import { collect, needsCollecting, removeAbandonedDrafts } from "./collect.ts";
 import { contentOf } from "./content.ts";
+import { TreeCopy } from "./copy.ts";
 import { type Entries, encodeManifest } from "./entry.ts";
 import { type Limits, Refusal } from "./limits.ts";
 import { ObjectStore, type Put } from "./objects.ts";
 import { DRAFT } from "./pack.ts";
 import { Refs } from "./refs.ts";
 import { loadScanCache, saveScanCache } from "./scan-cache.ts";
-import { isUnstored, Scan, type Seen } from "./scanner.ts";
+import { isUnstored, Scan, type Seen, unseen } from "./scanner.ts";
 import { TrackedFiles } from "./tracked.ts";
 
 const PREPARED_MS = 30_000;
@@ -99,6 +100,49 @@ export class Snapshots {
     });
     taken.then(() => this.#tidy(chatId)).catch(() => {});
     return taken;
+  }
+
+  /**
+   * Fills the working root with the files of `source`, and returns the snapshot of that copy and the names that the
+   * ignore rules kept out. The root must be there once `ready` resolves.
+   */
+  copyFrom(
+    chatId: string,
+    source: string,
+    ready: Promise<unknown>,
+  ): Promise<{ snapshot: SnapshotId; ignored: string[] }> {
+    return this.#scans.run(async () => {
+      refuseIfPrivate(source);
+      const { working } = this.#roots;
+      const { fileBytes } = this.#limits;
+      const [scan, seen] = [new Scan({ limits: this.#limits, excluded: this.#excluded }), unseen("")];
+      await perform(scan.survey(seen, source), this.#closing.signal);
+      await perform(this.objects.refresh());
+      await ready;
+      const copying = this.objects.write(function* (put) {
+        const copy = new TreeCopy(scan, put, fileBytes);
+        yield* copy.folder(seen, source, working);
+        yield* scan.store(seen, working, put);
+        const manifest = encodeManifest({ roots: new Map([["", seen]]), pinned: new Map() });
+        return { snapshot: yield* put(contentOf(manifest)), ignored: copy.ignored };
+      });
+      const { losses } = this.objects;
+      const result = await perform(copying, this.#closing.signal);
+      this.refs.add(chatId, [result.snapshot]);
+      this.#seen.set(working, seen);
+      this.#unsavedEffort += scan.effort;
+      await perform(this.objects.refresh());
+      // A collection may have taken what the copy relies on.
+      return losses === this.objects.losses ? result : { ...result, snapshot: await perform(this.#take(chatId)) };
+    });
+  }
+
+  /** For roots that are gone for good. */
+  forgetScans(): Promise<void> {
+    return this.#scans.run(async () => {
+      this.#seen.clear();
+      for (const root of this.#roots.all) await rm(this.#cacheFile(root), { force: true });
+    });
   }
 
   /** Stores a snapshot that is made of other snapshots' parts. */

@@ -39,7 +39,7 @@ export class TrackedFiles {
       this.#askedAt.set(dir, indexAt);
       for (const name of await trackedIgnoredFiles(dir)) {
         const path = join(dir, name);
-        if (!this.#files.has(path) && this.#mayCopy(path)) this.#files.set(path, unseen(name));
+        if (!this.#files.has(path) && this.mayCopy(path)) this.#files.set(path, unseen(name));
       }
     }
     return this.#files.size > known;
@@ -58,7 +58,7 @@ export class TrackedFiles {
     return entries;
   }
 
-  #mayCopy(path: string): boolean {
+  mayCopy(path: string): boolean {
     const steps = this.#roots.locate(path)?.steps;
     const isStorage = this.#storage.some((dir) => within(dir, path) !== undefined);
     return steps !== undefined && !steps.some(isVersionControl) && !isStorage && !isWithinCredentials(path);

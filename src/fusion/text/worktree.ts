@@ -1,0 +1,30 @@
+import type { ShownConflict } from "../model/worktree.ts";
+import { oneLine } from "./strings.ts";
+
+const MOST_NAMED = 20;
+
+/** One to a line, and no more than a dialog can hold. */
+export function listed(lines: string[], most: number = MOST_NAMED): string {
+  const more = lines.length > most ? [`and ${lines.length - most} more`] : [];
+  return [...lines.slice(0, most), ...more].map((line) => `  ${oneLine(line, 400)}`).join("\n");
+}
+
+export function conflictLines(conflicts: ShownConflict[]): string[] {
+  return conflicts.map(({ path, reason, beside }) => `${path}: ${reason}${beside ? `. See also ${beside}` : ""}`);
+}
+
+/** Goes to the lead in the user's name, so the reasons' "you" is turned round. */
+export function requestToSettle(conflicts: ShownConflict[]): string {
+  const lines = conflicts.map(({ path, reason, beside }) => {
+    const told = reason
+      .replace(/^yours/, "mine")
+      .replace(/^you\b/, "I")
+      .replace(/the (chat|pair has)/, "you");
+    return `- ${path}: ${told}${beside ? `. My version is now in ${beside}: delete that file when you are done` : ""}.`;
+  });
+  return [
+    "Your work conflicts with my folder as it is now. Settle each conflict here in the worktree, so that both our changes hold.",
+    "Where we changed the same lines, the file now has both between conflict markers, and “your folder” marks mine.",
+    ...lines,
+  ].join("\n");
+}

@@ -1,0 +1,88 @@
+import { constants, copyFileSync, mkdirSync, readFileSync, readlinkSync, symlinkSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import ignore from "ignore";
+import { namesIn } from "../../store/disk.ts";
+import type { Work } from "../../store/work.ts";
+import { isCredential } from "../../system/files/credentials.ts";
+import { askGit } from "../../system/files/git.ts";
+import { isVersionControl } from "../../system/files/ignore-rules.ts";
+import { childName } from "../../system/files/names.ts";
+import { realPath, within } from "../../system/files/paths.ts";
+import { decodeText, linesOf } from "../../system/files/text-file.ts";
+import { trackedIgnoredFiles } from "../../system/files/tracked-files.ts";
+import { isBuildName, isBuildOutput } from "../guard/build-output.ts";
+import { statOrNothing } from "../on-disk.ts";
+
+/** The text of a file that the user wrote, in whatever encoding. `undefined` if there is none. */
+export function readUsersFile(path: string): string | undefined {
+  return statOrNothing(realPath(path))?.isFile() ? decodeText(readFileSync(path)).text : undefined;
+}
+
+/** The files that git tracks among and below `ignored`, the names that a copy of `top` left out. */
+export async function trackedAmong(top: string, ignored: string[]): Promise<string[]> {
+  if (ignored.length === 0) return [];
+  const credentials = ignored.filter((name) => isCredential(join(top, name)));
+  const listing =
+    credentials.length > 0 ? askGit(top, ["--literal-pathspecs", "ls-files", "-z", "--", ...credentials]) : [];
+  return [...(await trackedIgnoredFiles(top)), ...((await listing) ?? [])];
+}
+
+/** Those among and below `ignored` that the `.worktreeinclude` in `base`, a folder of `top`, names. */
+export function* includedAmong(top: string, base: string, ignored: string[]): Work<string[]> {
+  const text = readUsersFile(join(top, base, ".worktreeinclude"));
+  if (!text) return [];
+  const rules = ignore({ allowRelativePaths: true }).add(linesOf(text).map((line) => line.replace(/[\r\n]+$/, "")));
+  const found: string[] = [];
+  const queue = [...ignored];
+  for (const name of queue) {
+    const own = within(join(top, base), join(top, name));
+    const stats = statOrNothing(join(top, name));
+    if (!own || !stats || isVersionControl(basename(name))) continue;
+    if (!stats.isDirectory()) {
+      if (rules.ignores(own)) found.push(name);
+      // A pattern such as `.env` is not meant for the files of dependencies.
+    } else if (!isBuildName(basename(name)) || text.includes(basename(name)) || rules.ignores(`${own}/`)) {
+      for (const child of namesIn(join(top, name))) queue.push(childName(name, child));
+    }
+    yield;
+  }
+  return found;
+}
+
+/** Copies those of the named files and links that `to` lacks. Nothing is read or written through a link. */
+export function* copyNamed(from: string, to: string, names: string[]): Work {
+  for (const name of names) {
+    const [source, target] = [join(from, name), join(to, name)];
+    const stats = statOrNothing(source);
+    const isDirect = [source, target].every((path) => realPath(dirname(path)) === dirname(path));
+    if (!isDirect || !within(to, target) || statOrNothing(target) || !(stats?.isFile() || stats?.isSymbolicLink()))
+      continue;
+    mkdirSync(dirname(target), { recursive: true });
+    if (stats.isFile()) copyFileSync(source, target, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+    else symlinkSync(readlinkSync(source), target);
+    yield;
+  }
+}
+
+/** The files among and below `uncovered` that were written in the worktree, are no build output, and exist only there. */
+export function* writtenAmong(worktree: string, folder: string, uncovered: string[], since: number): Work<string[]> {
+  const found: string[] = [];
+  const queue = [...uncovered];
+  for (const name of queue) {
+    const path = join(worktree, name);
+    const stats = statOrNothing(path);
+    if (!stats || basename(name) === ".DS_Store" || isBuildOutput(path)) continue;
+    if (stats.isDirectory()) for (const child of namesIn(path)) queue.push(childName(name, child));
+    else if (stats.isFile() && stats.ctimeMs > since && !hasSameBytes(path, join(folder, name))) found.push(name);
+    yield;
+  }
+  return found;
+}
+
+function hasSameBytes(a: string, b: string): boolean {
+  try {
+    return statOrNothing(a)?.size === statOrNothing(b)?.size && readFileSync(a).equals(readFileSync(b));
+  } catch {
+    return false;
+  }
+}

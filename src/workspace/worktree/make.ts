@@ -1,0 +1,89 @@
+import { dirname, join } from "node:path";
+import { causeOf, remove } from "../../store/disk.ts";
+import type { ChatFolder } from "../../store/layout.ts";
+import { perform } from "../../store/work.ts";
+import { IgnoreRules } from "../../system/files/ignore-rules.ts";
+import { within } from "../../system/files/paths.ts";
+import { repositoryOf } from "../../system/files/repository.ts";
+import { type Entries, hasBytes } from "../snapshots/entry.ts";
+import type { Difference } from "../snapshots/reader.ts";
+import type { Workspace } from "../workspace.ts";
+import { Checkout, checkoutName, gitEntryOf } from "./checkout.ts";
+import { copyNamed, includedAmong, trackedAmong } from "./ignored-files.ts";
+import { type WorktreeRecord, writeWorktreeRecord } from "./record.ts";
+import { Versions } from "./versions.ts";
+
+export interface Plan {
+  checkout: Checkout;
+  name: string;
+  prefix: string;
+  /** Of the user's repository. */
+  top: string;
+}
+
+/** Where the worktree of a chat in `root` would go. Throws if that folder can have none. */
+export function planWorktree(root: string, worktreesDir: string, chatId: string): Plan {
+  const top = repositoryOf(root);
+  if (!top)
+    throw new Error(`A worktree needs git, and ${root} is not in a git repository. Run \`git init\` there first.`);
+  if (IgnoreRules.ofRoot(root).top.dir !== top)
+    throw new Error(
+      `A worktree needs git, and the repository in ${top} ignores ${root}. Run \`git init\` there first.`,
+    );
+  if (within(top, worktreesDir) !== undefined)
+    throw new Error(
+      `A worktree must lie outside the repository, but Fusion's storage, ${dirname(worktreesDir)}, is in ${top}.`,
+    );
+  const name = checkoutName(top, chatId);
+  return {
+    top,
+    name,
+    prefix: within(top, root) ?? "",
+    checkout: new Checkout(join(worktreesDir, name), gitEntryOf(top, name)),
+  };
+}
+
+/** A worktree that is copied from another one takes over that one's unapplied work. */
+export interface Source {
+  top: string;
+  unapplied?: Difference[];
+}
+
+/** Fills `workspace`, whose root is the planned checkout, with the files of `source` as they are now. */
+export async function makeWorktree(plan: Plan, chat: ChatFolder, workspace: Workspace, source: Source): Promise<void> {
+  const { checkout, name, prefix } = plan;
+  checkout.markUnfinished(chat.dir);
+  // Git starts while the files are listed.
+  const added = checkout.add(source.top);
+  added.catch(() => {});
+  try {
+    const { snapshot, ignored } = await workspace.parts.snapshots.copyFrom(chat.id, source.top, added);
+    const tracked = await trackedAmong(source.top, ignored);
+    await perform(copyNamed(source.top, checkout.path, tracked));
+    for (const base of new Set(["", prefix]))
+      await perform(copyNamed(source.top, checkout.path, await perform(includedAmong(source.top, base, ignored))));
+    const versions = new Versions(workspace, chat.id);
+    const pinned: Entries = new Map();
+    for (const path of tracked.filter((each) => workspace.parts.snapshots.tracked.mayCopy(join(checkout.path, each)))) {
+      const state = await versions.onDisk(workspace, path);
+      if (hasBytes(state)) pinned.set(path, state);
+    }
+    for (const { path, before } of source.unapplied ?? []) pinned.set(path, before);
+    const base = await versions.amended(snapshot, pinned);
+    const record: WorktreeRecord = {
+      version: 1,
+      name,
+      prefix,
+      gitEntry: checkout.gitEntry,
+      madeAt: Date.now(),
+      base,
+      unsettled: [],
+    };
+    writeWorktreeRecord(chat, record);
+  } catch (error) {
+    await added.catch(() => {});
+    await remove(chat.dir);
+    await checkout.erase();
+    throw new Error(`The worktree cannot be made: ${causeOf(error).replace(/\.$/, "")}.`, { cause: error });
+  }
+}
