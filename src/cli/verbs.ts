@@ -22,8 +22,8 @@ export const VERBS: Record<string, VerbRow> = {
     summary: "Give the pair a task in this folder, and print the lead's answer",
     flags: {
       continue: "Continue this folder's latest chat",
-      worktree: "Work in a git worktree of the chat's own, and leave this folder as it is",
       json: "Print the answer, handoffs and usage as JSON",
+      worktree: "Work in a git worktree of the chat's own, and leave this folder as it is",
     },
     values: { chat: ["CHAT", "Continue this chat, named by the start of its id"] },
     promptsLead: ([first], flags) => !first?.startsWith("/") && !flags.has("worktree"),
