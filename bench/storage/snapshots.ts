@@ -13,7 +13,7 @@ import { formatBytes, formatMs, formatRatio, printTable } from "../support/table
 const IGNORED = ["node_modules/", "dist/", "coverage/", "*.log", "*.tmp", ".env*", "/build", "**/cache/**", "*.py[co]"];
 
 /** Files of about 1 kB, twenty to a folder, three levels deep. */
-function generate(count: number): Record<string, string> {
+export function generateTree(count: number): Record<string, string> {
   const name = (index: number): string =>
     `package${Math.floor(index / 1000)}/src/module${Math.floor(index / 20) % 50}/file${index}.ts`;
   const files = Array.from({ length: count }, (_, index) => [name(index), `export const n = ${index};\n`.repeat(45)]);
@@ -21,7 +21,7 @@ function generate(count: number): Record<string, string> {
 }
 
 async function measureTree(count: number): Promise<Record<string, string>> {
-  const files = generate(count);
+  const files = generateTree(count);
   const [root, stateDir] = [tempDir(files), tempDir()];
   const paths = Object.keys(files).map((name) => join(root, name));
   const env = cleanEnv({ GIT_CONFIG_NOSYSTEM: "1" });

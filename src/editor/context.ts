@@ -90,7 +90,7 @@ export interface Editor {
   /** As `find`, to write to it: a chat that another window has is taken from there, unless it is running. */
   take(id: string): Promise<Chat>;
   /** Deletes a chat. Its tab closes, and in the side bar a new chat takes its place. */
-  deleteChat(id: string): Promise<void>;
+  deleteChat(id: string, options?: { force: boolean }): Promise<void>;
 
   /** Registers a command. What it throws is logged and shown to the user. */
   command<Args extends unknown[]>(id: `fusion.${string}`, run: (...args: Args) => unknown): void;

@@ -151,12 +151,12 @@ export class Conversations implements Placement {
     return this.open.find((each) => isRun(each) && each.holds(id)) ?? this.#open.get(id);
   }
 
-  async delete(id: string): Promise<void> {
+  async delete(id: string, options?: { force: boolean }): Promise<void> {
     await this.#presence.ask({ type: "stop", id });
     await this.release(id);
     const open = this.#open.get(id);
     if (isWatched(open)) await this.take(id);
-    await this.host.deleteChat(id);
+    await this.host.deleteChat(id, options);
     this.#forget(id);
   }
 

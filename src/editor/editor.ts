@@ -81,8 +81,8 @@ export class WindowEditor implements Editor {
     return (await this.conversations()).take(id);
   }
 
-  async deleteChat(id: string): Promise<void> {
-    await (await this.conversations()).delete(id);
+  async deleteChat(id: string, options?: { force: boolean }): Promise<void> {
+    await (await this.conversations()).delete(id, options);
     this.tasks?.forget(id);
     await (await this.view.tabs()).close(id);
   }

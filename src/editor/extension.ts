@@ -7,13 +7,21 @@ import { activate as activateModels } from "./models/index.ts";
 import { activate as activateReview } from "./review/index.ts";
 import { showStatusBar } from "./status-bar.ts";
 import { listenToTerminals } from "./terminal-history.ts";
+import { activate as activateWorktree } from "./worktree/index.ts";
 
 let editor: WindowEditor | undefined;
 
 /** Only registers. It starts no process, reads no file, and leaves the core unloaded. */
 export function activate(context: vscode.ExtensionContext): void {
   editor = new WindowEditor(context);
-  for (const part of [activateCommands, activateModels, activateDocuments, activateHistory, activateReview]) {
+  for (const part of [
+    activateCommands,
+    activateModels,
+    activateDocuments,
+    activateHistory,
+    activateReview,
+    activateWorktree,
+  ]) {
     part(editor);
   }
   showStatusBar(editor);

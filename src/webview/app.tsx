@@ -9,6 +9,7 @@ import { shown, watchChat } from "./store.ts";
 import { TaskList } from "./tasks.tsx";
 import { Transcript } from "./transcript/transcript.tsx";
 import { Header } from "./usage/header.tsx";
+import { WorktreeBar } from "./worktree.tsx";
 
 const ANNOUNCED_LENGTH = 1000;
 
@@ -52,6 +53,7 @@ export function App(): VNode {
       <Transcript key={shown.value} />
       <Announcer />
       <JobList />
+      <WorktreeBar />
       <Failure />
       <Composer />
     </>

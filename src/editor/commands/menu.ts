@@ -28,6 +28,7 @@ export async function showMenu(editor: WindowEditor): Promise<void> {
     item("comment-discussion", "Open Chat", "fusion.openChat"),
     ...(editor.open.some(isRunning) ? [item("debug-stop", "Stop", "fusion.stop")] : []),
     item("add", "New Chat", "fusion.newChat"),
+    item("git-branch", "New Worktree Chat", "fusion.newWorktreeChat"),
     item("tasklist", "Show Tasks", "fusion.tasks"),
     item("history", "Chat History", "fusion.history"),
     item("diff-multiple", "Review Changes", "fusion.review"),

@@ -10,6 +10,7 @@ import { noteOrigin } from "../documents/origins.ts";
 import { showMarkdown } from "../documents/result.ts";
 import type { WindowEditor } from "../editor.ts";
 import { withoutMarkup } from "../text.ts";
+import { lossOf } from "../worktree/loss.ts";
 import { quoted } from "./target.ts";
 
 /** Takes no lock, so it also reads a chat that another window has open. */
@@ -58,9 +59,10 @@ export async function deleteChat(editor: WindowEditor, id: string, known?: strin
   const title = known ?? (await stateOf(editor, id)).title;
   const isRunning = (await editor.conversations()).running.some((work) => work.id === id);
   const running = isRunning ? "It is still running, and will be stopped. " : "";
-  const detail = `${running}Its messages and restore points are deleted for good. Your files stay as they are.`;
+  const loss = await lossOf(await editor.host(), id);
+  const detail = `${running}Its messages and restore points are deleted for good. Your files stay as they are.${loss && `\n\n${loss}`}`;
   if (await vscode.window.showWarningMessage(`Delete ${quoted(title)}?`, { modal: true, detail }, "Delete")) {
-    await editor.deleteChat(id);
+    await editor.deleteChat(id, { force: loss !== "" });
   }
 }
 

@@ -18,7 +18,7 @@ export function linesOf(state: ChatState): Lines {
   return { files: files.length, added: sum("added"), removed: sum("removed") };
 }
 
-export function hasUnappliedWork(state: ChatState & { worktree?: { unapplied: boolean } }): boolean {
+export function hasUnappliedWork(state: ChatState): boolean {
   return state.worktree?.unapplied ?? false;
 }
 

@@ -6,6 +6,7 @@ import { checkImageFile } from "../../system/files/image.ts";
 import type { DraftItem } from "../../webview/intents.ts";
 import { LIMITS, refuseIfLarger } from "../../webview/protocol.ts";
 import { terminalRuns } from "../terminal-history.ts";
+import { foldersOf, labelOf, pathFor, type Where } from "./folders.ts";
 
 const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;
 
@@ -19,8 +20,9 @@ export function mentionOf(uri: vscode.Uri, type: "file" | "folder"): DraftItem {
 }
 
 /** A file as the editor has it, an image, or a folder's listing. */
-export async function attachUri(uri: vscode.Uri): Promise<Attachment> {
-  const label = nameOf(uri);
+async function attachPath(where: Where, path: string): Promise<Attachment> {
+  const uri = vscode.Uri.file(pathFor(where, path));
+  const label = labelOf(where, uri.fsPath);
   const { type, size } = await Promise.resolve(vscode.workspace.fs.stat(uri)).catch(() => {
     throw new Error(`${label} cannot be attached: it no longer exists, or cannot be read.`);
   });
@@ -30,7 +32,7 @@ export async function attachUri(uri: vscode.Uri): Promise<Attachment> {
     return listing(`${label}/`, names, "The folder is empty.");
   }
   const { SecretFiles } = await import("../../system/files/secret-files.ts");
-  const roots = (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
+  const roots = [...(vscode.workspace.workspaceFolders ?? []), ...foldersOf(where)].map((folder) => folder.uri.fsPath);
   if (new SecretFiles(roots).holds(uri.fsPath)) return heldBack(label);
   if (IMAGE_NAME.test(uri.path)) {
     checkImageFile(label, size);
@@ -80,7 +82,7 @@ export async function attachItem(item: DraftItem, site: Site): Promise<Attachmen
   switch (item.type) {
     case "file":
     case "folder":
-      return attachUri(vscode.Uri.file(item.path));
+      return attachPath(site.options, item.path);
     case "problems":
       return attachProblems(item.label, vscode.languages.getDiagnostics());
     case "terminal":

@@ -19,7 +19,7 @@ const reading = new SerialQueue();
 function attachmentsOf(editor: Editor, { id }: Conversation, text: string, items: DraftItem[]): Promise<Attachment[]> {
   return reading.run(async () => {
     const site = (await editor.host()).siteOf(id);
-    const all = await withTypedMentions(editor.context.extensionPath, text, items);
+    const all = await withTypedMentions(site.options, text, items);
     return Promise.all(all.map((item) => attachItem(item, site)));
   });
 }
@@ -101,7 +101,10 @@ export async function perform(
     case "list-commands":
       return isChat(conversation) ? conversation.slash.list(intent) : [];
     case "search":
-      return (await import("./mentions.ts")).searchMentions(editor.context.extensionPath, intent.query);
+      return (await import("./mentions.ts")).searchMentions(
+        (await editor.host()).siteOf(conversation.id).options,
+        intent.query,
+      );
     case "attach-selection": {
       const active = vscode.window.activeTextEditor;
       return active && addToDraft({ text: "", items: [attachSelection(active.document, active.selection)] });

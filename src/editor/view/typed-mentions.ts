@@ -1,34 +1,34 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import * as vscode from "vscode";
 import { mentionsIn } from "../../fusion/text/mention-syntax.ts";
 import type { DraftItem } from "../../webview/intents.ts";
+import { foldersOf, type Where } from "./folders.ts";
 import { MENTION_WORDS } from "./mention-words.ts";
 
 /** Spares the listing of the workspace for the many words, such as `@param`, that name nothing. */
-function mayBeOffered(label: string): boolean {
-  const roots = vscode.workspace.workspaceFolders ?? [];
-  return roots.some(({ name, uri }) => {
+function mayBeOffered(where: Where, label: string): boolean {
+  return foldersOf(where).some(({ name, uri }) => {
     const inRoot = label.startsWith(`${name}/`) ? [label, label.slice(name.length + 1)] : [label];
     return inRoot.some((path) => existsSync(join(uri.fsPath, path)));
   });
 }
 
 /** Only what the list of suggestions offers, so pasted text cannot attach an ignored file or one outside the workspace. */
-async function itemNamed(home: string, readings: string[]): Promise<DraftItem | undefined> {
+async function itemNamed(where: Where, readings: string[]): Promise<DraftItem | undefined> {
   for (const reading of readings) {
     const word = MENTION_WORDS.find(({ type }) => type === reading.toLowerCase());
-    const item = word ?? (mayBeOffered(reading) && (await (await import("./mentions.ts")).mentionNamed(home, reading)));
+    const item =
+      word ?? (mayBeOffered(where, reading) && (await (await import("./mentions.ts")).mentionNamed(where, reading)));
     if (item) return item;
   }
   return undefined;
 }
 
 /** Adds what the text mentions, however the mention got there: picked, typed, pasted or recalled. */
-export async function withTypedMentions(home: string, text: string, items: DraftItem[]): Promise<DraftItem[]> {
+export async function withTypedMentions(where: Where, text: string, items: DraftItem[]): Promise<DraftItem[]> {
   const all = [...items];
   for (const readings of mentionsIn(text)) {
-    const item = await itemNamed(home, readings);
+    const item = await itemNamed(where, readings);
     if (item && !all.some(({ type, label }) => type === item.type && label === item.label)) all.push(item);
   }
   return all;

@@ -34,14 +34,16 @@ function SetUp(): VNode {
 
 function Hints(): VNode {
   const [root, ...others] = surroundings.value.roots ?? [];
+  const { worktree } = watchChat();
   return (
     <ul class="hints">
       {root && (
-        <li title={root.path}>
-          <Icon name="folder" />
+        <li title={worktree?.path ?? root.path}>
+          <Icon name={worktree ? "git-branch" : "folder"} />
           <span>
-            Works in <strong>{root.name}</strong>
-            {others.length > 0 && `, and can reach ${others.map(({ name }) => name).join(", ")}`}
+            Works in {worktree && "its own copy of "}
+            <strong>{root.name}</strong>
+            {!worktree && others.length > 0 && `, and can reach ${others.map(({ name }) => name).join(", ")}`}
           </span>
         </li>
       )}
