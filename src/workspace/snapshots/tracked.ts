@@ -37,12 +37,15 @@ export class TrackedFiles {
       const indexAt = top && changeTimeOf(join(gitFolderOf(top), "index"));
       if (!indexAt || (!rulesChanged && this.#askedAt.get(dir) === indexAt)) continue;
       this.#askedAt.set(dir, indexAt);
-      for (const name of await trackedIgnoredFiles(dir)) {
-        const path = join(dir, name);
-        if (!this.#files.has(path) && this.mayCopy(path)) this.#files.set(path, unseen(name));
-      }
+      this.#add(dir, await trackedIgnoredFiles(dir));
     }
     return this.#files.size > known;
+  }
+
+  /** For the copy of a repository, whose answer is that of its original. */
+  adopt(top: string, names: string[]): void {
+    this.#askedAt.set(top, changeTimeOf(join(gitFolderOf(top), "index")));
+    this.#add(top, names);
   }
 
   *capture(scan: Scan, put: Put): Work<Entries> {
@@ -58,7 +61,14 @@ export class TrackedFiles {
     return entries;
   }
 
-  mayCopy(path: string): boolean {
+  #add(dir: string, names: string[]): void {
+    for (const name of names) {
+      const path = join(dir, name);
+      if (!this.#files.has(path) && this.#mayCopy(path)) this.#files.set(path, unseen(name));
+    }
+  }
+
+  #mayCopy(path: string): boolean {
     const steps = this.#roots.locate(path)?.steps;
     const isStorage = this.#storage.some((dir) => within(dir, path) !== undefined);
     return steps !== undefined && !steps.some(isVersionControl) && !isStorage && !isWithinCredentials(path);

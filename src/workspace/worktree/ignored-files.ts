@@ -9,7 +9,6 @@ import { isVersionControl } from "../../system/files/ignore-rules.ts";
 import { childName } from "../../system/files/names.ts";
 import { realPath, within } from "../../system/files/paths.ts";
 import { decodeText, linesOf } from "../../system/files/text-file.ts";
-import { trackedIgnoredFiles } from "../../system/files/tracked-files.ts";
 import { isBuildName, isBuildOutput } from "../guard/build-output.ts";
 import { statOrNothing } from "../on-disk.ts";
 
@@ -18,13 +17,10 @@ export function readUsersFile(path: string): string | undefined {
   return statOrNothing(realPath(path))?.isFile() ? decodeText(readFileSync(path)).text : undefined;
 }
 
-/** The files that git tracks among and below `ignored`, the names that a copy of `top` left out. */
-export async function trackedAmong(top: string, ignored: string[]): Promise<string[]> {
-  if (ignored.length === 0) return [];
-  const credentials = ignored.filter((name) => isCredential(join(top, name)));
-  const listing =
-    credentials.length > 0 ? askGit(top, ["--literal-pathspecs", "ls-files", "-z", "--", ...credentials]) : [];
-  return [...(await trackedIgnoredFiles(top)), ...((await listing) ?? [])];
+/** No snapshot holds a credential file, but without one that git tracks, the copy of `top` would seem to have deleted it. */
+export async function trackedCredentials(top: string, ignored: string[]): Promise<string[]> {
+  const names = ignored.filter((name) => isCredential(join(top, name)));
+  return (names.length > 0 && (await askGit(top, ["--literal-pathspecs", "ls-files", "-z", "--", ...names]))) || [];
 }
 
 /** Those among and below `ignored` that the `.worktreeinclude` in `base`, a folder of `top`, names. */

@@ -5,11 +5,12 @@ import { perform } from "../../store/work.ts";
 import { IgnoreRules } from "../../system/files/ignore-rules.ts";
 import { within } from "../../system/files/paths.ts";
 import { repositoryOf } from "../../system/files/repository.ts";
+import { trackedIgnoredFiles } from "../../system/files/tracked-files.ts";
 import { type Entries, hasBytes } from "../snapshots/entry.ts";
 import type { Difference } from "../snapshots/reader.ts";
 import type { Workspace } from "../workspace.ts";
 import { Checkout, checkoutName, gitEntryOf } from "./checkout.ts";
-import { copyNamed, includedAmong, trackedAmong } from "./ignored-files.ts";
+import { copyNamed, includedAmong, trackedCredentials } from "./ignored-files.ts";
 import { type WorktreeRecord, writeWorktreeRecord } from "./record.ts";
 import { Versions } from "./versions.ts";
 
@@ -53,18 +54,20 @@ export interface Source {
 export async function makeWorktree(plan: Plan, chat: ChatFolder, workspace: Workspace, source: Source): Promise<void> {
   const { checkout, name, prefix } = plan;
   checkout.markUnfinished(chat.dir);
-  // Git starts while the files are listed.
+  // Git works while the files are listed and copied.
   const added = checkout.add(source.top);
   added.catch(() => {});
+  const listing = added.then(() => trackedIgnoredFiles(source.top)).catch(() => []);
   try {
     const { snapshot, ignored } = await workspace.parts.snapshots.copyFrom(chat.id, source.top, added);
-    const tracked = await trackedAmong(source.top, ignored);
+    const tracked = [...(await listing), ...(await trackedCredentials(source.top, ignored))];
+    workspace.parts.snapshots.tracked.adopt(checkout.path, tracked);
     await perform(copyNamed(source.top, checkout.path, tracked));
     for (const base of new Set(["", prefix]))
       await perform(copyNamed(source.top, checkout.path, await perform(includedAmong(source.top, base, ignored))));
     const versions = new Versions(workspace, chat.id);
     const pinned: Entries = new Map();
-    for (const path of tracked.filter((each) => workspace.parts.snapshots.tracked.mayCopy(join(checkout.path, each)))) {
+    for (const path of tracked.filter((each) => workspace.parts.snapshots.tracked.has(join(checkout.path, each)))) {
       const state = await versions.onDisk(workspace, path);
       if (hasBytes(state)) pinned.set(path, state);
     }
