@@ -59,7 +59,9 @@ export class Worktrees {
       const outcome = await apply(held.worktree, { markers, record: this.#recorder(held, false) });
       const conflicts = oneLine(outcome.conflicts.map(({ path }) => path).join(", "), NAMES_LENGTH);
       const theirs = conflicts && ` They settle the conflicts there themselves: ${conflicts}`;
-      if (outcome.applied) held.log.tellLead(`The user applied the work so far to their folder.${theirs}`);
+      if (!outcome.applied) return outcome;
+      held.log.tellLead(`The user applied the work so far to their folder.${theirs}`);
+      this.#endReview(id);
       return outcome;
     });
   }
@@ -111,6 +113,7 @@ export class Worktrees {
         `${chat.feed.state.title ? this.#sites.of(id).workspace.secrets.mask(title) : title}\n`,
       );
       log.note({ branch });
+      this.#endReview(id);
       log.tellLead(`The user saved the work so far as the branch ${branch}.`);
       chat.notify("info", `The work is saved as the branch ${branch}.`);
       return branch;
@@ -126,6 +129,11 @@ export class Worktrees {
       await this.#keeper.remove(worktree, force);
       if (wasThere) chat.notify("info", "The worktree was discarded.");
     });
+  }
+
+  /** Work that the user has taken no longer waits to be kept hunk by hunk. */
+  #endReview(id: string): void {
+    this.#sites.home.options.reviews?.forget(id);
   }
 
   #of(id: string): Worktree {

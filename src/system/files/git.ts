@@ -43,11 +43,7 @@ export async function runGit(top: string, args: string[], { input, index, signal
 }
 
 /** What a git command prints, or `undefined` if it fails or takes too long. */
-export function gitOutput(
-  top: string,
-  args: string[],
-  encoding: BufferEncoding = "utf8",
-): Promise<string | undefined> {
+export function gitOutput(top: string, args: string[], encoding: BufferEncoding = "utf8"): Promise<string | undefined> {
   return runGit(top, args, { signal: AbortSignal.timeout(PATIENCE_MS) }).then(
     (output) => output.toString(encoding),
     () => undefined,
