@@ -11,7 +11,7 @@ describe("the command line's arguments", () => {
     const user = new CliUser();
     const { version } = JSON.parse(readFileSync(join(projectRoot, "package.json"), "utf8"));
     assert.deepEqual(await user.run("--version"), { code: 0, stdout: `${version}\n`, stderr: "" });
-    assert.match((await user.run("--help")).stdout, /fusion run \[--continue\] \[--json\] PROMPT/);
+    assert.match((await user.run("--help")).stdout, /fusion run \[--continue\] \[--json\] \[--worktree\] PROMPT/);
     assert.match((await user.run("run", "-h")).stdout, /--chat CHAT/);
     assert.deepEqual([readdirSync(user.state), readdirSync(user.env.HOME)], [[], []]);
   });
