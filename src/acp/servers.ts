@@ -1,8 +1,8 @@
 import type { ClientApp } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { ServerRequests } from "../builtin/tools/mcp-protocol.ts";
+import type { Audience, Selection } from "../conventions/servers/audience.ts";
 import type { Address, ServerEntry } from "../conventions/servers/entry.ts";
-import type { Audience, Selection } from "../conventions/servers/servers.ts";
 import { takesSignIn } from "../conventions/servers/sign-ins.ts";
 import type { User } from "../conventions/servers/user.ts";
 import type { ReadyServer } from "../conventions/servers/values.ts";
@@ -13,7 +13,7 @@ import { answering } from "./machine.ts";
 import { BUILTIN } from "./resolve.ts";
 import type { AgentSetup } from "./workbench.ts";
 
-const NONE: Selection = { servers: [], allowed: [], blocked: [] };
+const NONE: Selection = { servers: [], allowed: [], blocked: [], remote: [] };
 
 /** The user's MCP servers, as one agent has them. */
 export class AgentServers {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { writeFileSync } from "atomically";
 import { type ParseError, parse } from "jsonc-parser";
-import type { Selection } from "../../conventions/servers/servers.ts";
+import type { Selection } from "../../conventions/servers/audience.ts";
 import { AgentFailure } from "../../fusion/ports/agent-failure.ts";
 import type { ToolServer } from "../../mcp/server.ts";
 import { digest } from "../../system/digest.ts";
@@ -41,7 +41,7 @@ function keepFile(globalDir: string, name: string, content: string): string {
 export function wiredProgram(
   { agent, spec, workbench }: AgentSetup,
   toolServer: ToolServer | undefined,
-  { servers, allowed, blocked }: Selection,
+  { servers, allowed, ...refused }: Selection,
 ): { program: Program; meta: Wiring["meta"] } {
   const inherited = { ...workbench.env, ...agent.program.env };
   const {
@@ -54,7 +54,7 @@ export function wiredProgram(
     paired: spec.role === "sidekick" || spec.tools !== undefined,
     mustNotWrite: spec.client.mustNotWrite(),
     instructions: spec.instructions,
-    servers: { allowed: [...servers.map(({ entry }) => entry.name), ...allowed], blocked },
+    servers: { allowed: [...servers.map(({ entry }) => entry.name), ...allowed], ...refused },
     otherRoots: workbench.otherRoots,
     env: inherited,
     file: (name, content) => keepFile(workbench.globalDir, name, content),

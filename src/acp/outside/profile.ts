@@ -1,6 +1,7 @@
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import type { OwnFolders, Product } from "../../conventions/places.ts";
 import type { OwnRules } from "../../conventions/rules/own-rules.ts";
+import type { Gate } from "../../conventions/servers/audience.ts";
 import type { Lifetime } from "../../fusion/model/roles.ts";
 
 export const SERVER_NAME = "fusion";
@@ -16,7 +17,7 @@ export interface Needs {
   mustNotWrite: boolean;
   instructions: string;
   /** MCP servers by name. It would find those that are `blocked` in the repository, and must not start them. */
-  servers: { allowed: string[]; blocked: string[] };
+  servers: Gate;
   /** The workspace's other folders, for an agent that takes them only as arguments. */
   otherRoots: string[];
   /** What its environment would be without `Wiring`. */

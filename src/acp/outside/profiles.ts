@@ -17,7 +17,8 @@ const TOOL = `(?:${TOOLS.join("|")})`;
 const named = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`);
 const when = <Item>(condition: unknown, ...items: Item[]): Item[] => (condition ? items : []);
 const each = (flag: string, values: string[]): string[] => values.map((value) => `${flag}=${value}`);
-const disabled = (names: string[]): object => Object.fromEntries(names.map((name) => [name, { enabled: false }]));
+const disabled = (names: string[], more?: (name: string) => object): object =>
+  Object.fromEntries(names.map((name) => [name, { ...more?.(name), enabled: false }]));
 const inHome = (env: NodeJS.ProcessEnv, name: string): string => join(env.HOME ?? homedir(), name);
 
 const STANDARD_MODES = "https://agentclientprotocol.com/protocol/session-modes";
@@ -134,7 +135,10 @@ const codex: Profile = {
         }),
         ...((toolsUrl || servers.blocked.length > 0) && {
           mcp_servers: {
-            ...disabled(servers.blocked),
+            // It refuses an entry with no transport, which this would be if it has not read the file.
+            ...disabled(servers.blocked, (name) =>
+              servers.remote.includes(name) ? { url: "http://blocked.invalid" } : { command: "blocked" },
+            ),
             ...(toolsUrl && {
               [SERVER_NAME]: {
                 url: toolsUrl,

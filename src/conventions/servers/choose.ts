@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Product } from "../places.ts";
 import type { ServerEntry } from "./entry.ts";
 import { expand, type Folders, spell } from "./variables.ts";
 
@@ -15,14 +14,14 @@ function identityOf(entry: ServerEntry, folders: Folders): unknown {
 
 /**
  * One entry for each server. Of those with one name the first wins: the settings, then the repository, then the user's
- * files. A repository's entry gives way if it is refused in any file, or if the user has the same anyway. `loaded` are the products
- * whose files the agent reads by itself, which come before the others.
+ * files. A repository's entry gives way if it is refused in any file, or if the user has the same anyway. What the agent
+ * loads by itself comes before the rest.
  */
 export function chooseEntries(
   entries: ServerEntry[],
   folders: Folders,
   isRefused: (entry: ServerEntry) => boolean,
-  loaded: readonly Product[] = [],
+  isLoaded: (entry: ServerEntry) => boolean,
 ): ServerEntry[] {
   const known = entries.map((entry) => ({ entry, identity: identityOf(entry, folders) }));
   type Known = (typeof known)[number];
@@ -31,12 +30,12 @@ export function chooseEntries(
     one.entry.name === other.entry.name || (one.entry.source !== other.entry.source && isSame(one, other));
   const refused = known.filter(({ entry }) => isRefused(entry));
   const rankOf = (each: Known): number => {
-    const { origin, product } = each.entry;
+    const { origin } = each.entry;
     if (origin === "settings") return 0;
     const isCopy = (): boolean => known.some((other) => other.entry.origin === "user" && isSame(each, other));
     if (origin === "repository" && refused.includes(each)) return 5;
     if (origin === "repository" && (isCopy() || refused.some((other) => isTwin(each, other)))) return 6;
-    return (product && loaded.includes(product) ? 1 : 3) + (origin === "user" ? 1 : 0);
+    return (isLoaded(each.entry) ? 1 : 3) + (origin === "user" ? 1 : 0);
   };
   const chosen: Known[] = [];
   for (const each of known.map((one) => ({ ...one, rank: rankOf(one) })).sort((a, b) => a.rank - b.rank)) {

@@ -74,7 +74,7 @@ export interface ServerEntry {
   inputs: Input[];
 }
 
-/** In lower case, and without `-` and `_`. */
+/** In lower case, and without `-`, `_` and spaces. */
 const TYPES: Record<string, Definition["type"]> = {
   stdio: "stdio",
   local: "stdio",
@@ -104,11 +104,13 @@ function parsed<Schema extends z.ZodType>(schema: Schema, raw: unknown): z.outpu
 }
 
 function typeOf({ type, command, url }: Record<string, unknown>): Definition["type"] {
-  if (type === undefined) {
+  if (!type) {
     if (command === undefined && url === undefined) throw new Error("it has neither a command nor a url");
     return command !== undefined ? "stdio" : /\/sse\/?(\?|$)/.test(String(url)) ? "sse" : "http";
   }
-  const name = String(type).toLowerCase().replace(/[-_]/g, "");
+  const name = String(type)
+    .toLowerCase()
+    .replace(/[-_\s]/g, "");
   if (!Object.hasOwn(TYPES, name)) throw new Error(`its type ${JSON.stringify(type)} is none of stdio, http and sse`);
   return TYPES[name] as Definition["type"];
 }

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ConventionRow } from "../../fusion/model/conventions.ts";
-import type { Role } from "../../fusion/model/roles.ts";
 import type { ServerStatus } from "../../fusion/model/servers.ts";
 import type { Config } from "../../fusion/model/settings.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import type { Warn } from "../finder.ts";
 import type { Library } from "../library.ts";
 import { type Product, placesOf } from "../places.ts";
+import { type Audience, gate, isLoadedBy, productsOf, type Selection } from "./audience.ts";
 import { chooseEntries } from "./choose.ts";
 import { Consent } from "./consent.ts";
 import { type Address, fromSettings, type ServerEntry } from "./entry.ts";
@@ -24,25 +24,6 @@ export interface ServerOptions {
   config(): Pick<Config, "mcpServers" | "providers">;
   editor?: Browser & { vault?: Vault; mcpFile?: string };
 }
-
-/** The agent that servers are chosen for. */
-export interface Audience {
-  role: Role;
-  /** For an outside agent: the products whose files it reads by itself, or "unknown". */
-  loads?: readonly Product[] | "unknown";
-}
-
-export interface Selection {
-  /** Those to hand to the agent. */
-  servers: ReadyServer[];
-  /** The names in the repository's files that the agent reads by itself: those that it may start, and the rest. */
-  allowed: string[];
-  blocked: string[];
-}
-
-const productsOf = ({ loads }: Audience): readonly Product[] => (typeof loads === "object" ? loads : []);
-const isLoadedBy = (audience: Audience, { product }: ServerEntry): boolean =>
-  product !== undefined && productsOf(audience).includes(product);
 
 /** The MCP servers of the settings, of the user's files and of the repository. It starts none: agents do. */
 export class Servers {
@@ -77,16 +58,14 @@ export class Servers {
     let entries = this.#chosen(audience, warn).filter(isWanted);
     if (user && (await this.#askConsent(entries, user))) entries = this.#chosen(audience, warn).filter(isWanted);
     const consented = entries.filter((entry) => this.consent.of(entry));
+    const isLoaded = (entry: ServerEntry): boolean => isLoadedBy(audience, entry, this.#library);
     const servers: ReadyServer[] = [];
-    for (const entry of consented.filter((each) => !isLoadedBy(audience, each))) {
+    for (const entry of consented.filter((each) => !isLoaded(each))) {
       const server = await this.#ready(entry, warn, user).catch((error) => this.#broken(entry, error, warn));
       if (server) servers.push(server);
     }
     const found = audience.loads ? this.#files.foundBy(productsOf(audience)) : [];
-    const isAllowed = ([name, raw]: (typeof found)[number]): boolean =>
-      consented.some((each) => each.name === name && isLoadedBy(audience, each) && isDeepStrictEqual(each.raw, raw));
-    const blocked = new Set(found.flatMap((each) => (isAllowed(each) ? [] : each[0])));
-    return { servers, allowed: found.flatMap(([name]) => (blocked.has(name) ? [] : name)), blocked: [...blocked] };
+    return { servers, ...gate(found, consented.filter(isLoaded)) };
   }
 
   /** For a server that has turned an agent away. Resolves to whether the user has signed in. */
@@ -195,13 +174,14 @@ export class Servers {
 
   /** An outside agent has the user's own set-up already, and one that is unknown may read any file. */
   #chosen(audience: Audience, warn: Warn): ServerEntry[] {
+    const isLoaded = (entry: ServerEntry): boolean => isLoadedBy(audience, entry, this.#library);
     const isOffered = (entry: ServerEntry): boolean =>
-      entry.origin !== "user" || !audience.loads || isLoadedBy(audience, entry);
+      !audience.loads || isLoaded(entry) || (entry.origin !== "user" && entry.definition !== undefined);
     const entries =
       audience.loads === "unknown"
         ? fromSettings(this.#options.config().mcpServers, this.#library.roots[0])
         : this.#entries(warn, productsOf(audience)).filter(isOffered);
-    return chooseEntries(entries, this.#library, (entry) => this.consent.of(entry) === false, productsOf(audience));
+    return chooseEntries(entries, this.#library, (entry) => this.consent.of(entry) === false, isLoaded);
   }
 
   /** Resolves to whether anything was asked. */

@@ -41,9 +41,12 @@ for (const name of chosenAgents().filter((agent) => agent in OWN_FILES)) {
         ...OWN_FILES[name]({ refused, allowed }),
         ".cursor/mcp.json": JSON.stringify({ mcpServers: { allowed, sent } }),
       });
+      // The agent reads no file there, and must bear being told to block one's server.
+      writeFiles(rig.test.options.roots[1], OWN_FILES[name]({ elsewhere: refused }));
       rig.script(["Hi."]);
       const answer = converse(rig.chat, "Hello");
-      for (const choice of ["each", "never", "allow", "allow"]) {
+      // Fusion can read Claude's file there, and so offers that server too.
+      for (const choice of ["each", "never", "allow", "allow", ...(name === "claude" ? ["never"] : [])]) {
         const { id } = await nextQuestion(rig.chat);
         rig.chat.answer(id, { choice });
         await waitFor(() => rig.chat.feed.state.questions[0]?.id !== id);
