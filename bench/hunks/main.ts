@@ -10,7 +10,7 @@ import { type Drawn, watchDrawing, watchKeys } from "./watch.ts";
 const RUNS = Number(parseArgs({ options: { runs: { type: "string", default: "5" } } }).values.runs);
 const SIZES = [200, 10_000];
 const LINES_FOR_A_HUNK = 50;
-const TYPED = "the quick brown fox jumps over the lazy dog\n".repeat(2);
+const TYPED = "the quick brown fox jumps over the lazy dog\n";
 
 /** With `isEdited`, a hunk every fifty lines: a changed word, a rewritten passage and an insertion in turn. */
 function textOf(size: number, isEdited: boolean): string {
@@ -76,7 +76,7 @@ async function timeTyping(name: string): Promise<number[]> {
   // Some pauses are long enough for the hunks to be worked out again.
   await sample(TYPED.length, async (at) => {
     await page.keyboard.type(TYPED[at] as string);
-    await page.waitForTimeout(at % 4 === 3 ? 150 : 50);
+    await page.waitForTimeout(at % 8 === 7 ? 220 : 60);
     return 0;
   });
   await editor.command("File: Revert File");
@@ -96,7 +96,11 @@ try {
     drawing.push(
       await timeDrawing(`${file}: opened afterwards`, namesOf("closed", size), (name) => [change(name), open(name)]),
     );
-    const [reviewed, floor] = [await timeTyping(`closed-${size}-0.txt`), await timeTyping(`floor-${size}.txt`)];
+    const [reviewed, floor]: [number[], number[]] = [[], []];
+    for (const name of namesOf("closed", size)) {
+      floor.push(...(await timeTyping(`floor-${size}.txt`)));
+      reviewed.push(...(await timeTyping(name)));
+    }
     for (const share of [50, 95]) {
       const [ours, theirs] = [percentile(reviewed, share), percentile(floor, share)];
       typing.push([`${file}, p${share}`, formatMs(ours), formatMs(theirs), formatRatio(ours, theirs)]);

@@ -163,7 +163,7 @@ export class ChangeTracker {
     const result = await orError(this.#compareLive(span, () => after ?? this.#ports.files.snapshot()));
     // A handoff that began in an earlier turn holds that one's work too.
     const scribe = span.scribe ?? (this.#turn && this.#turn.since <= span.since ? this.#turn.scribe : undefined);
-    if ("changes" in result) await scribe?.take(result.changes);
+    if ("changes" in result) scribe?.take(result.changes);
     await span.scribe?.end();
     (await span.watch).end();
     this.#spans.delete(span);

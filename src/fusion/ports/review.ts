@@ -16,8 +16,9 @@ export interface TurnScribe {
   /** An edit tool has written the file. `explains` says whether the edit's own diff turns one text into the other. */
   edited(path: string, explains: (before: string, after: string) => Promise<boolean>): void;
   /** Takes in what a snapshot has found besides, such as the work of commands. */
-  take(changes: ChangeSet): Promise<void>;
+  take(changes: ChangeSet): void;
   /** The agents are done, though `take` may still come. */
   stop(): void;
+  /** Resolves once all is recorded. */
   end(): Promise<void>;
 }

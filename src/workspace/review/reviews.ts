@@ -77,6 +77,10 @@ export class Reviews {
     return [...this.#files.values()].map(({ review }) => review);
   }
 
+  get isEmpty(): boolean {
+    return this.#files.size === 0;
+  }
+
   has(path: string): boolean {
     return this.#files.has(path);
   }

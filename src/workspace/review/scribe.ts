@@ -75,7 +75,7 @@ export class Scribe implements TurnScribe {
     });
   }
 
-  take({ files }: ChangeSet): Promise<void> {
+  take({ files }: ChangeSet): void {
     const { reviews, workspace } = this.#desk;
     const agents = files.filter(({ author, command }) => author !== "unknown" || command !== undefined);
     for (const { path: name, command } of agents.filter(({ path }, at) => at < MOST_FILES || this.#offered.has(path))) {
@@ -90,7 +90,6 @@ export class Scribe implements TurnScribe {
         });
       });
     }
-    return this.#work.drained.then(() => this.#work.drained).then(() => {});
   }
 
   stop(): void {
@@ -101,6 +100,8 @@ export class Scribe implements TurnScribe {
   async end(): Promise<void> {
     const { reviews, workspace } = this.#desk;
     this.stop();
+    // Its jobs add further ones.
+    await this.#work.drained;
     this.#later(() => {
       for (const name of this.#offered.keys()) {
         const record = reviews.store.read(workspace.absolute(name));

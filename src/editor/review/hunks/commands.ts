@@ -1,10 +1,12 @@
+import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import { z } from "zod";
 import { plural } from "../../../fusion/text/strings.ts";
 import { SerialQueue } from "../../../fusion/util/promises.ts";
+import { ChatFolder } from "../../../store/layout.ts";
 import { openIds } from "../../../workspace/review/file-review.ts";
-import type { Editor } from "../../context.ts";
+import type { WindowEditor } from "../../editor.ts";
 import { withoutMarkup } from "../../text.ts";
 import { displayOf, type HunkDisplay } from "./display.ts";
 import { documentsAt, pathOf } from "./documents.ts";
@@ -27,7 +29,7 @@ function say(message: string): void {
 }
 
 /** Runs after earlier actions, and with all unsaved text taken in. */
-function inTurn<Result>(editor: Editor, act: (display: HunkDisplay) => Promise<Result>): Promise<Result> {
+function inTurn<Result>(editor: WindowEditor, act: (display: HunkDisplay) => Promise<Result>): Promise<Result> {
   return actions.run(async () => {
     const display = await displayOf(editor);
     const isDue = (document: vscode.TextDocument): boolean =>
@@ -43,25 +45,38 @@ function cursor(): { path: string; line: number } {
   return { path: active ? pathOf(active.document) : "", line: active?.selection.active.line ?? 0 };
 }
 
+/** The conversation whose review has a file without hunks, such as a binary or deleted one. */
+async function holderOfWholeFiles(editor: WindowEditor, { reviews, host }: HunkDisplay): Promise<string | undefined> {
+  const { elsewhere } = await editor.conversations();
+  for (const { chat, turn } of reviews.files.flatMap(({ whole }) => whole ?? [])) {
+    if (existsSync(new ChatFolder(host.options.stateDir, chat).journal)) return chat;
+    const open = editor.open.find(({ feed }) => feed.state.turns.some(({ id }) => id === turn));
+    if (open) return open.id;
+    // It was never saved, and its window has ended.
+    if (elsewhere.length === 0) reviews.forget(chat);
+  }
+  return undefined;
+}
+
 async function goOn(
-  display: HunkDisplay,
+  editor: WindowEditor,
   from: ReturnType<typeof cursor>,
   direction: "next" | "previous",
 ): Promise<void> {
+  const display = await displayOf(editor);
   if (await travel(display, from, direction)) return;
-  // Binary and deleted files have no lines to go to.
-  const conversationId = display.reviews.files.find(({ whole }) => whole)?.whole?.chat;
+  const conversationId = await holderOfWholeFiles(editor, display);
   if (conversationId) await vscode.commands.executeCommand("fusion.review", { conversationId });
   else say("Nothing is left to review.");
 }
 
-function move(editor: Editor, argument: unknown, direction: "next" | "previous"): Promise<void> {
+function move(editor: WindowEditor, argument: unknown, direction: "next" | "previous"): Promise<void> {
   const aim = aimSchema.safeParse(argument).data;
   return inTurn(editor, (display) => {
     const active = vscode.window.activeTextEditor;
     const aimed = active && display.marks.hunksIn(active.document).find(({ key }) => key === aim?.key);
     const hunk = aimed ?? (active && hunkAt(display, active));
-    return goOn(display, { ...cursor(), ...(active && hunk && { line: lineOf(hunk, active.document) }) }, direction);
+    return goOn(editor, { ...cursor(), ...(active && hunk && { line: lineOf(hunk, active.document) }) }, direction);
   });
 }
 
@@ -81,7 +96,7 @@ async function decide(display: HunkDisplay, { path, key }: Aim, verdict: "keep" 
 }
 
 /** A click leaves the view where it is. A key goes on to the next hunk. */
-async function answer(editor: Editor, argument: unknown, verdict: "keep" | "revert"): Promise<void> {
+async function answer(editor: WindowEditor, argument: unknown, verdict: "keep" | "revert"): Promise<void> {
   const aim = aimSchema.safeParse(argument).data;
   if (aim && performance.now() - clickedAt < DOUBLE_CLICK_MS) return;
   if (aim) clickedAt = performance.now();
@@ -93,27 +108,27 @@ async function answer(editor: Editor, argument: unknown, verdict: "keep" | "reve
     // Nothing is decided unseen.
     if (active && hunk && !isInView) return reveal(active, hunk);
     if (hunk && !(await decide(display, { path: from.path, key: hunk.key }, verdict))) return;
-    await goOn(display, { ...from, line: hunk ? hunk.start - 1 : from.line }, "next");
+    await goOn(editor, { ...from, line: hunk ? hunk.start - 1 : from.line }, "next");
   });
 }
 
-export function nextHunk(editor: Editor, argument: unknown): Promise<void> {
+export function nextHunk(editor: WindowEditor, argument: unknown): Promise<void> {
   return move(editor, argument, "next");
 }
 
-export function previousHunk(editor: Editor, argument: unknown): Promise<void> {
+export function previousHunk(editor: WindowEditor, argument: unknown): Promise<void> {
   return move(editor, argument, "previous");
 }
 
-export function keepHunk(editor: Editor, argument: unknown): Promise<void> {
+export function keepHunk(editor: WindowEditor, argument: unknown): Promise<void> {
   return answer(editor, argument, "keep");
 }
 
-export function revertHunk(editor: Editor, argument: unknown): Promise<void> {
+export function revertHunk(editor: WindowEditor, argument: unknown): Promise<void> {
   return answer(editor, argument, "revert");
 }
 
-export function keepHunksOf(editor: Editor, path: string): Promise<void> {
+export function keepHunksOf(editor: WindowEditor, path: string): Promise<void> {
   return inTurn(editor, async ({ reviews }) => {
     const review = reviews.look(path);
     if (review) reviews.keep(path, openIds(review));
@@ -121,7 +136,7 @@ export function keepHunksOf(editor: Editor, path: string): Promise<void> {
 }
 
 /** Only those that were there when the user asked. */
-export async function revertHunksOf(editor: Editor, path: string): Promise<void> {
+export async function revertHunksOf(editor: WindowEditor, path: string): Promise<void> {
   const shown = await inTurn(editor, async ({ reviews }) => reviews.look(path)?.hunks ?? []);
   if (shown.some(({ byCommand }) => byCommand)) {
     const options = { modal: true, detail: "Some of it changed while a command ran. You can undo this afterwards." };
@@ -135,7 +150,7 @@ export async function revertHunksOf(editor: Editor, path: string): Promise<void>
   });
 }
 
-export function undoDecision(editor: Editor): Promise<void> {
+export function undoDecision(editor: WindowEditor): Promise<void> {
   return inTurn(editor, async (display) => {
     const undone = display.reviews.undo();
     if (!undone) throw new Error("There is no Keep or Revert to undo.");

@@ -4,7 +4,7 @@ import type { Host } from "../../../host/contract.ts";
 import { realPath } from "../../../system/files/paths.ts";
 import { keepCommitted } from "../../../workspace/review/committed.ts";
 import type { Reviews } from "../../../workspace/review/reviews.ts";
-import type { Editor } from "../../context.ts";
+import { type Editor, isRunning } from "../../context.ts";
 import type { Conversations } from "../../conversations.ts";
 import { pendingKey } from "../open-review.ts";
 import { bytesOf, documentsAt, editorsOf, pathOf } from "./documents.ts";
@@ -12,7 +12,9 @@ import { Lenses } from "./lenses.ts";
 import { Marks } from "./marks.ts";
 
 /** The editor moves the marks with the text by itself, so they need only follow once the user pauses. */
-const TYPING_MS = 120;
+const TYPING_MS = 200;
+/** Folders in which files change by the thousand, and none is reviewed. */
+const BULK = /[\\/](node_modules|\.git|\.venv|__pycache__)[\\/]/;
 const HEAD_LOG = /[\\/]\.git[\\/](.*[\\/])?logs[\\/]HEAD$/;
 
 /** Keeps the open files' marks, the count and the keys in step with the reviews, and the reviews with the editor. */
@@ -48,14 +50,11 @@ export class HunkDisplay implements vscode.Disposable {
       new vscode.Disposable(reviews.onChange((path) => this.#changed(path))),
       new vscode.Disposable(reviews.store.watch((path) => reviews.look(path))),
       ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((on) => on((uri) => this.#noticed(uri))),
-      workspace.onDidChangeTextDocument(({ document }) => this.#edited(document)),
+      workspace.onDidChangeTextDocument(({ document, contentChanges }) => this.#edited(document, contentChanges)),
       workspace.onWillSaveTextDocument(({ document }) => this.#announce(document)),
-      workspace.onDidCloseTextDocument((document) => this.#edited(document)),
+      workspace.onDidCloseTextDocument((document) => this.#edited(document, [])),
       window.onDidChangeVisibleTextEditors(() => this.#showVisible()),
-      window.onDidChangeTextEditorVisibleRanges(({ textEditor: { document } }) => {
-        const isDue = this.#timers.has(document);
-        if (!isDue && this.marks.hunksIn(document).length > 0) this.#soon(document, 0, () => this.marks.draw(document));
-      }),
+      window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => this.#scrolled(textEditor.document)),
       window.onDidChangeWindowState(({ focused }) => focused && this.#catchUp()),
     ];
     reviews.load().then(() => this.#catchUp(), reviews.report);
@@ -91,14 +90,21 @@ export class HunkDisplay implements vscode.Disposable {
     if (!this.#timers.has("count")) this.#soon("count", 0, () => this.#showCount());
   }
 
-  #edited(document: vscode.TextDocument): void {
+  #edited(document: vscode.TextDocument, changes: readonly vscode.TextDocumentContentChangeEvent[]): void {
     if (!this.reviews.has(pathOf(document))) return;
-    this.marks.edited(document);
+    if (changes.some(({ range, text }) => !range.isSingleLine || text.includes("\n"))) this.marks.edited(document);
     this.#soon(document, document.isDirty ? TYPING_MS : 0, () => this.sync(document));
   }
 
   #announce(document: vscode.TextDocument): void {
     if (pathOf(document) && this.#runsElsewhere()) this.reviews.store.announceSave(pathOf(document));
+  }
+
+  #scrolled(document: vscode.TextDocument): void {
+    // A sync that is due draws it anyway.
+    if (this.#timers.has(document) || this.marks.hunksIn(document).length === 0) return;
+    this.#lenses.update();
+    this.marks.draw(document).catch(this.reviews.report);
   }
 
   #showVisible(): void {
@@ -111,7 +117,11 @@ export class HunkDisplay implements vscode.Disposable {
 
   #noticed({ scheme, fsPath }: vscode.Uri): void {
     if (HEAD_LOG.test(fsPath)) this.#soon("commits", 200, () => keepCommitted(this.reviews));
-    else if (scheme === "file") this.#notice(realPath(fsPath));
+    else if (scheme === "file" && !BULK.test(fsPath) && this.#isConcerned) this.#notice(realPath(fsPath));
+  }
+
+  get #isConcerned(): boolean {
+    return !this.reviews.isEmpty || this.#editor.open.some(isRunning);
   }
 
   #notice(path: string): void {
