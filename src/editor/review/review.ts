@@ -42,7 +42,8 @@ export async function reviewedFiles(
   }
   // A build can write thousands of files beside the one edit that matters.
   const isUnedited = ({ changes }: ChangedFile): number => Number(changes.every(({ author }) => author === "unknown"));
-  return files.sort((a, b) => isUnedited(a) - isUnedited(b));
+  const isDecided = ({ state }: ReviewedFile): number => Number(state !== "open");
+  return files.sort((a, b) => isDecided(a) - isDecided(b) || isUnedited(a) - isUnedited(b));
 }
 
 /** The right side is the file itself, which can be edited, for as long as it is what the changes left. */

@@ -126,11 +126,11 @@ describe("review by hunk, in the file itself", function () {
     await shows("two").click();
     await editor.page.keyboard.press("Alt+Shift+J");
     await editor.page.keyboard.press("Alt+Y");
-    await editor.page.keyboard.press("Alt+N");
+    await editor.page.keyboard.press("Alt+X");
     await fileBecomes("k1.txt", "ONE\r\ntwo\r\nthree\r\n");
     await editor.page.locator('.monaco-editor.focused[data-uri$="k2.txt"]').waitFor();
     await hunksAre(1);
-    await editor.page.keyboard.press("Alt+N");
+    await editor.page.keyboard.press("Alt+X");
     await fileBecomes("k2.txt", undefined);
     await editor.command("Fusion: Undo Keep or Revert");
     await fileBecomes("k2.txt", "new\n");

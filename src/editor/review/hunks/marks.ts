@@ -47,12 +47,12 @@ export class Marks implements vscode.Disposable {
     borderStyle: "solid",
     borderWidth: "0 0 0 2px",
     overviewRulerColor: color("editorOverviewRuler.addedForeground"),
-    overviewRulerLane: vscode.OverviewRulerLane.Full,
+    overviewRulerLane: vscode.OverviewRulerLane.Left,
     rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
   });
   readonly #cut = vscode.window.createTextEditorDecorationType({
     overviewRulerColor: color("editorOverviewRuler.deletedForeground"),
-    overviewRulerLane: vscode.OverviewRulerLane.Full,
+    overviewRulerLane: vscode.OverviewRulerLane.Left,
   });
   readonly #words = vscode.window.createTextEditorDecorationType({
     backgroundColor: color("diffEditor.insertedTextBackground"),
@@ -158,10 +158,9 @@ export class Marks implements vscode.Disposable {
     const rest = hunk.removed.length - lines.length;
     const more = rest > 0 ? `\n\n…and ${plural(rest, "more line")}, which Review Changes shows.` : "";
     const body = new vscode.MarkdownString(fenced(lines.map((line) => `-${line}`).join("\n"), "diff") + more);
-    const box = this.#controller.createCommentThread(document.uri, lineRange(Math.max(0, hunk.start - 1)), [
+    const box = this.#controller.createCommentThread(document.uri, anchorOf(hunk), [
       { body, author: { name: "" }, mode: vscode.CommentMode.Preview },
     ]);
-    box.label = `${plural(hunk.removed.length, "line")} removed`;
     box.canReply = false;
     // This draws it in grey, and leaves it out of the count of comments.
     box.state = vscode.CommentThreadState.Resolved;
@@ -171,10 +170,15 @@ export class Marks implements vscode.Disposable {
   }
 }
 
-/** A thread stands below its line, or without one above the first. */
-function placeBox(box: vscode.CommentThread, { start }: Hunk): void {
-  const line = start > 0 ? start - 1 : undefined;
-  if (box.range?.end.line !== line) box.range = line === undefined ? undefined : lineRange(line);
+/** A thread stands below its line, so at the top of the file it follows its hunk. */
+function anchorOf({ start, end }: Hunk): vscode.Range {
+  return lineRange(Math.max(0, (start || end) - 1));
+}
+
+function placeBox(box: vscode.CommentThread, hunk: Hunk): void {
+  const label = `${plural(hunk.removed.length, "line")} removed${hunk.start === 0 ? " from the top of the file" : ""}`;
+  if (box.label !== label) box.label = label;
+  if (box.range?.end.line !== anchorOf(hunk).end.line) box.range = anchorOf(hunk);
 }
 
 async function removalOf(document: vscode.TextDocument, hunk: Hunk): Promise<Removal> {
