@@ -23,6 +23,12 @@ const model = await startModelServer(({ model, latest, tools }) => {
   return tools.length > 0 ? call("sidekick", { message: "Look around." }) : "No tools.";
 });
 const agent = scriptedAgent();
+const writer = scriptedAgent({
+  turns: async (turn) => {
+    const lines = Array.from({ length: 10_000 }, (_, line) => (line % 50 ? `line ${line}\n` : `${Math.random()}\n`));
+    await turn.write("long.txt", lines.join(""));
+  },
+});
 const builtin = scriptedSettings(model.url);
 const outside = { ...pairOf(agent), "fusion.enabled": false };
 const acpxFolder = join(projectRoot, "node_modules", "acpx");
@@ -72,6 +78,12 @@ async function storeChat(user: CliUser): Promise<string> {
   return JSON.parse(stdout).chat;
 }
 
+/** A chat that changes 200 places in a file of 10,000 lines. */
+function changeFile(user: CliUser): Promise<string> {
+  writeFiles(user.folder, { "long.txt": Array.from({ length: 10_000 }, (_, line) => `line ${line}\n`).join("") });
+  return storeChat(user);
+}
+
 async function moveFolder(user: CliUser): Promise<string> {
   await storeChat(user);
   const old = user.folder;
@@ -81,6 +93,7 @@ async function moveFolder(user: CliUser): Promise<string> {
 }
 
 const stored = { settings: outside, before: storeChat };
+const changed = { settings: { ...pairOf(writer), "fusion.enabled": false }, before: changeFile };
 const cases: Case[] = [
   { name: "Floor: `node -e 0`", start: (user) => user.spawn([process.execPath, "-e", "0"]) },
   verb("`--version`", ["--version"]),
@@ -88,6 +101,8 @@ const cases: Case[] = [
   { name: "Peer: `acpx --help`", start: (user) => user.spawn([process.execPath, acpx, "--help"]) },
   verb("`history`", ["history"], stored),
   verb("`export`", ["export"], stored),
+  { name: "`diff`, 200 hunks in 10,000 lines", ...changed, start: (user, id) => user.start("diff", id) },
+  { name: "`restore`, the same file", ...changed, start: (user, id) => user.start("restore", id) },
   { name: "`delete`", ...stored, start: (user, id) => user.start("delete", id) },
   { name: "`adopt`", settings: outside, before: moveFolder, start: (user, old) => user.start("adopt", old) },
   verb("`agents --quick`", ["agents", "--quick"]),

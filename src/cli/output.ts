@@ -16,6 +16,11 @@ export function visible(text: string): string {
   return text.replace(CONTROLS, (code) => `\\u${code.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
+/** For a name that must stay on one line. */
+export function visibleLine(text: string): string {
+  return visible(text).replaceAll("\n", "\\n");
+}
+
 /** Writes a result to stdout, ending it with one line feed. */
 export function print(text: string): void {
   const result = withoutControlCodes(text);

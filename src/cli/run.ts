@@ -61,6 +61,9 @@ export async function main(call: Call): Promise<boolean> {
     print(answer);
   }
   if (spoke && proposedPlan(state)) warn(GO_AHEAD);
+  const hasChanged = entries.some((entry) => entry.type === "changes" && entry.changes.files.length > 0);
+  if (hasChanged && !state.ephemeral)
+    warn(`\`fusion diff ${chat.id}\` shows the changes, and \`fusion restore ${chat.id}\` takes this turn's back.`);
   if (state.worktree?.unapplied) warn(nextSteps(chat.id));
   return ending.type === "done";
 }

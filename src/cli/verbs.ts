@@ -29,6 +29,23 @@ export const VERBS: Record<string, VerbRow> = {
     promptsLead: ([first], flags) => !first?.startsWith("/") && !flags.has("worktree"),
     load: () => import("./run.ts"),
   },
+  diff: {
+    operands: "CHAT",
+    count: [1, 1],
+    summary: "Print what a chat changed, as a patch",
+    flags: {},
+    load: () => import("./diff.ts"),
+  },
+  restore: {
+    operands: "CHAT",
+    count: [1, 1],
+    summary: "Take back what only agents changed in a chat's last turn",
+    flags: {
+      all: "Also take back files that a command, you or another program changed",
+      undo: "Bring back what the last restore took",
+    },
+    load: () => import("./restore.ts"),
+  },
   apply: {
     operands: "CHAT",
     count: [1, 1],

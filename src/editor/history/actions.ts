@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { foldAll } from "../../fusion/model/fold.ts";
 import type { ChatState } from "../../fusion/model/state.ts";
 import { toMarkdown } from "../../fusion/text/export.ts";
-import { oneLine, plural } from "../../fusion/text/strings.ts";
+import { oneLine, plural, quoted } from "../../fusion/text/strings.ts";
 import { bringOverFolder } from "../../host/bring-over.ts";
 import type { MovedFolder } from "../../store/chat-store.ts";
 import { isRun } from "../context.ts";
@@ -11,7 +11,6 @@ import { showMarkdown } from "../documents/result.ts";
 import type { WindowEditor } from "../editor.ts";
 import { withoutMarkup } from "../text.ts";
 import { lossOf } from "../worktree/loss.ts";
-import { quoted } from "./target.ts";
 
 /** Takes no lock, so it also reads a chat that another window has open. */
 async function stateOf(editor: WindowEditor, id: string): Promise<ChatState> {

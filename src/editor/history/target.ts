@@ -25,10 +25,6 @@ export async function targetOf(editor: Editor, argument: unknown): Promise<Targe
   return { ...target, conversation: canTake ? await editor.take(conversation.id) : conversation };
 }
 
-export function quoted(text: string): string {
-  return `“${oneLine(text, 50)}”`;
-}
-
 const UNITS = { year: 365 * 86_400, month: 30 * 86_400, day: 86_400, hour: 3600, minute: 60 };
 const relativeTime = new Intl.RelativeTimeFormat("en");
 

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { ChangeSet } from "../../fusion/model/changes.ts";
 import type { Conversation } from "../../fusion/pair/chat.ts";
 import { oneLine, plural } from "../../fusion/text/strings.ts";
+import { carryOut } from "../../workspace/change-back.ts";
 import type { RestoreItem } from "../../workspace/restore-plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { isRunning, isWatched } from "../context.ts";
@@ -123,10 +124,7 @@ async function askAndChangeBack(editor: WindowEditor, request: Request): Promise
   const found = await editor.find(conversationId);
   const writer = isWatched(found) ? await editor.take(conversationId) : found;
   if (!(await bringToRest(writer)) || !(await saveBuffers(workspace, new Set(chosen)))) return;
-  const changes = await workspace
-    .applyRestore(conversationId, plan, chosen, (made, step) =>
-      writer.restored(step === "begun" ? label : `Failed, and undone: ${label}`, made),
-    )
+  const changes = await carryOut(workspace, writer, label, plan, chosen)
     .then((made) => {
       narrowed?.done(chosen);
       return made;

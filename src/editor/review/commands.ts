@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import { plural } from "../../fusion/text/strings.ts";
+import { plural, quoted } from "../../fusion/text/strings.ts";
 import { realPath } from "../../system/files/paths.ts";
 import { isRunning } from "../context.ts";
 import type { WindowEditor } from "../editor.ts";
-import { quoted, type Target, targetOf, turnOf } from "../history/target.ts";
+import { type Target, targetOf, turnOf } from "../history/target.ts";
 import { withoutMarkup } from "../text.ts";
 import { changeBack } from "./change-back.ts";
 import { keepHunksOf, revertHunksOf } from "./hunks/commands.ts";

@@ -1,11 +1,11 @@
 import type { Memento } from "vscode";
 import { z } from "zod";
+import { type ChangedFile, changesOfTurn } from "../../fusion/changes/scope.ts";
 import type { ChatState } from "../../fusion/model/state.ts";
 import { digest } from "../../system/digest.ts";
 import { type FileReview, openIds } from "../../workspace/review/file-review.ts";
 import type { Reviews } from "../../workspace/review/reviews.ts";
 import type { Change, Hunk } from "../../workspace/review/weave.ts";
-import { type ChangedFile, changesOfTurn } from "./scope.ts";
 import type { Subject } from "./subject.ts";
 
 /** Keeping more files than this at once can be undone only for those that had hunks. */

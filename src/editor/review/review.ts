@@ -1,9 +1,9 @@
 import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
+import { type ChangedFile, changedFiles, doubtOf } from "../../fusion/changes/scope.ts";
 import type { ChangeSet } from "../../fusion/model/changes.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Decisions } from "./decisions.ts";
-import { type ChangedFile, changedFiles, doubtOf } from "./scope.ts";
 import { snapshotUri } from "./snapshots.ts";
 
 export interface ReviewedFile extends ChangedFile {

@@ -35,6 +35,11 @@ export function serveSnapshots(editor: Editor): vscode.Disposable {
   return vscode.workspace.registerFileSystemProvider(SCHEME, snapshotFiles(editor), options);
 }
 
+/** The snapshot that a document shows a file from, if it is such a document. */
+export function snapshotOf({ scheme, query }: vscode.Uri): SnapshotId | undefined {
+  return scheme === SCHEME ? (new URLSearchParams(query).get("snapshot") ?? undefined) : undefined;
+}
+
 /** `file` as a snapshot has it, which knows it as `path`. One that did not exist then reads as empty. */
 export function snapshotUri(file: vscode.Uri, snapshot: SnapshotId, path: string): vscode.Uri {
   return file.with({ scheme: SCHEME, query: new URLSearchParams({ snapshot, path }).toString() });

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { changesOfTurn, changesSince } from "../../fusion/changes/scope.ts";
 import type { ChangeSet } from "../../fusion/model/changes.ts";
 import type { Conversation } from "../../fusion/pair/chat.ts";
-import { changesOfTurn, changesSince } from "./scope.ts";
 
 /** What a review is of: a handoff, a turn, or with neither id the whole chat. It is kept over a reload. */
 export const subjectSchema = z.object({

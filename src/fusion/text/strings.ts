@@ -12,6 +12,10 @@ export function oneLine(text: string, length: number): string {
   return line.length > length ? `${head(line, length - 1)}…` : line;
 }
 
+export function quoted(text: string): string {
+  return `“${oneLine(text, 50)}”`;
+}
+
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

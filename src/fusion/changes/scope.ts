@@ -1,5 +1,5 @@
-import { type ChangeSet, commandOf, doubtAbout, type FileChange, type SnapshotId } from "../../fusion/model/changes.ts";
-import type { ChatState, Entry, UserEntry } from "../../fusion/model/state.ts";
+import { type ChangeSet, commandOf, doubtAbout, type FileChange, type SnapshotId } from "../model/changes.ts";
+import type { ChatState, Entry, UserEntry } from "../model/state.ts";
 
 /** One file over several sets of changes. */
 export interface ChangedFile {

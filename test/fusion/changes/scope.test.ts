@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { changedFiles, changesOfTurn, changesSince, doubtOf } from "../../../src/editor/review/scope.ts";
+import { changedFiles, changesOfTurn, changesSince, doubtOf } from "../../../src/fusion/changes/scope.ts";
 import { foldAll } from "../../../src/fusion/model/fold.ts";
 
 /** A set that goes from the snapshot `NAME-before` to `NAME-after`. Each file is "path status author". */
