@@ -25,7 +25,7 @@ export function translate(update: SessionUpdate): AgentUpdate | undefined {
     case "plan":
       return { type: "plan", steps: update.entries.map(({ content, status }) => ({ text: content, status })) };
     case "usage_update":
-      return update.size > 0 ? { type: "context", used: update.used, size: update.size } : undefined;
+      return update.size > 0 || update.used > 0 ? { type: "context", used: update.used, size: update.size } : undefined;
     case "compaction_update":
       return update.status === "completed" ? { type: "compacted" } : undefined;
     case "notice": {

@@ -8,6 +8,7 @@ import { describeJob } from "../fusion/text/jobs.ts";
 import { describeSaving, describeUsage, ROLE_LABELS } from "../fusion/text/status.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import { SerialQueue } from "../fusion/util/promises.ts";
+import { Roots } from "../workspace/roots.ts";
 import { askOnTerminal } from "./ask.ts";
 import { hasTerminal, styled, table, warn, withoutControlCodes } from "./output.ts";
 import { Progress } from "./progress.ts";
@@ -29,10 +30,11 @@ export function follow(conversation: Conversation, signal: AbortSignal): () => v
     process.stderr.write(unwritten);
     unwritten = "";
   };
-  const progress = new Progress((text) => {
+  const write = (text: string): void => {
     if (!unwritten) setImmediate(flush);
     unwritten += text;
-  });
+  };
+  const progress = new Progress(write, new Roots([feed.state.worktree?.path ?? process.cwd()]).folders);
   const readBody = async ({ ref, preview }: Body): Promise<string> => (ref ? conversation.readBody(ref) : preview);
 
   async function ask(id: string): Promise<void> {

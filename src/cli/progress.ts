@@ -7,6 +7,7 @@ import { lastTestFailed, testResultOf } from "../fusion/model/test-results.ts";
 import { isOpenCall } from "../fusion/model/tool-call.ts";
 import { checkSummary } from "../fusion/text/check-lines.ts";
 import { describeJob } from "../fusion/text/jobs.ts";
+import { type Folders, relativePaths } from "../fusion/text/relative-paths.ts";
 import { oneLine } from "../fusion/text/strings.ts";
 import { type Style, styled, withoutControlCodes } from "./output.ts";
 
@@ -38,13 +39,21 @@ export class Progress {
   readonly #started = new Set<string>();
   /** A denied call is reported twice: at the refusal, and when the agent ends it. */
   readonly #denied = new Set<string>();
+  /** Each role's latest call, if it has not begun and only thinks. A plan or a question may yet speak for it. */
+  readonly #thinking = new Map<Role, string>();
   readonly #runningJobs = new Set<number>();
+  readonly #relative: (text: string) => string;
 
-  constructor(write: (text: string) => void) {
+  constructor(write: (text: string) => void, folders: Folders) {
     this.#write = write;
+    this.#relative = relativePaths(folders);
   }
 
   show(event: ChatEvent, state: ChatState): void {
+    if (event.type === "plan" || event.type === "question") {
+      const call = this.#thinking.get(event.role);
+      if (call) this.#started.add(call);
+    }
     if (event.type === "text") {
       if (event.role === "lead") this.#leadText(withoutControlCodes(event.text));
       else this.#sidekickText(event.text);
@@ -59,10 +68,10 @@ export class Progress {
     } else if (event.type === "handoff-start") {
       this.#line(
         "lead",
-        `handoff ${state.handoff?.number}${event.by === "user" ? " from you" : ""}: ${oneLine(event.brief, LINE_WIDTH)}`,
+        `handoff ${state.handoff?.number}${event.by === "user" ? " from you" : ""}: ${this.#short(event.brief)}`,
       );
     } else if (event.type === "handoff-update") {
-      this.#line("lead", `update to the sidekick: ${oneLine(event.text, LINE_WIDTH)}`);
+      this.#line("lead", `update to the sidekick: ${this.#short(event.text)}`);
     } else if (event.type === "handoff-end") {
       this.#handoffEnd(event, state);
     } else if (event.type === "notice") {
@@ -112,15 +121,27 @@ export class Progress {
 
   #tool(role: Role, call: ShownCall): void {
     const key = `${role} ${call.id}`;
+    if (call.status === "pending" && call.kind === "think") this.#thinking.set(role, key);
+    else this.#thinking.delete(role);
     if (call.status === "pending" || (call.status === "running" && this.#started.has(key))) return;
     if (call.status === "denied" && this.#denied.has(key)) return;
     this.#denied[call.status === "denied" ? "add" : "delete"](key);
     const shown = this.#started.delete(key);
     if (isOpenCall(call)) this.#started.add(key);
-    const title = (call.check ? "check " : "") + oneLine(call.command ? `$ ${call.command}` : call.title, LINE_WIDTH);
+    const title = (call.check ? "check " : "") + this.#short(call.command ? `$ ${call.command}` : call.title);
     if (call.exitCode) this.#line(role, `${title}: exit ${call.exitCode}`, "red");
+    else if (call.status === "failed") this.#line(role, `${title}: failed${this.#causeOf(call)}`, "red");
     else if (call.status !== "running" && call.status !== "done") this.#line(role, `${title}: ${call.status}`, "red");
     else if (!shown) this.#line(role, title, "dim");
+  }
+
+  #causeOf({ command, output }: ShownCall): string {
+    const cause = command ? undefined : output?.preview.trim().split("\n", 1)[0];
+    return cause ? ` (${this.#short(cause)})` : "";
+  }
+
+  #short(text: string): string {
+    return oneLine(this.#relative(text), LINE_WIDTH);
   }
 
   #job(job: Job): void {
@@ -128,13 +149,12 @@ export class Progress {
     if (runs === this.#runningJobs.has(job.id)) return;
     this.#runningJobs[runs ? "add" : "delete"](job.id);
     // A closed job has a notice.
-    if (job.status !== "closed") this.#line(job.role, describeJob(job), job.exitCode ? "red" : "dim");
+    if (job.status !== "closed") this.#line(job.role, this.#relative(describeJob(job)), job.exitCode ? "red" : "dim");
   }
 
   #handoffEnd({ report }: EventOf<"handoff-end">, state: ChatState): void {
     const files = report.evidence.changes?.files ?? [];
-    const changed =
-      files.length > 0 ? `; changed ${oneLine(files.map(({ path }) => path).join(", "), LINE_WIDTH)}` : "";
+    const changed = files.length > 0 ? `; changed ${this.#short(files.map(({ path }) => path).join(", "))}` : "";
     const result = testResultOf(report.evidence) ?? "passed";
     const tests = lastTestFailed(report.evidence) ? "; its last test run failed" : TEST_NOTES[result];
     const summary = `handoff ${state.handoffs.length} ${report.status}${changed}${tests}`;
@@ -142,7 +162,7 @@ export class Progress {
     this.#line("sidekick", summary, status === "completed" && check?.result !== "failed" ? TEST_STYLES[result] : "red");
     if (check) {
       const style = check.result === "failed" ? "red" : check.notes.length > 0 ? "yellow" : "green";
-      this.#line("fusion", checkSummary(check), style);
+      this.#line("fusion", this.#relative(checkSummary(check)), style);
     }
     if (report.reason) this.#notice("sidekick", { level: "error", text: report.reason, remedy: report.remedy });
   }

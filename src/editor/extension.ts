@@ -1,5 +1,6 @@
 import type * as vscode from "vscode";
 import { activate as activateCommands } from "./commands/index.ts";
+import { activate as activateComments } from "./comments/index.ts";
 import { activate as activateDocuments } from "./documents/index.ts";
 import { WindowEditor } from "./editor.ts";
 import { activate as activateHistory } from "./history/index.ts";
@@ -21,6 +22,7 @@ export function activate(context: vscode.ExtensionContext): void {
     activateHistory,
     activateReview,
     activateWorktree,
+    activateComments,
   ]) {
     part(editor);
   }

@@ -10,6 +10,7 @@ import { Reviews } from "../workspace/review/reviews.ts";
 import { Roots } from "../workspace/roots.ts";
 import { abilities } from "./abilities.ts";
 import { watchQuestions } from "./attention.ts";
+import { showComments } from "./comments/display.ts";
 import type { Editor } from "./context.ts";
 import { type Bookmark, type ConversationListener, Conversations } from "./conversations.ts";
 import { LanguageErrors } from "./problems/errors.ts";
@@ -94,7 +95,7 @@ export async function loadConversations(editor: Editor, listener: ConversationLi
   );
   const bookmark = fileBookmark(lastChatFile(stateDir), log);
   const conversations = new Conversations(host, bookmark, listener);
-  context.subscriptions.push(showHunks(editor, conversations, reviews));
+  context.subscriptions.push(showHunks(editor, conversations, reviews), showComments(editor, host, reviews));
   // The view itself says so of the chat that it brings back.
   for (const work of conversations.running) if (work.id !== bookmark.read()) offerToStop(editor, conversations, work);
   return conversations;

@@ -6,6 +6,7 @@ import { describeJob } from "../fusion/text/jobs.ts";
 import { returnToComposer } from "./composer/draft.ts";
 import { Button, Icon, IconButton, Toggle } from "./controls.tsx";
 import { request, requestOnce } from "./host.ts";
+import { relative } from "./paths.ts";
 import { isChat, watchChat } from "./store.ts";
 import { Output } from "./transcript/output.tsx";
 
@@ -45,7 +46,7 @@ function JobRow({ job }: { job: Job }): VNode {
         <Toggle open={open.value} onToggle={(value) => (open.value = value)}>
           <Icon name={runs ? "play-circle" : "terminal"} />
           <span class="job-name">Job {id}</span>
-          <span class="cut-off mono">{command.slice(0, COMMAND_LENGTH)}</span>
+          <span class="cut-off mono">{relative(command.slice(0, COMMAND_LENGTH))}</span>
           {!runs && (
             <span class={exitCode ? "tag bad" : "tag"}>
               {exitCode !== undefined ? `exit ${exitCode}` : status === "stopped" ? status : "ended"}

@@ -1,6 +1,7 @@
 import type { Overview } from "../fusion/model/conventions.ts";
 import type { ChatEvent } from "../fusion/model/events.ts";
 import type { ListedCommand } from "../fusion/model/listed-command.ts";
+import type { Folders } from "../fusion/text/relative-paths.ts";
 import type { DraftItem, Intent } from "./intents.ts";
 import type { Task } from "./task.ts";
 
@@ -13,6 +14,8 @@ export interface Draft {
 export interface Surroundings {
   /** The working root first. */
   roots?: { name: string; path: string }[];
+  /** Where the shown chat works, which for one in a worktree is not among `roots`. */
+  folders?: Folders;
   /** Whether the built-in agent has a model provider; absent until that is known. */
   providerReady?: boolean;
   /** The model servers that are up on this machine, while there is no provider. */
@@ -21,6 +24,8 @@ export interface Surroundings {
   strategy?: string;
   /** Names the text that is selected in the active editor; empty when there is none. */
   selection?: string;
+  /** How many comments on its changes wait to be sent, by chat. */
+  comments?: Record<string, number>;
   /** The page is out of sight. */
   isHidden?: boolean;
 }

@@ -8,11 +8,14 @@ export class Roots {
   readonly all: string[];
   /** The paths by which they were opened, where those lead through a link. */
   readonly aliases: string[];
+  /** Each folder as it was opened, and with links resolved. */
+  readonly folders: string[][];
 
   constructor(roots: readonly [string, ...string[]]) {
     this.working = realPath(resolve(roots[0]));
     this.all = [...new Set(roots.map((root) => realPath(resolve(root))))];
     this.aliases = roots.map((root) => resolve(root)).filter((root) => !this.all.includes(root));
+    this.folders = roots.map((root) => [resolve(root), realPath(resolve(root))]);
   }
 
   /** The name of a path whose links are already resolved. */

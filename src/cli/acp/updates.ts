@@ -111,7 +111,7 @@ export class Updates {
     const { lead, sidekick } = this.#state;
     const total = addSpend(lead.spend, sidekick.spend);
     const cost = total.cost === null || hasUnpricedSpend(total) ? undefined : { amount: total.cost, currency: "USD" };
-    return lead.context ? [{ sessionUpdate: "usage_update", ...lead.context, cost }] : [];
+    return lead.context?.size ? [{ sessionUpdate: "usage_update", ...lead.context, cost }] : [];
   }
 }
 

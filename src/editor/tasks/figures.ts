@@ -1,10 +1,10 @@
+import { changedFiles, changesSince } from "../../fusion/changes/scope.ts";
 import { lastOutcome } from "../../fusion/model/last-outcome.ts";
 import { proposedPlan } from "../../fusion/model/plan-mode.ts";
 import type { ChatState } from "../../fusion/model/state.ts";
 import { addSpend, formatCost } from "../../fusion/model/usage.ts";
 import type { TaskRecord } from "../../store/task-records.ts";
 import type { Lines } from "../../webview/task.ts";
-import { changedFiles, changesSince } from "../review/scope.ts";
 
 export function costOf({ lead, sidekick }: ChatState): string {
   return formatCost(addSpend(lead.spend, sidekick.spend));

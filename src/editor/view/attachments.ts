@@ -19,6 +19,17 @@ export function mentionOf(uri: vscode.Uri, type: "file" | "folder"): DraftItem {
   return { type, label: type === "folder" ? `${nameOf(uri)}/` : nameOf(uri), path: uri.fsPath };
 }
 
+/** Mentions of the files that the user picks, in the chat's folder or elsewhere. */
+export async function pickFiles({ options }: Site): Promise<DraftItem[]> {
+  const picked = await vscode.window.showOpenDialog({
+    title: "Attach Files",
+    openLabel: "Attach",
+    canSelectMany: true,
+    defaultUri: vscode.Uri.file(options.roots[0]),
+  });
+  return (picked ?? []).map((uri) => mentionOf(uri, "file"));
+}
+
 /** A file as the editor has it, an image, or a folder's listing. */
 async function attachPath(where: Where, path: string): Promise<Attachment> {
   const uri = vscode.Uri.file(pathFor(where, path));

@@ -8,7 +8,7 @@ import type { DraftItem, Intent } from "../../webview/intents.ts";
 import type { Draft } from "../../webview/protocol.ts";
 import { type Editor, isChat } from "../context.ts";
 import { submitOrRun } from "../documents/called.ts";
-import { attachItem, attachSelection, mentionOf } from "./attachments.ts";
+import { attachItem, attachSelection, mentionOf, pickFiles } from "./attachments.ts";
 import { withTypedMentions } from "./typed-mentions.ts";
 
 type AddToDraft = (draft: Draft) => void;
@@ -82,6 +82,8 @@ export async function perform(
       return (await chat()).assign(intent.text, await attachmentsOf(editor, conversation, intent.text, []));
     case "retry":
       return chat().then((taken) => (taken.feed.state.lead.running ? undefined : taken.retry()));
+    case "compact":
+      return (await chat()).compact(intent.role);
     case "plan-mode":
       return (await chat()).planMode[intent.on ? "enter" : "leave"]();
     case "go-ahead":
@@ -109,6 +111,8 @@ export async function perform(
       const active = vscode.window.activeTextEditor;
       return active && addToDraft({ text: "", items: [attachSelection(active.document, active.selection)] });
     }
+    case "attach-files":
+      return addToDraft({ text: "", items: await pickFiles((await editor.host()).siteOf(conversation.id)) });
     case "attach-uris":
       return addToDraft({ text: "", items: await Promise.all(intent.uris.map(mentionDropped)) });
     case "open-file":

@@ -4,6 +4,7 @@ import type { Conversation } from "../../fusion/pair/chat.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { envelopeSchema, type Intent } from "../../webview/intents.ts";
 import type { Draft, HostMessage, Surroundings } from "../../webview/protocol.ts";
+import { commentCounts, onDidChangeCommentCounts } from "../comments/counts.ts";
 import { type Editor, type Insertion, isRun } from "../context.ts";
 import type { Place } from "../places.ts";
 import { PageTasks } from "../tasks/page-tasks.ts";
@@ -23,7 +24,7 @@ export class ViewSession {
   readonly #webview: vscode.Webview;
   readonly #subscriptions: vscode.Disposable[];
   readonly #pageLoaded = Promise.withResolvers<void>();
-  readonly #surroundings: Surroundings = {};
+  readonly #surroundings: Surroundings = { comments: commentCounts() };
   #isDisposed = false;
   #pagesLoaded = 0;
   #shown: { conversation: Conversation; relay: Relay; unsubscribe(): void } | undefined;
@@ -41,6 +42,7 @@ export class ViewSession {
     this.#subscriptions = [
       editor.onActivity(() => this.#followPlace()),
       editor.view.onDidChangeVisibility(() => this.#noteVisibility()),
+      onDidChangeCommentCounts(() => this.#note({ comments: commentCounts() })),
       vscode.window.onDidChangeTextEditorSelection(() => this.#noteSelection()),
       vscode.window.onDidChangeActiveTextEditor(() => this.#noteSelection()),
       vscode.workspace.onDidChangeConfiguration((change) => {
@@ -184,11 +186,16 @@ export class ViewSession {
         giveBack(conversation, refused, (draft) => this.#addToDraft(draft)).catch((error) => this.#fail(error));
     });
     this.#shown = { conversation, relay: events, unsubscribe };
+    this.#noteFolders(id).catch((error) => this.#fail(error));
     // Only an empty chat, or one that has failed for want of it, asks for a provider. Finding out may start a process.
     const { entries, outcome } = feed.state;
     const asksForProvider =
       entries.length === 0 || (outcome?.type === "failed" && outcome.remedy === "set-up-provider");
     if (asksForProvider) this.#readiness ??= this.#watchReadiness().catch((error) => this.#fail(error));
+  }
+
+  async #noteFolders(id: string): Promise<void> {
+    this.#note({ folders: (await this.#editor.host()).siteOf(id).workspace.roots.folders });
   }
 
   async #watchReadiness(): Promise<void> {

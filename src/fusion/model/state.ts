@@ -133,6 +133,7 @@ export interface RoleState {
   /** When the role worked, for the timeline. Waits for the sidekick or the user are gaps. */
   spans: { start: number; end?: number }[];
   spend: Totals;
+  /** `size` is 0 where the agent does not know its window. */
   context?: { used: number; size: number };
   model?: string;
   rates?: Rates;
@@ -252,6 +253,12 @@ export function activityOf(state: ChatState, role: Role): Activity {
 
 export function isBusy(state: ChatState): boolean {
   return state.lead.running || state.sidekick.running;
+}
+
+/** The role has been given work since its context was last emptied. */
+export function hasContext(state: ChatState, role: Role): boolean {
+  const last = role === "lead" ? state.turns.at(-1) : state.handoffs.at(-1);
+  return last !== undefined && last.key >= state[role].since;
 }
 
 /** The part of a handoff's time that counts toward its deadline. */

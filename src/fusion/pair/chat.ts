@@ -38,6 +38,8 @@ export interface Message {
   delivery?: "steer" | "queue";
 }
 
+export type Receipt = Omit<PromiseWithResolvers<void>, "promise">;
+
 /** The user's own words for the lead, if any, and the plan if the user has edited it. */
 export type Approval = Partial<Pick<Message, "text" | "attachments">> & { edited?: string };
 
@@ -91,8 +93,11 @@ export interface Chat extends Conversation {
   withdraw(id: string): void;
   /** Takes up a turn that failed or was interrupted. */
   retry(): void;
-  /** The user's own brief: starts a handoff, or steers the running one. The lead is told. */
-  assign(text: string, attachments?: Attachment[]): void;
+  /**
+   * The user's own brief: starts a handoff, or steers the running one. The lead is told. A stop can still turn it
+   * back after this returns: the chat then gets a notice, unless the caller asks for a `receipt`.
+   */
+  assign(text: string, attachments?: Attachment[], receipt?: Receipt): void;
   stopSidekick(): Promise<void>;
   /** Gives the sidekick a fresh context. */
   reset(): Promise<void>;

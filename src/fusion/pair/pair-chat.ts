@@ -5,6 +5,7 @@ import type { ReadonlyFeed } from "../model/feed.ts";
 import type { Answer } from "../model/questions.ts";
 import type { Role } from "../model/roles.ts";
 import type { ChatSettings, SettingKey } from "../model/settings.ts";
+import { hasContext } from "../model/state.ts";
 import type { ChatPorts } from "../ports/chat-ports.ts";
 import { Budget } from "../role/budget.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
@@ -17,7 +18,7 @@ import { oneLine } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
 import { newId } from "../util/ids.ts";
 import { attachmentParts, checkMessage, storeAttachment, wordsFor } from "./attachments.ts";
-import type { Chat, Message } from "./chat.ts";
+import type { Chat, Message, Receipt } from "./chat.ts";
 import { FusionController } from "./controller.ts";
 import { Lead } from "./lead.ts";
 import { Mail } from "./mail.ts";
@@ -151,11 +152,11 @@ export class PairChat implements Chat {
     this.#lead.retry();
   }
 
-  assign(text: string, attachments: Attachment[] = []): void {
-    this.#assign(text, attachments, false);
+  assign(text: string, attachments: Attachment[] = [], receipt?: Receipt): void {
+    this.#assign(text, attachments, false, receipt);
   }
 
-  #assign(text: string, attachments: Attachment[], first: boolean): void {
+  #assign(text: string, attachments: Attachment[], first: boolean, receipt?: Receipt): void {
     const { recorder, tracker } = this.#scope;
     const parts = [...attachmentParts(recorder, attachments), ...(first ? leadsLastWords(recorder.state) : [])];
     this.followDefaults();
@@ -170,11 +171,13 @@ export class PairChat implements Chat {
     const words = wordsFor(recorder, text, attachments);
     const told = words === text ? text : oneLine(`${text}, which stands for: ${words}`, TOLD_LENGTH);
     this.#controller.dispatch({ text: words, by: "user", attachments: parts, first }).then(
-      (did) =>
+      (did) => {
         this.#mail.note(
           `The user ${did === "started" ? "gave the sidekick this task" : "sent the sidekick this update"}: ${told}`,
-        ),
-      (error) => this.notify("warning", `${messageOf(error)} Your message was: ${text}`),
+        );
+        receipt?.resolve();
+      },
+      receipt?.reject ?? ((error) => this.notify("warning", `${messageOf(error)} Your message was: ${text}`)),
     );
   }
 
@@ -200,9 +203,7 @@ export class PairChat implements Chat {
 
   async compact(role: Role): Promise<void> {
     this.#refuseIfBusy(role);
-    const { state } = this.feed;
-    const last = (role === "lead" ? state.turns : state.handoffs).at(-1);
-    if (!last || last.key < state[role].since) throw new Error(`The ${role} has no context to compact yet.`);
+    if (!hasContext(this.feed.state, role)) throw new Error(`The ${role} has no context to compact yet.`);
     this.notify("info", `Compacting the ${role}'s context…`);
     if (!(await this.#sessions[role].compact())) this.notify("info", "Stopped.");
   }

@@ -23,7 +23,9 @@ export function describeUsage(state: ChatState, role: Role): string {
     formatTokens(spend),
     `${formatCost(spend)}${spend.cost === null ? "" : ` (${spend.basis})`}`,
     ...(hits === undefined ? [] : [`${Math.round(hits * 100)}% from cache`]),
-    ...(context ? [`context ${formatCount(context.used)} of ${formatCount(context.size)}`] : []),
+    ...(context
+      ? [`context ${formatCount(context.used)}${context.size ? ` of ${formatCount(context.size)}` : ""}`]
+      : []),
   ].join(", ");
 }
 

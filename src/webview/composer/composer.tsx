@@ -7,9 +7,10 @@ import { failure, post, request, runCommand, showFailure } from "../host.ts";
 import type { DraftItem } from "../intents.ts";
 import { busy, shown, surroundings, watchChat } from "../store.ts";
 import { following } from "../transcript/follow.ts";
+import { WaitingComments } from "./comments.tsx";
 import { closeSuggestions, navigateSuggestions, Suggestions, suggest, suggestionAttributes } from "./completion.tsx";
 import { addToDraft, draftItems, draftText, returnToComposer, saveDraft, setDraft, textBox } from "./draft.ts";
-import { attachTransfer } from "./files.ts";
+import { attachFiles, attachTransfer } from "./files.ts";
 import { browseHistory, remember } from "./history.ts";
 import { Pickers } from "./pickers.tsx";
 import { ITEM_ICONS, withoutMention } from "./suggestions.ts";
@@ -199,6 +200,7 @@ export function Composer(): VNode {
   }
   return (
     <div class="composer">
+      <WaitingComments />
       <Queue />
       <div class="input-box">
         <Suggestions />
@@ -206,6 +208,7 @@ export function Composer(): VNode {
         <TextBox />
         <div class="toolbar">
           <IconButton icon="mention" label="Add context" onClick={startMention} />
+          <IconButton icon="attach" label="Attach files" onClick={attachFiles} />
           <Pickers />
           <SendButtons />
         </div>

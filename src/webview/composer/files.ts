@@ -1,7 +1,7 @@
-import { post, showFailure } from "../host.ts";
+import { post, requestOnce, showFailure } from "../host.ts";
 import type { DraftItem } from "../intents.ts";
 import { LIMITS, refuseIfLarger } from "../protocol.ts";
-import { addToDraft } from "./draft.ts";
+import { addToDraft, focusComposer } from "./draft.ts";
 
 const MODEL_IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /** In pixels. Some providers refuse more. */
@@ -41,6 +41,10 @@ async function itemOf(file: File): Promise<DraftItem> {
   const text = await file.text();
   if (text.includes("\0")) throw new Error(`${label} is neither UTF-8 text nor an image.`);
   return { type: "text", label, text };
+}
+
+export async function attachFiles(): Promise<void> {
+  if (await requestOnce({ type: "attach-files" })) focusComposer();
 }
 
 /** Attaches what was pasted or dropped. False if it holds no files, and is therefore the text box's to take. */

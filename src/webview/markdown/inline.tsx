@@ -2,6 +2,7 @@ import type { MarkedToken, Token } from "marked";
 import type { ComponentChild, ComponentChildren, VNode } from "preact";
 import type { FileLocation } from "../../fusion/model/tool-call.ts";
 import { post } from "../host.ts";
+import { relative } from "../paths.ts";
 import { fileOfCode, fileOfLink, isWebAddress } from "./links.ts";
 
 export function FileLink({ path, line, children }: FileLocation & { children: ComponentChildren }): VNode {
@@ -13,7 +14,7 @@ export function FileLink({ path, line, children }: FileLocation & { children: Co
   };
   return (
     <a href={`#${encodeURIComponent(path.toWellFormed())}`} title={line ? `${path}:${line}` : path} onClick={open}>
-      {children}
+      {typeof children === "string" ? relative(children) : children}
     </a>
   );
 }

@@ -6,6 +6,7 @@ import { oneLine, plural } from "../../fusion/text/strings.ts";
 import { Button, Fold, Icon } from "../controls.tsx";
 import { runCommand } from "../host.ts";
 import { FileLink } from "../markdown/inline.tsx";
+import { relative } from "../paths.ts";
 import { kept, watchChat } from "../store.ts";
 import { Windowed } from "../windowed.tsx";
 import { LineCounts } from "./output.tsx";
@@ -19,12 +20,14 @@ function ChangedFile({ file, isTest }: { file: FileChange; isTest: boolean }): V
   return (
     <div class="line wraps">
       <Icon name={STATUS_ICONS[status]} label={status} />
-      <span class="cut-off">{status === "deleted" ? <del>{path}</del> : <FileLink path={path}>{path}</FileLink>}</span>
+      <span class="cut-off">
+        {status === "deleted" ? <del>{relative(path)}</del> : <FileLink path={path}>{path}</FileLink>}
+      </span>
       <LineCounts {...file} />
       {isTest && <span class="tag">test file</span>}
       {doubt && (
         <span class="tag cut-off" title={file.command && `It changed while this command ran: ${file.command}`}>
-          {oneLine(doubt, DOUBT_LENGTH)}
+          {oneLine(relative(doubt), DOUBT_LENGTH)}
         </span>
       )}
     </div>

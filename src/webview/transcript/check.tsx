@@ -4,6 +4,7 @@ import type { HandoffEntry, ToolEntry } from "../../fusion/model/state.ts";
 import { isOpenCall, type ToolStatus } from "../../fusion/model/tool-call.ts";
 import { exitText } from "../../fusion/text/check-lines.ts";
 import { Banner, Icon, Toggle } from "../controls.tsx";
+import { relative } from "../paths.ts";
 import { kept, watchEntry } from "../store.ts";
 import { Output } from "./output.tsx";
 
@@ -56,11 +57,13 @@ export function Check({ entry }: { entry: HandoffEntry }): VNode | null {
   return (
     <div>
       <div class="caption">Check, run by Fusion</div>
-      <div class="mono plain">$ {entry.check}</div>
+      <div class="mono plain" title={entry.check}>
+        $ {relative(entry.check)}
+      </div>
       {attempts.map((attempt, index) => (
         <Attempt key={attempt.key} entry={attempt} number={index + 1} endsRed={attempt === lastRed} />
       ))}
-      {notes.length > 0 && <Banner level="warning" text={notes.join(" ")} />}
+      {notes.length > 0 && <Banner level="warning" text={relative(notes.join(" "))} />}
     </div>
   );
 }

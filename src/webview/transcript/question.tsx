@@ -9,7 +9,8 @@ import { revealHidden } from "../format.ts";
 import { post, runCommand } from "../host.ts";
 import { Link } from "../markdown/inline.tsx";
 import { spendKey } from "../once.ts";
-import { kept } from "../store.ts";
+import { relative } from "../paths.ts";
+import { kept, watchEntry } from "../store.ts";
 import { Field, valuesOf } from "./form.tsx";
 import { Diff } from "./output.tsx";
 
@@ -29,11 +30,11 @@ function Subject({ question }: { question: Question }): VNode {
   return (
     <>
       {command && <div class="output command mono plain">{revealHidden(command)}</div>}
-      {paths.length > 0 && <div class="mono plain">{revealHidden(paths.join("\n"))}</div>}
+      {paths.length > 0 && <div class="mono plain">{revealHidden(paths.map(relative).join("\n"))}</div>}
       {diffs.map((diff, index) => (
         <Diff key={index} diff={diff} />
       ))}
-      {detail && <div class="plain faint">{detail}</div>}
+      {detail && <div class="plain faint">{command ? detail : relative(detail)}</div>}
       {url && <Link href={url}>{url}</Link>}
     </>
   );
@@ -120,6 +121,7 @@ export function OpenQuestion({
 }
 
 export function AnsweredQuestion({ entry }: { entry: QuestionEntry }): VNode {
+  watchEntry(entry);
   const { question, answer, role } = entry;
   const choice = question.choices.find(({ id }) => id === answer?.choice);
   // The call that asked is shown just above, with the question.
@@ -137,7 +139,7 @@ export function AnsweredQuestion({ entry }: { entry: QuestionEntry }): VNode {
     <>
       <Icon name={choice && !choice.declines ? "shield" : "circle-slash"} />
       <span class="cut-off">
-        {ROLE_LABELS[role]} asked: {question.command ?? question.title}
+        {ROLE_LABELS[role]} asked: {relative((question.kind === "permission" && question.command) || question.title)}
       </span>
       <span class="tag">{choice ? (VERDICTS[choice.id] ?? choice.label) : "no answer"}</span>
     </>

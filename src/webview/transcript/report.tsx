@@ -7,6 +7,7 @@ import { problemLines } from "../../fusion/text/problems.ts";
 import { plural } from "../../fusion/text/strings.ts";
 import { Banner, Clamp, Fold, Icon } from "../controls.tsx";
 import { Markdown } from "../markdown/markdown.tsx";
+import { relative } from "../paths.ts";
 import { kept } from "../store.ts";
 import { ChangedFiles } from "./changes.tsx";
 import { RemedyButton } from "./remedy.tsx";
@@ -34,7 +35,7 @@ function Command({ run }: { run: CommandRun }): VNode {
     <div class="line wraps">
       <Icon {...MARKS[outcome]} />
       <span class="cut-off mono" title={run.command}>
-        {run.command}
+        {relative(run.command)}
       </span>
       <span class={outcome === "failed" ? "tag bad" : "tag"}>{resultText(run)}</span>
     </div>
@@ -78,7 +79,7 @@ function EditorErrors({ problems }: { problems: Problems }): VNode {
           {problemLines(problems).map((line, index) => (
             <div key={index} class="line">
               <span class="cut-off" title={line}>
-                {line}
+                {relative(line)}
               </span>
             </div>
           ))}
@@ -97,7 +98,7 @@ function Mishaps({ titles, icon, tag }: { titles: string[]; icon: string; tag: s
             <div key={index} class="line">
               <Icon name={icon} />
               <span class="cut-off" title={title}>
-                {title}
+                {relative(title)}
               </span>
               <span class="tag bad">{tag}</span>
             </div>

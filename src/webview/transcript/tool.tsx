@@ -5,6 +5,7 @@ import type { ToolKind, ToolStatus } from "../../fusion/model/tool-call.ts";
 import { isOpenCall } from "../../fusion/model/tool-call.ts";
 import { Icon, Toggle } from "../controls.tsx";
 import { FileLink } from "../markdown/inline.tsx";
+import { relative } from "../paths.ts";
 import { kept, watchChat, watchEntry } from "../store.ts";
 import { Diff, LineCounts, Output } from "./output.tsx";
 
@@ -35,13 +36,16 @@ function OpenCallIcon({ entry }: { entry: ToolEntry }): VNode {
 }
 
 export function CallSummary({ entry }: { entry: ToolEntry }): VNode {
+  watchEntry(entry);
   const { call } = entry;
   const { command, diffs, exitCode, status } = call;
   const mishap = exitCode ? `exit ${exitCode}` : MISHAPS[status];
   return (
     <>
       {isOpenCall(call) ? <OpenCallIcon entry={entry} /> : <Icon name={KIND_ICONS[call.kind]} />}
-      <span class={command ? "cut-off mono" : "cut-off"}>{(command ?? call.title).slice(0, TITLE_LENGTH)}</span>
+      <span class={command ? "cut-off mono" : "cut-off"}>
+        {relative((command ?? call.title).slice(0, TITLE_LENGTH))}
+      </span>
       {call.check && <span class="tag">check</span>}
       {diffs && (
         <LineCounts added={sum(diffs.map(({ added }) => added))} removed={sum(diffs.map(({ removed }) => removed))} />
@@ -58,7 +62,7 @@ function CallDetail({ call }: { call: ShownCall }): VNode {
   const isBare = !command && !output?.length && locations.length + diffs.length === 0;
   return (
     <div class="unfolded">
-      {isBare && <div class="plain">{call.title}</div>}
+      {isBare && <div class="plain">{relative(call.title)}</div>}
       {command && <div class="mono plain">$ {command}</div>}
       {locations.slice(0, LOCATIONS_SHOWN).map(({ path, line }, index) => (
         <div key={index} class="location">

@@ -5,6 +5,7 @@ import type { ShownAttachment } from "../../fusion/model/events.ts";
 import type { UserEntry } from "../../fusion/model/state.ts";
 import { Clamp, Icon, IconButton, InlineEditor } from "../controls.tsx";
 import { post, request, requestOnce, runCommand, showFailure } from "../host.ts";
+import { relative } from "../paths.ts";
 import { isChat, kept, watchEntry } from "../store.ts";
 import { Output } from "./output.tsx";
 
@@ -32,7 +33,7 @@ function TextAttachment({ attachment }: { attachment: ShownAttachment }): VNode 
     <>
       <button type="button" class="chip" title={label} onClick={show}>
         <Icon name="attach" />
-        <span>{label}</span>
+        <span>{relative(label)}</span>
       </button>
       {open.value && <Output body={body} name={label} />}
     </>

@@ -8,6 +8,7 @@ import { ROLE_LABELS } from "../../fusion/text/status.ts";
 import { IconButton } from "../controls.tsx";
 import { classes } from "../format.ts";
 import { surroundings, watchChat } from "../store.ts";
+import { ContextUse } from "./context.tsx";
 import { UsagePanel } from "./panel.tsx";
 
 const ACTIVITIES: Record<Activity, string> = {
@@ -37,6 +38,7 @@ function Indicator({ role }: { role: Role }): VNode {
           {formatCost(spend)}
         </span>
       )}
+      {!isOff && <ContextUse role={role} />}
     </div>
   );
 }

@@ -20,6 +20,7 @@ import { focusComposer } from "../composer/draft.ts";
 import { isComposing, Meter, Scroller } from "../controls.tsx";
 import { formatClock, workerOf } from "../format.ts";
 import { surroundings, watchChat, watchTime } from "../store.ts";
+import { contextUse } from "./context.tsx";
 import { layOut } from "./lanes.ts";
 
 const LANE_WIDTH = 1000;
@@ -118,9 +119,9 @@ function Costs(): VNode {
 
 function RoleDetail({ role }: { role: Role }): VNode {
   const state = watchChat();
-  const { context, spend } = state[role];
+  const { spend } = state[role];
   const hitRate = cacheHitRate(spend);
-  const filled = context ? `${formatCount(context.used)} / ${formatCount(context.size)}` : "unknown";
+  const { text: filled, share } = contextUse(role);
   const cached = hitRate === undefined ? "unknown" : `${Math.round(hitRate * 100)}%`;
   const cache = spend.cacheUnknown
     ? ""
@@ -132,7 +133,7 @@ function RoleDetail({ role }: { role: Role }): VNode {
         <span class="figures cut-off">{workerOf(state, role)}</span>
       </h2>
       <Row role={role} label="Context" value={filled}>
-        <Meter share={context?.size ? context.used / context.size : 0} label={`Context: ${filled}`} />
+        <Meter share={share} label={`Context: ${filled}`} />
       </Row>
       <Row role={role} label="Cache hits" value={cached}>
         <Meter share={hitRate ?? 0} label={`Cache hits: ${cached}`} />
