@@ -83,6 +83,26 @@ describe("the fetch tool", () => {
     );
   });
 
+  it("gives a long page's start with the headings of the rest, and says why a page is empty", async () => {
+    const parts = Array.from({ length: 40 }, (_, n) => `<h2>Part ${n}</h2><p>${`Words of ${n}. `.repeat(50)}</p>`);
+    const site = await startSite({
+      "/long": page("text/html", parts.join("")),
+      "/app": page("text/html", '<div id="root"></div><script src="app.js"></script>'),
+    });
+    const readLast = ({ latest }) =>
+      call("read", { path: /fusion:\S+\.log/.exec(latest)[0], offset: Number(/(\d+): ## Part 39/.exec(latest)[1]) });
+    const { chat, leadHeard } = await startPair({
+      config: { permissions: "all" },
+      lead: [...fetches(`${site.url}/long`), readLast, ...fetches(`${site.url}/app`), "Done."],
+    });
+    await converse(chat, "Go");
+    const [, start, last, empty] = leadHeard();
+    assert.match(start, /Words of 9\./);
+    assert.doesNotMatch(start, /Words of 39/);
+    assert.match(last, /^(\d+\W+)?## Part 39\n/);
+    assert.match(empty, /\[Fusion\] Scripts may fill this page/);
+  });
+
   it("follows the user's proxy, keeps the rest of a long page readable, and stops at once", async () => {
     const rows = JSON.stringify(Array.from({ length: 20_000 }, (_, n) => `row-${n}`));
     let closed = false;
