@@ -13,7 +13,7 @@ import {
   StdioTransport,
   StreamableHttpTransport,
 } from "@earendil-works/pi-mcp";
-import { oneLine } from "../../fusion/text/strings.ts";
+import { head, oneLine } from "../../fusion/text/strings.ts";
 import { trustSystemCertificates } from "../environment.ts";
 import type { AskAboutServers, ServerMeta } from "./mcp-protocol.ts";
 import { SseTransport } from "./mcp-sse.ts";
@@ -21,6 +21,7 @@ import { PAIR_SERVER, type Workplace } from "./tool.ts";
 
 const CONNECT_MS = 30_000;
 const LAST_WORDS = 500;
+const LONGEST_INSTRUCTIONS = 2000;
 
 export class SignInNeeded extends Error {
   override message = "it needs the user to sign in";
@@ -83,6 +84,11 @@ export class McpLink {
 
   get mayChangeTools(): boolean {
     return this.client?.serverCapabilities?.tools?.listChanged === true;
+  }
+
+  /** What the server says of how to use its tools. */
+  get instructions(): string {
+    return head(this.client?.instructions?.trim() ?? "", LONGEST_INSTRUCTIONS);
   }
 
   /** A server may offer only resources or prompts. */

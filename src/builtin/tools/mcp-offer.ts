@@ -14,6 +14,15 @@ const textsOf = (tools: ServerTool[]): Map<string, string> =>
   new Map(tools.map((tool) => [tool.declaration.name, textOf(tool)]));
 const serversOf = (tools: ServerTool[]): string => JSON.stringify([...new Set(tools.map(({ server }) => server))]);
 
+/** The first tool of each server carries what that says of them all. */
+function withAbout(tools: ServerTool[]): ServerTool[] {
+  return tools.map((tool) => {
+    if (!tool.about || tool !== tools.find(({ server }) => server === tool.server)) return tool;
+    const description = `${tool.declaration.description}\n\n${tool.about}`.trim();
+    return { ...tool, declaration: { ...tool.declaration, description } };
+  });
+}
+
 /** How the user's tools reach the model. New declarations void the cache, so changes are told as news where they can be. */
 export class McpOffer {
   /** What requests declare. */
@@ -37,8 +46,8 @@ export class McpOffer {
 
   declareAfresh(): void {
     const { current } = this;
-    this.onDemand = current.length > MOST_DECLARED || tokensOf(current) > MOST_DECLARED_TOKENS;
-    this.direct = this.onDemand ? [] : current;
+    this.onDemand = current.length > MOST_DECLARED || tokensOf(withAbout(current)) > MOST_DECLARED_TOKENS;
+    this.direct = this.onDemand ? [] : withAbout(current);
     const undeclared = this.onDemand ? current : [];
     this.search = this.onDemand || this.mayChange ? searchTools(() => this.current, undeclared) : [];
     this.declared = [...this.direct, ...this.search];
@@ -52,7 +61,10 @@ export class McpOffer {
       throw new Error(`${name} is no longer offered.`);
     };
     const declared = this.declared.find(hasName);
-    return this.search.find(hasName) ?? this.current.find(hasName) ?? (declared && { ...declared, plan: gone });
+    // The search's description gives names without their server's prefix.
+    const bare = this.current.filter(({ ownName }) => this.onDemand && ownName === name);
+    const tool = this.search.find(hasName) ?? this.current.find(hasName) ?? (bare.length === 1 ? bare[0] : undefined);
+    return tool ?? (declared && { ...declared, plan: gone });
   }
 
   /** One server's part of what each request pays. */

@@ -2,49 +2,20 @@ import type { ToolCall } from "@earendil-works/pi-ai";
 import MiniSearch from "minisearch";
 import { z } from "zod";
 import { oneLine } from "../../fusion/text/strings.ts";
+import { indexOf, stemOf, wordsOf } from "./mcp-index.ts";
 import type { ServerTool } from "./mcp-tool.ts";
-import { type Action, type AgentTool, defineTool, type Workplace } from "./tool.ts";
+import { type Action, type AgentTool, defineTool, type Outcome, type Workplace } from "./tool.ts";
 
 export const FIND = "mcp_find";
 export const CALL = "mcp_call";
 /** Characters for the list of servers and tools in the description, which every request pays for. */
 const INDEX_ROOM = 1100;
+/** The same for the answer to a search that finds little or nothing. */
+const OVERVIEW_ROOM = 6000;
 const IN_FULL = 5;
-const BY_NAME = 100;
+const BY_NAME = 15;
 
 const plain = (name: string): string => name.toLowerCase().replace(/[^\p{L}\d]/gu, "");
-const wordsOf = (text: string): string[] =>
-  text
-    .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
-    .split(/[^\p{L}\d]+/u)
-    .filter(Boolean);
-
-/** Enough for "exporting invoices" to find `export_invoice`. */
-const stemOf = (word: string): string => word.toLowerCase().replace(/(?<=.{3})(ing|ies|e[ds]|[sey])$/, "");
-
-/** As many of the items as fit, and a mark if some are left. */
-function fitting(items: string[], room: number, separator: string): string {
-  let left = room;
-  const kept = items.filter((item) => {
-    left -= JSON.stringify(item).length - 2 + separator.length;
-    return left >= 0;
-  });
-  return [...kept, ...(kept.length < items.length ? ["..."] : [])].join(separator);
-}
-
-/** Each server with its count, and with the names of tools as far as there is room. */
-function indexOf(tools: ServerTool[]): string {
-  const servers = [...Map.groupBy(tools, ({ server }) => server)].map(([server, own]) => ({
-    head: `${server} (${own.length})`,
-    names: own.map(({ ownName }) => ownName),
-  }));
-  const share = (INDEX_ROOM - servers.map(({ head }) => `${head}: , ...; `).join("").length) / servers.length;
-  const entries = servers.map(({ head, names }) => {
-    const shown = fitting(names, share, ", ");
-    return shown === "..." ? head : `${head}: ${shown}`;
-  });
-  return fitting(entries, INDEX_ROOM, "; ");
-}
 
 /** Models shorten and respell names, so the server's prefix, the letter case and the separators are all optional. */
 function named(tools: ServerTool[], given: string): ServerTool[] {
@@ -56,7 +27,6 @@ function named(tools: ServerTool[], given: string): ServerTool[] {
 
 /** The best match first. */
 function search(tools: ServerTool[], query: string): ServerTool[] {
-  if (!plain(query)) return tools;
   const index = new MiniSearch({
     fields: ["ownName", "server", "description"],
     tokenize: wordsOf,
@@ -71,23 +41,28 @@ function inFull({ declaration: { name, description, parameters } }: ServerTool):
   return [name, description.trim(), `Arguments: ${JSON.stringify(parameters)}`].filter(Boolean).join("\n");
 }
 
-function findings(tools: ServerTool[], query: string): string {
-  const found = search(tools, query);
-  const namesOf = (some: ServerTool[]): string => {
-    const more = some.length > BY_NAME ? `, and ${some.length - BY_NAME} more` : "";
-    return (
-      some
-        .slice(0, BY_NAME)
-        .map(({ declaration }) => declaration.name)
-        .join(", ") + more
-    );
-  };
-  if (found.length === 0) return `No tool matches. There are: ${namesOf(tools) || "none"}.`;
-  const shown = named(tools, query).length === 1 ? 1 : IN_FULL;
-  const others =
-    shown > 1 && found.length > shown ? [`Others, to look up by name: ${namesOf(found.slice(shown))}.`] : [];
-  return [`Run one with ${CALL}.`, ...found.slice(0, shown).map(inFull), ...others].join("\n\n");
+/** What a search tells, and the tools that it gives in full. */
+function findings(tools: ServerTool[], query: string): { text: string; shown: ServerTool[] } {
+  const all = (some: ServerTool[]): string => `${indexOf(some, OVERVIEW_ROOM) || "none"}.`;
+  const exact = named(tools, query);
+  const ofServer = tools.filter(({ server }) => !plain(query) || plain(server) === plain(query));
+  if (exact.length === 0 && ofServer.length > IN_FULL)
+    return { text: `Look one up by name for its arguments: ${all(ofServer)}`, shown: [] };
+  const found = plain(query) ? search(tools, query) : tools;
+  if (found.length === 0) return { text: `No tool matches. There are: ${all(tools)}`, shown: [] };
+  const shown = found.slice(0, exact.length === 1 ? 1 : IN_FULL);
+  const others = found.slice(IN_FULL, IN_FULL + BY_NAME).map(({ declaration }) => declaration.name);
+  const more = found.length > IN_FULL + BY_NAME ? `, and ${found.length - IN_FULL - BY_NAME} more` : "";
+  const rest =
+    others.length > 0
+      ? `Others, to look up by name: ${others.join(", ")}${more}.`
+      : `If none fits, try other words. An empty query lists all ${tools.length}.`;
+  const isComplete = exact.length === 1 || shown.length === tools.length;
+  return { text: [`Run one with ${CALL}.`, ...shown.map(inFull), ...(isComplete ? [] : [rest])].join("\n\n"), shown };
 }
+
+/** Adds to a text what the servers of some tools say of them. */
+type Introduce = (text: string, tools: ServerTool[]) => string;
 
 /** Some models write the arguments as JSON text, under another key, or beside the name. */
 function targetOf({ name, tool, ...rest }: ToolCall["arguments"]): { name: string; args: ToolCall["arguments"] } {
@@ -101,41 +76,59 @@ function targetOf({ name, tool, ...rest }: ToolCall["arguments"]): { name: strin
 }
 
 /** A call that goes wrong tells how the tool is called, so that a guess costs no further search. */
-function planCall(tools: ServerTool[], call: ToolCall, workplace: Workplace): Action {
+function planCall(tools: ServerTool[], call: ToolCall, workplace: Workplace, introduce: Introduce): Action {
   if (call.argumentsError) throw new Error(call.argumentsError);
   const { name, args } = targetOf(call.arguments);
   const [tool, other] = named(tools, name);
   if (!tool || other)
-    throw new Error(`Not run: ${tool ? "several tools are" : "no tool is"} named "${name}". ${findings(tools, name)}`);
+    throw new Error(
+      `Not run: ${tool ? "several tools are" : "no tool is"} named "${name}". ${findings(tools, name).text}`,
+    );
   const { required } = tool.declaration.parameters as { required?: unknown };
   const missing = Array.isArray(required) ? required.filter((key) => args[key] === undefined) : [];
-  if (missing.length > 0) throw new Error(`Not run: it needs ${missing.join(", ")}.\n\n${inFull(tool)}`);
+  if (missing.length > 0) {
+    const text = `Not run: it needs ${missing.join(", ")}.\n\n${inFull(tool)}`;
+    const run = async (): Promise<Outcome> => ({ text: introduce(text, [tool]), failed: true });
+    return { title: `${tool.server}: ${tool.ownName} without ${missing.join(", ")}`, kind: "other", free: true, run };
+  }
   const action = tool.plan({ ...call, arguments: args }, workplace);
   return {
     ...action,
     async run(...context) {
       const outcome = await action.run(...context);
-      return outcome.failed ? { ...outcome, shown: outcome.text, text: `${outcome.text}\n\n${inFull(tool)}` } : outcome;
+      return outcome.failed
+        ? { ...outcome, shown: outcome.text, text: introduce(`${outcome.text}\n\n${inFull(tool)}`, [tool]) }
+        : outcome;
     },
   };
 }
 
 /** Two tools that stand for any number of others. `undeclared` are those that the model cannot see by itself. */
 export function searchTools(current: () => ServerTool[], undeclared: ServerTool[]): AgentTool[] {
+  // These two tools are made anew whenever the context may have lost a text.
+  const told = new Set([""]);
+  const introduce: Introduce = (text, tools) => {
+    const untold = [...new Set(tools.map(({ about }) => about))].filter((about) => !told.has(about));
+    for (const about of untold) told.add(about);
+    return [text, ...untold].join("\n\n");
+  };
   const find = defineTool({
     name: FIND,
     description:
       undeclared.length > 0
-        ? `Look up the user's MCP tools and their arguments, by a few words or a name. Servers: ${indexOf(undeclared)}`
+        ? `Look up the user's MCP tools and their arguments, by a few words or a name. Servers: ${indexOf(undeclared, INDEX_ROOM)}`
         : "Look up MCP tools that were added later.",
     args: z.object({ query: z.string().default("") }),
     alsoTakes: ["name", "server"],
     mend: ({ query, name, server }) => ({ query: [server, name, query].filter(Boolean).join(" ") }),
     plan: ({ query }) => ({
-      title: `Find MCP tools: ${oneLine(query, 200)}`,
+      title: query ? `Find MCP tools: ${oneLine(query, 200)}` : "List the MCP tools",
       kind: "think",
       free: true,
-      run: async () => ({ text: findings(current(), query) }),
+      async run() {
+        const { text, shown } = findings(current(), query);
+        return { text: introduce(text, shown) };
+      },
     }),
   });
   const properties = { name: { type: "string" }, arguments: { type: "object", additionalProperties: true } };
@@ -145,7 +138,7 @@ export function searchTools(current: () => ServerTool[], undeclared: ServerTool[
       description: `Run a tool that ${FIND} shows.`,
       parameters: { type: "object", properties, required: ["name"] },
     },
-    plan: (asked, workplace) => planCall(current(), asked, workplace),
+    plan: (asked, workplace) => planCall(current(), asked, workplace, introduce),
   };
   return [find, call];
 }

@@ -10,6 +10,8 @@ export interface ServerTool extends AgentTool {
   server: string;
   /** What the server calls it. */
   ownName: string;
+  /** A paragraph on all the tools of its server. Empty if the server gives none. */
+  about: string;
 }
 
 export function serverTool(link: McpLink, ownName: string, declaration: Tool): ServerTool {
@@ -19,6 +21,7 @@ export function serverTool(link: McpLink, ownName: string, declaration: Tool): S
     declaration,
     server,
     ownName,
+    about: link.instructions && `The server ${server} says of its tools: ${link.instructions}`,
     ofPair: ours,
     plan(call) {
       if (call.argumentsError) throw new Error(call.argumentsError);

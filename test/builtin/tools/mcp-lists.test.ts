@@ -20,7 +20,7 @@ const MANY = THINGS.flatMap((thing) =>
 );
 
 /** A server for each list, by name. A call of `change` gives it the list `next`, and says so before it answers. */
-async function serve(lists, next = undefined) {
+async function serve(lists, next = undefined, instructions = undefined) {
   const server = createServer(async (request, response) => {
     if (request.method !== "POST") return void response.writeHead(405).end();
     const { id, method, params } = await json(request);
@@ -34,7 +34,12 @@ async function serve(lists, next = undefined) {
     }
     const capabilities = { tools: { listChanged: true } };
     const result = {
-      initialize: { protocolVersion: params?.protocolVersion, capabilities, serverInfo: { name, version: "1" } },
+      initialize: {
+        protocolVersion: params?.protocolVersion,
+        capabilities,
+        serverInfo: { name, version: "1" },
+        instructions,
+      },
       "tools/list": { tools: lists[name] },
       "tools/call": { content: [{ type: "text", text: `Ran ${params?.name} on ${params?.arguments?.id}.` }] },
     }[method];
@@ -95,6 +100,40 @@ describe("a long list of MCP tools", () => {
     assert.match(misspelt, /^Not run: no tool is named.*\n\nmcp__shop__export_invoice\n/);
     assert.match(unclear, /several tools[\s\S]*mcp__other__get_tag[\s\S]*mcp__shop__get_tag/);
     assert.equal(run.agent.permissions.length, 4);
+  });
+});
+
+describe("finding an MCP tool", () => {
+  afterEach(closeAll);
+
+  it("starts from words of all the names, and never ends at a wrong match", async () => {
+    const run = await start([], { mcpServers: await serve({ shop: MANY, notes: [tool("open_nodes")] }) });
+    const [all, none, wrong, broad, bare] = await useTools(
+      run,
+      ["mcp_find", { query: "" }],
+      ["mcp_find", { query: "zebra" }],
+      ["mcp_find", { query: "open PRs" }],
+      ["mcp_find", { query: "invoice get list create" }],
+      ["update_webhook", { id: "a" }],
+    );
+    const { description } = run.model.requests[0].body.tools.at(-2);
+    for (const word of [...VERBS, ...THINGS, "open_nodes"]) assert.ok(description.includes(word), word);
+    for (const text of [all, none]) assert.ok(MANY.every(({ name }) => text.includes(name)) && text.length < 4000);
+    assert.match(wrong, /open_nodes.*An empty query lists all 201\.$/s);
+    assert.ok(broad.length < 3000);
+    assert.equal(bare, "Ran update_webhook on a.");
+  });
+
+  it("brings what the server says of its tools, once", async () => {
+    const count = ({ model }) => JSON.stringify(model.requests.at(-1).body).split("Ids start with S.").length - 1;
+    const few = await start(() => "Hi.", {
+      mcpServers: await serve({ shop: MANY.slice(0, 3) }, [], "Ids start with S."),
+    });
+    await few.agent.prompt("Go");
+    const many = await start([], { mcpServers: await serve({ shop: MANY }, [], "Ids start with S.") });
+    const [lacking] = await useTools(many, ["mcp_call", { name: "get_tag" }], ["mcp_find", { query: "invoices" }]);
+    assert.match(lacking, /Ids start with S\.$/);
+    assert.deepEqual([count(few), count(many)], [1, 1]);
   });
 });
 
