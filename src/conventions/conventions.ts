@@ -1,7 +1,9 @@
+import { dirname } from "node:path";
 import type { ConventionRow } from "../fusion/model/conventions.ts";
 import { Commands } from "./commands/commands.ts";
 import type { Warn } from "./finder.ts";
 import { Library, type LibraryOptions } from "./library.ts";
+import { isUsers, PLACES } from "./places.ts";
 import { Rules } from "./rules/rules.ts";
 import { type ServerOptions, Servers } from "./servers/servers.ts";
 import { Skills } from "./skills/skills.ts";
@@ -32,6 +34,14 @@ export class Conventions {
 
   async list(warn: Warn): Promise<ConventionRow[]> {
     return (await Promise.all(this.#kinds.map((kind) => kind.list(warn)))).flat();
+  }
+
+  /** The project's files in the roots and their parents. A skill is its whole folder. */
+  projectPaths(): string[] {
+    const finder = this.#library.finder(() => {});
+    return PLACES.filter((place) => !isUsers(place))
+      .flatMap((place) => finder.find(place))
+      .map(({ place, path }) => (place.kind === "skill" ? dirname(path) : path));
   }
 
   isOff(id: string): boolean {

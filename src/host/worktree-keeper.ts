@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { WorktreePort } from "../fusion/ports/worktree.ts";
 import { plural } from "../fusion/text/strings.ts";
 import { listed } from "../fusion/text/worktree.ts";
@@ -6,6 +7,7 @@ import { messageOf } from "../fusion/util/errors.ts";
 import { type ChatStore, lockChat } from "../store/chat-store.ts";
 import { isId, namesIn } from "../store/disk.ts";
 import { ChatFolder } from "../store/layout.ts";
+import { realPath, within } from "../system/files/paths.ts";
 import { Checkout, worktreesDir } from "../workspace/worktree/checkout.ts";
 import { withFolderLock } from "../workspace/worktree/folder-lock.ts";
 import type { Worktree } from "../workspace/worktree/worktree.ts";
@@ -34,7 +36,7 @@ export class WorktreeKeeper {
 
   /** Copies the user's folder for a new chat, or for a fork the worktree of its origin. `use` must store the chat. */
   async make<Result>(chatId: string, originId: string | undefined, use: () => Result): Promise<Result> {
-    const { options, workspace } = this.#sites.home;
+    const { options, workspace, conventions } = this.#sites.home;
     const { makeWorktree, planWorktree } = await import("../workspace/worktree/make.ts");
     const plan = planWorktree(workspace.roots.working, worktreesDir(options.globalDir), chatId);
     const origin = originId && this.#sites.worktreeOf(originId);
@@ -42,9 +44,12 @@ export class WorktreeKeeper {
       origin && !origin.problem
         ? { top: origin.checkout.path, unapplied: (await origin.changes()).changes }
         : { top: plan.top };
+    const setUp = conventions
+      .projectPaths()
+      .flatMap((path) => within(plan.top, join(realPath(dirname(path)), basename(path))) ?? []);
     const { worktree } = this.#sites.add(chatId, { ...plan, gitEntry: plan.checkout.gitEntry });
     try {
-      await makeWorktree(plan, worktree.chat, worktree.worktree, source);
+      await makeWorktree(plan, worktree.chat, worktree.worktree, { ...source, setUp });
     } catch (error) {
       await this.#sites.drop(chatId);
       await workspace.release(chatId);

@@ -45,6 +45,22 @@ export function* includedAmong(top: string, base: string, ignored: string[]): Wo
   return found;
 }
 
+/** The files among and below `names` that lie among or below `ignored`, without build folders. */
+export function* ignoredAmong(top: string, names: string[], ignored: string[]): Work<string[]> {
+  const all = new Set(ignored);
+  const isIgnored = (name: string): boolean => all.has(name) || (name !== dirname(name) && isIgnored(dirname(name)));
+  const found: string[] = [];
+  const queue = names.filter(isIgnored);
+  for (const name of queue) {
+    if (!statOrNothing(join(top, name))?.isDirectory()) found.push(name);
+    else
+      for (const child of namesIn(join(top, name)))
+        if (!isBuildName(child) && !isVersionControl(child)) queue.push(childName(name, child));
+    yield;
+  }
+  return found;
+}
+
 /** Copies those of the named files and links that `to` lacks. Nothing is read or written through a link. */
 export function* copyNamed(from: string, to: string, names: string[]): Work {
   for (const name of names) {

@@ -10,7 +10,7 @@ import { type Entries, hasBytes } from "../snapshots/entry.ts";
 import type { Difference } from "../snapshots/reader.ts";
 import type { Workspace } from "../workspace.ts";
 import { Checkout, checkoutName, gitEntryOf } from "./checkout.ts";
-import { copyNamed, includedAmong, trackedCredentials } from "./ignored-files.ts";
+import { copyNamed, ignoredAmong, includedAmong, trackedCredentials } from "./ignored-files.ts";
 import { type WorktreeRecord, writeWorktreeRecord } from "./record.ts";
 import { Versions } from "./versions.ts";
 
@@ -48,6 +48,8 @@ export function planWorktree(root: string, worktreesDir: string, chatId: string)
 export interface Source {
   top: string;
   unapplied?: Difference[];
+  /** The user's rules, skills, commands and servers, from `top`. They come along even where git ignores them. */
+  setUp: string[];
 }
 
 /** Fills `workspace`, whose root is the planned checkout, with the files of `source` as they are now. */
@@ -65,6 +67,7 @@ export async function makeWorktree(plan: Plan, chat: ChatFolder, workspace: Work
     await perform(copyNamed(source.top, checkout.path, tracked));
     for (const base of new Set(["", prefix]))
       await perform(copyNamed(source.top, checkout.path, await perform(includedAmong(source.top, base, ignored))));
+    await perform(copyNamed(source.top, checkout.path, await perform(ignoredAmong(source.top, source.setUp, ignored))));
     const versions = new Versions(workspace, chat.id);
     const pinned: Entries = new Map();
     for (const path of tracked.filter((each) => workspace.parts.snapshots.tracked.has(join(checkout.path, each)))) {

@@ -61,6 +61,25 @@ describe("making a chat's worktree", () => {
     }
   });
 
+  it("has the user's set-up, also where git ignores it", async () => {
+    const root = repository({ ".gitignore": "CLAUDE.local.md\n.claude/\n" });
+    const setUp = {
+      "CLAUDE.local.md": "Mine.",
+      ".claude/skills/a/SKILL.md": "A.",
+      ".claude/skills/a/scripts/a.sh": "",
+    };
+    change(root, { ...setUp, ".claude/other": "", ".claude/skills/a/node_modules/x.js": "" });
+    const { host } = hostIn(root);
+    const chat = await host.newWorktreeChat();
+    const { ".gitignore": _, ...copied } = texts(pathOf(chat));
+    assert.deepEqual(copied, setUp);
+    assert.deepEqual(
+      (await chat.setUp.overview()).rows.map(({ name }) => name),
+      ["CLAUDE.local.md", "a"],
+    );
+    assert.deepEqual(await host.worktrees.unapplied(chat.id), []);
+  });
+
   it("works before the first commit, and in a linked, sparse worktree", async () => {
     const fresh = tempDir({ a: "1" });
     git(fresh, "init", "-q");
