@@ -37,6 +37,15 @@ export class AgentServers {
     return JSON.stringify([servers.map(({ entry, definition }) => [entry.name, definition]), allowed, blocked]);
   }
 
+  /** Keeps a lead from handing over work that needs a tool of its own. Empty if the sidekick has them all. */
+  get sidekickNote(): string {
+    const { servers } = this.selection;
+    const given = servers.filter(({ entry }) => this.#setup.workbench.conventions?.servers.isWithSidekick(entry));
+    if (given.length === servers.length) return "";
+    const but = given.length > 0 ? `, except those of ${given.map(({ entry }) => entry.name).join(", ")}` : "";
+    return `The sidekick lacks your MCP tools${but}. Call them yourself.`;
+  }
+
   /** For a start, which may come before the user has sent anything, and so asks nothing. */
   ready(): Promise<void> {
     return this.#choices.run(() => (this.#hasChosen ? undefined : this.#choose()));

@@ -6,6 +6,7 @@ import { embedsCommands } from "../conventions/commands/template.ts";
 import type { Warn } from "../conventions/finder.ts";
 import { isAmong, isUsers, type OwnFolders } from "../conventions/places.ts";
 import type { Brief, CommandFile, CustomCommands, DocumentFile } from "../fusion/ports/custom-commands.ts";
+import { ruleTextsIn } from "../fusion/text/rules.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import type { Site } from "./site.ts";
 
@@ -57,7 +58,7 @@ export class SiteCommands implements CustomCommands {
   }
 
   #commandOf(file: PromptFile, own: OwnFolders | undefined): CommandFile {
-    const { options, workspace } = this.#site;
+    const { options, workspace, conventions } = this.#site;
     const { name, description, place, places, header, body } = file;
     const inputs = place.product === "copilot" ? inputsOf(body) : [];
     return {
@@ -75,7 +76,12 @@ export class SiteCommands implements CustomCommands {
           import("../conventions/commands/expand.ts"),
           workspace.secrets.ready(),
         ]);
-        return expand(file, typed, { roots: workspace.roots, unsavedText: editor?.unsavedText }, active);
+        const parts = expand(file, typed, { roots: workspace.roots, unsavedText: editor?.unsavedText }, active);
+        // Commands often mention a rule's file, whose text is in every request already.
+        const standing = parts.length > 1 ? ruleTextsIn(conventions.rules.standing(() => {})) : [];
+        return parts.filter(
+          (part) => !(part.type === "text" && part.fromCommand === "file" && standing.includes(part.text.trim())),
+        );
       },
     };
   }

@@ -86,7 +86,7 @@ export class BuiltinAgent extends AcpAgent {
       .onRequest("_fusion/access", paramsOf("_fusion/access"), () => workbench.modelAccess());
     this.servers.serve(app, () => this.turn?.signal);
     serveActions(app, this.machine, this.setup);
-    serveRules(app, this.setup, spec.tools !== undefined);
+    serveRules(app, this.setup, spec.tools !== undefined, this.servers);
     return { program: agent.program, app, capabilities: {} };
   }
 

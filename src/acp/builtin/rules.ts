@@ -3,6 +3,7 @@ import type { BuiltinExtensions } from "../../builtin/protocol.ts";
 import { touchedByCommand, touchedByMessage } from "../../conventions/rules/touched.ts";
 import { NO_SECRETS } from "../../fusion/ports/secrets.ts";
 import type { RuleText } from "../../fusion/text/rules.ts";
+import type { AgentServers } from "../servers.ts";
 import type { AgentSetup } from "../workbench.ts";
 import { paramsOf } from "./actions.ts";
 
@@ -11,10 +12,12 @@ export function serveRules(
   app: ClientApp,
   { workbench, warn }: Pick<AgentSetup, "workbench" | "warn">,
   hasSidekick = false,
+  servers?: AgentServers,
 ): void {
   const { conventions, cwd, otherRoots, secrets = NO_SECRETS } = workbench;
-  const covering = (files: string[], names: string[] = []): RuleText[] =>
-    conventions ? [...conventions.rules.covering(files, names, warn), ...conventions.skills.covering(files, warn)] : [];
+  const rulesOf = (files: string[], names: string[] = []): RuleText[] =>
+    conventions?.rules.covering(files, names, warn) ?? [];
+  const skillsOf = (files: string[]): RuleText[] => conventions?.skills.covering(files, warn) ?? [];
   const masked = (rules: RuleText[]): RuleText[] => rules.map((rule) => ({ ...rule, text: secrets.mask(rule.text) }));
 
   // Parses the skills while the process starts, so that the first prompt need not.
@@ -24,7 +27,9 @@ export function serveRules(
     const switches = conventions?.switchState() ?? "";
     if (switches === params.unlessSwitches) return { switches };
     const skills = conventions?.skills.listing(warn, hasSidekick);
-    const text = [skills, conventions?.rules.standing(warn)].filter(Boolean).join("\n\n");
+    const text = [hasSidekick && servers?.sidekickNote, skills, conventions?.rules.standing(warn)]
+      .filter(Boolean)
+      .join("\n\n");
     return { switches, text: text && secrets.mask(text) };
   });
 
@@ -34,10 +39,12 @@ export function serveRules(
     async ({ params }): Promise<BuiltinExtensions["_fusion/rules_for"]["result"]> => {
       if ("message" in params) {
         const { files, names } = touchedByMessage(params.message, [cwd, ...otherRoots]);
-        return { named: masked(covering(files, names)), changed: [] };
+        return { named: masked([...rulesOf(files, names), ...skillsOf(files)]), changed: [] };
       }
       const files = "command" in params ? await touchedByCommand(params.command, cwd) : params;
-      const [named, changed] = [covering(files.named), covering(files.changed)];
+      // A skill is only an offer, so no change waits for its line.
+      const named = [...rulesOf(files.named), ...skillsOf([...files.named, ...files.changed])];
+      const changed = rulesOf(files.changed);
       if (named.length + changed.length > 0) await secrets.ready();
       return { named: masked(named), changed: masked(changed) };
     },

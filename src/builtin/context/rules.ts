@@ -1,10 +1,12 @@
 import { type Context, contentText, type Message, type ToolResultMessage } from "@earendil-works/pi-ai";
+import type { Role } from "../../fusion/model/roles.ts";
 import { joinRules, type RuleText, ruleTextsIn } from "../../fusion/text/rules.ts";
 import { fromFusion, head, quoteMarks } from "../../fusion/text/strings.ts";
 import { asInFile } from "../tools/line-numbers.ts";
 import { toolCallsOf } from "./history.ts";
 
 const INTRODUCTION = `${fromFusion("These instructions are the user's, for the files at hand. Follow them.")}\n\n`;
+const FOR_SIDEKICK = `${fromFusion("The lead may not have them. If they make you add to the brief or depart from it, say so in your report.")}\n\n`;
 const AS_ABOVE = fromFusion("The same text as under an earlier heading.");
 const CUT = fromFusion("Cut here. Read the file for the rest.");
 const YAML_HEADER = /^\s*---[ \t]*\n.*?\n---[ \t]*\n/s;
@@ -64,12 +66,12 @@ export class HeldRules {
 }
 
 /** What is added to a message, in about `room` characters. More would be compacted away before the model saw it. */
-export function ruleNote(rules: RuleText[], room: number): string {
+export function ruleNote(rules: RuleText[], room: number, role: Role): string {
   const fits = joinRules(rules).length <= room;
   const share = Math.max(100, Math.floor(room / rules.length));
   const fitted = ({ heading, text }: RuleText): RuleText => ({
     heading,
     text: fits || text.length <= share ? text : `${head(text, share)}\n${CUT} ${heading}`,
   });
-  return INTRODUCTION + joinRules(rules.map(fitted));
+  return INTRODUCTION + (role === "sidekick" ? FOR_SIDEKICK : "") + joinRules(rules.map(fitted));
 }

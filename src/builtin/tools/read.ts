@@ -1,4 +1,6 @@
+import { basename, dirname } from "node:path";
 import { z } from "zod";
+import { placeholderNotes } from "../../fusion/text/skills.ts";
 import { type Excerpt, excerptOf } from "../../system/files/excerpt.ts";
 import { resolveGiven } from "../../system/files/given-path.ts";
 import { Outputs } from "../context/outputs.ts";
@@ -31,9 +33,9 @@ export const read = defineTool({
       locations: [{ path, line }],
       async run(_signal, act, room) {
         const found = await act("_fusion/read", { path, offset, limit, room });
-        return "image" in found
-          ? { text: `An image (${found.image.mimeType}).`, images: [found.image] }
-          : outcomeOf(found);
+        if ("image" in found) return { text: `An image (${found.image.mimeType}).`, images: [found.image] };
+        const ofSkill = /^skill\.md$/i.test(basename(path)) ? placeholderNotes(found.text, dirname(path)) : [];
+        return { ...outcomeOf(found), notes: [...found.notes, ...ofSkill] };
       },
     };
   },

@@ -3,12 +3,15 @@ import { basename, join } from "node:path";
 import { programName, type Run, runsOf } from "../../fusion/shell/script.ts";
 import { type Wrapped, wrappedBy } from "../../fusion/shell/wrappers.ts";
 import { mentionsIn } from "../../fusion/text/mention-syntax.ts";
+import { fromFusion } from "../../fusion/text/strings.ts";
 import { resolveGiven } from "../../system/files/given-path.ts";
 
 const MOST_FILES = 200;
 const CHANGES_ITS_OPERANDS = new Set(["tee", "touch", "rm", "mv", "truncate"]);
 const EDITS_IN_PLACE = new Set(["sed", "perl"]);
 const ATTACHED = /^Attached: (.*?)(?::\d+(?:-\d+)?|#.*| \(held back.*)?\n/;
+/** A word such as `src/new.ts`, with its first step as a group. */
+const RELATIVE_PATH = /(?<![^\s`"'(*])(?:\.\/)?([\w.@-]{1,100})[/\\][\w./\\@[\]-]{0,300}\.\w{1,10}\b/g;
 
 function kindOf(path: string): "file" | "folder" | undefined {
   try {
@@ -31,7 +34,15 @@ function fileIn(folder: string): string {
   return join(folder, "*");
 }
 
-/** The files that a message attaches or mentions, and every name that follows an `@`. */
+/** A file that exists brings its rules when it is read. Without this, a new one would have to be written twice. */
+function newFilesIn(text: string, roots: string[]): string[] {
+  return [...text.matchAll(RELATIVE_PATH)]
+    .slice(0, MOST_FILES)
+    .flatMap(([name, top = ""]) => roots.flatMap((root) => (kindOf(join(root, top)) ? pathOf(name, root) : [])))
+    .filter((path) => !kindOf(path));
+}
+
+/** The files that a message attaches or mentions, the new ones that it names, and every name that follows an `@`. */
 export function touchedByMessage(parts: string[], roots: string[]): { files: string[]; names: string[] } {
   const attached = parts.flatMap((part) => ATTACHED.exec(part)?.[1] ?? []);
   const names = parts.flatMap((part) => (ATTACHED.test(part) ? [] : mentionsIn(part).flat()));
@@ -41,7 +52,8 @@ export function touchedByMessage(parts: string[], roots: string[]): { files: str
   const files = [...attached, ...names]
     .flatMap((name) => roots.flatMap((root) => readings(name, root).flatMap((each) => pathOf(each, root))))
     .flatMap((path) => (kindOf(path) === "file" ? [path] : kindOf(path) ? [fileIn(path)] : []));
-  return { files, names };
+  const written = parts.filter((part) => !ATTACHED.test(part) && !part.startsWith(fromFusion("")));
+  return { files: [...files, ...newFilesIn(written.join("\n"), roots)], names };
 }
 
 /** The files that a command line names, and those of them that it plainly changes. */

@@ -54,7 +54,7 @@ export class Servers {
   /** What this agent gets. With a `user`, the consent and the inputs that are missing are asked for first. */
   async select(audience: Audience, warn: Warn, user?: User): Promise<Selection> {
     const isWanted = (entry: ServerEntry): boolean =>
-      !this.#library.switches.isOff(switchOf(entry.name)) && (audience.role === "lead" || this.#isWithSidekick(entry));
+      !this.#library.switches.isOff(switchOf(entry.name)) && (audience.role === "lead" || this.isWithSidekick(entry));
     let entries = this.#chosen(audience, warn).filter(isWanted);
     if (user && (await this.#askConsent(entries, user))) entries = this.#chosen(audience, warn).filter(isWanted);
     const consented = entries.filter((entry) => this.consent.of(entry));
@@ -106,7 +106,7 @@ export class Servers {
           on: !this.#library.switches.isOff(switchOf(entry.name)),
           consent: this.consent.of(entry),
           lacksInput: (await this.values.missing(entry)).length > 0,
-          withSidekick: this.#isWithSidekick(entry),
+          withSidekick: this.isWithSidekick(entry),
           status: this.#records.status(entry.name),
         }),
       );
@@ -220,7 +220,7 @@ export class Servers {
   }
 
   /** A file cannot give its server to the sidekick. */
-  #isWithSidekick({ name, origin, raw }: ServerEntry): boolean {
+  isWithSidekick({ name, origin, raw }: ServerEntry): boolean {
     return this.#records.withSidekick(name) ?? (origin === "settings" && raw.sidekick === true);
   }
 
