@@ -37,12 +37,18 @@ export async function replaceUnsaved(workspace: Workspace, path: string, text: s
   }
 }
 
+/** The result in a merge view has neither side of a conflict until the user picks one. */
+function isBeingMerged({ uri }: vscode.TextDocument): boolean {
+  const inputs = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.map(({ input }) => input));
+  return inputs.some((input) => (input as { result?: vscode.Uri } | undefined)?.result?.toString() === uri.toString());
+}
+
 /** Agents read and write the disk, and the turn's snapshot must hold the user's work. */
 export async function saveWorkspaceFiles(roots: string[]): Promise<void> {
   const documents = unsavedFiles().filter(({ fileName }) =>
     roots.some((root) => within(root, fileName) ?? within(realPath(root), realPath(fileName))),
   );
-  await Promise.allSettled(documents.map((document) => document.save()));
+  await Promise.allSettled(documents.filter((document) => !isBeingMerged(document)).map((document) => document.save()));
   const names = documents.filter(({ isDirty }) => isDirty).map(({ uri }) => vscode.workspace.asRelativePath(uri));
   if (names.length > 0) throw new Error(`${names.join(", ")}. Your changes are still in the editor.`);
 }

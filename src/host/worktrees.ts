@@ -181,7 +181,7 @@ export class Worktrees {
   #recorder({ log }: Held, isUndo: boolean): ApplyOptions["record"] {
     return ({ changes, bases }, step) => {
       const files = plural(changes.files.length, "file");
-      const label = isUndo ? `Undid an apply in ${files} of your folder` : `Applied to your folder: ${files}`;
+      const label = isUndo ? `Undid applying ${files}` : `Applied ${files}`;
       const entry = step === "begun" ? { label, isUndo } : { label: `Failed, and undone: ${label}`, isUndo: !isUndo };
       log.applied({ id: newId(), changes, bases, ...entry });
     };

@@ -39,17 +39,19 @@ export function WorktreeBar(): VNode | null {
             disabled={busy}
             onClick={() => runCommand("makeBranch")}
           />
-          <IconButton
-            icon="folder-opened"
-            label="Open Folder in a New Window"
-            onClick={() => runCommand("openWorktree")}
-          />
-          <IconButton
-            icon="terminal"
-            label="Open a Terminal in the Worktree"
-            onClick={() => runCommand("openWorktreeTerminal")}
-          />
-          <IconButton icon="trash" label="Discard the Worktree" onClick={() => runCommand("discardWorktree")} />
+          <span class="tools">
+            <IconButton
+              icon="folder-opened"
+              label="Open Folder in a New Window"
+              onClick={() => runCommand("openWorktree")}
+            />
+            <IconButton
+              icon="terminal"
+              label="Open a Terminal in the Worktree"
+              onClick={() => runCommand("openWorktreeTerminal")}
+            />
+            <IconButton icon="trash" label="Discard the Worktree" onClick={() => runCommand("discardWorktree")} />
+          </span>
         </div>
       )}
     </section>

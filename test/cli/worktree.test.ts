@@ -55,7 +55,7 @@ describe("worktree chats on the command line", () => {
     assert.equal((await user.run("apply", "--pair", third.chat)).code, 0);
     assert.equal((await user.run("apply", third.chat)).code, 0);
     assert.deepEqual(texts(root), { a: lines({ 1: "both", 5: "second", 10: "uncommitted" }), ...rest });
-    assert.equal((await user.run("apply", "--undo", second.chat)).code, 0);
+    assert.equal((await user.run("restore", second.chat)).code, 0);
     assert.deepEqual(texts(root), { a: lines({ 1: "both", 10: "uncommitted" }), old: "old\n" });
 
     assert.equal((await user.run("branch", second.chat)).stdout, "fusion/go\n");

@@ -23,6 +23,9 @@ export interface Applied {
   isUndo: boolean;
 }
 
+/** Who asks for the commands of a `SetUp`, in questions and on their rows. */
+export const SET_UP = "The worktree's set-up";
+
 /** The commands that make a new worktree fit to work in. */
 export interface SetUp {
   commands: string[];

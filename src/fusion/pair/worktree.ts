@@ -1,7 +1,7 @@
 import { isRunning } from "../model/job.ts";
 import { ROLES, type Role } from "../model/roles.ts";
 import { withBlockedLine } from "../model/sandbox.ts";
-import type { Applied, SetUp, WorktreeState } from "../model/worktree.ts";
+import { type Applied, SET_UP, type SetUp, type WorktreeState } from "../model/worktree.ts";
 import type { WorktreePort } from "../ports/worktree.ts";
 import { accessOf } from "../role/access.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
@@ -109,16 +109,16 @@ export class ChatWorktree {
     for (const command of commands) {
       const own = new OwnCommands(role, this.#scope, this.#sessions[role], signal);
       this.#runs = role;
-      const attempt = await own.run({ command, env, embeddedIn: "The worktree's set-up" });
+      const attempt = await own.run({ command, env, embeddedIn: SET_UP });
       this.#runs = undefined;
       if (signal.aborted) return "";
-      const name = `The worktree's set-up, ${oneLine(command, 200)},`;
+      const name = `${SET_UP}, ${oneLine(command, 200)},`;
       if (attempt.type === "not-run") return this.#warn(`${name} did not run. ${attempt.why}`);
       if (attempt.type === "passed") continue;
       const output = tail(withBlockedLine(attempt.output, attempt.blocked).trim(), OUTPUT_LENGTH);
       return `${this.#warn(`${name} failed (${exitText(attempt.exitCode)}).`)}\n${fenced(output)}`;
     }
-    return `The worktree's set-up has run: ${oneLine(commands.join("; "), 400)}`;
+    return `${SET_UP} has run: ${oneLine(commands.join("; "), 400)}`;
   }
 
   #warn(text: string): string {

@@ -3,6 +3,7 @@ import type { ShownCall } from "../../fusion/model/events.ts";
 import { activityOf, type ToolEntry } from "../../fusion/model/state.ts";
 import type { ToolKind, ToolStatus } from "../../fusion/model/tool-call.ts";
 import { isOpenCall } from "../../fusion/model/tool-call.ts";
+import { SET_UP } from "../../fusion/model/worktree.ts";
 import { Icon, Toggle } from "../controls.tsx";
 import { FileLink } from "../markdown/inline.tsx";
 import { relative } from "../paths.ts";
@@ -47,6 +48,7 @@ export function CallSummary({ entry }: { entry: ToolEntry }): VNode {
         {relative((command ?? call.title).slice(0, TITLE_LENGTH))}
       </span>
       {call.check && <span class="tag">check</span>}
+      {call.embeddedIn === SET_UP && <span class="tag">set-up</span>}
       {diffs && (
         <LineCounts added={sum(diffs.map(({ added }) => added))} removed={sum(diffs.map(({ removed }) => removed))} />
       )}

@@ -8,13 +8,15 @@ import type { Conflict, Merge, Writes } from "./merge.ts";
 export type Placed = Conflict & { beside?: string };
 
 /** `logo.png` becomes `logo.from-chat.png`. Where a file stands in place of one of its folders, that step is renamed. */
-function besideOf(workspace: Workspace, { path, obstacle }: Conflict, side: string, writes: Writes): string {
-  const step = obstacle && path.startsWith(`${obstacle.path}/`) ? obstacle.path : path;
+function besideOf(workspace: Workspace, path: string, side: string, writes: Writes): string {
+  const obstacle = workspace.parts.disk.obstacle(path, new Set());
+  const step = obstacle && path.startsWith(`${obstacle}/`) ? obstacle : path;
   const extension = extname(step);
   const stem = step.slice(0, step.length - extension.length);
   for (let number = 1; ; number++) {
     const name = `${stem}.from-${side}${number > 1 ? `-${number}` : ""}${extension}${path.slice(step.length)}`;
-    const isTaken = statOrNothing(workspace.absolute(name)) || workspace.parts.disk.obstacle(name, new Set());
+    const isTaken =
+      statOrNothing(workspace.absolute(name)) || (step !== path && workspace.parts.disk.obstacle(name, new Set()));
     if (!isTaken && !writes.has(name)) return name;
   }
 }
@@ -26,7 +28,7 @@ export function intoFolder(folder: Workspace, merged: Merge): { writes: Writes; 
     const { path, ours, theirs, marked, obstacle } = conflict;
     if (marked) writes.set(path, { current: ours.path === path ? ours.state : ABSENT, target: marked });
     if (marked || !hasBytes(theirs.state)) return conflict;
-    const beside = besideOf(folder, conflict, "chat", writes);
+    const beside = besideOf(folder, path, "chat", writes);
     writes.set(beside, { current: ABSENT, target: obstacle?.file ?? theirs.state });
     return { ...conflict, beside };
   });
@@ -49,7 +51,7 @@ export function intoWorktree(
       writes.set(theirs.path, { current: theirs.state, target: marked });
       return { ...conflict, path: theirs.path };
     }
-    const beside = besideOf(worktree, conflict, "folder", writes);
+    const beside = besideOf(worktree, conflict.path, "folder", writes);
     writes.set(beside, { current: ABSENT, target: ours.state });
     return { ...conflict, beside };
   });

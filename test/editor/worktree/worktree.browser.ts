@@ -16,12 +16,13 @@ describe("a worktree chat in the editor", function () {
 
   it("works apart, is applied around unsaved text and through a conflict, and asks before work is dropped", async () => {
     const folder = repository({ "a.txt": lines() });
+    const agent = scriptedAgent(OBEDIENT);
     const settings = {
-      ...pairOf(scriptedAgent(OBEDIENT)),
+      ...pairOf(agent),
       "fusion.permissions": "all",
       "fusion.worktreeSetup": "echo ready",
     };
-    editor = await startEditor({ folder, settings });
+    editor = await startEditor({ folder, settings, theme: "light" });
     const view = await editor.openChat();
     const bar = view.getByRole("region", { name: "Worktree" });
     const press = (name: string) => bar.getByRole("button", { name }).click();
@@ -37,6 +38,8 @@ describe("a worktree chat in the editor", function () {
     await view.getByText("new.txt", { exact: true }).click();
     await editor.page.locator(".view-line", { hasText: /only\shere/ }).waitFor();
     await editor.command("View: Close All Editors");
+    await say(editor, "say @new.txt now");
+    assert.match(JSON.stringify(agent.prompts().at(-1)), /only here/);
 
     await editor.openFile("a.txt");
     await editor.page.keyboard.type("typed ");
@@ -61,6 +64,9 @@ describe("a worktree chat in the editor", function () {
 
     await say(editor, "write late.txt=1");
     await bar.getByText("not applied").waitFor();
+    await press("Apply");
+    await editor.notification(/could not be saved: a.txt/);
+    assert.match(file(), /mine\n=======\nchat\n/);
     await editor.resizeSidebar(220);
     await editor.screenshot("worktree-narrow", "sidebar");
     await press("Discard the Worktree");

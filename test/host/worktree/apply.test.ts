@@ -112,6 +112,15 @@ describe("applying a worktree", () => {
     assert.deepEqual(texts(root), before);
   });
 
+  it("finds a place for a changed file whose folder the user has made a file", async () => {
+    const { root, worktree, apply } = await started({ "a/x": "1" });
+    change(root, { a: null });
+    change(root, { a: "mine" });
+    change(worktree, { "a/x": "chat" });
+    await apply({ markers: true });
+    assert.deepEqual(texts(root), { a: "mine", "a.from-chat/x": "chat" });
+  });
+
   it("hands conflicts back, and applies none that the pair has left unsettled", async () => {
     const { root, worktree, apply, test, chat } = await started({ text: lines(), image: "\0" });
     change(root, { text: lines({ 1: "also mine", 5: "mine" }), image: "\0mine" });
