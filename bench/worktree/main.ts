@@ -60,7 +60,7 @@ async function measureTree(count: number): Promise<Record<string, string>> {
 
 // `npm run bench -- worktree 1000` measures only trees of the sizes given.
 const given = process.argv.slice(2).map(Number);
-const sizes = given.length > 0 ? given : [100, 1000, 50_000];
+const sizes = given.length > 0 ? given : [100, 10_000, 100_000];
 const columns: Record<string, string>[] = [];
 for (const size of sizes) columns.push(await measureTree(size));
 printTable(

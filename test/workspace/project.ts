@@ -88,11 +88,12 @@ export class Project {
 }
 
 /** Every file's mode and bytes, and every link's target. */
-export function picture(dir: string, top = dir): Record<string, string> {
+export function picture(dir: string, top = dir, skipped = ""): Record<string, string> {
   const entries = readdirSync(dir).flatMap((name) => {
+    if (name === skipped) return [];
     const path = join(dir, name);
     const stats = lstatSync(path);
-    if (stats.isDirectory()) return Object.entries(picture(path, top));
+    if (stats.isDirectory()) return Object.entries(picture(path, top, skipped));
     const content = stats.isSymbolicLink()
       ? `-> ${readlinkSync(path)}`
       : `${(stats.mode & 0o777).toString(8)} ${readFileSync(path, "latin1")}`;

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Chat } from "../../fusion/pair/chat.ts";
 import { plural } from "../../fusion/text/strings.ts";
 import { conflictLines, listed } from "../../fusion/text/worktree.ts";
+import { unlessAborted } from "../../fusion/util/promises.ts";
 import type { Host } from "../../host/contract.ts";
 import type { Outcome } from "../../host/worktrees.ts";
 import type { WindowEditor } from "../editor.ts";
@@ -10,6 +11,7 @@ import { snapshotUri } from "../review/snapshots.ts";
 import { withProgress, withWorktreeChat } from "./target.ts";
 
 const MOST_OPENED = 10;
+const RELOAD_MS = 2000;
 const TO_PAIR = "Ask the Pair";
 const TO_EDITOR = "Merge in the Editor";
 
@@ -61,6 +63,16 @@ async function handBack(host: Host, chat: Chat): Promise<void> {
   if (text) chat.send({ text, toLead: true });
 }
 
+/** The merge view starts from the text in the editor, which hears of the apply a moment later. */
+async function caughtUp(uri: vscode.Uri): Promise<void> {
+  const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
+  if (!open || open.getText().includes("<<<<<<< ")) return;
+  const reloaded = Promise.withResolvers<void>();
+  const listener = vscode.workspace.onDidChangeTextDocument(({ document }) => document === open && reloaded.resolve());
+  await unlessAborted(reloaded.promise, AbortSignal.timeout(RELOAD_MS));
+  listener.dispose();
+}
+
 /** The files have both sides between markers, which the text editor can settle too, should there be no merge view. */
 async function showConflicts(
   host: Host,
@@ -80,6 +92,7 @@ async function showConflicts(
       await asText();
       continue;
     }
+    await caughtUp(output);
     // No stable API opens the merge view. This is the command that the editor's own git support calls.
     const opening = vscode.commands.executeCommand("_open.mergeEditor", {
       base: snapshotUri(output, applied.bases.before, base.path),

@@ -15,7 +15,7 @@ describe("a worktree chat in the editor", function () {
   after(() => editor?.close());
 
   it("works apart, is applied around unsaved text and through a conflict, and asks before work is dropped", async () => {
-    const folder = repository({ "a.txt": lines() });
+    const folder = repository({ "a.txt": lines(), "b.txt": lines() });
     const agent = scriptedAgent(OBEDIENT);
     const settings = {
       ...pairOf(agent),
@@ -26,15 +26,15 @@ describe("a worktree chat in the editor", function () {
     const view = await editor.openChat();
     const bar = view.getByRole("region", { name: "Worktree" });
     const press = (name: string) => bar.getByRole("button", { name }).click();
-    const file = () => texts(folder)["a.txt"];
+    const file = (name = "a.txt") => texts(folder)[name];
     await editor.page.getByRole("button", { name: "New Worktree Chat" }).click();
     await bar.getByText("no changes").waitFor();
     await editor.screenshot("worktree-new", "sidebar");
 
-    await say(editor, "shell sed -i '5s/.*/chat/' a.txt; echo only here > new.txt");
+    await say(editor, "shell sed -i '5s/.*/chat/' a.txt b.txt; echo only here > new.txt");
     await bar.getByText("not applied").waitFor();
     assert.equal(file(), lines());
-    await view.getByRole("button", { name: "2 files changed" }).click();
+    await view.getByRole("button", { name: "3 files changed" }).click();
     await view.getByText("new.txt", { exact: true }).click();
     await editor.page.locator(".view-line", { hasText: /only\shere/ }).waitFor();
     await editor.command("View: Close All Editors");
@@ -50,23 +50,24 @@ describe("a worktree chat in the editor", function () {
     await editor.screenshot("worktree-applied");
     await view.getByRole("button", { name: "Undo" }).click();
     await bar.getByText("not applied").waitFor();
-    assert.deepEqual(texts(folder), { "a.txt": lines({ 1: "typed line 1" }) });
+    assert.deepEqual(texts(folder), { "a.txt": lines({ 1: "typed line 1" }), "b.txt": lines() });
 
     await editor.command("View: Close All Editors");
-    change(folder, { "a.txt": lines({ 5: "mine" }) });
+    change(folder, { "b.txt": lines({ 5: "mine" }) });
     await press("Apply");
     await editor.page.getByText("you and the chat changed the same lines").waitFor();
     await editor.screenshot("worktree-conflict");
     await editor.confirm("Merge in the Editor");
     await editor.page.locator(".merge-editor .view-line", { hasText: "mine" }).first().waitFor();
+    await editor.page.locator(".tab.dirty").waitFor();
     await editor.screenshot("worktree-merge");
-    assert.match(file(), /mine\n=======\nchat\n/);
+    assert.match(file("b.txt"), /mine\n=======\nchat\n/);
 
     await say(editor, "write late.txt=1");
     await bar.getByText("not applied").waitFor();
     await press("Apply");
-    await editor.notification(/could not be saved: a.txt/);
-    assert.match(file(), /mine\n=======\nchat\n/);
+    await editor.notification(/could not be saved: b.txt/);
+    assert.match(file("b.txt"), /mine\n=======\nchat\n/);
     await editor.resizeSidebar(220);
     await editor.screenshot("worktree-narrow", "sidebar");
     await press("Discard the Worktree");

@@ -37,7 +37,7 @@ export function change(dir: string, files: Record<string, string | Uint8Array | 
 
 /** The modes and bytes of the working files. */
 export function workingFiles(dir: string): Record<string, string> {
-  return Object.fromEntries(Object.entries(picture(dir)).filter(([name]) => !/(^|\/)\.git(\/|$)/.test(name)));
+  return picture(dir, dir, ".git");
 }
 
 export function texts(dir: string): Record<string, string> {
