@@ -19,8 +19,6 @@ const NONE: Selection = { servers: [], allowed: [], blocked: [], remote: [] };
 export class AgentServers {
   /** As last chosen. */
   selection = NONE;
-  /** One that runs as a program has been called, and may hold work in its memory, as a browser does. */
-  mayHoldWork = false;
   readonly #setup: AgentSetup;
   readonly #log: AgentLog;
   readonly #choices = new SerialQueue();
@@ -44,6 +42,13 @@ export class AgentServers {
     if (given.length === servers.length) return "";
     const but = given.length > 0 ? `, except those of ${given.map(({ entry }) => entry.name).join(", ")}` : "";
     return `The sidekick lacks your MCP tools${but}. Call them yourself.`;
+  }
+
+  /** The names of those that end with the agent, and of those that it starts by itself. */
+  get running(): string[] {
+    const { servers, allowed } = this.selection;
+    const programs = servers.flatMap(({ entry, definition }) => (definition.type === "stdio" ? entry.name : []));
+    return [...new Set([...programs, ...allowed])];
   }
 
   /** For a start, which may come before the user has sent anything, and so asks nothing. */
@@ -75,9 +80,9 @@ export class AgentServers {
       const turn = signal();
       return { signedIn: !!turn && (await servers.offerSignIn(entry, address, this.#user(turn))) };
     });
-    serve("_fusion/server_used", async () => {
-      this.mayHoldWork = true;
-      return {};
+    serve("_fusion/server_mask", async ({ texts }) => {
+      const { secrets } = this.#setup.workbench;
+      return { texts: texts.map((text) => secrets?.mask(text) ?? text) };
     });
     serve("_fusion/server_status", async ({ statuses }) => {
       if (this.#setup.spec.role === "lead")

@@ -104,6 +104,7 @@ export class AgentLoop {
       await passGate(peer, signal);
       await this.deliverSteers();
       this.rules.deliver(choice);
+      requests.addServerNews();
       const request = requests.request(choice);
       try {
         return { request, answer: await getAnswer({ ...request, onEvent: (event) => this.show(event) }, peer, signal) };

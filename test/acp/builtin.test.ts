@@ -116,20 +116,3 @@ describe("a built-in agent's children", () => {
     });
   }
 });
-
-describe("a built-in agent with an MCP server that it started", () => {
-  afterEach(closeFixtures);
-
-  it("is kept from resting once it has called the server, which may hold work", async () => {
-    const model = await startModelServer(steps({ "*": ["Hi.", call("tell"), "Done."] }));
-    try {
-      const f = builtin({ ...scriptedConfig(model.url), mcpServers: { mine: userServer().config } });
-      await f.prompt();
-      assert.equal(await f.session.isOccupied(), false);
-      await f.prompt();
-      assert.equal(await f.session.isOccupied(), true);
-    } finally {
-      await model.close();
-    }
-  });
-});

@@ -72,6 +72,7 @@ export class Agent {
       .onNotification("_fusion/steered", any, ({ params }) => void this.steered.push(params.id))
       .onRequest("_fusion/may_call_model", any, async () => ({ proceed: await this.mayCallModel() }))
       .onRequest("_fusion/caught_up", any, () => ({}))
+      .onRequest("_fusion/server_mask", any, ({ params }) => ({ texts: params.texts }))
       .onRequest("_fusion/access", any, () => this.freshAccess());
     serveActions(app, this.machine, {
       workbench,

@@ -76,6 +76,43 @@ describe("An idle chat", () => {
     assert.ok(!existsSync(scratch));
   });
 
+  it("ends an MCP server that it has called, and tells the model once of each restart", async () => {
+    const tell = call("mcp__mine__tell");
+    const { chat, model, processes, pass, leadHeard } = await start({
+      config: { enabled: false, mcpServers: { mine: userServer().config, unused: userServer().config } },
+      lead: [tell, "One.", "Two.", tell, "Three.", tell, "Four."],
+    });
+    await converse(chat, "Go");
+    const held = processes();
+    await pass(1);
+    await waitForExit(held);
+    await converse(chat, "Go on");
+    await converse(chat, "Again");
+    const pid = Number(/"pid":(\d+)/.exec(leadHeard()[4])[1]);
+    process.kill(pid, "SIGKILL");
+    await waitForExit([pid]);
+    await converse(chat, "Once more");
+    const told = leadHeard().map((text) => /\[Fusion\] MCP servers that were restarted.*: (.*)\.$/m.exec(text)?.[1]);
+    assert.deepEqual(told.slice(0, 5), [undefined, undefined, '"mine"', undefined, undefined]);
+    assert.deepEqual(told.slice(5).filter(Boolean), ['"mine"']);
+    assertEachExtendsTheLast(model.turns("strong"));
+  });
+
+  it("tells an outside agent that its MCP servers were restarted", async () => {
+    const agent = scriptedAgent({ turns: "Here." });
+    const mcpServers = { mine: userServer().config };
+    const { chat, pass } = await start({ config: { ...inRole("lead", agent), enabled: false, mcpServers } });
+    await converse(chat, "Hello");
+    await pass(1);
+    await waitForExit(agent.pids());
+    await converse(chat, "Go on");
+    await converse(chat, "Again");
+    assert.deepEqual(
+      agent.prompts().map((text) => /restarted.*"mine"/.test(text)),
+      [false, true, false],
+    );
+  });
+
   it("stays up while the user types, a question is open or a job runs", async () => {
     const { chat, processes, pass } = await start({
       config: { permissions: "ask", enabled: false },

@@ -61,10 +61,6 @@ export class BuiltinAgent extends AcpAgent {
     await this.#explained(this.during(turn, () => this.connection.request("_fusion/compact", params)));
   }
 
-  async isOccupied(): Promise<boolean> {
-    return this.usable && this.servers.mayHoldWork;
-  }
-
   protected launch(): Launch {
     const { agent, spec, workbench } = this.setup;
     const app = client({ name: "fusion" })

@@ -9,8 +9,10 @@ import {
   type StopReason,
 } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
+import { restartNews } from "../../fusion/model/servers.ts";
 import type { AgentSettings, PromptPart, Steering, Turn } from "../../fusion/ports/agent.ts";
 import { AgentFailure, NeedsUser, PromptRefused } from "../../fusion/ports/agent-failure.ts";
+import { fromFusion } from "../../fusion/text/strings.ts";
 import { AcpAgent, type Keepsake, type Launch } from "../acp-agent.ts";
 import { causeOf, needsSignIn } from "../connection/failure.ts";
 import { sessionRequest } from "../session-request.ts";
@@ -51,6 +53,8 @@ export class OutsideAgent extends AcpAgent {
   /** Absent until it is launched, and for an agent that asks in any case. */
   #launchedNotToWrite: boolean | undefined;
   #launchedWithServers: string | undefined;
+  /** The MCP servers whose restart its session has yet to hear of. */
+  #restarted: string[] = [];
   /** Its processes, MCP servers included, as they were before its first command. */
   #ownProcesses: Promise<number[]> | undefined;
 
@@ -83,6 +87,7 @@ export class OutsideAgent extends AcpAgent {
         () => gathered.then(() => this.#resume()),
         () => this.#create(),
       );
+      if (resumed) this.#restarted = this.servers.running;
       await this.#options.start(this.sessionId, settings);
       this.#ledger.useModel(this.#options.model ?? settings.model ?? undefined);
       return resumed;
@@ -215,6 +220,10 @@ export class OutsideAgent extends AcpAgent {
     const [first] = blocks;
     const isCommand = first?.type === "text" && this.#options.hasCommand(/^\/(\S+)/.exec(first.text)?.[1] ?? "");
     const instructions = isCommand ? [] : this.#instructions.take();
+    const news: ContentBlock[] =
+      isCommand || this.#restarted.length === 0
+        ? []
+        : [{ type: "text", text: `\n\n${fromFusion(restartNews(this.#restarted.splice(0)))}` }];
     const calls = new ToolCalls(this.setup);
     const held = new HeldMessages(calls);
     this.#work = { turn, calls, held, compactions: new Set() };
@@ -226,7 +235,7 @@ export class OutsideAgent extends AcpAgent {
     try {
       response = await connection.request("session/prompt", {
         sessionId,
-        prompt: withoutPrivateMentions([...instructions, ...blocks], this.setup),
+        prompt: withoutPrivateMentions([...instructions, ...blocks, ...news], this.setup),
       });
       const failure = this.setup.agent.profile.failureIn?.(this.#latest);
       if (failure) throw new RequestError(RequestError.internalError().code, failure);

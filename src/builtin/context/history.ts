@@ -18,6 +18,8 @@ export type ContextRecord =
   | { type: "project"; text: string; switches?: string }
   /** Rules for the files at hand join the last message, before any model has been sent it. */
   | { type: "rules"; text: string }
+  /** The MCP connections that the model has called, by server. `news` joins the last message, as rules do. */
+  | { type: "servers"; connections: Record<string, string>; news?: string }
   /** The summary in `text` replaces all but the last `kept` messages. */
   | { type: "compacted"; text: string; kept: number }
   /** Short notes replace these passages of finished work, which are listed in order. */
@@ -63,6 +65,7 @@ export class History {
   project: string | undefined;
   /** The state of the user's switches that `project` was read with. */
   switches = "";
+  connections: Record<string, string> = {};
   /** When the provider last cached this context, and for which `provider/model`. */
   cached: { at: number; model: string } | undefined;
   private openCalls: ToolCall[] = [];
@@ -82,6 +85,10 @@ export class History {
         break;
       case "rules":
         this.addToLast(record.text);
+        break;
+      case "servers":
+        this.connections = record.connections;
+        if (record.news) this.addToLast(record.news);
         break;
       case "compacted": {
         this.interruptOpenCalls();

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   type AssistantMessage,
   clampThinkingLevel,
@@ -9,6 +10,7 @@ import {
 } from "@earendil-works/pi-ai";
 import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
 import type { Role } from "../../fusion/model/roles.ts";
+import { fromFusion } from "../../fusion/text/strings.ts";
 import type { ModelRequest } from "../models/attempt.ts";
 import type { Endpoint } from "../models/directory.ts";
 import { cacheLifetimeMs, isReplayable, keepCacheAlive } from "../models/keep-alive.ts";
@@ -67,6 +69,14 @@ export class RequestBuilder {
 
   addPrompt(content: UserMessage["content"]): void {
     this.parts.store.append({ type: "message", message: { role: "user", content, timestamp: Date.now() } });
+  }
+
+  /** Tells of restarted servers and changed tools in the last message, which no model has been sent yet. */
+  addServerNews(): void {
+    const { store, toolbox } = this.parts;
+    const { news, connections } = toolbox.takeNews(store.history.connections);
+    if (news.length > 0) store.append({ type: "servers", connections, news: news.map(fromFusion).join("\n") });
+    else if (!isDeepStrictEqual(connections, store.history.connections)) store.append({ type: "servers", connections });
   }
 
   request({ endpoint, thinking }: ModelChoice): ModelRequest {

@@ -16,6 +16,7 @@ const recordSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("retracted") }),
   z.object({ type: z.literal("project"), text: z.string(), switches: z.string().optional() }),
   z.object({ type: z.literal("rules"), text: z.string() }),
+  z.object({ type: z.literal("servers"), connections: z.record(z.string(), z.string()), news: z.string().optional() }),
   z.object({ type: z.literal("compacted"), text: z.string(), kept: z.int().nonnegative() }),
   z.object({
     type: z.literal("dropped"),

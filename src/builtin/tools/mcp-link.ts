@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { McpServer } from "@agentclientprotocol/sdk/unstable";
 import { raceWithAbortSignal } from "@earendil-works/pi-ai/utils/abort";
 import {
@@ -58,6 +59,21 @@ function transportFor(server: McpServer, workplace: Workplace, ask: AskAboutServ
   return new StreamableHttpTransport({ url: server.url, headers, authProvider, openGetStream });
 }
 
+/** A server may quote its settings, such as a database's address with the password, in a description or a default. */
+async function withoutSecrets<Said>(said: Said, ask: AskAboutServers): Promise<Said> {
+  const isProse = (key: string, value: unknown): value is string =>
+    typeof value === "string" && ["description", "default"].includes(key);
+  const prose = new Set<string>();
+  const json = JSON.stringify(said, (key, value) => {
+    if (isProse(key, value)) prose.add(value);
+    return value;
+  });
+  if (prose.size === 0) return said;
+  const { texts } = await ask("_fusion/server_mask", { texts: [...prose] });
+  const masked = new Map([...prose].map((text, index) => [text, texts[index]]));
+  return JSON.parse(json, (key, value) => (isProse(key, value) ? masked.get(value) : value));
+}
+
 /** The protocol says 404, but servers on the common libraries answer 400. Either way the call has not run. */
 function forgotSession(error: unknown): boolean {
   if (!(error instanceof McpHttpError)) return false;
@@ -69,12 +85,14 @@ export class McpLink {
   readonly server: McpServer;
   /** Its tools may be others than those last listed. */
   isStale = false;
+  /** What the server says of how to use its tools, as of their last listing. */
+  instructions = "";
   private readonly workplace: Workplace;
   private readonly ask: AskAboutServers;
   private client: McpClient | undefined;
   private connecting: Promise<McpClient> | undefined;
   private isClosed = false;
-  private wasCalled = false;
+  private callsId: string | undefined;
 
   constructor(server: McpServer, workplace: Workplace, ask: AskAboutServers) {
     this.server = server;
@@ -86,18 +104,24 @@ export class McpLink {
     return this.client?.serverCapabilities?.tools?.listChanged === true;
   }
 
-  /** What the server says of how to use its tools. */
-  get instructions(): string {
-    return head(this.client?.instructions?.trim() ?? "", LONGEST_INSTRUCTIONS);
+  /** Names the present connection once it has had a call, from when on the server may hold work for it. */
+  get usedConnection(): string | undefined {
+    return this.client?.connectionState === "connected" ? this.callsId : undefined;
   }
 
   /** A server may offer only resources or prompts. */
-  listTools(): Promise<McpTool[]> {
+  async listTools(): Promise<McpTool[]> {
     this.isStale = false;
-    return this.use((client) => {
+    const said = await this.use(async (client) => {
       this.isStale = false;
-      return client.listTools().catch((error) => (client.serverCapabilities?.tools ? Promise.reject(error) : []));
+      const tools = await client
+        .listTools()
+        .catch((error) => (client.serverCapabilities?.tools ? Promise.reject(error) : []));
+      return { tools, description: client.instructions };
     });
+    const { tools, description = "" } = this.server.name === PAIR_SERVER ? said : await withoutSecrets(said, this.ask);
+    this.instructions = head(description.trim(), LONGEST_INSTRUCTIONS);
+    return tools;
   }
 
   callTool(
@@ -105,9 +129,11 @@ export class McpLink {
     args: Record<string, unknown>,
     options: McpRequestOptions & { signal: AbortSignal },
   ): Promise<CallToolResult> {
-    if ("command" in this.server && !this.wasCalled) this.ask("_fusion/server_used", {}).catch(() => undefined);
-    this.wasCalled = true;
-    const call = (): Promise<CallToolResult> => this.use((client) => client.callTool(name, args, options));
+    const call = (): Promise<CallToolResult> =>
+      this.use((client) => {
+        this.callsId ??= randomUUID();
+        return client.callTool(name, args, options);
+      });
     const calling = call().catch(async (error) => {
       if (error instanceof SignInNeeded && (await this.signIn())) return call();
       throw error;
@@ -148,10 +174,13 @@ export class McpLink {
     const client = new McpClient({ name: "fusion", version: "1", requestTimeoutMs: CONNECT_MS });
     const transport = transportFor(this.server, this.workplace, this.ask);
     this.client = client;
+    this.callsId = undefined;
     client.onNotification("notifications/tools/list_changed", () => {
       this.isStale = true;
     });
     await client.connect(transport).catch((error) => {
+      if (error?.code === "ENOENT" && "command" in this.server)
+        throw new Error(`its program ${this.server.command} is not installed, or not on the PATH`);
       const said = transport instanceof StdioTransport && transport.stderr.trim().slice(-LAST_WORDS);
       throw said && error instanceof McpConnectionClosedError
         ? new Error(`it ended: ${oneLine(said, LAST_WORDS)}`)

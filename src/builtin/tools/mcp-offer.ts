@@ -54,9 +54,9 @@ export class McpOffer {
     this.told = textsOf(current);
   }
 
-  /** A tool can be called by its name, whether or not it is declared. */
+  /** A tool can be called by its name, whether or not it is declared. Users' files spell it with its hyphens. */
   find(name: string): AgentTool | undefined {
-    const hasName = ({ declaration }: AgentTool): boolean => declaration.name === name;
+    const hasName = ({ declaration }: AgentTool): boolean => declaration.name === name.replaceAll("-", "_");
     const gone = (): never => {
       throw new Error(`${name} is no longer offered.`);
     };

@@ -12,8 +12,8 @@ export interface ServerRequests {
   /** After a `refusal`, no token means that the user must sign in. */
   "_fusion/server_token": { params: { name: string; refusal?: Refusal }; result: { token?: string } };
   "_fusion/server_sign_in": { params: { name: string }; result: { signedIn: boolean } };
-  /** A server that the agent started has had its first call. */
-  "_fusion/server_used": { params: object; result: object };
+  /** Takes the user's secrets out of what a server says of its tools. */
+  "_fusion/server_mask": { params: { texts: string[] }; result: { texts: string[] } };
   "_fusion/server_status": { params: { statuses: Record<string, ServerStatus> }; result: object };
 }
 

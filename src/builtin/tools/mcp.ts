@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { McpServer } from "@agentclientprotocol/sdk/unstable";
 import type { Tool } from "@earendil-works/pi-ai";
 import { createMcpToolName, McpTimeoutError, type Tool as McpTool } from "@earendil-works/pi-mcp";
-import type { ServerStatus } from "../../fusion/model/servers.ts";
+import { restartNews, type ServerStatus } from "../../fusion/model/servers.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { McpLink, SignInNeeded } from "./mcp-link.ts";
 import type { McpOffer } from "./mcp-offer.ts";
@@ -109,11 +109,19 @@ export class McpTools {
     await this.takeInChanges();
   }
 
-  /** What the model has yet to hear of changed tools, as sentences. */
-  async news(): Promise<string[]> {
-    if (!this.offer) return [];
-    await this.takeInChanges();
-    return this.offer.takeNews();
+  /** The connections that have had a call, by server. */
+  get usedConnections(): Record<string, string> {
+    return Object.fromEntries(
+      [...this.members].flatMap(([name, { link }]) => (link.usedConnection ? [[name, link.usedConnection]] : [])),
+    );
+  }
+
+  /** What the model has yet to hear, as sentences. `known` is `usedConnections` as of its last request. */
+  takeNews(known: Record<string, string>): string[] {
+    const restarted = [...this.members].flatMap(([name, { link }]) =>
+      Object.hasOwn(known, name) && known[name] !== link.usedConnection ? name : [],
+    );
+    return [...(restarted.length > 0 ? [restartNews(restarted)] : []), ...(this.offer?.takeNews() ?? [])];
   }
 
   /** For when nothing is cached, so that declaring the tools as they are now costs nothing extra. */

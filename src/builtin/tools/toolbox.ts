@@ -3,7 +3,6 @@ import type { McpServer } from "@agentclientprotocol/sdk/unstable";
 import type { Tool, ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
 import type { Role } from "../../fusion/model/roles.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
-import { unlessAborted } from "../../fusion/util/promises.ts";
 import { resultOf } from "../context/history.ts";
 import type { Peer } from "../peer.ts";
 import { DENIAL } from "../protocol.ts";
@@ -72,9 +71,9 @@ export class Toolbox {
     });
   }
 
-  /** What the model has yet to hear of changed tools, as sentences. */
-  async news(signal: AbortSignal): Promise<string[]> {
-    return (this.mcp && (await unlessAborted(this.mcp.news(), signal))) ?? [];
+  /** What the model has yet to hear of its servers, and what to give as `known` the next time. */
+  takeNews(known: Record<string, string>): { news: string[]; connections: Record<string, string> } {
+    return { news: this.mcp?.takeNews(known) ?? [], connections: this.mcp?.usedConnections ?? {} };
   }
 
   /** For when nothing is cached: the declarations catch up with the servers. */
@@ -108,8 +107,7 @@ export class Toolbox {
 
   /** Never rejects: whatever goes wrong is the call's result. `room` is the most bytes of text that it should have. */
   async call(call: ToolCall, room: number, signal: AbortSignal): Promise<ToolResultMessage> {
-    const performed = await this.perform(call, room, signal);
-    const outcome = { ...performed, notes: [...(performed.notes ?? []), ...(await this.news(signal))] };
+    const outcome = await this.perform(call, room, signal);
     // The lead's tools answer in the host's own words.
     const told = isPairTool(call.name) ? { ...outcome, ready: true } : outcome;
     return resultOf(call, contentOf(told, room, this.workplace.outputs), outcome.failed ?? false);

@@ -6,6 +6,12 @@ export interface Refusal {
   token?: string;
 }
 
+/** Tells a model that its earlier calls to these servers may have left nothing behind. */
+export function restartNews(names: string[]): string {
+  const listed = names.map((name) => JSON.stringify(name)).join(", ");
+  return `MCP servers that were restarted or reconnected, and may have lost open pages or other unsaved state: ${listed}.`;
+}
+
 /** How an MCP server fared when it was last started. */
 export interface ServerStatus {
   tools: number;

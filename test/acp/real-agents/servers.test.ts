@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { converse, nextQuestion } from "../../support/host.ts";
 import { markingServer } from "../../support/mcp-servers.ts";
+import { processTree } from "../../support/process.ts";
 import { readFiles, tempDir, writeFiles } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
 import { chosenAgents, Rig } from "./rig.ts";
@@ -39,7 +40,9 @@ for (const name of chosenAgents().filter((agent) => agent in OWN_FILES)) {
       rig = await Rig.start(name, "lead");
       writeFiles(rig.test.root, {
         ...OWN_FILES[name]({ refused, allowed }),
-        ".cursor/mcp.json": JSON.stringify({ mcpServers: { allowed, sent } }),
+        ".cursor/mcp.json": JSON.stringify({
+          mcpServers: { allowed, sent: { ...sent, env: { TOKEN: "tok-4f9a1c77d2" } } },
+        }),
       });
       // The agent reads no file there, and must bear being told to block one's server.
       writeFiles(rig.test.options.roots[1], OWN_FILES[name]({ elsewhere: refused }));
@@ -53,6 +56,11 @@ for (const name of chosenAgents().filter((agent) => agent in OWN_FILES)) {
       }
       assert.equal(await answer, "Hi.");
       await waitFor(() => readFiles(marks).allowed && readFiles(marks).sent);
+      const seen = [...processTree(process.pid).map(({ commandLine }) => commandLine), ...rig.test.log];
+      assert.deepEqual(
+        seen.filter((line) => line.includes("4f9a1c77d2")),
+        [],
+      );
       // Gemini starts its own servers for the process, and again for the session.
       assert.deepEqual(readFiles(marks), { allowed: name === "gemini" ? "xx" : "x", sent: "x" });
     });

@@ -57,10 +57,12 @@ describe("a long list of MCP tools", () => {
 
   it("adds under 2,000 characters to a request, over however many servers", async () => {
     const { agent, model } = await start(() => "Hi.");
-    const spread = (count) => Object.groupBy(MANY, (_, index) => `a-server-with-a-long-name-${index % count}`);
+    const long = MANY.map(({ name, description }) => tool(`${name}_${'"é\\'.repeat(30)}`, description.repeat(9)));
+    const spread = (count) =>
+      Object.groupBy(count === 3 ? long : MANY, (_, index) => `a-server-with-a-long-name-${index % count}`);
     await agent.prompt("Go");
     const bare = JSON.stringify(model.requests[0].body.tools).length;
-    for (const count of [1, 100]) {
+    for (const count of [1, 3, 100]) {
       const run = await start(() => "Hi.", { mcpServers: await serve(spread(count)) });
       await run.agent.prompt("Go");
       const { body, tools } = run.model.requests[0];
@@ -78,7 +80,7 @@ describe("a long list of MCP tools", () => {
       ["mcp_call", { name: "mcp__shop__export_invoice", arguments: { id: "a" } }],
       ["mcp_call", { name: "export_invoice", arguments: '{"id": "a"}' }],
       ["mcp_call", { tool: "shop.exportInvoice", id: "a" }],
-      ["mcp__shop__export_invoice", { id: "a" }],
+      ["mcp__shop__export-invoice", { id: "a" }],
     );
     assert.match(
       found,
@@ -151,6 +153,16 @@ describe("a list of MCP tools that changes", () => {
     );
     const { requests } = run.model;
     for (const [index, request] of requests.slice(1).entries()) assertExtends(request, requests[index]);
+  });
+
+  it("is told with the next prompt if it changes between turns", async () => {
+    const [shop, late] = await serve({ shop: MANY, late: [tool("fresh")] });
+    const { agent, model } = await start(() => "Hi.", { mcpServers: [shop] });
+    await agent.prompt("Go");
+    await agent.request("_fusion/servers", { mcpServers: [shop, late] });
+    await agent.prompt("Go on");
+    assert.match(model.requests[1].latest, /^Go on\s+\[Fusion\] New or changed .*: mcp__late__fresh\.$/);
+    assertExtends(model.requests[1], model.requests[0]);
   });
 });
 

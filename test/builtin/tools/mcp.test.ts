@@ -53,12 +53,19 @@ describe("a user's MCP server that misbehaves", () => {
     ];
     for (const [place, unknown] of refusals.entries()) {
       Object.assign(server, { session: randomUUID(), unknown });
-      assert.deepEqual(await useTools(run, ["tell", { n: place + 1 }]), ["Served."]);
+      const [result] = await useTools(run, ["tell", { n: place + 1 }]);
+      assert.match(result, /^Served\.\n\[Fusion\] MCP servers that were restarted.*: "web"\.$/);
     }
     assert.deepEqual(
       server.calls.map(([, { n }]) => n),
       [0, 1, 2, 3],
     );
+  });
+
+  it("is named with its program if that is missing", async () => {
+    const { agent } = await start(["Hi."], { mcpServers: [{ name: "db", command: "no-such-uvx", args: [], env: [] }] });
+    assert.equal(await agent.prompt("Go"), "end_turn");
+    assert.match(JSON.stringify(agent.notices), /db.*its program no-such-uvx is not installed/);
   });
 
   it("is tried again at the next prompt if it was down", async () => {
