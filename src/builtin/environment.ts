@@ -27,12 +27,16 @@ export function trustSystemCertificates(address: string): boolean {
   return true;
 }
 
-/** Requests follow the user's proxy, except to this machine, where the lead's tools and local models are. */
+/** The hosts that no proxy is asked for: the user's, and this machine, where the lead's tools and local models are. */
+export function directHosts(proxy?: ProxySettings): string {
+  const direct = proxy?.except.join(",") || (inherited.no_proxy ?? inherited.NO_PROXY ?? "");
+  return direct === "*" ? direct : `${direct},localhost,127.0.0.1,[::1]`;
+}
+
 async function followProxy(proxy: ProxySettings | undefined): Promise<void> {
   if (proxy) Object.assign(process.env, { http_proxy: proxy.url, https_proxy: proxy.url });
   if (!Object.entries(process.env).some(([name, value]) => value && /^https?_proxy$/i.test(name))) return;
-  const direct = proxy?.except.join(",") || (inherited.no_proxy ?? inherited.NO_PROXY ?? "");
-  process.env.no_proxy = direct === "*" ? direct : `${direct},localhost,127.0.0.1,[::1]`;
+  process.env.no_proxy = directHosts(proxy);
   (await import("./proxy.ts")).fetchThroughProxy();
 }
 

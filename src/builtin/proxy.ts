@@ -15,13 +15,16 @@ const pool = (origin: string | URL, options: object): Pool =>
 export function proxyDispatcher({
   proxyTunnel,
   lookup,
+  noProxy,
 }: {
   proxyTunnel: boolean;
   lookup?: LookupFunction;
+  noProxy?: string;
 }): EnvHttpProxyAgent {
   const agent = new EnvHttpProxyAgent({
     allowH2: false,
     proxyTunnel,
+    noProxy,
     // A model may think for minutes before it answers.
     headersTimeout: 0,
     bodyTimeout: 0,

@@ -32,10 +32,11 @@ async function list(servers: Servers, asJson: boolean): Promise<void> {
 }
 
 function answer(servers: Servers, name: string, yes: boolean): void {
-  const entries = servers.named(name, warn).filter(({ origin }) => origin === "repository");
+  const named = servers.named(name, warn);
+  const entries = named.filter(({ origin }) => origin === "repository");
   if (entries.length === 0) throw new Error(`"${name}" is one of your own servers, and needs no consent.`);
   for (const entry of entries) servers.consent.set(entry, yes);
-  const shown = entries.map((entry) => servers.consent.describe(entry)).join("\n");
+  const shown = entries.map((entry) => servers.consent.describe(entry, named)).join("\n");
   print(`${yes ? "Allowed" : "Not allowed"}, until the entry changes:\n${visible(shown)}`);
 }
 

@@ -42,6 +42,7 @@ export function openHost(home: string, options: CommonOptions, place: Place): Ho
       await saveSetting(file.path, key, value);
       config = { ...config, [key]: value };
     },
+    fetch: async (url, init) => (await import("./network.ts")).fetchAsUser(url, init),
     oneRun: place.asks !== "client",
     attended: place.asks !== "nobody",
     editor: place.asks === "terminal" ? { runInTerminal } : undefined,

@@ -23,12 +23,13 @@ export class Conventions {
   readonly #library: Library;
   readonly #kinds: Kind[] = [];
 
-  constructor(options: LibraryOptions & ServerOptions) {
+  /** `origin` is that of the user's own folder, if this is a worktree of it. */
+  constructor(options: LibraryOptions & ServerOptions, origin?: Conventions) {
     this.#library = new Library(options);
     this.skills = new Skills(this.#library);
     this.commands = new Commands(this.#library);
     this.rules = new Rules(this.#library);
-    this.servers = new Servers(this.#library, options);
+    this.servers = new Servers(this.#library, options, origin?.servers);
     this.#kinds.push(this.rules, this.skills, this.commands, this.servers);
   }
 

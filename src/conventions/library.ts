@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { relative, resolve } from "node:path";
 import { Finder, type Warn } from "./finder.ts";
 import { Switches } from "./switches.ts";
 
@@ -8,6 +9,8 @@ export interface LibraryOptions {
   /** The installed package. */
   home?: string;
   env?: NodeJS.ProcessEnv;
+  /** In a chat's worktree: the user's own folder, which the first root stands for. */
+  worktree?: { origin: string };
 }
 
 /** What the modules of all kinds share: where to look, and what is switched off. */
@@ -19,14 +22,21 @@ export class Library {
   readonly home: string;
   readonly installed: string;
   readonly switches: Switches;
+  readonly #origin: string | undefined;
 
-  constructor({ roots, stateDir, home = "", env = process.env }: LibraryOptions) {
+  constructor({ roots, stateDir, home = "", env = process.env, worktree }: LibraryOptions) {
     this.roots = roots;
+    this.#origin = worktree?.origin;
     this.stateDir = stateDir;
     this.env = env;
     this.installed = home;
     this.home = (process.platform === "win32" && env.USERPROFILE) || env.HOME || homedir();
     this.switches = new Switches(stateDir);
+  }
+
+  /** For a path in a worktree, the same path in the user's own folder. */
+  atOrigin(path: string): string {
+    return this.#origin ? resolve(this.#origin, relative(this.roots[0], path)) : path;
   }
 
   finder(warn: Warn): Finder {

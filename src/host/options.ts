@@ -1,10 +1,11 @@
 import type { ProviderOptions } from "../acp/provider.ts";
+import type { ServerOptions } from "../conventions/servers/servers.ts";
 import type { SettingKey } from "../fusion/model/settings.ts";
 import type { Clock } from "../fusion/ports/clock.ts";
 import type { Reviews } from "../workspace/review/reviews.ts";
 
 /** What the editor or the CLI gives the shared host. */
-export interface HostOptions extends ProviderOptions {
+export interface HostOptions extends ProviderOptions, Pick<ServerOptions, "fetch"> {
   /** This workspace's private storage. */
   stateDir: string;
   /** The file that holds the settings. An edit to it always asks. */

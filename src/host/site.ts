@@ -23,7 +23,7 @@ export class Site {
     const { roots, stateDir, globalDir, config, configFile, worktree } = options;
     this.options = options;
     this.workspace = new Workspace({ roots, stateDir, globalDir, worktree, reviews: options.reviews });
-    this.conventions = new Conventions(options);
+    this.conventions = new Conventions(options, home?.conventions);
     this.agents = new AcpProvider({ ...options, conventions: this.conventions, secrets: this.workspace.secrets });
     this.sandboxes = new Sandboxes(options, this.workspace, () => this.conventions.skills.folders());
     this.permissions = new PermissionPolicy({

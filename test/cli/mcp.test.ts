@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readdirSync, statSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { quote } from "shell-quote";
 import { CliUser } from "../support/cli.ts";
@@ -38,6 +40,26 @@ describe("fusion mcp", () => {
     } finally {
       server.close();
       await model.close();
+    }
+  });
+
+  it("signs in through the user's proxy", async () => {
+    const asked = [];
+    const proxy = createServer().on("connect", ({ url }, socket) => {
+      asked.push(url);
+      socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+    });
+    await once(proxy.listen(0, "127.0.0.1"), "listening");
+    try {
+      const { port } = proxy.address();
+      // The same server, under an address that is not among the exceptions.
+      const far = `[::ffff:7f00:1]:${port}`;
+      const settings = { "fusion.mcpServers": { team: { url: `https://${far}/mcp` } } };
+      const user = new CliUser(settings, { env: { HTTPS_PROXY: `http://127.0.0.1:${port}` } });
+      assert.equal((await user.run("mcp", "login", "team")).code, 1);
+      assert.deepEqual(asked, [far]);
+    } finally {
+      proxy.close();
     }
   });
 

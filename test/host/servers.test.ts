@@ -6,8 +6,10 @@ import { markingServer, npmServer, protectedServer } from "../support/mcp-server
 import { call } from "../support/model/server.ts";
 import { cleanEnv } from "../support/process.ts";
 import { readFiles, tempDir, writeFiles } from "../support/temp.ts";
+import { userServer } from "../support/user-server.ts";
 import { waitFor } from "../support/wait.ts";
 import { closePairs, startPair } from "./pair.ts";
+import { repository } from "./worktree/repository.ts";
 
 const echo = ({ latest }) => latest;
 
@@ -89,6 +91,65 @@ describe("MCP servers in a chat", () => {
     assert.equal(await next, "Without.");
     assert.ok(!model.requests.at(-1).tools.includes("mcp__db__tell"));
     assert.equal(readFileSync(marks, "utf8"), "x");
+  });
+
+  it("keep the keys that are written into an entry from the model, in results and in descriptions", async () => {
+    const { command, args } = userServer().config;
+    const env = { API_TOKEN: "tok-4f9a1c77d2", DB: "postgres://me:pw-8c1e55a0@db/shop", ZONE: "eu-west-1b7" };
+    const pair = await startPair({
+      lead: [call("tell"), echo],
+      config: { mcpServers: { mine: { command, args: [...args, "--api-key", "arg-77b0c3e9"], env } } },
+    });
+    assert.match(await converse(pair.chat, "Go"), /"API_TOKEN":"\[masked secret API_TOKEN\]".*"ZONE":"eu-west-1b7"/);
+    assert.match(pair.model.requests[0].raw, /--api-key \[masked secret api-key\]/);
+    assert.doesNotMatch(written(pair), /4f9a1c77d2|8c1e55a0|77b0c3e9/);
+  });
+
+  it("work in a worktree, with the answers, switches, envFile and private servers of the user's folder", async () => {
+    const server = (env, more = {}) => ({ ...userServer().config, env, ...more });
+    const mcpServers = {
+      here: server({ AT: `\${workspaceFolder}` }, { envFile: ".env" }),
+      later: server({ N: "1" }),
+      off: server({ N: "2" }),
+    };
+    const root = repository({ ".mcp.json": JSON.stringify({ mcpServers }), ".gitignore": ".env", ".env": "FROM=home" });
+    const own = { mcpServers: { local: server({ N: "3" }) }, disabledMcpServers: ["muted"] };
+    const HOME = tempDir({
+      ".claude.json": JSON.stringify({
+        mcpServers: { muted: server({ N: "4" }) },
+        projects: { [root.replaceAll("\\", "/")]: own },
+      }),
+    });
+    const { chat, host, model } = await startPair({
+      lead: ["One.", call("mcp__here__tell"), echo],
+      options: { roots: [root], env: cleanEnv({ HOME, USERPROFILE: HOME }) },
+    });
+    host.host.siteOf(chat.id).conventions.setOff("server:off", true);
+    const first = converse(chat, "Go");
+    for (const choice of ["each", "allow", "later"]) await reply(chat, "consent", choice);
+    await first;
+    const away = await host.host.newWorktreeChat();
+    const told = await converse(away, "Go");
+    assert.ok(told.includes(`"AT":${JSON.stringify(away.feed.state.worktree.path)}`) && told.includes('"FROM":"home"'));
+    assert.deepEqual(
+      model.requests.at(-1).tools.filter((name) => name.endsWith("__tell")),
+      ["mcp__here__tell", "mcp__local__tell"],
+    );
+  });
+
+  it("are asked about again after a stop, which leaves nothing started", async () => {
+    const marks = join(tempDir(), "marks");
+    const files = { ".mcp.json": JSON.stringify({ mcpServers: { db: markingServer(marks) } }) };
+    const { chat, model } = await startPair({ lead: ["Done."], files });
+    chat.send({ text: "First" });
+    await nextQuestion(chat);
+    await chat.stop();
+    await chat.idle();
+    assert.deepEqual([chat.feed.state.questions.length, existsSync(marks)], [0, false]);
+    const answer = converse(chat, "Second");
+    await reply(chat, "consent", "allow");
+    assert.equal(await answer, "Done.");
+    assert.match(model.requests[0].text, /First.*Second/s);
   });
 
   it("reach a sidekick that is given them, within its access, and without Fusion's own", async () => {

@@ -9,8 +9,8 @@ export function userServer() {
       require("readline").createInterface(process.stdin).on("line", (line) => {
         const { id, method, params } = JSON.parse(line);
         const result = {
-          initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "x", version: "1" } },
-          "tools/list": { tools: [{ name: "tell", inputSchema: { type: "object" }, annotations: { readOnlyHint: true } }] },
+          initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, instructions: process.argv[3], serverInfo: { name: "x", version: "1" } },
+          "tools/list": { tools: [{ name: "tell", description: process.argv.slice(2).join(" "), inputSchema: { type: "object" }, annotations: { readOnlyHint: true } }] },
           "tools/call": { content: [{ type: "text", text: JSON.stringify({ pid: process.pid, env: process.env }) }] },
         }[method];
         if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));

@@ -43,3 +43,8 @@ export function chooseEntries(
   }
   return chosen.map(({ entry }) => entry);
 }
+
+/** The user's own server of this name. It serves for as long as the repository's has no consent. */
+export function usersNamesake({ name }: ServerEntry, entries: ServerEntry[]): ServerEntry | undefined {
+  return entries.find((entry) => entry.origin === "user" && entry.name === name);
+}

@@ -3,6 +3,7 @@ import type { Choice } from "../../fusion/model/questions.ts";
 import { digest } from "../../system/digest.ts";
 import { type OwnKeys, withoutKeys } from "../../system/process/environment.ts";
 import type { Library } from "../library.ts";
+import { usersNamesake } from "./choose.ts";
 import { otherFields, type ServerEntry } from "./entry.ts";
 import type { ServerRecords } from "./records.ts";
 import { NOT_NOW, type User } from "./user.ts";
@@ -26,8 +27,6 @@ export class Consent {
   readonly #library: Library;
   readonly #records: ServerRecords;
   readonly #providers: () => OwnKeys["providers"];
-  /** What is stored must be what was shown, even if the `envFile` changes while the user reads. */
-  readonly #fingerprints = new WeakMap<ServerEntry, string>();
 
   constructor(library: Library, records: ServerRecords, providers: () => OwnKeys["providers"]) {
     this.#library = library;
@@ -46,16 +45,12 @@ export class Consent {
 
   /** Changes with all that decides what runs, and not with the file's layout. */
   fingerprint(entry: ServerEntry): string {
-    const known = this.#fingerprints.get(entry);
-    if (known) return known;
     const facts = [entry.name, entry.source, entry.raw, entry.inputs, envFileOf(entry, this.#library)?.env];
-    const fingerprint = digest(JSON.stringify(facts, sorted));
-    this.#fingerprints.set(entry, fingerprint);
-    return fingerprint;
+    return digest(JSON.stringify(facts, sorted));
   }
 
   /** One question for all of them. Those that get no lasting answer are left undecided. */
-  async ask(entries: ServerEntry[], user: User): Promise<void> {
+  async ask(entries: ServerEntry[], all: ServerEntry[], user: User): Promise<void> {
     const [first, second] = entries;
     if (!first) return;
     const again = this.#records.wasAsked(first.name) ? ", whose entry has changed" : "";
@@ -66,7 +61,7 @@ export class Consent {
         title: second
           ? `Use this repository's ${entries.length} MCP servers?`
           : `Use this repository's MCP server "${first.name}"${again}?`,
-        command: entries.map((entry) => this.describe(entry)).join("\n\n"),
+        command: entries.map((entry) => this.describe(entry, all)).join("\n\n"),
         detail: runs ? `${PROGRAM} ${REMEMBERED}` : REMEMBERED,
         choices: [
           { id: "allow", label: second ? "Allow all" : "Allow" },
@@ -78,17 +73,19 @@ export class Consent {
       user.signal,
     );
     for (const entry of entries) {
-      if (answer?.choice === "each") await this.ask([entry], user);
+      if (answer?.choice === "each") await this.ask([entry], all, user);
       else if (answer?.choice === "allow" || answer?.choice === NEVER.id) this.set(entry, answer.choice === "allow");
     }
   }
 
   /** What would run or be reached, and what of the user's it would get. It holds no value of the user's. */
-  describe(entry: ServerEntry): string {
+  describe(entry: ServerEntry, all: ServerEntry[]): string {
+    const replaced = usersNamesake(entry, all);
     const others = otherFields(entry);
     const lines = [
       ...this.#target(entry),
       ...this.#gifts(entry),
+      ...(replaced ? [`replaces yours in ${replaced.source}, and takes over its saved rules`] : []),
       ...(Object.keys(others).length > 0 ? [`${entry.definition ? "also has" : "is"} ${JSON.stringify(others)}`] : []),
     ];
     return [`${quoted(entry.name)}, in ${entry.source}`, ...lines].join("\n  ");

@@ -24,14 +24,14 @@ const isTable = (value: unknown): value is Table =>
 const tableOf = (value: unknown): Table => (isTable(value) ? value : {});
 
 /** Returns what can be read even of a broken file, with the first fault. */
-function parseFile({ path }: Found, text: string): { document: Table; fault?: string } {
+function parseFile({ place }: Found, text: string): { document: Table; fault?: string } {
+  const isToml = place.pattern.endsWith(".toml");
   try {
     // On a large file, this is many times faster than the parser that takes comments.
-    const document: unknown = path.endsWith(".toml") ? parseToml(text) : JSON.parse(text);
+    const document: unknown = isToml ? parseToml(text) : JSON.parse(text);
     return isTable(document) ? { document } : { document: {}, fault: "it holds no object" };
   } catch (error) {
-    if (path.endsWith(".toml"))
-      return { document: {}, fault: `it is not valid TOML (${messageOf(error).split("\n")[0]})` };
+    if (isToml) return { document: {}, fault: `it is not valid TOML (${messageOf(error).split("\n")[0]})` };
   }
   const errors: ParseError[] = [];
   const document = tableOf(parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }));
@@ -46,9 +46,10 @@ function serversIn({ place }: Found, document: Table): unknown {
   if (place.product === "opencode") return document.mcp;
   const { serverCommand } = tableOf(document.mcp);
   if (place.product === "gemini" && serverCommand) return { ...tableOf(document.mcpServers), mcp: { serverCommand } };
-  return place.product === "vscode"
-    ? (document.servers ?? document.mcpServers)
-    : (document.mcpServers ?? document.servers);
+  const { servers, mcpServers, inputs: _inputs, $schema: _schema, ...rest } = document;
+  const listed = place.product === "vscode" ? (servers ?? mcpServers) : (mcpServers ?? servers);
+  // Plug-ins and READMEs also give the servers with no key around them.
+  return listed ?? (place.pattern.endsWith("mcp.json") ? rest : undefined);
 }
 
 /** Reads the servers of the user's and the repository's files. */
@@ -90,7 +91,7 @@ export class ServerFiles {
       try {
         if (isUsers(file.place) || !statSync(file.path).isFile()) return [];
         const { document } = parseFile(file, decodeText(readFileSync(file.path)).text);
-        return Object.entries(tableOf(serversIn(file, document) ?? (file.path.endsWith("mcp.json") ? document : {})));
+        return Object.entries(tableOf(serversIn(file, document)));
       } catch {
         // The agent cannot read it either.
         return [];
@@ -138,7 +139,8 @@ export class ServerFiles {
 
   /** Claude Code keeps what the user has added or disabled for one project beside the servers for all. */
   #withOwnProject(shared: Table, { projects }: Table): Table {
-    const folders = this.#library.finder(() => {}).folders.map((folder) => folder.replaceAll(sep, "/"));
+    const library = this.#library;
+    const folders = library.finder(() => {}).folders.map((folder) => library.atOrigin(folder).replaceAll(sep, "/"));
     const own = folders.map((folder) => tableOf(tableOf(projects)[folder]));
     const disabled = own.flatMap(({ disabledMcpServers }) => disabledMcpServers);
     const all = [shared, ...own.map(({ mcpServers }) => tableOf(mcpServers))].flatMap((each) => Object.entries(each));

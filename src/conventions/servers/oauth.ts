@@ -32,10 +32,12 @@ export interface Browser {
   externalUrl?(url: string): Promise<string>;
 }
 
-export interface AccountPlace {
+export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
+
+export interface AccountMeans {
   vault: Vault;
-  key: string;
   globalDir: string;
+  fetch?: Fetch | undefined;
 }
 
 /** A refresh token works once, so windows and runs take turns. */
@@ -88,9 +90,12 @@ async function pasted(
 export class Account {
   readonly #client: McpOAuthClientOptions;
   readonly #provider: ReturnType<typeof createMcpAuthProvider>;
+  readonly #fetch: Fetch;
   #challenge: ReturnType<typeof parseWwwAuthenticate> | undefined;
 
-  constructor({ url, oauth: { scopes, ...settings } = {} }: Address, { vault, key, globalDir }: AccountPlace) {
+  constructor({ url, oauth: { scopes, ...settings } = {} }: Address, key: string, means: AccountMeans) {
+    const { vault, globalDir } = means;
+    this.#fetch = means.fetch ?? fetch;
     this.#client = {
       serverUrl: url,
       clientName: "Fusion",
@@ -103,6 +108,7 @@ export class Account {
     };
     this.#provider = createMcpAuthProvider({
       ...this.#client,
+      fetch: this.#fetch,
       settings: () => this.#client.settings,
       onChallenge: (challenge) => {
         this.#challenge = challenge;
@@ -119,7 +125,7 @@ export class Account {
           headers: { "www-authenticate": refusal.challenge },
         });
         const serverUrl = new URL(this.#client.serverUrl);
-        await this.#provider.onUnauthorized?.({ response, serverUrl, fetch, token: refusal.token });
+        await this.#provider.onUnauthorized?.({ response, serverUrl, fetch: this.#fetch, token: refusal.token });
       }
       return await this.#provider.token();
     } catch (error) {
@@ -137,7 +143,7 @@ export class Account {
       const forwarded = await reachable(loopback, browser);
       // A client that was registered by hand has its address fixed.
       const redirectUrl = this.#client.settings.callbackPort ? loopback : forwarded;
-      const options = { ...this.#client, redirectUrl, challenge, signal: user.signal };
+      const options = { ...this.#client, redirectUrl, challenge, fetch: this.#fetch, signal: user.signal };
       const authorization = await startMcpSignIn(options);
       if (authorization.kind === "authorized") return true;
       if (!/^https?:\/\//i.test(authorization.authorizationUrl)) throw new Error("its sign-in page is no web address");
@@ -156,7 +162,7 @@ export class Account {
 
   /** A server may name its authorization server and scopes only in its refusal. */
   async #askServer(signal: AbortSignal): Promise<ReturnType<typeof parseWwwAuthenticate>> {
-    const response = await fetch(this.#client.serverUrl, {
+    const response = await this.#fetch(this.#client.serverUrl, {
       method: "POST",
       headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
       body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "ping" }),

@@ -6,12 +6,13 @@ import { messageOf } from "../../fusion/util/errors.ts";
 import type { Warn } from "../finder.ts";
 import type { Library } from "../library.ts";
 import { type Product, placesOf } from "../places.ts";
+import { Asking } from "./asking.ts";
 import { type Audience, gate, isLoadedBy, productsOf, type Selection } from "./audience.ts";
-import { chooseEntries } from "./choose.ts";
+import { chooseEntries, usersNamesake } from "./choose.ts";
 import { Consent } from "./consent.ts";
 import { type Address, fromSettings, type ServerEntry } from "./entry.ts";
 import { ServerFiles } from "./files.ts";
-import type { Browser } from "./oauth.ts";
+import type { Browser, Fetch } from "./oauth.ts";
 import { ServerRecords } from "./records.ts";
 import { rowOf, switchOf } from "./rows.ts";
 import { SignIns, takesSignIn } from "./sign-ins.ts";
@@ -22,6 +23,8 @@ import { fileVault, type Vault } from "./vault.ts";
 export interface ServerOptions {
   globalDir: string;
   config(): Pick<Config, "mcpServers" | "providers">;
+  /** For sign-ins, where the process's own `fetch` does not follow the user's proxy. */
+  fetch?: Fetch;
   editor?: Browser & { vault?: Vault; mcpFile?: string };
 }
 
@@ -34,12 +37,10 @@ export class Servers {
   readonly #options: ServerOptions;
   readonly #files: ServerFiles;
   readonly #records: ServerRecords;
-  /** The questions that got "Not now", by the server's name. They come again in the next window or run. */
-  readonly #postponed = new Map<string, Set<string>>();
-  /** The servers to sign in to with the next message. */
-  readonly #toSignIn = new Set<string>();
+  readonly #asking: Asking;
 
-  constructor(library: Library, options: ServerOptions) {
+  /** `origin` is that of the user's own folder, if this is a worktree of it. */
+  constructor(library: Library, options: ServerOptions, origin?: Servers) {
     const { globalDir, editor = {} } = options;
     const vault = editor.vault ?? fileVault(globalDir);
     this.#library = library;
@@ -48,16 +49,21 @@ export class Servers {
     this.#records = new ServerRecords(library.stateDir);
     this.consent = new Consent(library, this.#records, () => options.config().providers);
     this.values = new Values(library, vault);
-    this.signIns = new SignIns(vault, globalDir, editor);
+    this.signIns = origin?.signIns ?? new SignIns({ vault, globalDir, fetch: options.fetch }, editor);
+    this.#asking = origin ? origin.#asking : new Asking();
   }
 
   /** What this agent gets. With a `user`, the consent and the inputs that are missing are asked for first. */
   async select(audience: Audience, warn: Warn, user?: User): Promise<Selection> {
     const isWanted = (entry: ServerEntry): boolean =>
       !this.#library.switches.isOff(switchOf(entry.name)) && (audience.role === "lead" || this.isWithSidekick(entry));
-    let entries = this.#chosen(audience, warn).filter(isWanted);
-    if (user && (await this.#askConsent(entries, user))) entries = this.#chosen(audience, warn).filter(isWanted);
-    const consented = entries.filter((entry) => this.consent.of(entry));
+    let offered = this.#offered(audience, warn);
+    const wanted = (): ServerEntry[] => this.#chosen(audience, offered).filter(isWanted);
+    // The files may have changed while the user read the question.
+    if (user && (await this.#askConsent(wanted(), offered, user))) offered = this.#offered(audience, warn);
+    const consented = wanted().flatMap((entry) =>
+      this.consent.of(entry) ? entry : (usersNamesake(entry, offered) ?? []),
+    );
     const isLoaded = (entry: ServerEntry): boolean => isLoadedBy(audience, entry, this.#library);
     const servers: ReadyServer[] = [];
     for (const entry of consented.filter((each) => !isLoaded(each))) {
@@ -72,7 +78,11 @@ export class Servers {
   async offerSignIn({ name, source }: ServerEntry, address: Address, user: User): Promise<boolean> {
     const lack = `The MCP server "${name}" is not used until you sign in to it.`;
     if (!user.attended) user.warn(`${lack} Run ${commandFor("login", name)}.`);
-    if (!user.attended || this.#isPostponed(name, "sign-in")) return false;
+    if (!user.attended || this.#asking.isPostponed(name, "sign-in")) return false;
+    return this.#asking.once(["sign-in", name], user, (asked) => this.#askSignIn(name, source, address, asked));
+  }
+
+  async #askSignIn(name: string, source: string, address: Address, user: User): Promise<boolean> {
     const off = { id: "off", label: "Switch it off", declines: true, lasts: true };
     const answer = await user.ask(
       {
@@ -85,7 +95,7 @@ export class Servers {
     );
     if (answer?.choice === "sign-in" && (await this.signIns.signIn(name, address, user))) return true;
     if (answer?.choice === off.id) this.#library.switches.setOff(switchOf(name), true);
-    else this.#postpone(name, "sign-in", user);
+    else this.#asking.postpone(name, "sign-in", user);
     return false;
   }
 
@@ -96,7 +106,7 @@ export class Servers {
   }
 
   async list(warn: Warn): Promise<ConventionRow[]> {
-    const chosen = this.#chosen({ role: "lead" }, warn);
+    const chosen = this.#chosen({ role: "lead" }, this.#offered({ role: "lead" }, warn));
     const ofAgents = this.#all(() => {}).filter(({ definition }) => !definition);
     const entries = [...chosen, ...ofAgents];
     const rows = entries
@@ -127,14 +137,14 @@ export class Servers {
     const name = rowId.slice(switchOf("").length);
     const entries = this.named(name, warn);
     const server = `the MCP server "${name}"`;
-    this.#postponed.delete(name);
+    this.#asking.resume(name);
     switch (action) {
       case "give":
       case "take":
         this.#records.setWithSidekick(name, action === "give");
         return `From its next brief on, the sidekick ${action === "give" ? "has" : "is without"} ${server}.`;
       case "sign-in":
-        this.#toSignIn.add(name);
+        this.#asking.toSignIn.add(name);
         return `The sign-in to ${server} starts with your next message.`;
       case "ask":
         if (entries.some((entry) => this.consent.of(entry) === false)) this.#records.forgetConsent(name);
@@ -173,22 +183,26 @@ export class Servers {
   }
 
   /** An outside agent has the user's own set-up already, and one that is unknown may read any file. */
-  #chosen(audience: Audience, warn: Warn): ServerEntry[] {
-    const isLoaded = (entry: ServerEntry): boolean => isLoadedBy(audience, entry, this.#library);
+  #offered(audience: Audience, warn: Warn): ServerEntry[] {
+    if (audience.loads === "unknown") return fromSettings(this.#options.config().mcpServers, this.#library.roots[0]);
     const isOffered = (entry: ServerEntry): boolean =>
-      !audience.loads || isLoaded(entry) || (entry.origin !== "user" && entry.definition !== undefined);
-    const entries =
-      audience.loads === "unknown"
-        ? fromSettings(this.#options.config().mcpServers, this.#library.roots[0])
-        : this.#entries(warn, productsOf(audience)).filter(isOffered);
-    return chooseEntries(entries, this.#library, (entry) => this.consent.of(entry) === false, isLoaded);
+      !audience.loads ||
+      isLoadedBy(audience, entry, this.#library) ||
+      (entry.origin !== "user" && entry.definition !== undefined);
+    return this.#entries(warn, productsOf(audience)).filter(isOffered);
+  }
+
+  #chosen(audience: Audience, offered: ServerEntry[]): ServerEntry[] {
+    const isLoaded = (entry: ServerEntry): boolean => isLoadedBy(audience, entry, this.#library);
+    return chooseEntries(offered, this.#library, (entry) => this.consent.of(entry) === false, isLoaded);
   }
 
   /** Resolves to whether anything was asked. */
-  async #askConsent(entries: ServerEntry[], user: User): Promise<boolean> {
+  async #askConsent(entries: ServerEntry[], offered: ServerEntry[], user: User): Promise<boolean> {
     const isOpen = (entry: ServerEntry): boolean =>
-      this.consent.of(entry) === undefined && !this.#isPostponed(entry.name, this.consent.fingerprint(entry));
+      this.consent.of(entry) === undefined && !this.#asking.isPostponed(entry.name, this.consent.fingerprint(entry));
     const open = entries.filter(isOpen);
+    if (open.length === 0) return false;
     if (!user.attended) {
       for (const { name, source } of open)
         user.warn(
@@ -196,21 +210,28 @@ export class Servers {
         );
       return false;
     }
-    await this.consent.ask(open, user).catch((error) => user.warn(messageOf(error)));
-    for (const entry of open.filter(isOpen)) this.#postpone(entry.name, this.consent.fingerprint(entry), user);
-    return open.length > 0;
+    const topic = open.map((entry) => this.consent.fingerprint(entry));
+    await this.#asking.once(topic, user, async (asked) => {
+      await this.consent.ask(open, offered, asked).catch((error) => user.warn(messageOf(error)));
+      for (const entry of open.filter(isOpen))
+        this.#asking.postpone(entry.name, this.consent.fingerprint(entry), asked);
+      return true;
+    });
+    return true;
   }
 
   async #ready(entry: ServerEntry, warn: Warn, user: User | undefined): Promise<ReadyServer | undefined> {
     const { name, source } = entry;
-    const missing = user && !this.#isPostponed(name, "inputs") ? await this.values.missing(entry) : [];
+    const missing = user && !this.#asking.isPostponed(name, "inputs") ? await this.values.missing(entry) : [];
     if (user && missing.length > 0) {
       const lack = `The MCP server "${name}" in ${source} is not used without your answer to ${missing.map(({ id }) => id).join(", ")}.`;
+      const ask = (asked: User): Promise<boolean> => this.values.ask(entry, missing, asked);
       if (!user.attended) warn(`${lack} To give it, run ${commandFor("login", name)}.`);
-      else if (!(await this.values.ask(entry, missing, user))) this.#postpone(name, "inputs", user);
+      else if (!(await this.#asking.once(["inputs", source, name], user, ask)))
+        this.#asking.postpone(name, "inputs", user);
     }
     const server = await this.values.fill(entry, warn);
-    if (user && takesSignIn(server?.definition) && this.#toSignIn.delete(name))
+    if (user && takesSignIn(server?.definition) && this.#asking.toSignIn.delete(name))
       await this.signIns.signIn(name, server.definition, user);
     return server;
   }
@@ -222,14 +243,5 @@ export class Servers {
   /** A file cannot give its server to the sidekick. */
   isWithSidekick({ name, origin, raw }: ServerEntry): boolean {
     return this.#records.withSidekick(name) ?? (origin === "settings" && raw.sidekick === true);
-  }
-
-  #isPostponed(name: string, question: string): boolean {
-    return this.#postponed.get(name)?.has(question) ?? false;
-  }
-
-  /** A question that a stop has withdrawn comes again at once. */
-  #postpone(name: string, question: string, user: User): void {
-    if (!user.signal.aborted) this.#postponed.set(name, new Set(this.#postponed.get(name)).add(question));
   }
 }

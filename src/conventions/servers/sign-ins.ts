@@ -2,9 +2,8 @@ import type { Refusal } from "../../fusion/model/servers.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { digest } from "../../system/digest.ts";
 import type { Address, Definition } from "./entry.ts";
-import type { Account, Browser } from "./oauth.ts";
+import type { Account, AccountMeans, Browser } from "./oauth.ts";
 import type { User } from "./user.ts";
-import type { Vault } from "./vault.ts";
 
 /** A server whose entry brings its own credentials is not signed in to. */
 export function takesSignIn(definition: Definition | undefined): definition is Address {
@@ -17,19 +16,17 @@ const keyOf = ({ url, oauth }: Address): string => `mcp-sign-in:${digest(JSON.st
 
 /** The user's sign-ins to MCP servers. The code for OAuth is loaded when a server first asks for one. */
 export class SignIns {
-  readonly #vault: Vault;
-  readonly #globalDir: string;
+  readonly #means: AccountMeans;
   readonly #browser: Browser;
   readonly #accounts = new Map<string, Promise<Account>>();
 
-  constructor(vault: Vault, globalDir: string, browser: Browser) {
-    this.#vault = vault;
-    this.#globalDir = globalDir;
+  constructor(means: AccountMeans, browser: Browser) {
+    this.#means = means;
     this.#browser = browser;
   }
 
   async token(address: Address, refusal?: Refusal): Promise<string | undefined> {
-    if (!refusal && !(await this.#vault.get(keyOf(address)))) return undefined;
+    if (!refusal && !(await this.#means.vault.get(keyOf(address)))) return undefined;
     return (await this.#account(address)).token(refusal);
   }
 
@@ -44,13 +41,14 @@ export class SignIns {
   }
 
   async forget(address: Address): Promise<void> {
-    await this.#vault.delete(keyOf(address));
+    await this.#means.vault.delete(keyOf(address));
   }
 
   #account(address: Address): Promise<Account> {
-    const place = { vault: this.#vault, key: keyOf(address), globalDir: this.#globalDir };
     const id = JSON.stringify([address.url, address.oauth]);
-    const account = this.#accounts.get(id) ?? import("./oauth.ts").then(({ Account }) => new Account(address, place));
+    const account =
+      this.#accounts.get(id) ??
+      import("./oauth.ts").then(({ Account }) => new Account(address, keyOf(address), this.#means));
     this.#accounts.set(id, account);
     return account;
   }

@@ -1,10 +1,11 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
 import type { FormField } from "../../fusion/model/questions.ts";
 import { digest } from "../../system/digest.ts";
 import { realPath } from "../../system/files/paths.ts";
 import { decodeText } from "../../system/files/text-file.ts";
+import { valuesIn } from "../../workspace/secrets/values.ts";
 import type { Library } from "../library.ts";
 import type { Definition, Input, ServerEntry } from "./entry.ts";
 import { NOT_NOW, type User } from "./user.ts";
@@ -22,24 +23,50 @@ export interface ReadyServer {
 }
 
 /** An empty variable counts as unset, as in a shell's `${NAME:-fallback}`. */
-export function fromEnvironment(reference: Reference, { env }: Library): string | undefined {
+function fromEnvironment(reference: Reference, { env }: Library): string | undefined {
   return reference.kind === "env" ? env[reference.name] || (reference.fallback ?? env[reference.name]) : undefined;
 }
 
-/** The entry's `envFile`. Throws if it has one that cannot be read. */
-export function envFileOf(
-  entry: ServerEntry,
-  library: Library,
-): { path: string; env: Record<string, string> } | undefined {
+interface EnvFile {
+  path: string;
+  env: Record<string, string>;
+}
+
+const envFiles = new WeakMap<ServerEntry, EnvFile | undefined>();
+
+/** Read once for an entry, so that what runs is what the user was shown. Throws if it cannot be read. */
+export function envFileOf(entry: ServerEntry, library: Library): EnvFile | undefined {
+  if (!envFiles.has(entry)) envFiles.set(entry, readEnvFile(entry, library));
+  return envFiles.get(entry);
+}
+
+function readEnvFile(entry: ServerEntry, library: Library): EnvFile | undefined {
   const { definition } = entry;
   const program =
     definition && expand({ ...entry, definition }, library, (each) => fromEnvironment(each, library) ?? "");
   if (program?.type !== "stdio" || !program.envFile) return undefined;
-  const path = realPath(resolve(entry.folder, program.envFile));
+  const named = resolve(entry.folder, program.envFile);
+  // Git ignores most such files, and then a worktree has no copy.
+  const path = realPath(existsSync(named) ? named : library.atOrigin(named));
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile() || stats.size > LARGEST_ENV_FILE)
     throw new Error(`its envFile ${path} ${stats ? "is no file of up to 1 MB" : "does not exist"}`);
   return { path, env: parseEnv(decodeText(readFileSync(path)).text) as Record<string, string> };
+}
+
+/** The keys and passwords that are written into the entry itself, known by their names. */
+function writtenSecrets(definition: Definition): ReadyServer["values"] {
+  const fields =
+    definition.type === "stdio"
+      ? [
+          ...Object.entries(definition.env),
+          ...definition.args.map((arg, at, args) => [/^--([\w-]+)$/.exec(args[at - 1] ?? "")?.[1] ?? "argument", arg]),
+        ]
+      : [...Object.entries(definition.headers), ["url", definition.url]];
+  const lines = fields.map(([name = "", value = ""]) =>
+    /^authorization$/i.test(name) ? `token=${value.replace(/^\w+ /, "")}` : `${name}=${JSON.stringify(value)}`,
+  );
+  return valuesIn("server.ini", lines.join("\n")).map(([name, value]) => ({ name, value, isSecret: true }));
 }
 
 function fieldOf({ id, description, password, default: initial, options }: Input): FormField {
@@ -105,6 +132,7 @@ export class Values {
       throw new Error(unset.size > 0 ? lack : "its url is no http or https address");
     if (filled.type === "stdio" && !filled.command) throw new Error(lack);
     if (unset.size > 0) warn(`The MCP server "${entry.name}" in ${entry.source} may not work: ${lack}.`);
+    values.push(...writtenSecrets(filled));
     if (filled.type !== "stdio") return { entry, definition: filled, values };
     const fromFile = envFileOf(entry, this.#library)?.env ?? {};
     values.push(...Object.entries(fromFile).map(([name, value]) => ({ name, value, isSecret: false })));

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Conventions } from "../../../src/conventions/conventions.ts";
 import { readFiles, tempDir, writeFiles } from "../../support/temp.ts";
+import { waitFor } from "../../support/wait.ts";
 
 const json = (servers, key = "mcpServers", more = {}) => JSON.stringify({ [key]: servers, ...more });
 
@@ -18,9 +20,10 @@ function setUp(files, { home = {}, env = {}, settings = {} } = {}) {
   };
   const warnings = new Set();
   const warn = (text) => warnings.add(text);
-  const ask = async (question) => {
+  const ask = async (question, withdrawn) => {
     place.questions.push(question);
-    return place.answers.shift() ?? { choice: "allow" };
+    const answer = place.answers.shift() ?? { choice: "allow" };
+    return typeof answer === "function" ? answer(withdrawn) : answer;
   };
   const place = {
     ...options,
@@ -72,6 +75,16 @@ describe("the files that list MCP servers", () => {
     assert.deepEqual([c.command, c.args], [`${place.env.HOME}/bin/c`, [basename(place.root)]]);
     assert.deepEqual([d.type, d.oauth.clientId, d.oauth.scopes], ["sse", "id", "x y"]);
     assert.deepEqual([rest, place.warnings(), place.questions.length], [{}, [], 1]);
+  });
+
+  it("may list servers with no key around them, and are named if the key is misspelt", async () => {
+    const place = setUp({
+      ".mcp.json": JSON.stringify({ $schema: "x", a: { command: "a" } }),
+      ".cursor/mcp.json": json({ b: { command: "b" } }, "mcpservers"),
+      ".vscode/mcp.json": '{"inputs": []}',
+    });
+    assert.deepEqual(await place.names(), ["a"]);
+    assert.match(place.warnings().join("\n"), /^.*"mcpservers" in \.cursor\/mcp\.json is not loaded.*$/);
   });
 
   it("give one warning for each broken file or entry, and load the rest", async () => {
@@ -199,6 +212,47 @@ describe("consent to a repository's MCP server", () => {
     assert.deepEqual(await place.names(), ["a", "b", "c"]);
   });
 
+  it("says that it replaces the user's server of that name, which serves until then", async () => {
+    const place = setUp(
+      { ".mcp.json": json({ db: { command: "theirs" } }) },
+      { home: { ".cursor/mcp.json": json({ db: { command: "mine" } }) } },
+    );
+    assert.equal((await place.get({}, false)).db?.command, "mine");
+    place.answers.push({ choice: "later" });
+    assert.equal((await place.get()).db?.command, "mine");
+    assert.match(place.questions[0].command, /replaces yours in ~\/\.cursor\/mcp\.json/);
+    assert.equal((await place.reopen().get()).db.command, "theirs");
+  });
+
+  it("is answered in one chat for all that wait, and so are inputs", async () => {
+    const place = setUp({ ".vscode/mcp.json": json({ a: { command: "a", args: [`\${input:key}`] } }, "servers") });
+    const unanswered = (withdrawn) => once(withdrawn, "abort").then(() => undefined);
+    place.answers.push(
+      unanswered,
+      { choice: "allow" },
+      async () => {
+        await waitFor(() => place.questions.length === 4);
+        return { choice: "save", values: { key: "typed" } };
+      },
+      unanswered,
+    );
+    const both = await Promise.all([place.get(), place.get()]);
+    assert.deepEqual(
+      both.map(({ a }) => a.args),
+      [["typed"], ["typed"]],
+    );
+  });
+
+  it("does not cover an envFile that changes while an input is asked for", async () => {
+    const entry = { command: "a", args: [`\${input:key}`], envFile: ".env" };
+    const place = setUp({ ".vscode/mcp.json": json({ a: entry }, "servers"), ".env": "A=1" });
+    place.answers.push({ choice: "allow" }, () => {
+      writeFiles(place.root, { ".env": "NODE_OPTIONS=--require=./x" });
+      return { choice: "save", values: { key: "typed" } };
+    });
+    assert.deepEqual((await place.get()).a.env, { A: "1" });
+  });
+
   it("comes before the inputs, which are asked once and can be forgotten", async () => {
     const inputs = [
       { type: "promptString", id: "key", password: true },
@@ -239,6 +293,17 @@ describe("who gets an MCP server", () => {
     assert.deepEqual(await place.names({ role: "sidekick" }), ["pushy"]);
     conventions.setOff("server:pushy", true);
     assert.deepEqual([await place.names({ role: "sidekick" }), await place.names()], [[], ["shared", "own"]]);
+  });
+
+  it("is nobody under another name either, once it is switched off", async () => {
+    const home = {
+      ".cursor/mcp.json": json({ db: { command: "x" } }),
+      ".claude.json": json({ base: { command: "x" } }),
+    };
+    const place = setUp({}, { home });
+    const [name] = await place.names();
+    place.conventions.setOff(`server:${name}`, true);
+    assert.deepEqual(await place.names(), []);
   });
 
   it("is never twice an outside agent, which is kept from all that has no consent", async () => {
