@@ -87,13 +87,14 @@ describe("Custom commands", () => {
       ["/hlep", /^There is no command \/hlep\. Did you mean \/help\?/],
       ["/reveiw the last commit", /Did you mean \/review\?/],
       ["/reviewing", /Did you mean \/review\?/],
-      ["/frobnicate the thing", /^There is no command \/frobnicate\. \/help lists/],
+      ["/frobnicate", /^There is no command \/frobnicate\. \/help lists/],
       ["/", /There is no command \/\. \/help/],
     ] as const)
       await assert.rejects(submit(chat, { text }), { message: answer });
     assert.deepEqual([model.requests, chat.feed.state.turns], [[], []]);
     const paths = "/usr/bin/x fails|/tmp is full|/tmp|/src/a.ts|/api/users returns 500|/login returns 500|/lib2 only";
-    for (const text of [...paths.split("|"), "/index.html", "// a comment", "/* x */", "/a+b/.test(x)"])
+    const routes = ["/login liefert 500", "/login が 500 を返す", "/rev est vide", "/contact не работает"];
+    for (const text of [...paths.split("|"), ...routes, "/index.html", "// a comment", "/* x */", "/a+b/.test(x)"])
       assert.deepEqual(await chat.slash.resolve({ text }), { text });
   });
 

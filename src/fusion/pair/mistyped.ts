@@ -2,36 +2,28 @@ import { diffChars } from "diff";
 import { keyOf } from "./command-menu.ts";
 
 const MOST_OFFERED = 3;
-/** Folders of a machine that the user may speak of while working on another. */
-const SYSTEM_FOLDER = /^(bin|boot|dev|etc|home|lib|media|mnt|opt|proc|root|sbin|srv|sys|tmp|usr|var|Users|Volumes)$/;
-/** How a sentence about a route or a folder goes on, and a command's arguments do not. */
-const STATEMENT = new RegExp(
-  String.raw`^(${[
-    "(is|are|was|were|has|have|had|does|do|did|should|must|can|could|would)(n?['’]t|not)? won['’]t will still now also",
-    "(return|fail|give|throw|show|respond|redirect|crash|hang|need|seem|look|keep|take|load|render|contain)(s|es|ed)",
-    String.raw`gave threw broke breaks times endpoint route page folder directory [45]\d\ds`,
-  ]
-    .join(" ")
-    .replaceAll(" ", "|")})\b`,
-  "i",
-);
+/** The letters to add and remove after one slip of the finger. */
+const SLIP = 2;
 
-/** Whether a message that starts with `/name` and goes on with `rest` speaks of a path, if no command has that name. */
-export function speaksOfPath(name: string, rest: string, found: "disk" | "workspace" | undefined): boolean {
-  return found === "disk" || SYSTEM_FOLDER.test(name) || (rest !== "" && (found !== undefined || STATEMENT.test(rest)));
+function editsBetween(typed: string, name: string, most: number): number | undefined {
+  const changes = diffChars(keyOf(typed), keyOf(name), { maxEditLength: most });
+  return changes?.reduce((sum, { added, removed, count }) => sum + (added || removed ? count : 0), 0);
 }
 
-/** The letters to add and remove. A slip of the finger takes one or two. */
+export function isSlipOf(typed: string, name: string): boolean {
+  return editsBetween(typed, name, SLIP) !== undefined;
+}
+
+/** A long word may have two slips, and a part of a name counts as further off. */
 function distance(typed: string, name: string): number | undefined {
-  const changes = diffChars(typed, name, { maxEditLength: typed.length > 6 ? 4 : 2 });
-  const edits = changes?.reduce((sum, { added, removed, count }) => sum + (added || removed ? count : 0), 0);
-  return edits ?? (typed.length > 2 && name.includes(typed) ? name.length : undefined);
+  const isPart = typed.length > 2 && keyOf(name).includes(keyOf(typed));
+  return editsBetween(typed, name, typed.length > 6 ? 2 * SLIP : SLIP) ?? (isPart ? name.length : undefined);
 }
 
 export function nearestNames(typed: string, names: string[]): string[] {
   return names
     .flatMap((name) => {
-      const edits = distance(keyOf(typed), keyOf(name));
+      const edits = distance(typed, name);
       return edits === undefined ? [] : [{ name, edits }];
     })
     .sort((a, b) => a.edits - b.edits)

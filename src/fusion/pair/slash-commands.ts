@@ -6,7 +6,7 @@ import type { RoleSession } from "../role/role-session.ts";
 import { unlessAborted } from "../util/promises.ts";
 import type { DocumentCall, Message, SlashControls } from "./chat.ts";
 import { CommandMenu, type Runnable } from "./command-menu.ts";
-import { nearestNames, noSuchCommand, speaksOfPath } from "./mistyped.ts";
+import { isSlipOf, nearestNames, noSuchCommand } from "./mistyped.ts";
 
 /** An agent announces its commands just after it has started, or never. */
 const ANNOUNCEMENT_MS = 1500;
@@ -59,7 +59,8 @@ export class SlashCommands implements SlashControls {
   async #resolve(message: Message, name: string, rest: string): Promise<Message | DocumentCall> {
     const { commands } = this.#scope.ports;
     const files = await this.#files();
-    const isPath = name !== "" && speaksOfPath(name, rest, commands?.locate(name));
+    const found = name === "" ? undefined : commands?.locate(name);
+    const isPath = found === "disk" || (found === "workspace" && rest !== "");
     // A sentence about a path waits neither for the lead's list nor for a search of the workspace.
     const isProse = isPath && !DOCUMENT_MODES.has(rest);
     if (isProse && !new CommandMenu([], files).find(name)) return message;
@@ -68,12 +69,12 @@ export class SlashCommands implements SlashControls {
     if (!menu.find(name)) menu = new CommandMenu(ofLead ?? [], files, await commands?.documents({ fresh: true }));
     const command = menu.find(name);
     if (command) return command.kind === "document" ? callOf(command, rest) : expanded(message, command, rest);
-    const nearest = nearestNames(
-      name,
-      menu.listed.map((listed) => listed.name),
-    );
-    const isFileName = name.includes(".") && nearest.length === 0;
-    if (isPath || isFileName || !ofLead) return message;
+    const names = menu.listed.map((listed) => listed.name);
+    const nearest = nearestNames(name, names);
+    // A word that stands alone says nothing to a model, but `/login returns 500` does.
+    const saysSomething = rest !== "" || name.includes(".");
+    const isMistyped = !saysSomething || names.some((known) => isSlipOf(name, known));
+    if (isPath || !isMistyped || !ofLead) return message;
     throw new Error(noSuchCommand(name, name ? nearest : []));
   }
 
