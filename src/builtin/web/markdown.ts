@@ -4,7 +4,8 @@ import { Parser } from "htmlparser2";
 
 const DEEPEST = 5000;
 const CHUNK = 100_000;
-const PIECES_AT_ONCE = 5000;
+/** The converter goes through all of an unfinished link again at each step, so longer pages take longer steps. */
+const MOST_STEPS = 30;
 const NOT_CONTENT = /^(script|style|template|noscript|svg|iframe|nav|button|select|dialog|title|meta|link|base)$/;
 /** Around the main content these are the site's, and within it the text's own. */
 const SURROUNDINGS = /^(header|footer|aside)$/;
@@ -109,6 +110,20 @@ class Content {
   }
 }
 
+function inSteps(pieces: string[], signal: AbortSignal): ReadableStream<string> {
+  const size = Math.max(CHUNK, pieces.reduce((sum, { length }) => sum + length, 0) / MOST_STEPS);
+  let next = 0;
+  return new ReadableStream({
+    async pull(controller) {
+      await setImmediate(undefined, { signal });
+      const from = next;
+      for (let length = 0; length < size && next < pieces.length; next++) length += pieces[next]?.length ?? 0;
+      if (next > from) controller.enqueue(pieces.slice(from, next).join(""));
+      else controller.close();
+    },
+  });
+}
+
 /** The main content of a page. A long one is converted in steps, so that a stop is heard. */
 export async function markdownOf(html: string, url: URL, signal: AbortSignal): Promise<string> {
   const content = new Content(url);
@@ -118,16 +133,8 @@ export async function markdownOf(html: string, url: URL, signal: AbortSignal): P
     await setImmediate(undefined, { signal });
   }
   parser.end();
-  const pieces = content.pieces();
-  const stream = new ReadableStream<string>({
-    async pull(controller) {
-      await setImmediate(undefined, { signal });
-      if (pieces.length > 0) controller.enqueue(pieces.splice(0, PIECES_AT_ONCE).join(""));
-      else controller.close();
-    },
-  });
   let text = "";
-  for await (const part of streamHtmlToMarkdown(stream)) text += revealed(part);
+  for await (const part of streamHtmlToMarkdown(inSteps(content.pieces(), signal))) text += revealed(part);
   text = text.trim();
   const title = content.title.replace(/\s+/g, " ").trim();
   return title && !/^# /m.test(text) ? `# ${title}\n\n${text}`.trim() : text;

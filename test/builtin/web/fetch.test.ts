@@ -1,11 +1,15 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { findProgram } from "../../../scripts/provision.js";
 import { lastAnswer } from "../../../src/fusion/model/state.ts";
 import { closePairs, startPair } from "../../host/pair.ts";
 import { converse, nextQuestion } from "../../support/host.ts";
 import { call } from "../../support/model/server.ts";
 import { cleanEnv } from "../../support/process.ts";
+import { readFiles, tempDir } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
-import { closeSites, page, redirect, startSite } from "./site.ts";
+import { closeSites, page, redirect, startSite, startTunnel } from "./site.ts";
 
 const fetches = (...urls) => urls.map((url) => call("fetch", { url }));
 const hello = page("text/html", "<h1>Hello</h1>");
@@ -101,6 +105,26 @@ describe("the fetch tool", () => {
     assert.doesNotMatch(start, /Words of 39/);
     assert.match(last, /^(\d+\W+)?## Part 39\n/);
     assert.match(empty, /\[Fusion\] Scripts may fill this page/);
+  });
+
+  it("reads HTTPS, directly and through the user's proxy, and only with a certificate that fits", async function () {
+    if (!findProgram("openssl")) this.skip();
+    const cwd = tempDir();
+    const flags =
+      "req -x509 -nodes -days 1 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -keyout key -out cert -subj /CN=t";
+    const names = ["-addext", "subjectAltName=IP:127.0.0.1,DNS:docs.test"];
+    execFileSync("openssl", [...flags.split(" "), ...names], { cwd, stdio: "ignore" });
+    const site = await startSite({ "/a": hello }, readFiles(cwd));
+    const proxy = await startTunnel(site.port);
+    const { chat, leadHeard } = await startPair({
+      options: { env: cleanEnv({ https_proxy: proxy.url, NODE_EXTRA_CA_CERTS: join(cwd, "cert") }) },
+      lead: [...fetches(`${site.url}/a`, "https://docs.test/a", "https://other.test/a"), "Done."],
+    });
+    await converse(chat, "Go");
+    for (const turn of [1, 2]) assert.match(leadHeard()[turn], /^# Hello/);
+    assert.match(leadHeard()[3], /was not fetched: .*certificate/);
+    assert.deepEqual(proxy.seen, ["docs.test:443", "other.test:443"]);
+    assert.deepEqual(site.seen, [`${site.host}/a`, "docs.test/a"]);
   });
 
   it("follows the user's proxy, keeps the rest of a long page readable, and stops at once", async () => {

@@ -44,6 +44,13 @@ describe("a page as Markdown", () => {
     assert.equal(await convert(html), lines.join("\n\n"));
     await assert.rejects(convert("<div>".repeat(100_000)), /nested more than 5000 deep/);
   });
+
+  it("is given up at a stop", async () => {
+    const stopping = new AbortController();
+    setImmediate(() => stopping.abort());
+    const converting = markdownOf("<p>Text</p>".repeat(50_000), new URL("http://docs.test"), stopping.signal);
+    await assert.rejects(converting, { name: "AbortError" });
+  });
 });
 
 describe("a download", () => {
