@@ -12,7 +12,8 @@ const running = new Map<vscode.TerminalShellExecution, { run: TerminalRun; termi
 
 /**
  * The editor connects a reader in a microtask, and drops the output that it gets before then. A quick command's output
- * comes in one batch with its start, so all of it would be lost. This has the reader connected at once.
+ * comes in one batch with its start, so all of it would be lost, and the API has no other way to it. This has the
+ * reader connected at once. Only the editor's synchronous `read` runs during the swap, so no other extension sees it.
  */
 function readAtOnce(execution: vscode.TerminalShellExecution): AsyncIterable<string> {
   const { queueMicrotask } = globalThis;
