@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { type ModelServer, scriptedSettings, startModelServer } from "../support/model/server.ts";
+import { assertShipped, MONOREPOS, shipping } from "../support/monorepos.ts";
 import { cleanEnv } from "../support/process.ts";
 import { tempDir, writeFiles } from "../support/temp.ts";
 import { assertAccessible, assertFits, box, button, screenshotFailures } from "./support.ts";
@@ -22,7 +23,7 @@ describe("Context in the view", () => {
   let editor: TestEditor;
 
   before(async () => {
-    model = await startModelServer(() => "Seen.");
+    model = await startModelServer((request) => (request.text.includes("add-route") ? shipping(request) : "Seen."));
     const folder = tempDir(FILES);
     execFileSync("git", ["init", "-q"], { cwd: folder, env: cleanEnv() });
     const terminal = {
@@ -34,7 +35,36 @@ describe("Context in the view", () => {
   after(() => Promise.all([editor?.close(), model?.close()]));
   screenshotFailures(() => editor);
 
+  function useFiles(files) {
+    for (const name of readdirSync(editor.folder).filter((each) => ![".git", ".env"].includes(each)))
+      rmSync(join(editor.folder, name), { recursive: true });
+    writeFiles(editor.folder, files);
+  }
+
+  for (const { product, files, broken } of MONOREPOS) {
+    it(`works in a monorepo as it was set up for ${product}, with one warning for its broken file`, async () => {
+      useFiles(files());
+      const earlier = model.turns().length;
+      const shot = (name) => editor.screenshot(`monorepo-${product.split(" ")[0].toLowerCase()}-${name}`, "sidebar");
+      const view = await editor.newChat();
+      await box(view).pressSequentially("/sh");
+      await view.getByRole("option", { name: /\/ship.*Ship/ }).waitFor();
+      await shot("commands");
+      await box(view).pressSequentially("ip 42");
+      await box(view).press("Enter");
+      await view.getByRole("button", { name: "Allow", exact: true }).click();
+      await editor.see("Shipped.");
+      assert.equal(await view.getByText(`${broken} is not loaded`).count(), 1);
+      await shot("warning");
+      assertShipped(model.turns().slice(earlier), editor.folder);
+      await editor.send("/context");
+      await view.getByRole("checkbox", { name: "add-route" }).waitFor();
+      await shot("context");
+    });
+  }
+
   it("shows what was loaded, opens its file and switches it off, among 500 rows too", async () => {
+    useFiles(FILES);
     const requests = model.requests.length;
     const view = await editor.newChat();
     await editor.command("Fusion: Show What Was Loaded");
@@ -69,8 +99,7 @@ describe("Context in the view", () => {
   });
 
   it("attaches the terminal's last commands and the uncommitted changes", async () => {
-    // Its server would have the message wait for consent.
-    rmSync(join(editor.folder, ".mcp.json"));
+    useFiles({ ".claude/commands/fix.md": "Fix it." });
     await editor.command("Terminal: Create New Terminal");
     await editor.page.locator(".terminal-command-decoration").first().waitFor({ state: "attached" });
     await editor.page.locator(".terminal.xterm textarea").focus();
