@@ -1,18 +1,22 @@
-import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { messageOf } from "../fusion/util/errors.ts";
+import { isVersionControl } from "../system/files/ignore-rules.ts";
 import { realPath, within } from "../system/files/paths.ts";
 import { repositoryOf } from "../system/files/repository.ts";
 import { SecretFiles } from "../system/files/secret-files.ts";
 import { decodeText, isBinary, legible } from "../system/files/text-file.ts";
 import { type Header, splitHeader } from "./header.ts";
-import { isUsers, type Place } from "./places.ts";
+import { memoize } from "./memoize.ts";
+import { isUsers, type Place, usersPlace } from "./places.ts";
 
 const MEGABYTE = 2 ** 20;
 /** Files and folders in one place. */
 const MOST_ENTRIES = 2000;
 /** The bytes that about 10,000 names take. */
 const HUGE_FOLDER = 300_000;
+
+const markdownOf = memoize(splitHeader);
 
 /** Tells the user of a file that is left out. */
 export type Warn = (text: string) => void;
@@ -25,13 +29,19 @@ export interface Found {
   base: string;
   /** What the pattern's wildcards stand for: `git/commit` for `commands/git/commit.md`, or a skill's folder. */
   name: string;
-  /** The path as users and models are shown it: from the working folder, or from `~`. */
+  /** The path as users and models are shown it: from the working folder, or a user's from `~` if it is there. */
   source: string;
 }
 
-/** The folder and its parents up to the root of its repository, outermost first. */
-function foldersFromRepository(folder: string, top = repositoryOf(folder) ?? folder): string[] {
-  return folder === top ? [folder] : [...foldersFromRepository(dirname(folder), top), folder];
+/** The root of the folder's repository. One that keeps the home folder's dotfiles is not the project's. */
+function topOf(folder: string, home: string): string {
+  const top = repositoryOf(folder);
+  return top === undefined || realPath(top) === realPath(home) ? folder : top;
+}
+
+/** The folder and its parents up to `top`, outermost first. */
+function foldersFrom(top: string, folder: string): string[] {
+  return folder === top ? [folder] : [...foldersFrom(top, dirname(folder)), folder];
 }
 
 function statOf(path: string): Stats | undefined {
@@ -49,24 +59,29 @@ export class Finder {
   readonly home: string;
   readonly cwd: string;
   readonly #tops: string[];
+  readonly #env: NodeJS.ProcessEnv;
   readonly #warn: Warn;
   readonly #secrets: SecretFiles;
   readonly #listings = new Map<string, Map<string, string[]>>();
+  /** The real paths of the files that it has warned of. People link one file into several products' places. */
+  readonly #broken = new Set<string>();
 
-  constructor(roots: readonly [string, ...string[]], home: string, warn: Warn) {
-    const chains = roots.map((root) => foldersFromRepository(root));
+  constructor(roots: readonly [string, ...string[]], home: string, env: NodeJS.ProcessEnv, warn: Warn) {
+    const chains = roots.map((root) => foldersFrom(topOf(root, home), root));
     this.folders = [...new Set(chains.flat())];
     this.home = home;
     this.cwd = roots[0];
     this.#tops = chains.flatMap((chain) => chain.slice(0, 1)).map((top) => realPath(top));
+    this.#env = env;
     this.#warn = warn;
     this.#secrets = new SecretFiles(roots);
   }
 
   /** A place's files, in the order of their names. A project's place is looked for in each of `folders`. */
   find(place: Place, folders: readonly string[] = this.folders): Found[] {
-    const steps = place.pattern.replace(/^~\//, "").split("/");
-    return (isUsers(place) ? [this.home] : folders).flatMap((base) => {
+    const [home, pattern] = isUsers(place) ? usersPlace(place, this.home, this.#env) : [undefined, place.pattern];
+    const steps = pattern.split("/");
+    return (home ? [home] : folders).flatMap((base) => {
       const found: Found[] = [];
       const entered = new Set<string>();
       let left = MOST_ENTRIES;
@@ -99,11 +114,17 @@ export class Finder {
     });
   }
 
+  /** Whether the file of a place without wildcards opens under the very name that the place gives it. */
+  isSpelledExactly({ place, base }: Found): boolean {
+    return existsSync(join(base, isUsers(place) ? usersPlace(place, this.home, this.#env)[1] : place.pattern));
+  }
+
   /** The text, with LF line ends. A file that cannot be used gives a warning and `undefined`. */
   read(file: Pick<Found, "path" | "source" | "place">, megabytes = 1): string | undefined {
     try {
       if (this.#leadsOut(file.path, file.place)) return undefined;
-      if (!isUsers(file.place) && this.#secrets.holds(file.path)) throw new Error("it is, or leads to, a secret file");
+      if (!isUsers(file.place) && this.#secrets.holds(file.path))
+        return this.broken({ source: file.source }, "it is a secret file, or an agent's ignore file lists it");
       const stats = statOf(file.path);
       if (!stats) throw new Error("it is a link that leads nowhere");
       if (!stats.isFile()) throw new Error("it is not a regular file");
@@ -120,29 +141,34 @@ export class Finder {
   readMarkdown(file: Pick<Found, "path" | "source" | "place">): { header: Header; body: string } | undefined {
     const text = this.read(file);
     try {
-      return text === undefined ? undefined : splitHeader(text);
+      return text === undefined ? undefined : markdownOf(text);
     } catch (error) {
       return this.broken(file, messageOf(error));
     }
   }
 
   /** Warns that a file is left out. `reason` ends the sentence, as in "it has no description". */
-  broken({ source }: Pick<Found, "source">, reason: string): undefined {
+  broken({ source, path }: { source: string; path?: string }, reason: string): undefined {
+    const real = path && realPath(path);
+    if (real && this.#broken.has(real)) return undefined;
+    if (real) this.#broken.add(real);
     this.#warn(`${source} is not loaded: ${reason.replace(/\.$/, "")}.`);
     return undefined;
   }
 
   sourceOf(path: string, place: Place): string {
-    const inHome = isUsers(place) ? within(this.home, path) : undefined;
-    return inHome === undefined ? relative(this.cwd, path).replaceAll(sep, "/") : `~/${inHome}`;
+    if (!isUsers(place)) return relative(this.cwd, path).replaceAll(sep, "/");
+    const inHome = within(this.home, path);
+    return inHome === undefined ? path.replaceAll(sep, "/") : `~/${inHome}`;
   }
 
   /** A cloned repository must not be able to send the user's other files to a model. */
   #leadsOut(path: string, place: Place): boolean {
     if (isUsers(place)) return false;
     const real = realPath(path);
-    if (this.#tops.some((top) => within(top, real) !== undefined)) return false;
-    this.broken({ source: this.sourceOf(path, place) }, "it leads out of the workspace");
+    // Git's own folder is no part of the project, and its settings may hold a password.
+    if (this.#tops.some((top) => within(top, real)?.split("/").some(isVersionControl) === false)) return false;
+    this.broken({ source: this.sourceOf(path, place), path }, "it leads out of the workspace");
     return true;
   }
 

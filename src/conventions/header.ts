@@ -1,5 +1,6 @@
 import { parseDocument } from "yaml";
 
+const LONGEST_HEADER = 20_000;
 const QUOTED = /"[^"\\\n]*"|'[^'\n]*'/.source;
 const SIMPLE_ENTRY = new RegExp(
   `^[\\w-]+:(?: *| +(?:${QUOTED}|[\\w*.][^#\\n]*)|(?:\\n *- (?:${QUOTED}|[\\w*.][^#:\\n]*))+)$`,
@@ -37,11 +38,10 @@ export class Header {
   list(key: string): string[] {
     return [this.get(key)]
       .flat()
-      .flatMap((item) =>
-        typeof item === "string" ? item.replace(/^\[([^\]]*)\]$/, "$1").split(/,(?![^{]*\})|\n/) : [],
-      )
+      .flatMap((item) => (typeof item === "string" ? item.replace(/\s#.*/g, "").trim() : []))
+      .flatMap((item) => item.replace(/^\[([^\]]*)\]$/, "$1").split(/,(?![^{]*\})|\n/))
       .map(unquoted)
-      .filter((item) => item !== "" && item !== "null");
+      .filter((item) => !["", "null", "~"].includes(item));
   }
 }
 
@@ -59,7 +59,7 @@ function fieldsIn(yaml: string): [string, unknown][] | undefined {
 
 /** Products accept values that YAML does not, such as `globs: *.ts` and `description: Use when: asked`. */
 function asWritten(entry: string): [string, unknown][] {
-  const [, key, rest = ""] = /^([\w-]+)[ \t]*:(.*)$/s.exec(entry) ?? [];
+  const [, key, rest = ""] = /^([\w-]+)[ \t]*:(.*)$/s.exec(entry.replace(/\n[ \t]*#.*/g, "")) ?? [];
   const value = rest.trim();
   if (!key || /^(\[[^\]]*|"[^"]*|'[^']*)$/.test(value)) {
     throw new Error(`its header is not valid YAML at ${JSON.stringify(entry.trim().split("\n")[0]?.slice(0, 60))}`);
@@ -71,7 +71,12 @@ function asWritten(entry: string): [string, unknown][] {
 
 /** Most headers hold only words and lists of them. Warming up the parser for those would delay a first message. */
 function headerOf(yaml: string): Header {
-  const entries = yaml.trim().split(/\n+(?=[^\s#-])/);
+  const [indent = ""] = /^ *(?=[^\s#])/m.exec(yaml) ?? [];
+  const entries = `\n${yaml}`
+    .replaceAll(`\n${indent}`, "\n")
+    .trim()
+    .split(/\n(?=[\w-]+[ \t]*:)/)
+    .map((entry) => entry.trimEnd());
   if (entries.every((entry) => SIMPLE_ENTRY.test(entry))) return new Header(entries.flatMap(asWritten));
   return new Header(fieldsIn(yaml) ?? entries.flatMap((entry) => fieldsIn(entry) ?? asWritten(entry)));
 }
@@ -83,6 +88,7 @@ export function splitHeader(text: string): { header: Header; body: string } {
   const rest = text.slice(start);
   const end = /^(---|\.\.\.)[ \t]*$/m.exec(rest);
   if (!end) throw new Error("its header has no closing ---");
+  if (end.index > LONGEST_HEADER) throw new Error(`its header is longer than ${LONGEST_HEADER} characters`);
   const yaml = rest.slice(0, end.index);
   return { header: headerOf(yaml), body: rest.slice(end.index + end[0].length).trim() };
 }

@@ -40,6 +40,6 @@ export class Library {
   }
 
   finder(warn: Warn): Finder {
-    return new Finder(this.roots, this.home, warn);
+    return new Finder(this.roots, this.home, this.env, warn);
   }
 }

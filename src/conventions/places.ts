@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { ConventionKind } from "../fusion/model/conventions.ts";
 
 /** Whose dialect a file is written in. `agents` is the one that several products share. */
@@ -87,6 +88,24 @@ export const PLACES: readonly Place[] = [
     ["vscode", "~/AppData/Roaming/Code/User/mcp.json"],
   ]),
 ];
+
+/** The variables with which products move their files out of the home folder, by the place that each one moves. */
+const MOVED_BY: [start: string, variable: string, below?: string][] = [
+  ["~/.claude/", "CLAUDE_CONFIG_DIR"],
+  ["~/.claude.json", "CLAUDE_CONFIG_DIR", ".claude.json"],
+  ["~/.codex/", "CODEX_HOME"],
+];
+
+/** Where a place of the user's is: a folder, and the pattern from there. */
+export function usersPlace(
+  { pattern }: Place,
+  home: string,
+  env: NodeJS.ProcessEnv,
+): [folder: string, pattern: string] {
+  const [start = "", variable = "", below = ""] = MOVED_BY.find(([start]) => pattern.startsWith(start)) ?? [];
+  const folder = env[variable];
+  return folder ? [resolve(folder), below + pattern.slice(start.length)] : [home, pattern.slice("~/".length)];
+}
 
 export function placesOf(kind: ConventionKind): Place[] {
   return PLACES.filter((place) => place.kind === kind);

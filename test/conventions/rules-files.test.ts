@@ -13,11 +13,19 @@ const headed = (header, body) => `---\n${header}\n---\n${body}\n`;
 /** Each rule's text in these tests is one word in angle brackets. */
 const wordsIn = (text) => [...text.matchAll(/<([\w-]+)>/g)].map(([, word]) => word).join(" ");
 
-function open(files, { home = {}, at = "", others = [] } = {}) {
+function open(files, { home = {}, at = "", others = [], env = {} } = {}) {
   const top = tempDir({ ".git/HEAD": "", ...files });
   const HOME = tempDir(home);
   const roots = [join(top, at), ...others];
-  const conventions = new Conventions({ roots, stateDir: tempDir(), home: projectRoot, env: { HOME } });
+  const config = () => ({ mcpServers: {}, providers: {} });
+  const conventions = new Conventions({
+    roots,
+    stateDir: tempDir(),
+    globalDir: tempDir(),
+    config,
+    home: projectRoot,
+    env: { HOME, ...env },
+  });
   const warnings = new Set();
   const warn = (text) => void warnings.add(text);
   const covering = (paths, names = []) =>
@@ -108,6 +116,39 @@ describe("rule files", () => {
     assert.equal(standing(), "");
   });
 
+  it("keep their globs whatever else a header that is not quite YAML holds", () => {
+    const headers = {
+      comment: "globs: *.ts # typed, and checked",
+      "comment-line": "globs: *.ts\n# Off for now\nalwaysApply: false",
+      "comment-item": 'globs:\n  # Typed\n  - "*.ts" # all\n  - *.js',
+      indented: "  globs: *.ts\n  alwaysApply: false",
+      list: 'description: Use when: typing\nglobs: [\n  "*.ts",\n  "*.js"\n]',
+      wrapped: "description: One line\nand another\nglobs: *.ts",
+    };
+    const files = Object.entries(headers).map(([name, text]) => [
+      `.cursor/rules/${name}.mdc`,
+      headed(text, `<${name}>`),
+    ]);
+    const { rulesOf, warnings } = open(Object.fromEntries(files));
+    assert.deepEqual([rulesOf("a.ts").split(" ").sort(), warnings()], [Object.keys(headers).sort(), []]);
+  });
+
+  it("are found where CLAUDE_CONFIG_DIR and CODEX_HOME say, as are skills, commands and servers", async () => {
+    const CODEX_HOME = tempDir({ "AGENTS.md": "<codex>" });
+    const CLAUDE_CONFIG_DIR = tempDir({
+      "CLAUDE.md": "<claude>",
+      "skills/a/SKILL.md": "Skill.",
+      "commands/b.md": "Command.",
+      ".claude.json": '{ "mcpServers": { "c": { "command": "c" } } }',
+    });
+    const home = { ".claude/CLAUDE.md": "<unused>", ".codex/AGENTS.md": "<unused>" };
+    const { conventions, standing, warn } = open({}, { home, env: { CLAUDE_CONFIG_DIR, CODEX_HOME } });
+    assert.equal(wordsIn(standing()), "codex claude");
+    assert.ok(standing().includes(`(${CODEX_HOME}/AGENTS.md)`));
+    assert.equal(wordsIn(await conventions.rules.besides(PROFILES.get("claude").rules, warn)), "codex");
+    assert.equal((await conventions.list(warn)).map(({ name }) => name).join(), "AGENTS.md,CLAUDE.md,a,/b,c");
+  });
+
   it("are listed by their description, or wait for a mention", () => {
     const { standing, covering } = open({
       ".cursor/rules/db.mdc": headed("description: Writing migrations", "<db>"),
@@ -149,6 +190,18 @@ describe("rule files", () => {
     assert.equal(warnings().length, 5, warnings().join("\n"));
   });
 
+  it("of a project reach neither git's folder, nor a home folder that is kept in git", () => {
+    const files = {
+      "app/CLAUDE.md": "<own> @../diary.md @../.git/config",
+      "diary.md": "<diary>",
+      ".git/config": "<git>",
+    };
+    const { top, standing, warn } = open(files, { at: "app" });
+    assert.equal(wordsIn(standing()), "own diary");
+    const atHome = new Conventions({ roots: [join(top, "app")], stateDir: tempDir(), env: { HOME: top } });
+    assert.equal(wordsIn(atHome.rules.standing(warn)), "own");
+  });
+
   it("give a text once, whether it is linked, imported or copied, and as Windows saves it", () => {
     const text = "<one>\nline two\n";
     const { top, standing } = open({
@@ -169,7 +222,9 @@ describe("rule files", () => {
       ".claude/rules/huge.md": "x".repeat(2 ** 20 + 1),
       ".claude/rules/binary.md": "a\0b",
       ".claude/rules/good.md": "<good>",
+      ".claude/rules/long.md": headed(`paths: ${"a,".repeat(10_000)}`, "<long>"),
     });
+    symlinkSync(".claude/rules", join(top, ".clinerules"));
     execFileSync("mkfifo", [join(top, "CLAUDE.md")]);
     symlinkSync(".cursorrules", join(top, ".cursorrules"));
     symlinkSync(".", join(top, ".claude/rules/again"));
@@ -178,6 +233,7 @@ describe("rule files", () => {
       ".claude/rules/binary.md is not loaded: it is not text.",
       ".claude/rules/huge.md is not loaded: it is larger than 1 MB.",
       '.claude/rules/list.md is not loaded: its header is not valid YAML at "paths: [a, b".',
+      ".claude/rules/long.md is not loaded: its header is longer than 20000 characters.",
       ".claude/rules/open.md is not loaded: its header has no closing ---.",
       ".cursorrules is not loaded: it is a link that leads nowhere.",
       "@docs/gone.md in AGENTS.md is not loaded: there is no such file.",

@@ -1,11 +1,14 @@
 import type { ClientApp } from "@agentclientprotocol/sdk/unstable";
 import type { BuiltinExtensions } from "../../builtin/protocol.ts";
+import type { Conventions } from "../../conventions/conventions.ts";
 import { touchedByCommand, touchedByMessage } from "../../conventions/rules/touched.ts";
 import { NO_SECRETS } from "../../fusion/ports/secrets.ts";
 import type { RuleText } from "../../fusion/text/rules.ts";
 import type { AgentServers } from "../servers.ts";
 import type { AgentSetup } from "../workbench.ts";
 import { paramsOf } from "./actions.ts";
+
+const readBefore = new WeakSet<Conventions>();
 
 /** Reads the user's rules and skills for the built-in agent, which decides itself which of them its context lacks. */
 export function serveRules(
@@ -20,8 +23,14 @@ export function serveRules(
   const skillsOf = (files: string[]): RuleText[] => conventions?.skills.covering(files, warn) ?? [];
   const masked = (rules: RuleText[]): RuleText[] => rules.map((rule) => ({ ...rule, text: secrets.mask(rule.text) }));
 
-  // Parses the skills while the process starts, so that the first prompt need not.
-  setImmediate(() => conventions?.skills.listing(() => {}, false));
+  if (conventions && !readBefore.has(conventions)) {
+    readBefore.add(conventions);
+    // Parses the files while the agent's process starts, so that the first prompt need not.
+    setImmediate(() => {
+      conventions.skills.listing(() => {}, false);
+      conventions.rules.standing(() => {});
+    });
+  }
 
   app.onRequest("_fusion/rules", paramsOf("_fusion/rules"), ({ params }) => {
     const switches = conventions?.switchState() ?? "";

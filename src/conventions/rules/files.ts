@@ -73,7 +73,7 @@ export function withImports(finder: Finder, root: Rule, isWanted: (rule: Rule) =
   return rules.map((rule) => (/^(@\S+\.md\s*)+$/i.test(rule.text) ? { ...rule, text: "" } : rule));
 }
 
-function importedNames(finder: Finder, { text, source }: Rule): string[] {
+function importedNames(finder: Finder, { text, source }: Rule): readonly string[] {
   try {
     return importsIn(text);
   } catch {

@@ -1,4 +1,5 @@
 import { Lexer, walkTokens } from "marked";
+import { memoize } from "../memoize.ts";
 
 const IMPORT = /(?<=^|[\s(*])@((?:\\ |[^\s`])+)/g;
 const MAY_HOLD_CODE_BLOCK = /```|~~~| {4}|\t|<[a-z!]/i;
@@ -18,7 +19,7 @@ function passagesOf(markdown: string): string[] {
 }
 
 /** What follows each `@` that starts a word outside code and comments. */
-export function importsIn(markdown: string): string[] {
+export const importsIn = memoize((markdown): readonly string[] => {
   if (markdown.search(IMPORT) === -1) return [];
   const names = passagesOf(markdown)
     .flatMap((passage) => [
@@ -26,4 +27,4 @@ export function importsIn(markdown: string): string[] {
     ])
     .map(([, name = ""]) => name.replaceAll("\\ ", " ").replace(/#.*/, "").replace(CLOSING_PUNCTUATION, ""));
   return [...new Set(names)].filter(Boolean);
-}
+});

@@ -22,10 +22,11 @@ export interface OwnRules {
 /** The texts that the agent has, or will have, without Fusion. */
 export function textsLoadedBy(own: OwnRules, rules: Rule[], finder: Finder, cwd: string): Set<string> {
   const above = finder.folders.filter((folder) => within(folder, cwd) !== undefined);
-  const loads = ({ place, base }: Rule): boolean => {
+  const loads = (rule: Rule): boolean => {
+    const { place, base } = rule;
     const isReached = isUsers(place) || above.includes(base) || (own.nested && within(cwd, base) !== undefined);
     // Unlike Fusion, agents take a name only as the disk does.
-    const isSpelled = place.pattern.includes("*") || existsSync(join(base, place.pattern.replace("~/", "")));
+    const isSpelled = place.pattern.includes("*") || finder.isSpelledExactly(rule);
     if (!isReached || !isSpelled) return false;
     if (place.pattern !== own.fallback?.reads) return own.reads.includes(place.pattern);
     return !own.fallback.unless.some((name) => [...above, base].some((folder) => existsSync(join(folder, name))));

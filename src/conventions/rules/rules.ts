@@ -39,7 +39,7 @@ export class Rules {
       place.pattern.includes("*") &&
       [name, basename(name), basename(path)].some((each) => wanted.has(each.toLowerCase()));
     const rules = this.#switchedOn(read(finder, nested)).filter(
-      (rule) => !isStanding(rule, finder) && (isNamed(rule) || paths.some((path) => covers(rule, path, finder))),
+      (rule) => !isStanding(rule, finder) && (isNamed(rule) || covers(rule, paths, finder)),
     );
     const described = rules.filter((rule) => rule.scope.type === "described" && !isNamed(rule));
     // Whoever works on a rule's own file reads it.

@@ -1,8 +1,9 @@
-import ignore from "ignore";
+import ignore, { type Ignore } from "ignore";
 import { braceExpand } from "minimatch";
 import { within } from "../../system/files/paths.ts";
 import type { Finder, Found } from "../finder.ts";
 import type { Header } from "../header.ts";
+import { memoize } from "../memoize.ts";
 import { isUsers, type Product } from "../places.ts";
 
 /** When a rule applies, among the files below the folder that it belongs to. */
@@ -16,7 +17,8 @@ export type Scope =
 /** These products' rules wait for a reason to apply. The others' apply always, unless they name files. */
 const ON_DEMAND: Product[] = ["copilot", "cursor"];
 const EVERY_FILE = /^\*\*(\/\*{1,2})?$|^\*$/;
-const MOST_ALTERNATIVES = 200;
+/** What the braces of all of a rule's globs may stand for. */
+const MOST_ALTERNATIVES = 2000;
 
 export function scopeOf(product: Product, header: Header): Scope {
   // Rules are copied from one product's folder to another's, header and all.
@@ -30,19 +32,22 @@ export function scopeOf(product: Product, header: Header): Scope {
 }
 
 /** As in `.gitignore`, with braces: `*.ts` fits at any depth, a folder covers all in it, and `!` takes files out. */
-export function fitsGlobs(globs: string[], path: string): boolean {
-  const fits = (some: string[]): boolean => {
+const matcherOf = memoize((lines): ((path: string) => boolean) => {
+  const globs = lines.split("\n");
+  const braceExpandMax = Math.ceil(MOST_ALTERNATIVES / globs.length);
+  const compiled = (some: string[]): Ignore => {
     const patterns = some
       .map((glob) => glob.replace(/\\(?=[\w*])/g, "/").replace(/^\.\//, "/"))
-      .flatMap((glob) => braceExpand(glob, { braceExpandMax: MOST_ALTERNATIVES }))
+      .flatMap((glob) => braceExpand(glob, { braceExpandMax }))
       // `app/[id]` is more often a folder's name than a choice of letters.
       .flatMap((glob) => [glob, glob.replace(/(?<!\\)[[\]]/g, "\\$&")]);
-    return ignore({ allowRelativePaths: true }).add(patterns).ignores(path);
+    return ignore({ allowRelativePaths: true }).add([...new Set(patterns)]);
   };
   const excepted = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
   const wanted = globs.filter((glob) => !glob.startsWith("!"));
-  return (wanted.length === 0 || fits(wanted)) && !fits(excepted);
-}
+  const [fitting, takenOut] = [compiled(wanted), compiled(excepted)];
+  return (path) => (wanted.length === 0 || fitting.ignores(path)) && !takenOut.ignores(path);
+});
 
 type Scoped = Found & { scope: Scope };
 
@@ -56,15 +61,14 @@ export function isStanding(rule: Scoped, finder: Finder): boolean {
   return rule.scope.type === "always" && !isNested(rule, finder);
 }
 
-/** Whether a rule that is not standing comes with this file of the project's. */
-export function covers(rule: Scoped, path: string, finder: Finder): boolean {
+/** Whether a rule that is not standing comes with one of these files of the project's. */
+export function covers(rule: Scoped, paths: string[], finder: Finder): boolean {
   const { scope, base, place } = rule;
-  if (scope.type === "mentioned" || !(isUsers(place) || within(base, path))) return false;
+  const below = paths.filter((path) => isUsers(place) || within(base, path));
+  if (scope.type === "mentioned" || below.length === 0) return false;
   if (scope.type !== "globs") return isNested(rule, finder);
   // In a package, people write globs from its folder or from the workspace's.
   const starts = isUsers(place) ? finder.folders : [base, ...(isNested(rule, finder) ? finder.folders : [])];
-  return starts.some((start) => {
-    const steps = within(start, path);
-    return steps && fitsGlobs(scope.globs, steps);
-  });
+  const fits = matcherOf(scope.globs.join("\n"));
+  return starts.flatMap((start) => below.flatMap((path) => within(start, path) || [])).some(fits);
 }

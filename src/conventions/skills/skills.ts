@@ -67,7 +67,7 @@ export class Skills {
     const due = [...new Set([...winners(skills), ...nested])].filter((skill) => {
       const globs = globsOf(skill);
       const scope = globs.length > 0 ? ({ type: "globs", globs } as const) : ({ type: "always" } as const);
-      return isForModels(skill) && paths.some((path) => covers({ ...skill, scope }, path, finder));
+      return isForModels(skill) && covers({ ...skill, scope }, paths, finder);
     });
     const heading = ruleHeading("Project", "a skill: when your task fits it, read its file and follow it");
     return fitToCap(due).lines.map((line) => ({ heading, text: quoteMarks(line) }));

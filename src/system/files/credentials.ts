@@ -1,5 +1,4 @@
-import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 
 /** Folders and files where programs keep keys, tokens and passwords, by their path from a home folder. */
 const CREDENTIALS = [
@@ -33,8 +32,12 @@ const BY_NAME = Map.groupBy(
 );
 
 /** The absolute paths of the user's credential folders and files, whether or not they exist. */
-export function credentialPaths(home: string = homedir()): string[] {
-  return [...CREDENTIALS, ...ONLY_AT_HOME].map((path) => join(home, path));
+export function credentialPaths(home: string, { CLAUDE_CONFIG_DIR, CODEX_HOME }: NodeJS.ProcessEnv): string[] {
+  return [
+    ...[...CREDENTIALS, ...ONLY_AT_HOME].map((path) => join(home, path)),
+    ...(CLAUDE_CONFIG_DIR ? [".credentials.json", ".claude.json"].map((name) => resolve(CLAUDE_CONFIG_DIR, name)) : []),
+    ...(CODEX_HOME ? [resolve(CODEX_HOME, "auth.json")] : []),
+  ];
 }
 
 /** True if this path ends in a credential folder or file. Any folder counts as a home: it may be a copy or a mount. */

@@ -37,6 +37,7 @@ export class Sandbox {
   readonly #scratch: Scratch;
   readonly #cache: string;
   readonly #home: string;
+  readonly #credentials: string[];
   readonly #env: Record<string, string>;
   #resting: Promise<void> | undefined;
 
@@ -45,6 +46,7 @@ export class Sandbox {
     this.#proxy = proxy;
     this.#scratch = scratch;
     this.#home = env.HOME || homedir();
+    this.#credentials = credentialPaths(this.#home, env);
     mkdirSync(cache, { recursive: true, mode: 0o700 });
     this.#cache = realpathSync.native(cache);
     const npmSettings = join(scratch.dir, "npmrc");
@@ -104,7 +106,7 @@ export class Sandbox {
       aliases: layout.aliases,
       writable: [this.#cache, ...layout.writable],
       readOnly: [join(this.#scratch.dir, "npmrc"), ...this.#homeAround(layout), ...layout.readOnly],
-      hidden: existing([this.#scratch.dir, ...credentialPaths(this.#home), ...layout.hidden]),
+      hidden: existing([this.#scratch.dir, ...this.#credentials, ...layout.hidden]),
     });
     return { program: { command: outer, args: rest, env: { ...this.#env, ...pass.env } }, blockedHosts: pass.blocked };
   }

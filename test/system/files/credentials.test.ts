@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { credentialPaths, isCredential, isWithinCredentials } from "../../../src/system/files/credentials.ts";
 
 describe("credential folders and files", () => {
@@ -16,7 +16,8 @@ describe("credential folders and files", () => {
   });
 
   it("are listed for a home folder, with the settings files that hold tokens only there", () => {
-    const paths = credentialPaths("/home/a");
+    const paths = credentialPaths("/home/a", { CODEX_HOME: "/opt/codex" });
+    assert.ok(paths.includes(resolve("/opt/codex/auth.json")));
     for (const name of [".ssh", ".npmrc"]) assert.ok(paths.includes(join("/home/a", name)), name);
   });
 });
