@@ -94,6 +94,15 @@ describe("a rule", () => {
     assertEachExtendsTheLast(model.turns());
   });
 
+  it("that always applies keeps its text while the cache is warm, and is new in the next chat", async () => {
+    const chat = await start(["One.", "Two.", "Three."], { "AGENTS.md": RULE });
+    await converse(chat, "Hi");
+    writeFiles(test.root, { "AGENTS.md": "Use const." });
+    await converse(chat, "Again");
+    await converse(test.host.newChat(), "Hi");
+    assert.deepEqual([counts().join(), counts("Use const.").join()], ["1,1,0", "0,0,1"]);
+  });
+
   it("is not repeated when the model reads its file, or when another folder has the same text", async () => {
     const files = { ...FILES, "AGENTS.md": "Be brief.\n", "lib/AGENTS.md": "Shared.", "app/CLAUDE.md": "Shared." };
     const reads = together(read("pkg/a.ts"), read("pkg/AGENTS.md"), read("AGENTS.md"), write("lib/a.ts"));
