@@ -198,7 +198,8 @@ class SharedHost implements Host {
       live: () => options.config(),
       saveDefault: (key, value) => options.saveDefault(key, value),
       checkModel: (agent, model) => agents.checkModel(agent, model),
-      advise: (request, signal) => askJev(request, { log: options.log, signal, env: options.env }),
+      advise: (request, signal) =>
+        askJev(request, { log: options.log, signal, env: options.env, fetch: options.fetch }),
       beforeTurn: async () => options.beforeTurn?.(options.roots),
       watchErrors: errors && (() => errors.watch()),
       repository,

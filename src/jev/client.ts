@@ -8,6 +8,8 @@ export interface JevOptions {
   endpoint?: string;
   /** Where the key and the base address are read. */
   env?: NodeJS.ProcessEnv | undefined;
+  /** For a host whose global `fetch` does not follow the user's proxy. */
+  fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
 }
 
 const MAX_REQUEST_LENGTH = 8000;
@@ -52,7 +54,7 @@ const replySchema = z.object({
 
 /** True when Jev is sure that the sidekick should take this request. Never rejects: any doubt leaves it to the lead. */
 export async function askJev(request: string, options: JevOptions): Promise<boolean> {
-  const { log, signal, env = process.env } = options;
+  const { log, signal, env = process.env, fetch = globalThis.fetch } = options;
   const key = env.TYPESAFE_API_KEY?.trim();
   const abstain = (reason: string): false => {
     log.info(`Jev gave no advice: ${reason}.`);

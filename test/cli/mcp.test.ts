@@ -4,6 +4,7 @@ import { readdirSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { quote } from "shell-quote";
+import { scriptedAgent } from "../support/agent/index.ts";
 import { CliUser } from "../support/cli.ts";
 import { protectedServer } from "../support/mcp-servers.ts";
 import { call, scriptedSettings, startModelServer, steps } from "../support/model/server.ts";
@@ -43,7 +44,7 @@ describe("fusion mcp", () => {
     }
   });
 
-  it("signs in through the user's proxy", async () => {
+  it("signs in, and asks Jev, through the user's proxy", async () => {
     const asked = [];
     const proxy = createServer().on("connect", ({ url }, socket) => {
       asked.push(url);
@@ -55,9 +56,18 @@ describe("fusion mcp", () => {
       // The same server, under an address that is not among the exceptions.
       const far = `[::ffff:7f00:1]:${port}`;
       const settings = { "fusion.mcpServers": { team: { url: `https://${far}/mcp` } } };
-      const user = new CliUser(settings, { env: { HTTPS_PROXY: `http://127.0.0.1:${port}` } });
-      assert.equal((await user.run("mcp", "login", "team")).code, 1);
+      const env = { HTTPS_PROXY: `http://127.0.0.1:${port}` };
+      assert.equal((await new CliUser(settings, { env }).run("mcp", "login", "team")).code, 1);
       assert.deepEqual(asked, [far]);
+
+      const routed = {
+        "fusion.agents": { a: scriptedAgent().config },
+        "fusion.lead.agent": "a",
+        "fusion.routing": "jev",
+      };
+      const jev = { TYPESAFE_API_KEY: "dummy", TYPESAFE_BASE_URL: `https://${far}` };
+      await new CliUser(routed, { env: { ...env, ...jev } }).run("run", "Rename it");
+      assert.deepEqual(asked, [far, far]);
     } finally {
       proxy.close();
     }
