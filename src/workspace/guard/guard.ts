@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { realPath } from "../../system/files/paths.ts";
 import type { Layout } from "../../system/sandbox/confinement.ts";
 import { statOrNothing } from "../on-disk.ts";
-import { programPlaces, runsPrograms } from "../permissions/program-places.ts";
+import { programPlacesOf, runsPrograms } from "../permissions/program-places.ts";
 import { isBuildName, isBuildOutput } from "./build-output.ts";
 import { controlsOf, gitFoldersOf } from "./git-writes.ts";
 import { Lookout, type LookoutOptions } from "./lookout.ts";
@@ -57,7 +57,7 @@ export class Guard {
     const endedOutside = this.#outside.ended;
     const gitFolders = gitFoldersOf(roots, git ? before.keys() : []);
     const places = [
-      ...roots.flatMap(programPlaces),
+      ...programPlacesOf(workspace),
       ...[...before].flatMap(([path, { kind, places = [] }]) => (kind === "program" ? [path, ...places] : [])),
       ...(git ? gitFolders.flatMap(controlsOf) : gitFolders),
     ];

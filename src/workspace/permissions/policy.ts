@@ -267,7 +267,7 @@ export class PermissionPolicy implements Permissions {
     for (const path of paths) {
       if (this.#workspace.isStorage(path)) return ask(`${path} belongs to Fusion's own storage.`);
       const steps = roots.locate(path)?.steps ?? path.split(/[\\/]/);
-      if (path === this.#configFile || runsPrograms(steps) || roots.all.some((root) => isInProgramPlace(root, path)))
+      if (path === this.#configFile || runsPrograms(steps) || isInProgramPlace(this.#workspace, path))
         return ask(`${roots.nameOf(path)} can make programs run.`);
     }
     const outside = paths.find((path) => !this.#isInside(path));

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { namesIn } from "../../store/disk.ts";
 import { realPath, within } from "../../system/files/paths.ts";
 import { repositoryOf } from "../../system/files/repository.ts";
+import type { Workspace } from "../workspace.ts";
 import { gitPlaces, isGitFolder } from "./git-places.ts";
 
 /** Files and folders whose content some program runs, or obeys, without the user starting it. At any depth. */
@@ -68,8 +69,27 @@ export function programPlaces(root: string): string[] {
   return placesIn(root, [...named, ...(top ? gitPlaces(top) : [])]);
 }
 
-/** True if this resolved path is one that makes programs run in `root`, though its name does not say so. */
-export function isInProgramPlace(root: string, real: string): boolean {
+/**
+ * The `programPlaces` of all roots. A worktree has those of the user's folder too, since an apply carries its files
+ * there: a hook may be a link to that folder's copy of a script.
+ */
+export function programPlacesOf({ roots, worktree }: Workspace): string[] {
+  const own = roots.all.flatMap(programPlaces);
+  if (!worktree) return own;
+  const origin = realPath(worktree.origin);
+  return [...own, ...programPlaces(origin).map((place) => join(roots.working, relative(origin, place)))];
+}
+
+/** True if this resolved path makes programs run, now or once it is applied, though its name does not say so. */
+export function isInProgramPlace({ roots, worktree }: Workspace, real: string): boolean {
+  if (roots.all.some((root) => isInPlaceOf(root, real))) return true;
+  const name = within(roots.working, real);
+  if (!worktree || name === undefined) return false;
+  const origin = realPath(worktree.origin);
+  return isInPlaceOf(origin, join(origin, name));
+}
+
+function isInPlaceOf(root: string, real: string): boolean {
   const places = programPlaces(root);
   for (let dir = dirname(real); within(root, dir); dir = dirname(dir)) {
     if (isGitFolder(dir)) return true;

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { setUpOf } from "../../../src/workspace/worktree/set-up.ts";
 import { converse, nextQuestion, noticesOf } from "../../support/host.ts";
 import { call } from "../../support/model/server.ts";
 import { tempDir } from "../../support/temp.ts";
+import { git } from "../../workspace/project.ts";
 import { closePairs, startPair } from "../pair.ts";
 import { change, pathOf, repository, texts } from "./repository.ts";
 
@@ -37,6 +39,25 @@ describe("the pair in a worktree", () => {
     assert.doesNotMatch(leadHeard()[1], new RegExp(`${SECRET}|private`));
     assert.deepEqual([texts(root).a, texts(pathOf(chat)).seeded], ["1", "seed"]);
     assert.deepEqual([chat.feed.state.worktree.unapplied, await host.host.worktrees.unapplied(chat.id)], [true, ["a"]]);
+  });
+
+  it("cannot change unasked what the user's folder runs as a hook", async function () {
+    if (process.platform !== "linux") this.skip();
+    const root = repository({ "scripts/check": "" });
+    symlinkSync("../../scripts/check", join(root, ".git/hooks/pre-commit"));
+    git(root, "config", "core.hooksPath", join(root, "hooks"));
+    const lead = [
+      call("bash", { command: "echo planted > scripts/check" }),
+      call("write", { path: "hooks/pre-push", content: "planted" }),
+      "Done.",
+    ];
+    const { chat, host } = await inWorktree(root, { lead, config: { permissions: "auto" } });
+    chat.send({ text: "Go" });
+    const { id, question } = await nextQuestion(chat);
+    assert.match(question.detail, /hooks\/pre-push can make programs run/);
+    chat.answer(id, undefined);
+    await chat.idle();
+    assert.deepEqual(await host.host.worktrees.unapplied(chat.id), []);
   });
 
   it("asks for the set-up once, by the folder's own rules, and says when it fails", async () => {
