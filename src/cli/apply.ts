@@ -1,5 +1,5 @@
 import { plural } from "../fusion/text/strings.ts";
-import { conflictLines, listed } from "../fusion/text/worktree.ts";
+import { conflictLines, listed, notInBranchText } from "../fusion/text/worktree.ts";
 import type { Host } from "../host/contract.ts";
 import type { Outcome } from "../host/worktrees.ts";
 import { exchange } from "./exchange.ts";
@@ -61,7 +61,9 @@ async function handBack(call: Call, host: Host, id: string): Promise<boolean> {
 
 export async function branch({ operands: [prefix, name], host }: Call): Promise<boolean> {
   const opened = await host();
-  print(await opened.worktrees.makeBranch(await findChat(opened, prefix), name));
+  const made = await opened.worktrees.makeBranch(await findChat(opened, prefix), name);
+  print(made.branch);
+  if (made.leftOut.length > 0) warn(notInBranchText(made.leftOut));
   return true;
 }
 

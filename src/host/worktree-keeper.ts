@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { WorktreePort } from "../fusion/ports/worktree.ts";
 import { plural } from "../fusion/text/strings.ts";
-import { listed } from "../fusion/text/worktree.ts";
+import { listed, strayCommitsText } from "../fusion/text/worktree.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import { type ChatStore, lockChat } from "../store/chat-store.ts";
 import { isId, namesIn } from "../store/disk.ts";
@@ -13,10 +13,11 @@ import { withFolderLock } from "../workspace/worktree/folder-lock.ts";
 import type { Worktree } from "../workspace/worktree/worktree.ts";
 import type { Sites } from "./sites.ts";
 
-/** A removal was refused, because these files' changes are nowhere else. */
+/** A removal was refused, because these files' changes, or these commits, are nowhere else. */
 export class UnappliedWork extends Error {
-  constructor(paths: string[]) {
-    super(`This chat's worktree has unapplied work in ${plural(paths.length, "file")}:\n${listed(paths)}`);
+  constructor(paths: string[], commits: string[]) {
+    const files = `This chat's worktree has unapplied work in ${plural(paths.length, "file")}:\n${listed(paths)}`;
+    super([paths.length > 0 && files, commits.length > 0 && strayCommitsText(commits)].filter(Boolean).join("\n"));
   }
 }
 
@@ -85,17 +86,18 @@ export class WorktreeKeeper {
     };
   }
 
-  /** Runs `work` under the folder's lock, on a worktree whose last change of files is complete. */
+  /** Runs `work` under the folder's lock, on a worktree that git knows and whose last change of files is complete. */
   exclusively<Result>(worktree: Worktree, work: () => Promise<Result>): Promise<Result> {
     return withFolderLock(worktree.folder.roots.working, worktree.chat.stateDir, async () => {
+      await worktree.reconnect().catch((error) => this.#log(error));
       await worktree.recover();
       return work();
     });
   }
 
   async refuseLoss(worktree: Worktree): Promise<void> {
-    const paths = await worktree.unapplied({ ignoredToo: true });
-    if (paths.length > 0) throw new UnappliedWork(paths);
+    const [paths, commits] = await Promise.all([worktree.unapplied({ ignoredToo: true }), worktree.strayCommits()]);
+    if (paths.length + commits.length > 0) throw new UnappliedWork(paths, commits);
   }
 
   /** The caller holds the chat and the folder's lock, and has ended the chat's processes. */
@@ -157,7 +159,7 @@ export class WorktreeKeeper {
   async #tidyChat(id: string, isUntitled: boolean): Promise<void> {
     const worktree = this.#sites.worktreeOf(id);
     if (!worktree || worktree.problem) return;
-    if (worktree.record.pending) await this.exclusively(worktree, async () => {});
+    if (worktree.record.pending || worktree.checkout.isForgotten) await this.exclusively(worktree, async () => {});
     if (isUntitled && (await this.#store.read(id)).every(({ type }) => type !== "user" && type !== "applied"))
       await this.deleteUnused(id);
   }

@@ -4,7 +4,7 @@ import { canUndo, standingApply } from "../fusion/model/worktree.ts";
 import type { Chat } from "../fusion/pair/chat.ts";
 import type { ChatWorktree } from "../fusion/pair/worktree.ts";
 import { oneLine, plural } from "../fusion/text/strings.ts";
-import { requestToSettle } from "../fusion/text/worktree.ts";
+import { notInBranchText, requestToSettle } from "../fusion/text/worktree.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import { newId } from "../fusion/util/ids.ts";
 import { within } from "../system/files/paths.ts";
@@ -45,6 +45,11 @@ export class Worktrees {
   /** The files whose changes would be lost with this chat. None if it has no worktree. */
   async unapplied(id: string): Promise<string[]> {
     return (await this.#sites.worktreeOf(id)?.unapplied({ ignoredToo: true })) ?? [];
+  }
+
+  /** The commits that would be lost with this chat. */
+  async strayCommits(id: string): Promise<string[]> {
+    return (await this.#sites.worktreeOf(id)?.strayCommits()) ?? [];
   }
 
   /** Where a path of an `Outcome` lies in the user's folder. */
@@ -102,13 +107,13 @@ export class Worktrees {
     return freeBranchName(this.#of(id).folder.roots.working, title);
   }
 
-  /** Commits the worktree's files to a new branch, and resolves to its name. */
-  makeBranch(id: string, wanted?: string): Promise<string> {
+  /** Commits the worktree's files to a new branch. */
+  makeBranch(id: string, wanted?: string): Promise<{ branch: string; leftOut: string[] }> {
     return this.#holding(id, async ({ chat, log, worktree }) => {
       await this.#save([worktree.checkout.path]);
       const title = chat.feed.state.title || "Work from a chat";
       const branch = wanted ?? (await this.suggestBranch(id, title));
-      await worktree.makeBranch(
+      const leftOut = await worktree.makeBranch(
         branch,
         `${chat.feed.state.title ? this.#sites.of(id).workspace.secrets.mask(title) : title}\n`,
       );
@@ -116,7 +121,8 @@ export class Worktrees {
       this.#endReview(id);
       log.tellLead(`The user saved the work so far as the branch ${branch}.`);
       chat.notify("info", `The work is saved as the branch ${branch}.`);
-      return branch;
+      if (leftOut.length > 0) chat.notify("warning", notInBranchText(leftOut));
+      return { branch, leftOut };
     });
   }
 

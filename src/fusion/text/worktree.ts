@@ -1,5 +1,5 @@
 import type { ShownConflict } from "../model/worktree.ts";
-import { oneLine } from "./strings.ts";
+import { oneLine, plural } from "./strings.ts";
 
 const MOST_NAMED = 20;
 
@@ -7,6 +7,14 @@ const MOST_NAMED = 20;
 export function listed(lines: string[], most: number = MOST_NAMED): string {
   const more = lines.length > most ? [`and ${lines.length - most} more`] : [];
   return [...lines.slice(0, most), ...more].map((line) => `  ${oneLine(line, 400)}`).join("\n");
+}
+
+export function strayCommitsText(commits: string[], most: number = MOST_NAMED): string {
+  return `The worktree has ${plural(commits.length, "commit")} that no branch has:\n${listed(commits, most)}`;
+}
+
+export function notInBranchText(paths: string[]): string {
+  return `The branch leaves out new secret files, and those that git is told to pass over:\n${listed(paths)}`;
 }
 
 export function conflictLines(conflicts: ShownConflict[]): string[] {

@@ -75,6 +75,11 @@ export class Snapshots {
     return this.#seen;
   }
 
+  /** The folders in which the latest scan met a `.git`. */
+  get repositories(): string[] {
+    return this.#lastScan?.repositories ?? [];
+  }
+
   prepare(): void {
     if (performance.now() - this.#triedAt < PREPARED_MS) return;
     // A failure shows again when the snapshot is really needed.
@@ -201,8 +206,8 @@ export class Snapshots {
     for (const root of this.#roots.all) if (!this.#seen.has(root)) refuseIfPrivate(root);
     const take = (): Promise<SnapshotId> => perform(this.#take(chatId, pin), this.#closing.signal);
     const [grew, id] = await Promise.all([this.tracked.update(this.#roots.all, false), take()]);
-    const { repositories = [], rulesChanged = false } = this.#lastScan ?? {};
-    const grewAgain = await this.tracked.update(new Set([...this.#roots.all, ...repositories]), rulesChanged);
+    const rulesChanged = this.#lastScan?.rulesChanged ?? false;
+    const grewAgain = await this.tracked.update(new Set([...this.#roots.all, ...this.repositories]), rulesChanged);
     return grew || grewAgain ? take() : id;
   }
 

@@ -1,8 +1,10 @@
 import { copyFileSync, existsSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join, posix } from "node:path";
 import { oneLine } from "../../fusion/text/strings.ts";
+import { isCredential } from "../../system/files/credentials.ts";
 import { askGit, runGit } from "../../system/files/git.ts";
 import { DEFAULT_RULES } from "../../system/files/ignore-rules.ts";
+import { isSecretName } from "../../system/files/secret-files.ts";
 import { type Checkout, commitTree } from "./checkout.ts";
 
 const NAME_LENGTH = 40;
@@ -26,11 +28,30 @@ export async function isOnBranch(top: string, commit: string): Promise<boolean> 
   return Boolean((await askGit(top, refs))?.length);
 }
 
-/** Commits the worktree's files on top of its HEAD, as a new branch, and returns the commit. No hook runs. */
+/** The commits up to the worktree's HEAD that were made since `start` and that only it holds, each as id and subject. */
+export async function strayCommits({ path }: Checkout, start: string | undefined): Promise<string[]> {
+  const kept = ["--branches", "--tags", "--remotes", ...(start ? [start] : [])];
+  const log = ["log", "-z", "--no-show-signature", "--ignore-missing", "--format=%h %s"];
+  return (await askGit(path, [...log, "HEAD", "--not", ...kept, "--"])) ?? [];
+}
+
+export interface BranchJob {
+  name: string;
+  message: string;
+  /** The chat's work. */
+  changed: string[];
+  /** The top of the user's repository. */
+  folder: string;
+}
+
+/**
+ * Commits the worktree's files on top of its HEAD, as a new branch. No hook runs. `leftOut` has the secret files that
+ * git does not track yet, and the changed files that git is told to pass over.
+ */
 export async function makeBranch(
   { path, gitEntry }: Checkout,
-  { name, message, changed }: { name: string; message: string; changed: string[] },
-): Promise<string> {
+  { name, message, changed, folder }: BranchJob,
+): Promise<{ commit: string; leftOut: string[] }> {
   const isValid = !/^(-|HEAD$)/.test(name) && (await askGit(path, ["check-ref-format", `refs/heads/${name}`]));
   if (!isValid) throw new Error(`Git does not allow "${oneLine(name, 100)}" as the name of a branch.`);
   if (await exists(path, name)) throw new Error(`There is a branch ${name} already. Choose another name.`);
@@ -47,19 +68,34 @@ export async function makeBranch(
       ...DEFAULT_RULES.map((rule) => `--exclude=${rule}`),
     ]);
     const submodules = (await records(["--stage"])).flatMap((entry) => /^160000.*?\t(.*)/s.exec(entry)?.[1] ?? []);
-    const nested = [...submodules.map((dir) => `${dir}/`), ...others.filter((other) => other.endsWith("/"))];
+    const nested = [...submodules.map((dir) => `${dir}/`), ...nestedAmong(others, folder)];
     const inner = nested.find((dir) => changed.some((file) => file.startsWith(dir)));
     if (inner)
       throw new Error(`A branch cannot hold the changes in ${inner}, a repository of its own. Apply them instead.`);
     await git(["add", "--update"]);
-    const added = others.filter((other) => !other.endsWith("/"));
+    const untracked = others.filter((other) => !nested.some((dir) => other.startsWith(dir)));
+    const isSecret = (file: string): boolean => isSecretName(basename(file)) || isCredential(join(folder, file));
+    const added = untracked.filter((file) => !isSecret(file));
     await git(["update-index", "--add", "--replace", "-z", "--stdin"], added.map((file) => `${file}\0`).join(""));
+    // Any other tag than H marks a file as `assume-unchanged` or `skip-worktree`.
+    const passedOver = new Set((await records(["-v"])).flatMap((entry) => (entry[0] === "H" ? [] : entry.slice(2))));
     const tree = (await git(["write-tree"])).trim();
     const [head = "", committed] = (await git(["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n");
     const commit = tree === committed ? head : await commitTree(path, [tree, "-p", head], message);
     await git(["update-ref", `refs/heads/${name}`, commit, ""]);
-    return commit;
+    return {
+      commit,
+      leftOut: [...untracked.filter(isSecret), ...changed.filter((file) => passedOver.has(file))].sort(),
+    };
   } finally {
     for (const file of [index, `${index}.lock`]) rmSync(file, { force: true });
   }
+}
+
+/** Git lists a repository as `name/`. It cannot tell those of the user's `folder`, which were copied without `.git`. */
+function nestedAmong(untracked: string[], folder: string): string[] {
+  const dirs = new Set(untracked.map(posix.dirname));
+  for (const dir of dirs) dirs.add(posix.dirname(dir));
+  const copied = [...dirs].filter((dir) => dir !== "." && existsSync(join(folder, dir, ".git")));
+  return [...untracked.filter((name) => name.endsWith("/")), ...copied.map((dir) => `${dir}/`)];
 }

@@ -2,6 +2,7 @@ import {
   chmodSync,
   copyFileSync,
   existsSync,
+  mkdirSync,
   readdirSync,
   renameSync,
   rmdirSync,
@@ -12,9 +13,9 @@ import { basename, dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { ageOf, makePrivateDir, namesIn, PRIVATE_FILE, readRecord, remove } from "../../store/disk.ts";
 import { isRunning, newClaim } from "../../store/lock.ts";
-import { askGit, runGit, withoutFilters } from "../../system/files/git.ts";
+import { askGit, gitOutput, runGit, withoutFilters } from "../../system/files/git.ts";
 import { realPath } from "../../system/files/paths.ts";
-import { gitFolderOf, sharedFolderOf } from "../../system/files/repository.ts";
+import { gitFolderOf, readGitFile, sharedFolderOf } from "../../system/files/repository.ts";
 import { changeTimeOf, statOrNothing } from "../on-disk.ts";
 
 const UNFINISHED = ".unfinished";
@@ -86,8 +87,11 @@ export class Checkout {
     rmSync(this.path + UNFINISHED, { force: true });
   }
 
-  /** Makes an empty worktree with the HEAD and the index of the one at `source`. Nothing is checked out, so no filter runs. */
-  async add(source: string): Promise<void> {
+  /**
+   * Makes an empty worktree with the HEAD and the index of the one at `source`, and returns that commit. Nothing is
+   * checked out, so no filter runs.
+   */
+  async add(source: string): Promise<string | undefined> {
     const add = (commit: string): Promise<Buffer> =>
       runGit(source, ["worktree", "add", "--quiet", "--no-checkout", "--detach", this.path, commit]);
     await add("HEAD").catch(async (error: unknown) => {
@@ -98,6 +102,25 @@ export class Checkout {
     const from = gitFolderOf(source);
     for (const name of namesIn(from).filter((each) => each === "index" || each.startsWith("sharedindex.")))
       copyFileSync(join(from, name), join(this.gitEntry, name));
+    return /^[\da-f]+/.exec(readGitFile(join(this.gitEntry, "HEAD")))?.[0];
+  }
+
+  /** Git has lost it: the repository was cloned anew, or `git worktree prune` ran where it could not be seen. */
+  get isForgotten(): boolean {
+    return this.exists && !existsSync(join(this.gitEntry, "index"));
+  }
+
+  /** Gives it an entry in the repository at `top` again, on the commit `start` if that is still there. */
+  async register(top: string, start: string | undefined): Promise<void> {
+    const commitOf = (name: string): Promise<string | undefined> =>
+      gitOutput(top, ["rev-parse", "--verify", "--quiet", `${name}^{commit}`]);
+    const head = (start && (await commitOf(start))) || (await commitOf("HEAD"));
+    if (!head) return;
+    mkdirSync(this.gitEntry, { recursive: true });
+    writeFileSync(join(this.gitEntry, "commondir"), "../..\n");
+    if (!readGitFile(join(this.gitEntry, "HEAD"))) writeFileSync(join(this.gitEntry, "HEAD"), head);
+    this.relink();
+    await runGit(this.path, ["read-tree", "HEAD"]);
   }
 
   /**

@@ -82,6 +82,7 @@ export async function makeWorktree(plan: Plan, chat: ChatFolder, workspace: Work
       prefix,
       gitEntry: checkout.gitEntry,
       madeAt: Date.now(),
+      start: await added,
       base,
       unsettled: [],
     };

@@ -23,6 +23,8 @@ const recordSchema = z.object({
   prefix: z.string(),
   gitEntry: z.string(),
   madeAt: z.number(),
+  /** The commit that it started on. */
+  start: z.string().optional(),
   /** The snapshot of each file as the two sides last had it in common. What differs from it is not applied yet. */
   base: z.string(),
   /** The files that the pair was given to settle a conflict. */

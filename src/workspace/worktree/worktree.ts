@@ -4,13 +4,15 @@ import { messageOf } from "../../fusion/util/errors.ts";
 import { namesIn, remove } from "../../store/disk.ts";
 import type { ChatFolder } from "../../store/layout.ts";
 import { perform } from "../../store/work.ts";
+import { within } from "../../system/files/paths.ts";
+import { repositoryOf } from "../../system/files/repository.ts";
 import type { RestoreItem } from "../restore-plan.ts";
 import { type Entries, isSame, NOT_COVERED } from "../snapshots/entry.ts";
 import { MissingSnapshot } from "../snapshots/objects.ts";
 import type { Difference } from "../snapshots/reader.ts";
 import type { Workspace } from "../workspace.ts";
-import { isOnBranch, makeBranch } from "./branch.ts";
-import type { Checkout } from "./checkout.ts";
+import { isOnBranch, makeBranch, strayCommits } from "./branch.ts";
+import { type Checkout, gitEntryOf } from "./checkout.ts";
 import { writtenAmong } from "./ignored-files.ts";
 import type { Writes } from "./merge.ts";
 import { type Pending, readWorktreeRecord, type WorktreeRecord, writeWorktreeRecord } from "./record.ts";
@@ -68,6 +70,14 @@ export class Worktree {
     this.update({ gitEntry: this.checkout.gitEntry });
   }
 
+  /** Gives it its git back, if the repository has forgotten it. */
+  async reconnect(): Promise<void> {
+    const { checkout, record } = this;
+    const top = this.folder.roots.working;
+    if (checkout.isForgotten && repositoryOf(top) === top && checkout.gitEntry === gitEntryOf(top, record.name))
+      await checkout.register(top, record.start);
+  }
+
   versions(): Versions {
     return new Versions(this.worktree, this.chat.id);
   }
@@ -90,18 +100,29 @@ export class Worktree {
     const saved = branch && (await isOnBranch(this.checkout.path, branch.commit)) ? branch.snapshot : undefined;
     const sinceBranch = saved && (await this.versions().changesSince(saved, this.worktree));
     const { now, changes } = sinceBranch && sinceBranch.changes.length === 0 ? sinceBranch : await this.changes();
-    const ignored = ignoredToo ? await this.ignoredWork(now) : [];
-    return [...new Set([...changes.map(({ path }) => path), ...ignored])];
+    const unsaved = sinceBranch && new Set(sinceBranch.changes.map(({ path }) => path));
+    const paths = changes.map(({ path }) => path).filter((path) => !unsaved || unsaved.has(path));
+    return [...new Set([...paths, ...(ignoredToo ? await this.ignoredWork(now) : [])])];
   }
 
-  /** The ignored files that were written here. No apply and no branch takes them along. */
+  /** An apply takes their files along, but only a branch keeps the commits. */
+  async strayCommits(): Promise<string[]> {
+    return this.problem ? [] : strayCommits(this.checkout, this.record.start);
+  }
+
+  /** The ignored files and the repositories that were made here. No apply and no branch takes them along. */
   async ignoredWork(now: SnapshotId): Promise<string[]> {
     const uncovered = (await this.worktree.uncovered(now)).filter(({ reason }) => reason !== NOT_COVERED.large);
     const names = uncovered.map(({ path }) => path);
     const written = await perform(
       writtenAmong(this.checkout.path, this.folder.roots.working, names, this.record.madeAt),
     );
-    return written.filter((name) => !this.worktree.parts.snapshots.tracked.has(this.worktree.absolute(name)));
+    const { tracked, repositories } = this.worktree.parts.snapshots;
+    const nested = repositories.map((dir) => within(this.checkout.path, dir)).filter(Boolean);
+    return [
+      ...written.filter((name) => !tracked.has(this.worktree.absolute(name))),
+      ...nested.map((dir) => `${dir}/.git`),
+    ];
   }
 
   /** What changed between two snapshots is no work to apply, except in files that had some before. */
@@ -113,13 +134,18 @@ export class Worktree {
     if (files.size > 0) this.update({ base: await versions.amended(base, files) });
   }
 
-  async makeBranch(name: string, message: string): Promise<void> {
+  /** Resolves to the files that were left out. Their changes still count as unapplied. */
+  async makeBranch(name: string, message: string): Promise<string[]> {
     if (this.problem) throw new Error(this.problem);
-    const snapshot = await this.worktree.parts.snapshots.take(this.chat.id);
+    const now = await this.worktree.parts.snapshots.take(this.chat.id);
     // This is also the way out when the base is lost.
     const { changes = [] } = await this.changes().catch(() => ({ changes: undefined }));
-    const commit = await makeBranch(this.checkout, { name, message, changed: changes.map(({ path }) => path) });
+    const [changed, folder] = [changes.map(({ path }) => path), this.folder.roots.working];
+    const { commit, leftOut } = await makeBranch(this.checkout, { name, message, changed, folder });
+    const unsaved = changes.filter(({ path }) => leftOut.includes(path));
+    const snapshot = await this.versions().amended(now, new Map(unsaved.map(({ path, before }) => [path, before])));
     this.update({ branch: { name, commit, snapshot } });
+    return leftOut;
   }
 
   /** Changes files on one side and moves the base, as one step: after a kill, `recover` does the rest. */

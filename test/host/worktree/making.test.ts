@@ -91,7 +91,7 @@ describe("making a chat's worktree", () => {
       const chat = await host.newWorktreeChat();
       assert.equal(git(pathOf(chat), "status", "--short"), git(root, "status", "--short"));
       change(pathOf(chat), { a: "2" });
-      const branch = await host.worktrees.makeBranch(chat.id);
+      const { branch } = await host.worktrees.makeBranch(chat.id);
       assert.equal(git(root, "ls-tree", "-r", "--name-only", branch), root === fresh ? "a\n" : "a\nfar/b\n");
       await host.worktrees.apply(chat.id);
       assert.deepEqual(texts(root), { a: "2" });
@@ -175,6 +175,50 @@ describe("removing a chat's worktree", () => {
     assert.deepEqual([git(root, "status", "--short"), await worktrees.unapplied(chat.id)], ["", []]);
     git(root, "branch", "-D", "work");
     assert.equal((await worktrees.unapplied(chat.id)).length, 3);
+  });
+
+  it("keeps secrets, other repositories and files held back from git out of a branch, and asks for their changes", async () => {
+    const root = repository({ a: "1", local: "1", "tracked.pem": "1" });
+    change(root, { ".env.prod": "KEY=1", "nested/n": "" });
+    git(join(root, "nested"), "init", "-q");
+    git(root, "update-index", "--skip-worktree", "local");
+    const { host } = hostIn(root);
+    const chat = await host.newWorktreeChat();
+    change(pathOf(chat), { a: "2", local: "2", "tracked.pem": "2", "new.key": "2" });
+    const { leftOut } = await host.worktrees.makeBranch(chat.id, "work");
+    assert.equal(git(root, "diff", "--name-only", "main", "work"), "a\ntracked.pem\n");
+    assert.deepEqual(leftOut, [".env.prod", "local", "new.key"]);
+    assert.deepEqual(await host.worktrees.unapplied(chat.id), ["local", "new.key"]);
+    change(pathOf(chat), { "nested/n": "2" });
+    await assert.rejects(host.worktrees.makeBranch(chat.id), /cannot hold the changes in nested\//);
+  });
+
+  it("asks for commits and repositories that were made there, though their files are applied", async () => {
+    const { test, chat, worktree, apply } = await started({ a: "1" });
+    const { host } = test;
+    change(worktree, { a: "2" });
+    git(worktree, "commit", "-qam", "Step one");
+    await apply();
+    await assert.rejects(host.deleteChat(chat.id), /has 1 commit that no branch has:\n {2}\w+ Step one$/);
+    await host.worktrees.makeBranch(chat.id);
+    git(worktree, "init", "-q", "inner");
+    await assert.rejects(host.deleteChat(chat.id), /1 file:\n {2}inner\/.git$/);
+    change(worktree, { inner: null });
+    await host.deleteChat(chat.id);
+  });
+
+  it("gets its git back after the folder was cloned anew", async () => {
+    const { test, chat, worktree, root } = await started({ a: "1", b: "1" });
+    change(worktree, { a: "2" });
+    const old = join(tempDir(), "old");
+    renameSync(root, old);
+    git(old, "commit", "-q", "--allow-empty", "-m", "Later");
+    git(old, "clone", "-q", old, root);
+    await test.host.worktrees.makeBranch(chat.id, "work");
+    assert.equal(git(worktree, "status", "--short"), " M a\n");
+    assert.equal(git(root, "rev-parse", "work~"), git(root, "rev-parse", "main~"));
+    await test.host.deleteChat(chat.id);
+    assert.deepEqual(traces(test.options.globalDir, root), []);
   });
 
   it("says so when it was deleted by hand, and still removes git's entry", async () => {
