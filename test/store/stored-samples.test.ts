@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { KeptFiles } from "../../src/editor/review/kept.ts";
+import { Decisions } from "../../src/editor/review/decisions.ts";
 import { SavedDraft } from "../../src/editor/view/saved-draft.ts";
 import { digest } from "../../src/system/digest.ts";
+import { Reviews } from "../../src/workspace/review/reviews.ts";
 import { standInDevin } from "../support/agent/devin.ts";
 import { converse, noticesOf, TestHost } from "../support/host.ts";
 import { call, scriptedConfig, startModelServer, steps } from "../support/model/server.ts";
@@ -50,11 +51,18 @@ describe("what version 1 stored", () => {
     assert.deepEqual([text, items.map(({ type }) => type)], ["And in Dutch?", ["text", "file"]]);
 
     const state = JSON.parse(readFileSync(join(SAMPLES, "editor-state.json"), "utf8"));
-    const memento = { get: (key) => state[key], update: async (key, value) => Object.assign(state, { [key]: value }) };
-    const [kept, later] = ["one", "two"].map((after) => ({ after, path: "src/greeting.txt" }));
-    assert.deepEqual([new KeptFiles(memento).has(kept), new KeptFiles(memento).has(later)], [true, false]);
-    await new KeptFiles(memento).add([later]);
-    assert.deepEqual([new KeptFiles(memento).has(kept), new KeptFiles(memento).has(later)], [true, true]);
+    const window = new TestHost({});
+    cpSync(join(SAMPLES, "state"), window.stateDir, { recursive: true });
+    try {
+      const [{ id }] = await window.host.store.list();
+      const chat = { state: (await window.host.openChat(id)).feed.state, absolute: (name) => join(window.root, name) };
+      const reviews = new Reviews(window.stateDir, assert.ifError);
+      const decisions = new Decisions(reviews, { conversationId: id }, chat, { get: (key) => state[key] }, Date.now());
+      const states = ["one", "two"].map((after) => decisions.stateOf({ after, path: "src/greeting.txt" }));
+      assert.deepEqual(states, ["kept", "open"]);
+    } finally {
+      await window.close();
+    }
   });
 
   it("holds the consent to an agent that cannot be made to ask", async () => {
