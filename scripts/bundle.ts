@@ -31,6 +31,28 @@ const inheritedVscode: Plugin = {
   },
 };
 
+/** The core imports these, and each takes 5 to 40 ms to set itself up, though showing a chat needs none of them. */
+const SLOW_LIBRARIES = /^(@agentclientprotocol\/sdk\/unstable|marked|minimatch|smol-toml|yaml)$/;
+
+/** Runs a slow library when one of its exports is first used, and not when it is imported. */
+const deferredLibraries: Plugin = {
+  name: "deferred-libraries",
+  setup(bundler) {
+    const namespace = "deferred";
+    bundler.onResolve({ filter: SLOW_LIBRARIES, namespace: "file" }, ({ path, importer }) =>
+      importer.startsWith(join(root, "src")) ? { path, namespace } : undefined,
+    );
+    bundler.onResolve({ filter: SLOW_LIBRARIES, namespace }, ({ path }) =>
+      bundler.resolve(path, { kind: "import-statement", resolveDir: root }),
+    );
+    bundler.onLoad({ filter: SLOW_LIBRARIES, namespace }, ({ path }) => ({
+      contents: `let library;
+        const get = (_, name) => (name === "__esModule" ? undefined : (library ??= require("${path}"))[name]);
+        module.exports = Object.create(new Proxy({}, { get }));`,
+    }));
+  },
+};
+
 const node: BuildOptions = { platform: "node", target: "node22" };
 const esm: BuildOptions = {
   ...node,
@@ -41,12 +63,18 @@ const targets: Record<string, BuildOptions> = {
   builtin: { ...esm, entryPoints: { "builtin/main": "src/builtin/main.ts" }, chunkNames: "builtin/[name]-[hash]" },
   bridge: { ...esm, entryPoints: { bridge: "src/mcp/bridge.ts" } },
   reaper: { ...esm, entryPoints: { reaper: "src/system/process/reaper.ts" } },
-  cli: { ...esm, entryPoints: { cli: "src/cli/main.ts" }, chunkNames: "cli/[name]-[hash]" },
+  cli: {
+    ...esm,
+    entryPoints: { cli: "src/cli/main.ts" },
+    chunkNames: "cli/[name]-[hash]",
+    plugins: [deferredLibraries],
+  },
   extension: {
     ...node,
     entryPoints: { extension: "src/editor/extension.ts" },
     chunkNames: "extension/[name]-[hash]",
     outExtension: { ".js": ".cjs" },
+    plugins: [deferredLibraries],
   },
   webview: {
     entryPoints: { "webview/main": "src/webview/main.tsx" },
@@ -93,7 +121,7 @@ export async function bundle(target: string): Promise<Bundle> {
     metafile: true,
     logLevel: "error",
     mainFields: ["module", "main"],
-    plugins: [englishOnly, inheritedVscode],
+    plugins: [englishOnly, inheritedVscode, ...(targets[target].plugins ?? [])],
   });
   const files = new Map<string, Uint8Array>();
   for (const file of outputFiles) {
