@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
 import type { ChatEvent } from "../fusion/model/events.ts";
-import { fold } from "../fusion/model/fold.ts";
+import { foldStored } from "../fusion/model/fold.ts";
 import { emptyState } from "../fusion/model/state.ts";
 import { causeOf, isMissing } from "./disk.ts";
 import { CHAT_VERSION, type ChatFolder, JOURNAL_HEADER } from "./layout.ts";
@@ -13,7 +13,6 @@ import { perform, type Work } from "./work.ts";
 const TOO_NEW = "This chat was saved by a newer version of Fusion. Update Fusion to open it.";
 
 const header = z.object({ format: z.literal("fusion-chat"), version: z.number() });
-const envelope = z.object({ type: z.string(), at: z.number() });
 
 export interface StoredJournal {
   events: ChatEvent[];
@@ -51,13 +50,7 @@ function* parseJournal(bytes: Buffer): Work<StoredJournal> {
   const events: ChatEvent[] = [];
   const trial = emptyState();
   for (const record of records) {
-    // An event is sound if it folds. A schema for each kind would be a second, drifting copy of the event types.
-    try {
-      envelope.parse(record);
-      if (fold(trial, record as ChatEvent)) events.push(record as ChatEvent);
-    } catch {
-      // Counted below.
-    }
+    if (foldStored(trial, record)) events.push(record);
     yield;
   }
   const preamble = bytes.length === 0 ? JOURNAL_HEADER : bytes.at(-1) === NEWLINE ? "" : "\n";

@@ -5,7 +5,7 @@ import { Composer } from "./composer/composer.tsx";
 import { Banner, IconButton } from "./controls.tsx";
 import { failure } from "./host.ts";
 import { JobList } from "./jobs.tsx";
-import { shown, watchChat } from "./store.ts";
+import { watchChat, whole } from "./store.ts";
 import { TaskList } from "./tasks.tsx";
 import { Transcript } from "./transcript/transcript.tsx";
 import { Header } from "./usage/header.tsx";
@@ -50,7 +50,7 @@ export function App(): VNode {
       <h1 class="unseen">Fusion</h1>
       <TaskList />
       <Header />
-      <Transcript key={shown.value} />
+      <Transcript key={whole.value} />
       <Announcer />
       <JobList />
       <WorktreeBar />

@@ -33,11 +33,14 @@ export interface Surroundings {
 export type HostMessage =
   /**
    * `now` is the host's clock, which stamps the events and may be another machine's. `history` is the events so far as
-   * JSON: VS Code hands bytes on as they are, but walks and copies objects at each of its three hops.
+   * JSON: VS Code hands bytes on as they are, but walks and copies objects at each of its three hops. It is absent
+   * if `journal` brought them all. A page that could not use that says `ready` again.
    */
-  | { type: "show"; id: string; isChat: boolean; now: number; history: Uint8Array }
+  | { type: "show"; id: string; isChat: boolean; now: number; history?: Uint8Array }
   /** The last events of the chat that is about to be shown. */
   | { type: "glimpse"; events: ChatEvent[] }
+  /** All its stored events, one to a line, in gzip. */
+  | { type: "journal"; packed: Uint8Array<ArrayBuffer> }
   | { type: "events"; events: ChatEvent[] }
   | { type: "surroundings"; surroundings: Surroundings }
   | { type: "insert"; draft: Draft; isCopy: boolean }

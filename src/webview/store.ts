@@ -1,14 +1,18 @@
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import type { ChatEvent } from "../fusion/model/events.ts";
-import { fold, foldAll } from "../fusion/model/fold.ts";
+import { fold, foldAll, foldStored } from "../fusion/model/fold.ts";
 import { type ChatState, type Entry, emptyState, isBusy, type TextEntry } from "../fusion/model/state.ts";
 import { MarkdownStream } from "./markdown/stream.ts";
 import type { HostMessage, Surroundings } from "./protocol.ts";
 
 // Events are folded as they arrive. What they changed is drawn once a frame, and only by the components that watch it.
 
+const MOST_PAINT_WAIT_MS = 100;
+
 /** A new object for each conversation that is shown. */
 export const shown = signal<{ id: string; isChat: boolean }>();
+/** A new object whenever the transcript is replaced by a whole chat, which may be before that is `shown`. */
+export const whole = signal<ChatState>();
 export const surroundings = signal<Surroundings>({});
 
 let state = emptyState();
@@ -61,13 +65,42 @@ export function kept<Value>(owner: object, name: string, initial: Value): Signal
   return signals.get(name) as Signal<Value>;
 }
 
-export function show({ id, isChat, now, history }: HostMessage & { type: "show" }): void {
-  state = foldAll(JSON.parse(new TextDecoder().decode(history)));
-  clockOffset = now - Date.now();
+function replaceState(next: ChatState): void {
+  state = next;
   batch(() => {
-    shown.value = { id, isChat };
+    whole.value = next;
     chatRevision.value++;
   });
+}
+
+export function show({ id, isChat, now, history }: HostMessage & { type: "show" }): void {
+  clockOffset = now - Date.now();
+  batch(() => {
+    if (history) replaceState(foldAll(JSON.parse(new TextDecoder().decode(history))));
+    shown.value = { id, isChat };
+  });
+}
+
+/** A window in the background is never painted, so this gives up soon. */
+function nextPaint(): Promise<void> {
+  return new Promise((resolve) => {
+    requestAnimationFrame(() => setTimeout(resolve));
+    setTimeout(resolve, MOST_PAINT_WAIT_MS);
+  });
+}
+
+/** Shows a chat as it is stored, unless the host has yet to mend it: its file is damaged, or its work was cut off. */
+export async function showJournal(packed: Uint8Array<ArrayBuffer>): Promise<void> {
+  const stored = emptyState();
+  const glimpsePainted = nextPaint();
+  try {
+    const text = await new Response(new Response(packed).body?.pipeThrough(new DecompressionStream("gzip"))).text();
+    await glimpsePainted;
+    if (!text.split("\n").every((line) => !line || foldStored(stored, JSON.parse(line)))) return;
+  } catch {
+    return;
+  }
+  if (!isBusy(stored) && stored.questions.length === 0) replaceState(stored);
 }
 
 /** Only the entries are taken, since a part of a chat would give wrong totals. */

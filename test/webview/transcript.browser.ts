@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { symlinkSync } from "node:fs";
+import { appendFileSync, globSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { Frame } from "playwright-core";
 import type { ScriptedAgent } from "../support/agent/index.ts";
@@ -231,6 +231,42 @@ describe("The transcript", () => {
     await editor.see("Entry 149.");
     view = await editor.view();
     assert.match(await view.evaluate(() => globalThis.glimpsed), /Entry 149\./);
+  });
+
+  it("sends a long chat only once after a reload, and goes on with it", async () => {
+    await longChatPlayed();
+    await editor.page.addInitScript(() => {
+      const { write } = Document.prototype;
+      Document.prototype.write = function (html) {
+        globalThis.histories = [];
+        write.call(this, html);
+        addEventListener("message", ({ data }) => (data.history || data.packed) && histories.push(data.type));
+      };
+    });
+    await editor.reload();
+    await editor.see("Entry 149.");
+    view = await editor.send("Go on");
+    await editor.see(/Heard \d+/);
+    await settled(view);
+    assert.deepEqual(await view.evaluate(() => globalThis.histories), ["journal"]);
+    await log().press("Home");
+    await editor.see("Entry 0.");
+  });
+
+  it("brings back a long chat that has a damaged line, each time", async () => {
+    await longChatPlayed();
+    const journals = globSync(join(editor.profile, "**/journal.jsonl"));
+    appendFileSync(
+      journals.find((file) => readFileSync(file, "utf8").includes("Entry 149.")),
+      "{torn\n",
+    );
+    for (const _ of ["the notice is added", "the file stays as it is"]) {
+      await editor.reload();
+      view = await editor.view("body[data-open]");
+      await editor.see("One line of this chat's file is damaged.");
+      await log().press("Home");
+      await editor.see("Entry 0.");
+    }
   });
 
   it("follows the end while both roles work and an earlier card grows, and holds the user's place elsewhere", async () => {

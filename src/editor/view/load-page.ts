@@ -16,9 +16,11 @@ export function loadPage(
   const { webview } = frame;
   writePage(frame, editor.context);
   const start = async (): Page => {
-    if (!editor.places) await (await import("./glimpse.ts")).sendGlimpse(webview, editor.context, expected);
+    const holds = editor.places
+      ? undefined
+      : await (await import("./glimpse.ts")).sendGlimpse(webview, editor.context, expected);
     const [{ ViewSession }, place] = await Promise.all([import("./session.ts"), findPlace()]);
-    return place && !isClosed ? new ViewSession(editor, frame, place) : undefined;
+    return place && !isClosed ? new ViewSession(editor, frame, place, holds) : undefined;
   };
   let isClosed = false;
   const page = start();

@@ -9,6 +9,7 @@ import { type Editor, type Insertion, isRun } from "../context.ts";
 import type { Place } from "../places.ts";
 import { PageTasks } from "../tasks/page-tasks.ts";
 import { selectionLabel } from "./attachments.ts";
+import type { PageHolds } from "./glimpse.ts";
 import type { Frame } from "./page.ts";
 import { giveBack, perform } from "./perform.ts";
 import { type Relay, relay } from "./relay.ts";
@@ -27,16 +28,19 @@ export class ViewSession {
   readonly #surroundings: Surroundings = { comments: commentCounts() };
   #isDisposed = false;
   #pagesLoaded = 0;
+  /** It speaks only of the first conversation that is shown. */
+  #pageHolds: PageHolds | undefined;
   #shown: { conversation: Conversation; relay: Relay; unsubscribe(): void } | undefined;
   /** The chat whose draft the text box holds. */
   #draftOwner: Conversation | undefined;
   #tasks: PageTasks | undefined;
   #readiness: Promise<void> | undefined;
 
-  constructor(editor: Editor, frame: Frame, place: Place) {
+  constructor(editor: Editor, frame: Frame, place: Place, pageHolds?: PageHolds) {
     this.#editor = editor;
     this.#frame = frame;
     this.#place = place;
+    this.#pageHolds = pageHolds;
     this.#webview = frame.webview;
     sessions.add(this);
     this.#subscriptions = [
@@ -133,6 +137,7 @@ export class ViewSession {
 
   #welcomePage(): void {
     this.#note({});
+    if (this.#pagesLoaded > 0) this.#pageHolds = undefined;
     if (this.#pagesLoaded++ > 0 && this.#shown) {
       this.#show(this.#shown.conversation);
       this.#tasks?.restart();
@@ -172,7 +177,8 @@ export class ViewSession {
     this.#stopShowing();
     // A chat that passes between windows is a new object, and the page goes on with its draft.
     if (this.#draftOwner?.id === id) this.#draftOwner = conversation;
-    const history = new TextEncoder().encode(JSON.stringify(feed.events));
+    const history = this.#pageHolds?.(conversation) ? undefined : new TextEncoder().encode(JSON.stringify(feed.events));
+    this.#pageHolds = undefined;
     this.#post({ type: "show", id, isChat: !isRun(conversation), now: Date.now(), history });
     const events = relay(feed, async (events) =>
       this.#webview.postMessage({ type: "events", events } satisfies HostMessage),

@@ -7,6 +7,8 @@ export interface ReadonlyFeed {
   readonly state: ChatState;
   /** Folds to `state`. Runs of chunks, and of versions of one call, are merged, so use `subscribe` to follow it. */
   readonly events: readonly ChatEvent[];
+  /** Some event has come since the past that it began with. */
+  readonly hasGrown: boolean;
   /** The listener runs at once for each new event, after `state` has taken it in. Returns how to unsubscribe. */
   subscribe(listener: (event: ChatEvent) => void): () => void;
 }
@@ -15,6 +17,7 @@ export interface ReadonlyFeed {
 export class Feed implements ReadonlyFeed {
   readonly state: ChatState = emptyState();
   readonly events: ChatEvent[] = [];
+  hasGrown = false;
   readonly #listeners = new Set<(event: ChatEvent) => void>();
   readonly #undelivered: ChatEvent[] = [];
   /** The latest version of each open call, which the next one replaces. The first stays, since it fixes the place. */
@@ -31,6 +34,7 @@ export class Feed implements ReadonlyFeed {
 
   /** A listener may push; every listener still hears the events in order. */
   push(event: ChatEvent): void {
+    this.hasGrown = true;
     this.#take(event);
     if (this.#undelivered.push(event) > 1) return;
     try {

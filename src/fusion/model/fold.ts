@@ -260,6 +260,18 @@ export function foldAll(events: Iterable<ChatEvent>): ChatState {
   return state;
 }
 
+/**
+ * Folds what was read from a file, and says whether it was sound. A schema for each kind would be a second, drifting
+ * copy of the event types. After an unsound one, `state` may hold a part of it.
+ */
+export function foldStored(state: ChatState, record: unknown): record is ChatEvent {
+  try {
+    return Number.isFinite((record as ChatEvent).at) && fold(state, record as ChatEvent) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
 /** Appends an entry: under the running handoff if it is the sidekick's, else at the top level. */
 function place<const Fields extends Unplaced<Entry>>(
   state: ChatState,

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Banner, IconButton, Scroller } from "../controls.tsx";
 import { classes } from "../format.ts";
-import { shown, watchChat } from "../store.ts";
+import { shown, watchChat, whole } from "../store.ts";
 import { Entries } from "./entry.tsx";
 import { followEnd, following } from "./follow.ts";
 import { Progress } from "./progress.tsx";
@@ -31,7 +31,7 @@ export function Transcript(): VNode {
     return undefined;
   }, []);
   const [question] = questions;
-  const isGlimpse = !shown.value;
+  const isGlimpse = !whole.value;
   return (
     <Scroller
       box={scroller}
