@@ -5,6 +5,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { startEditor } from "../../test/support/editor/index.ts";
 import { call, scriptedSettings, startModelServer, steps } from "../../test/support/model/server.ts";
 import { waitFor } from "../../test/support/wait.ts";
+import { browserStarted } from "../support/browser.ts";
 import { idleCpu, median, sample } from "../support/statistics.ts";
 import { formatMs, printTable, type Row } from "../support/table.ts";
 import { type Effect, watchEffect } from "./watch.ts";
@@ -106,6 +107,7 @@ async function timeActivation(): Promise<Row[]> {
 
 try {
   const wanted = (id: string): boolean => asked.length === 0 || asked.includes(id);
+  await browserStarted(page);
   await editor.openChat();
   await editor.send("Make a file");
   await editor.see("Made.");
@@ -121,6 +123,7 @@ try {
   for (const { command, category, title } of commands) {
     rows.push(await coldAndWarm(category ? `${category}: ${title}` : title, IN_CHAT[command] ?? "workbench"));
   }
+  rows.push(await coldAndWarm("Floor: An Empty Extension's View", "focus"));
   if (wanted("fusion.stop")) rows.push(await timeStop());
   printTable(
     "Palette commands, from Enter to the first thing drawn",

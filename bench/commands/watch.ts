@@ -1,4 +1,4 @@
-/** What the user waits for: the chat's text box to have the focus, new text in the chat, or anything in the workbench. */
+/** What the user waits for: a view's text box to have the focus, new text in the chat, or anything in the workbench. */
 export type Effect = "focus" | "transcript" | "workbench";
 
 /**
@@ -16,8 +16,7 @@ export function watchEffect(effect: Effect): Promise<number | undefined> {
     documents(document)
       .map((inner) => inner.querySelector('[role="log"]'))
       .flatMap((log) => (log ? [`${log.scrollHeight} ${log.textContent}`] : []))[0];
-  const focused = (): boolean =>
-    documents(document).some((d) => d.hasFocus() && d.activeElement?.ariaLabel === "Message");
+  const focused = (): boolean => documents(document).some((d) => d.hasFocus() && d.activeElement?.matches("textarea"));
   const palette = shown(".quick-input-box input")[0] as HTMLInputElement;
   const picker = (): boolean =>
     palette.checkVisibility() &&

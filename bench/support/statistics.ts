@@ -26,6 +26,21 @@ export async function sample(count: number, measure: (index: number) => number |
   return samples;
 }
 
+/**
+ * Takes `rounds` samples of each subject, in turns, so that a busy spell of the machine falls on all alike.
+ * Returns each subject's samples.
+ */
+export async function inTurns<Sample, const Subjects extends readonly (() => Promise<Sample>)[]>(
+  rounds: number,
+  subjects: Subjects & readonly (() => Promise<Sample>)[],
+): Promise<{ [Index in keyof Subjects]: Sample[] }> {
+  const samples = subjects.map((): Sample[] => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, take] of subjects.entries()) samples[index]?.push(await take());
+  }
+  return samples as { [Index in keyof Subjects]: Sample[] };
+}
+
 function cpuTimes(): { idle: number; all: number } {
   const times = cpus().map((cpu) => cpu.times);
   return {

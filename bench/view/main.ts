@@ -4,7 +4,8 @@ import type { ScriptedAgent } from "../../test/support/agent/index.ts";
 import { startEditor, type TestEditor } from "../../test/support/editor/index.ts";
 import { pairSettings } from "../../test/webview/agents.ts";
 import { elementCount } from "../../test/webview/support.ts";
-import { percentile } from "../support/statistics.ts";
+import { browserStarted } from "../support/browser.ts";
+import { inTurns, median, percentile } from "../support/statistics.ts";
 import { formatMs, formatRatio, printTable, type Row } from "../support/table.ts";
 import { benchAgent, type Stream } from "./agent.ts";
 import { installProbe } from "./probe.ts";
@@ -13,6 +14,12 @@ import { type Streamed, Subject } from "./subject.ts";
 
 const STEADY: Stream = { shape: "prose", count: 300, everyMs: 10 };
 const WARM_UP: Stream = { ...STEADY, count: 100 };
+/** One pause of 150 ms holds up a twentieth of one stream, and would be its 95th percentile. */
+const ROUNDS = Number(process.env.FUSION_BENCH_RUNS ?? 5);
+const RELOAD_PARTS = [
+  ["end", "the end is shown"],
+  ["whole", "all is back"],
+] as const;
 const BLOCKS = { fence: "One unclosed code fence", table: "One table", list: "One list", paragraph: "One paragraph" };
 
 /** With arguments, only these parts run. */
@@ -31,23 +38,28 @@ const [SHOW_MS, RELOAD_MS] = [136, 825];
 
 const verdict = (isMet: boolean): string => (isMet ? "met" : "**missed**");
 
-function addAction(name: string, floor: number | undefined, fusion: number, target?: Target): void {
+function addAction(name: string, floor: number | undefined, fusion: number, ...targets: Target[]): void {
   const row = [name, floor ? formatMs(floor) : "", formatMs(fusion), floor ? formatRatio(fusion, floor) : ""];
-  if (!target) row.push("");
-  else if ("ms" in target) row.push(`${formatMs(target.ms)}: ${verdict(fusion <= target.ms)}`);
-  else row.push(`${target.times} ×: ${verdict(fusion <= target.times * Number(floor))}`);
-  actions.push(row);
+  const judge = (target: Target): string =>
+    "ms" in target
+      ? `${formatMs(target.ms)}: ${verdict(fusion <= target.ms)}`
+      : `${target.times} ×: ${verdict(fusion <= target.times * Number(floor))}`;
+  actions.push([...row, targets.map(judge).join("; ")]);
 }
 
-function addStream(name: string, floor: Streamed, fusion: Streamed): void {
-  const spread = ({ delays }: Streamed): [number, number] => [percentile(delays, 50), percentile(delays, 95)];
+function addStream(name: string, floor: Streamed[], fusion: Streamed[]): void {
+  const spread = (rounds: Streamed[]): [number, number] => {
+    const delays = rounds.flatMap((round) => round.delays);
+    return [percentile(delays, 50), percentile(delays, 95)];
+  };
+  const busy = (rounds: Streamed[]): string => `${median(rounds.map((round) => round.busyPerChunk)).toFixed(1)} ms`;
   const [base, own] = [spread(floor), spread(fusion)];
   streams.push([
     name,
     base.map(formatMs).join(" / "),
     own.map(formatMs).join(" / "),
     `${formatRatio(own[0], base[0])} / ${formatRatio(own[1], base[1])}`,
-    [floor, fusion].map(({ busyPerChunk }) => `${busyPerChunk.toFixed(1)} ms`).join(" / "),
+    [floor, fusion].map(busy).join(" / "),
     verdict(own[0] <= NEAR_FLOOR * base[0] && own[1] <= NEAR_FLOOR * base[1]),
   ]);
 }
@@ -69,55 +81,71 @@ async function measure(editor: TestEditor, floor: Subject, fusion: Subject, lead
     for (let turn = 0; turn < turns; turn++) await subject.turn(`play:entries ${entries}`);
   };
 
+  const alternate = <Sample>(rounds: number, work: (subject: Subject) => Promise<Sample>) =>
+    inTurns(rounds, [() => on(floor, work), () => on(fusion, work)]);
+  const medians = async (work: (subject: Subject) => Promise<number[]>): Promise<[number, number]> => {
+    const [base, own] = await alternate(ROUNDS, work);
+    return [median(base.flat()), median(own.flat())];
+  };
+  /** Each round streams once into the floor, and then once into Fusion for each row. */
+  const addStreams = async (rows: [name: string, stream: Stream][]): Promise<void> => {
+    const [base, ...own] = await inTurns(ROUNDS, [
+      () => on(floor, () => floor.stream(STEADY)),
+      ...rows.map(
+        ([, stream]) =>
+          () =>
+            on(fusion, () => fusion.stream(stream)),
+      ),
+    ]);
+    for (const [index, [name]] of rows.entries()) addStream(name, base, own[index] ?? []);
+  };
+
   await both((subject) => subject.stream(WARM_UP));
-  const [steadyFloor, steady] = await both((subject) => subject.stream(STEADY));
-  addStream("A short chat", steadyFloor, steady);
 
   if (wanted("fresh")) {
-    addAction("Enter until the agent has the prompt", ...(await both((subject) => subject.enterToAgent())), {
+    await fusion.stream({ ...STEADY, count: 50, paired: true });
+    await addStreams([
+      ["A short chat", STEADY],
+      ["Both roles at once", { ...STEADY, paired: true }],
+    ]);
+    addAction("Enter until the agent has the prompt", ...(await medians((subject) => subject.enterToAgent())), {
       times: NEAR_FLOOR,
     });
-    await fusion.stream({ ...STEADY, count: 50, paired: true });
-    addStream("Both roles at once", steadyFloor, await fusion.stream({ ...STEADY, paired: true }));
   }
 
   if (wanted("blocks")) {
-    for (const [shape, name] of Object.entries(BLOCKS) as [Stream["shape"], string][]) {
-      for (const [size, before] of [
-        ["200 KB", 2e5],
-        ["2 MB", 2e6],
-      ] as const) {
-        addStream(`${name}, ${size}`, steadyFloor, await fusion.stream({ ...STEADY, count: 200, shape, before }));
-      }
-    }
+    const shapes = Object.entries(BLOCKS) as [Stream["shape"], string][];
+    await addStreams(
+      shapes.flatMap(([shape, name]): [string, Stream][] => [
+        [`${name}, 200 KB`, { ...STEADY, shape, before: 2e5 }],
+        [`${name}, 2 MB`, { ...STEADY, shape, before: 2e6 }],
+      ]),
+    );
   }
 
   if (wanted("long")) {
-    await newChat();
-    await both((subject) => grow(subject, 20, 100));
-    const longFloor = await on(floor, () => floor.stream(STEADY));
-    const floorKey = await floor.keyToPaint();
-    const floorElements = await elementCount(floor.view);
-    const floorShow = await floor.hideThenShow();
-    // The floor's chat does not survive this, so it comes last.
-    const floorReload = (await floor.reload()).whole;
-
     const measureLong = async (size: string): Promise<void> => {
-      addStream(size, longFloor, await fusion.stream(STEADY));
-      addAction(`Key to paint, ${size}`, floorKey, await fusion.keyToPaint(), { times: 1.25 });
-      const elements = await elementCount(fusion.view);
+      // A reload empties the floor's chat. It also ends both agents, and what streams first after a start is slower.
+      await on(floor, () => grow(floor, 20, 100));
+      await both((subject) => subject.stream(WARM_UP));
+      await addStreams([[size, STEADY]]);
+      addAction(`Key to paint, ${size}`, ...(await medians((subject) => subject.keyToPaint())), { times: 1.25 });
+      const [floorElements, elements] = await both((subject) => elementCount(subject.view));
       actions.push([`Elements, ${size}`, floorElements, elements, "", `2,000: ${verdict(elements < 2000)}`]);
-      addAction(`Hide, then show, ${size}`, floorShow, await fusion.hideThenShow(), { ms: SHOW_MS });
-      const { end, whole } = await fusion.reload();
-      addAction(`After a reload, ${size}: the end is shown`, floorReload, end, { ms: RELOAD_MS });
-      addAction(`After a reload, ${size}: all is back`, floorReload, whole, { ms: RELOAD_MS });
+      addAction(`Hide, then show, ${size}`, ...(await both((subject) => subject.hideThenShow())), { ms: SHOW_MS });
+      const [base, own] = await alternate(ROUNDS, (subject) => subject.reload());
+      for (const [part, words] of RELOAD_PARTS) {
+        const times = [median(base.map(({ whole }) => whole)), median(own.map((each) => each[part]))] as const;
+        addAction(`After a reload, ${size}: ${words}`, ...times, { times: NEAR_FLOOR }, { ms: RELOAD_MS });
+      }
+      const opened = [base, own].map((each) => median(each.map(({ open }) => open))) as [number, number];
+      addAction(`After a reload, ${size}: the chat can go on`, ...opened);
       assert.ok(await fusion.continues(), "The chat went on in another session after the reload.");
     };
-    // The reloads ended Fusion's agent, and what streams first after a start is slower.
-    await on(fusion, () => fusion.stream(WARM_UP));
+    await newChat();
+    await grow(fusion, 20, 100);
     await measureLong("2,000 entries");
     await grow(fusion, 9, 2000);
-    await fusion.stream(WARM_UP);
     await measureLong("20,000 entries");
   }
 
@@ -137,12 +165,13 @@ async function measure(editor: TestEditor, floor: Subject, fusion: Subject, lead
 
   // The other chats stream on to the end, so this comes last.
   if (wanted("several")) {
+    const [alone] = await inTurns(ROUNDS, [() => on(floor, () => floor.stream(STEADY))]);
     const heardOutOfSight = await on(fusion, () => streamOutOfSight(editor, fusion, lead, 7));
     await fusion.stream(WARM_UP);
-    const crowded = await fusion.stream(STEADY);
+    const [beside, crowded] = await alternate(ROUNDS, (subject) => subject.stream(STEADY));
     const heard = await heardOutOfSight();
-    addStream("One of 8 chats that stream", steadyFloor, crowded);
-    addStream("The same, the floor beside the other 7", await on(floor, () => floor.stream(STEADY)), crowded);
+    addStream("One of 8 chats that stream", alone, crowded);
+    addStream("The same, the floor beside the other 7", beside, crowded);
     actions.push(["Messages to 3 hidden tabs whose chats stream", "", heard, "", `0: ${verdict(heard === 0)}`]);
   }
 }
@@ -156,6 +185,7 @@ const editor = await startEditor({
 try {
   await editor.page.context().addInitScript(installProbe);
   await editor.reload();
+  await browserStarted(editor.page);
   await measure(editor, new Subject("Floor", editor, floorAgent), new Subject("Fusion", editor, lead), lead);
 } catch (error) {
   await editor.screenshot("view-bench-failed");

@@ -8,6 +8,8 @@ export interface Probe {
   filledAt?: number;
   /** When it first held the whole chat, and could be used. */
   usableAt?: number;
+  /** When the extension host had the chat open too. */
+  openAt?: number;
   nextPaint(): Promise<number>;
 }
 
@@ -77,9 +79,12 @@ export function installProbe(): void {
       void nextPaint().then((paintedAt) => Object.assign(key, { paintedAt }));
     });
   }, 5);
-  const waitingForAll = setInterval(() => {
-    if (!document.querySelector("[role=log]:not([inert])")?.textContent) return;
-    clearInterval(waitingForAll);
-    void nextPaint().then((at) => Object.assign(probe, { usableAt: at }));
-  }, 5);
+  const stages = { usableAt: "[role=log]:not([inert])", openAt: "body:not([data-place]) [role=log], [data-open]" };
+  for (const [stage, selector] of Object.entries(stages)) {
+    const waitingForStage = setInterval(() => {
+      if (!document.querySelector(selector)?.textContent) return;
+      clearInterval(waitingForStage);
+      void nextPaint().then((at) => Object.assign(probe, { [stage]: at }));
+    }, 5);
+  }
 }

@@ -45,7 +45,7 @@ export class Subject {
 
   async #findView(): Promise<void> {
     this.view = await this.#editor.view(this.name === "Floor" ? "#floor" : "body[data-place=sidebar] .indicators");
-    await this.view.waitForFunction(() => probe.usableAt, undefined, SLOW);
+    await this.view.waitForFunction(() => probe.usableAt && probe.openAt, undefined, SLOW);
   }
 
   async open(): Promise<void> {
@@ -80,9 +80,9 @@ export class Subject {
     return waitFor(() => this.#agent.notes()[before], "the agent's times");
   }
 
-  async enterToAgent(): Promise<number> {
+  async enterToAgent(): Promise<number[]> {
     await this.turn("play:ping");
-    const samples = await sample(15, async () => {
+    return sample(10, async () => {
       await this.#box.fill("play:ping");
       await sleep(150);
       const { receivedAt } = await this.#nextNote(() =>
@@ -91,7 +91,6 @@ export class Subject {
       await this.#settle();
       return receivedAt - (await this.view.evaluate(() => probe.keys.at(-1)?.downAt ?? 0));
     });
-    return median(samples);
   }
 
   async #painted(mark: number): Promise<void> {
@@ -128,14 +127,14 @@ export class Subject {
     });
   }
 
-  async keyToPaint(): Promise<number> {
+  async keyToPaint(): Promise<number[]> {
     await this.#box.focus();
     await idleCpu(IDLE_WAIT_MS);
     await this.view.evaluate(() => probe.keys.splice(0));
     await this.#editor.page.keyboard.type("the quick brown fox jumps over the lazy dog", { delay: 37 });
     const keys = await this.view.evaluate(() => probe.nextPaint().then(() => probe.keys));
     await this.#box.clear();
-    return median(keys.map(({ downAt, paintedAt = Number.NaN }) => paintedAt - downAt));
+    return keys.map(({ downAt, paintedAt = Number.NaN }) => paintedAt - downAt);
   }
 
   async hideThenShow(): Promise<number> {
@@ -158,21 +157,18 @@ export class Subject {
     return median(samples);
   }
 
-  /** From the end of the workbench's own start until the transcript's end is painted, and until all of it is there. */
-  async reload(): Promise<{ end: number; whole: number }> {
-    const wholes: number[] = [];
-    const ends = await sample(3, async () => {
-      await this.#editor.reload();
-      // Looking for the view would take the processor from it.
-      await idleCpu(3 * IDLE_WAIT_MS);
-      await this.#findView();
-      const startedAt = await this.#editor.page.evaluate(
-        () => performance.timeOrigin + Number(performance.getEntriesByName("code/didStartWorkbench")[0]?.startTime),
-      );
-      wholes.push((await this.view.evaluate(() => Number(probe.usableAt))) - startedAt);
-      return (await this.view.evaluate(() => Number(probe.filledAt))) - startedAt;
-    });
-    return { end: median(ends), whole: median(wholes) };
+  /** From the end of the workbench's own start until the transcript's end is painted, all of it, and the chat is open. */
+  async reload(): Promise<{ end: number; whole: number; open: number }> {
+    await this.#editor.reload();
+    // Looking for the view would take the processor from it.
+    await idleCpu(3 * IDLE_WAIT_MS);
+    await this.#findView();
+    const startedAt = await this.#editor.page.evaluate(
+      () => performance.timeOrigin + Number(performance.getEntriesByName("code/didStartWorkbench")[0]?.startTime),
+    );
+    const since = async (stage: "filledAt" | "usableAt" | "openAt"): Promise<number> =>
+      (await this.view.evaluate((stage) => Number(probe[stage]), stage)) - startedAt;
+    return { end: await since("filledAt"), whole: await since("usableAt"), open: await since("openAt") };
   }
 
   /** Whether the next prompt reaches the agent in the session that had the last one. */

@@ -17,6 +17,25 @@ async function tidy(problems) {
   problems.set(uri, [new vscode.Diagnostic(new vscode.Range(0, 0, 0, 1), "A problem")]);
 }
 
+/** It answers a message by taking the focus, as Fusion's page does. */
+const PAGE = `<textarea></textarea>
+<script>onmessage = () => document.querySelector("textarea").focus();</script>`;
+
+function offerView() {
+  const { promise: resolved, resolve } = Promise.withResolvers();
+  const resolveWebviewView = ({ webview }) => {
+    webview.options = { enableScripts: true };
+    webview.html = PAGE;
+    resolve(webview);
+  };
+  const options = { webviewOptions: { retainContextWhenHidden: true } };
+  vscode.window.registerWebviewViewProvider("floor.view", { resolveWebviewView }, options);
+  vscode.commands.registerCommand("floor.open", async () => {
+    await vscode.commands.executeCommand("floor.view.focus");
+    await (await resolved).postMessage("focus");
+  });
+}
+
 exports.activate = () => {
   const problems = vscode.languages.createDiagnosticCollection();
   const item = vscode.window.createStatusBarItem("tidied");
@@ -24,6 +43,7 @@ exports.activate = () => {
   item.command = "floor.tidy";
   item.show();
   let count = 0;
+  offerView();
   vscode.commands.registerCommand("floor.pick", () => vscode.window.showQuickPick(["One", "Two"], { title: "Floor" }));
   vscode.commands.registerCommand("floor.tidy", async () => {
     await tidy(problems);
