@@ -132,6 +132,8 @@ const codex: Profile = {
         ...((toolsUrl || !paired) && {
           tools: { update_plan: { enabled: true } },
           features: { default_mode_request_user_input: true },
+          // It would warn of that feature whenever it resumes a session.
+          suppress_unstable_features_warning: true,
         }),
         ...((toolsUrl || servers.blocked.length > 0) && {
           mcp_servers: {
