@@ -1,13 +1,20 @@
 import * as vscode from "vscode";
-import { lastOutcome } from "../fusion/model/last-outcome.ts";
 import type { Question } from "../fusion/model/questions.ts";
 import type { QuestionEntry } from "../fusion/model/state.ts";
 import type { Conversation } from "../fusion/pair/chat.ts";
 import type { Editor } from "./context.ts";
+import { endingOf } from "./tasks/figures.ts";
 import { withoutMarkup } from "./text.ts";
 
 /** What a notification shows without being unfolded. */
 const LONGEST_SHOWN = 240;
+
+const ENDINGS = {
+  done: "has finished",
+  planned: "has a plan that waits for your go-ahead",
+  failed: "has failed",
+  interrupted: "was interrupted",
+};
 
 function summaryOf({ kind, title, detail, command, paths = [] }: Question): string {
   const subject = [command, paths.join(", ")].filter(Boolean).join(" on ");
@@ -85,8 +92,8 @@ export function watchQuestions(editor: Editor): vscode.Disposable {
 
 /** Says that a chat which is out of sight has ended, and leads to it. */
 export async function announceEnd({ id, feed: { state } }: Conversation): Promise<void> {
-  const ending = lastOutcome(state)?.type === "failed" ? "failed" : "finished";
-  if (await vscode.window.showInformationMessage(withoutMarkup(`“${state.title}” has ${ending}.`), "Show")) {
+  const news = ENDINGS[endingOf(state)];
+  if (await vscode.window.showInformationMessage(withoutMarkup(`“${state.title}” ${news}.`), "Show")) {
     await vscode.commands.executeCommand("fusion.openChat", id);
   }
 }

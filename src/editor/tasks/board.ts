@@ -66,6 +66,8 @@ export class TaskBoard implements TaskList {
       if (isChat(chat) && isRunning(chat) && !this.#atWork.has(chat)) void this.#follow(chat);
       const record = this.#records.get(chat.id);
       if (record?.unseen && this.#window.inSight(chat.id)) this.#records.write(chat.id, { ...record, unseen: false });
+      // A chat that the user leaves during an apply closes before the next refresh.
+      if (record && isChat(chat) && record.unapplied !== hasUnappliedWork(chat.feed.state)) this.#keepRecord(chat);
     }
     this.#due ??= setTimeout(() => this.refresh(), PAUSE_MS).unref();
   }

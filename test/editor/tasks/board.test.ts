@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Conversations } from "../../../src/editor/conversations.ts";
 import { TaskBoard } from "../../../src/editor/tasks/board.ts";
 import { PageTasks } from "../../../src/editor/tasks/page-tasks.ts";
+import { repository } from "../../host/worktree/repository.ts";
 import { converse, TestHost } from "../../support/host.ts";
 import { readFiles, tempDir } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
@@ -100,6 +101,29 @@ describe("The list of tasks", () => {
     two.board.dismiss([cutOff.id]);
     await two.conversations.delete(failed.id);
     await openWindow().lists();
+  });
+
+  it("follows a worktree's apply and its undoing, even if the user has left the chat", async () => {
+    places.roots = [repository({ "a.txt": "zero\n" })];
+    const { conversations, board, lists } = openWindow();
+    const { host } = conversations;
+    const chat = await host.newWorktreeChat();
+    conversations.show(chat);
+    agent.open("edit");
+    await converse(chat, "play:edit");
+    await lists("play:edit: ready");
+    assert.deepEqual([board.all[0].unapplied, board.all[0].lines], [true, { files: 1, added: 2, removed: 1 }]);
+
+    const leaveDuring = async (work: () => Promise<unknown>) => {
+      const held = conversations.hold(await conversations.take(chat.id), work);
+      conversations.show(host.newChat());
+      await held;
+      await waitFor(() => !host.chats.has(chat.id), "the chat to close");
+    };
+    await leaveDuring(() => host.worktrees.apply(chat.id));
+    await lists();
+    await leaveDuring(() => host.worktrees.undo(chat.id));
+    await lists("play:edit: ready");
   });
 
   it("says nothing of a chat that ends in sight with nothing to review", async () => {
