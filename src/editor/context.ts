@@ -20,6 +20,7 @@ export interface Insertion {
 /** The chat view, in the side bar and in tabs. Where no chat is named, the page that was last focused is meant. */
 export interface ChatView {
   readonly visible: boolean;
+  readonly isSidebarVisible: boolean;
   /** Fires for every page. */
   readonly onDidChangeVisibility: vscode.Event<void>;
   /** Whether any page that is visible shows this conversation. */
@@ -41,6 +42,8 @@ export interface Placement {
   pin(conversation: Conversation): void;
   unpin(id: string): void;
   focus(place: Place): void;
+  /** Keeps the chat open until `work` ends, even if the user leaves it meanwhile. */
+  hold(chat: Chat, work: () => Promise<unknown>): Promise<void>;
 }
 
 /** The chats that work, wait for the user or have something to look at, in all windows of the folder. */

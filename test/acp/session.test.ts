@@ -300,6 +300,10 @@ describe("a durable session", () => {
     const plain = new Fixture();
     await plain.prompt();
     await assert.rejects(plain.session.compact(), /offers no command/);
+    assert.deepEqual(
+      [f, plain].map((each) => each.of("options").at(-1).cannotCompact),
+      [undefined, true],
+    );
   });
 });
 

@@ -122,7 +122,7 @@ export class OutsideAgent extends AcpAgent {
   async compact(turn: Turn): Promise<void> {
     const { agent, spec } = this.setup;
     const { compact } = agent.profile;
-    const command = compact?.command ?? ["compact", "compress"].find((name) => this.#options.hasCommand(name));
+    const command = this.#options.compactCommand;
     if (!command) throw new AgentFailure(`${agent.label} offers no command that shortens its context.`);
     const keep = spec.role === "sidekick" && compact?.takesAdvice ? " Keep every brief word for word." : "";
     if ((await this.prompt([{ type: "text", text: `/${command}${keep}` }], turn)) === "cancelled") return;

@@ -78,6 +78,11 @@ export class Options {
     return this.#commands.some((command) => command.name === name);
   }
 
+  /** The name of the agent's own command that shortens its context. */
+  get compactCommand(): string | undefined {
+    return this.#setup.agent.profile.compact?.command ?? ["compact", "compress"].find((name) => this.hasCommand(name));
+  }
+
   /** Takes in any response or update that carries options. */
   learn(message: unknown): void {
     const { configOptions, modes, models } = advertisedSchema.parse(message ?? {});
@@ -248,7 +253,8 @@ export class Options {
       return choices.length > 0 ? [{ ...shown, choices, ...(plan && { plan }) }] : [];
     });
     const planning = options.some(({ id, value }) => this.#plans(id, value));
-    const update = { type: "options", options, commands: this.#commands, planning } as const;
+    const lacks = this.compactCommand ? {} : ({ cannotCompact: true } as const);
+    const update = { type: "options", options, commands: this.#commands, planning, ...lacks } as const;
     const told = JSON.stringify(update);
     if (told === this.#told) return;
     this.#told = told;

@@ -39,5 +39,6 @@ export async function runSlashCommand(editor: Editor, spec: CommandSpec, given?:
     rest = spec.takesRole ? `${role} ${argument}` : argument;
   }
   // The outcome appears in the chat.
-  await Promise.all([submit(chat, { text: `/${spec.name} ${rest}` }), editor.view.visible || editor.view.focus()]);
+  const submitting = (await editor.placement()).hold(chat, () => submit(chat, { text: `/${spec.name} ${rest}` }));
+  await Promise.all([submitting, editor.view.visible || editor.view.focus()]);
 }

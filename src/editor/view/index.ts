@@ -34,8 +34,12 @@ export class ChatViews implements ChatView, vscode.WebviewViewProvider {
     return (tab === undefined ? this.#sidebar?.visible : this.#tabs?.isVisible(tab)) ?? false;
   }
 
+  get isSidebarVisible(): boolean {
+    return this.#sidebar?.visible === true;
+  }
+
   inSight(id: string): boolean {
-    const inSidebar = this.#sidebar?.visible === true && this.#editor.places?.sidebar?.id === id;
+    const inSidebar = this.isSidebarVisible && this.#editor.places?.sidebar?.id === id;
     return inSidebar || this.#tabs?.isVisible(id) === true;
   }
 

@@ -61,14 +61,17 @@ export async function perform(
   addToDraft: AddToDraft,
 ): Promise<unknown> {
   const chat = async (): Promise<Chat> => (isChat(conversation) ? conversation : editor.take(conversation.id));
+  /** A chat that reads attachments or compacts is not running, and would close if the user left it. */
+  const holding = async (work: (chat: Chat) => Promise<unknown>): Promise<void> => {
+    const [placement, held] = await Promise.all([editor.placement(), chat()]);
+    await placement.hold(held, () => work(held));
+  };
   switch (intent.type) {
     case "send": {
       const { text, items, delivery } = intent;
-      return submitOrRun(await chat(), {
-        text,
-        delivery,
-        attachments: await attachmentsOf(editor, conversation, text, items),
-      });
+      return holding(async (held) =>
+        submitOrRun(held, { text, delivery, attachments: await attachmentsOf(editor, held, text, items) }),
+      );
     }
     case "typing":
       return isChat(conversation) ? conversation.prepare() : undefined;
@@ -83,7 +86,7 @@ export async function perform(
     case "retry":
       return chat().then((taken) => (taken.feed.state.lead.running ? undefined : taken.retry()));
     case "compact":
-      return (await chat()).compact(intent.role);
+      return holding((held) => held.compact(intent.role));
     case "plan-mode":
       return (await chat()).planMode[intent.on ? "enter" : "leave"]();
     case "go-ahead":

@@ -155,7 +155,14 @@ export type ChatEventBody =
   | { type: "usage"; role: Role; spend: Spend }
   | { type: "context"; role: Role; used: number; size: number }
   | { type: "model"; role: Role; model: string; rates?: Rates }
-  | { type: "options"; role: Role; options: AgentOption[]; commands: AgentCommand[]; planning: boolean }
+  | {
+      type: "options";
+      role: Role;
+      options: AgentOption[];
+      commands: AgentCommand[];
+      planning: boolean;
+      cannotCompact?: true;
+    }
   | { type: "option-picked"; role: Role; id: string; value: string }
   | { type: "checkpoint"; role: Role; checkpoint: Checkpoint }
   /** The role starts a new session: empty, or with `recap` from the transcript. */

@@ -189,6 +189,7 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
     case "options": {
       const role = state[event.role];
       Object.assign(role, { options: event.options, commands: event.commands, planning: event.planning });
+      role.cannotCompact = event.cannotCompact;
       // An agent can move off the user's pick, as when its plan is approved.
       for (const { id, value } of event.options) if (Object.hasOwn(role.picked, id)) role.picked[id] = value;
       return [];

@@ -142,6 +142,8 @@ export interface RoleState {
   picked: Record<string, string>;
   /** The agent is in a plan mode of its own. */
   planning: boolean;
+  /** Its agent offers no command that shortens the context. */
+  cannotCompact?: true;
   toldAccess: Access | null;
   checkpoint?: Checkpoint;
   /** The chat whose session `checkpoint` belongs to, until this fork has one of its own. */

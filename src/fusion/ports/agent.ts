@@ -23,7 +23,7 @@ export type AgentUpdate =
   | { type: "checkpoint"; checkpoint: Checkpoint }
   | { type: "compacted" }
   /** `planning`: the agent is in a plan or read-only mode that the user chose. */
-  | { type: "options"; options: AgentOption[]; commands: AgentCommand[]; planning: boolean }
+  | { type: "options"; options: AgentOption[]; commands: AgentCommand[]; planning: boolean; cannotCompact?: true }
   | { type: "notice"; level: "info" | "warning"; text: string };
 
 export type Decision =

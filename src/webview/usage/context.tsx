@@ -30,7 +30,7 @@ export function ContextUse({ role }: { role: Role }): VNode {
       <span class="faint">Context</span>
       <Meter share={share} label={`The ${role}'s context: ${text}`} />
       <span class="amount">{text}</span>
-      {isChat.value && (
+      {isChat.value && !state[role].cannotCompact && (
         <IconButton
           icon="fold"
           label={label}

@@ -16,7 +16,9 @@ describe("comments on the changes, and the view's small things", function () {
   this.timeout(120_000);
   const lead = scriptedAgent({
     data: { AFTER },
+    commands: [{ name: "compact", description: "" }],
     turns: async (turn) => {
+      if (turn.text === "/compact") await turn.gate("compact");
       const name = /change (\S+)$/.exec(turn.text)?.[1];
       if (name) await turn.write(`${turn.session.cwd}/${name}`, turn.data.AFTER);
       await turn.update({ sessionUpdate: "usage_update", used: 42_000, size: 200_000 });
@@ -187,5 +189,14 @@ describe("comments on the changes, and the view's small things", function () {
     }
     await act("Name the constant.", "Delete Comment");
     await button(view, "1 comment").waitFor({ state: "detached" });
+
+    // The sidekick's agent cannot compact, and the lead's goes on with it when the user leaves.
+    await button(view, "Compact the sidekick's context").waitFor({ state: "detached" });
+    await editor.newChat();
+    await view.locator(".welcome").waitFor();
+    lead.open("compact");
+    await editor.command("Fusion: Chat History");
+    await editor.pick("change view.js");
+    await editor.see("The lead's context was compacted.");
   });
 });
