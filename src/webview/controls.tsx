@@ -139,7 +139,7 @@ export function Banner(props: {
 export function Meter({ share, label }: { share: number; label: string }): VNode {
   return (
     <div class="meter" role="img" aria-label={label} title={label}>
-      <div style={{ width: `${Math.min(1, share) * 100}%` }} />
+      <div style={{ width: `${Math.min(1, Math.max(0, share)) * 100}%` }} />
     </div>
   );
 }

@@ -60,3 +60,5 @@ export function takeReply({ requestId, result, error }: HostMessage & { type: "r
   if (error === undefined) reply?.resolve(result);
   else reply?.reject(new Error(error));
 }
+
+export const isInTab = document.body.dataset.place === "tab";

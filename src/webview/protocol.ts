@@ -28,6 +28,8 @@ export interface Surroundings {
   comments?: Record<string, number>;
   /** The page is out of sight. */
   isHidden?: boolean;
+  /** The page is in a tab, and the side bar's is in sight too. */
+  isBesideSidebar?: boolean;
 }
 
 export type HostMessage =

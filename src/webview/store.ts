@@ -111,6 +111,8 @@ export function glimpse(events: ChatEvent[]): void {
 }
 
 export function take(events: ChatEvent[]): void {
+  // `show` may have waited for the page to load, which leaves the clock behind that of the events.
+  clockOffset = Math.max(clockOffset, (events.at(-1)?.at ?? 0) - Date.now());
   for (const event of events) {
     const { nextKey } = state;
     const isChunk = event.type === "text" || event.type === "thought";

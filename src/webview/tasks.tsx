@@ -4,7 +4,7 @@ import { plural } from "../fusion/text/strings.ts";
 import { focusComposer } from "./composer/draft.ts";
 import { Button, Icon, IconButton } from "./controls.tsx";
 import { post } from "./host.ts";
-import { shown } from "./store.ts";
+import { shown, surroundings } from "./store.ts";
 import { STAGE_WORDS, STAGES, type Stage, type Task } from "./task.ts";
 import { LineCounts } from "./transcript/output.tsx";
 
@@ -59,7 +59,12 @@ function onKeyDown(event: KeyboardEvent & { currentTarget: HTMLElement }): void 
 function Row({ task }: { task: Task }): VNode {
   const { id, stage, cost, lines, canShow } = task;
   const title = task.title || "Untitled chat";
-  const notes = [STAGE_WORDS[stage], task.unapplied && "not applied", task.elsewhere && "in another window"];
+  const isUnapplied = task.unapplied && !task.isRunning;
+  const notes = [
+    !(isUnapplied && stage === "ready") && STAGE_WORDS[stage],
+    isUnapplied && "not applied",
+    task.elsewhere && "in another window",
+  ];
   const changed = lines?.files ? lines : undefined;
   const facts = [...notes, cost, changed && plural(changed.files, "file")].filter((fact) => typeof fact === "string");
   return (
@@ -123,10 +128,10 @@ function Counts({ all }: { all: Task[] }): VNode {
   );
 }
 
-/** It takes no room while the chat on show is the only task. */
+/** It takes no room while the chat on show is the only task, nor in a tab while the side bar has it. */
 export function TaskList(): VNode | null {
   const [all, open] = [tasks.value, isUnfolded.value];
-  if (!open && all.every(({ id }) => id === shown.value?.id)) return null;
+  if (!open && (surroundings.value.isBesideSidebar || all.every(({ id }) => id === shown.value?.id))) return null;
   const over = all.filter(({ isRunning }) => !isRunning);
   return (
     <nav class="tasks" aria-label="Tasks" onKeyDown={onKeyDown}>

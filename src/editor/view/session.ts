@@ -152,6 +152,8 @@ export class ViewSession {
 
   /** A page that is out of sight is sent nothing, and catches up when it comes back. */
   #noteVisibility(): void {
+    const isBesideSidebar = this.#place.tab !== undefined && this.#editor.view.isSidebarVisible;
+    if (isBesideSidebar !== (this.#surroundings.isBesideSidebar ?? false)) this.#note({ isBesideSidebar });
     const isHidden = !this.#frame.visible;
     if (isHidden === this.#surroundings.isHidden) return;
     this.#note({ isHidden });

@@ -143,7 +143,7 @@ export class ChatTabs {
     this.#visibilityChanged();
   }
 
-  /** The editor's own buttons on a tab say only that they belong to the active one. */
+  /** For the buttons in a tab's title bar, which the editor shows only for the active tab. */
   focusActive(): Promise<void> {
     const [id] = [...this.#tabs].find(([, { panel }]) => panel.active) ?? [];
     return this.#editor.placement().then((placement) => (id ? placement.focus({ tab: id }) : undefined));

@@ -5,8 +5,10 @@ import { ROLES } from "../../fusion/model/roles.ts";
 import { type Activity, activityOf } from "../../fusion/model/state.ts";
 import { formatCost, formatTokens, hasUnpricedSpend, tokenCount } from "../../fusion/model/usage.ts";
 import { ROLE_LABELS } from "../../fusion/text/status.ts";
+import { ChatMenu } from "../chat-menu.tsx";
 import { IconButton } from "../controls.tsx";
 import { classes } from "../format.ts";
+import { isInTab } from "../host.ts";
 import { surroundings, watchChat } from "../store.ts";
 import { ContextUse } from "./context.tsx";
 import { UsagePanel } from "./panel.tsx";
@@ -59,6 +61,7 @@ export function Header(): VNode {
           aria-expanded={usageOpen.value}
           onClick={() => (usageOpen.value = !usageOpen.value)}
         />
+        {isInTab && <ChatMenu />}
         {root && others.length > 0 && (
           <div class="caption whole-row" title={root.path}>
             Working in {root.name}

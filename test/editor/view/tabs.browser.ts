@@ -66,6 +66,21 @@ describe("Several chats at once", () => {
     await editor.page.locator(".tab", { hasText: "Second" }).click({ button: "middle" });
     await holds(sidebar, "Typed last");
 
+    // A tab's menu stays with its chat too.
+    await editor.page.locator(".part.sidebar").getByRole("button", { name: "Open in a Tab" }).click();
+    await holds(await page("tab", "Second"), "Typed last");
+    await box(first).click();
+    await button(await page("tab", "Second"), "Chat Actions").click();
+    await waitFor(async () => {
+      // The menu ignores a click in its first moments.
+      await editor.page
+        .getByRole("menuitem", { name: "Move Chat to the Side Bar" })
+        .click({ timeout: 1000 })
+        .catch(() => {});
+      return (await tab("Second").count()) === 0;
+    }, "the tab to close");
+    await holds(sidebar, "Typed last");
+
     lead.open("edit");
     await first.getByRole("log").getByText("Edited.").waitFor();
     await tab("First play:edit · to review").waitFor();
