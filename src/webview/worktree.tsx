@@ -1,15 +1,9 @@
 import type { VNode } from "preact";
 import { isBusy } from "../fusion/model/state.ts";
-import type { WorktreeState } from "../fusion/model/worktree.ts";
+import { standingOf } from "../fusion/text/worktree.ts";
 import { Button, Icon, IconButton } from "./controls.tsx";
 import { runCommand } from "./host.ts";
 import { watchChat } from "./store.ts";
-
-function standingOf({ removed, unapplied, branch }: WorktreeState, hasApplied: boolean): string {
-  if (removed) return "removed";
-  if (unapplied) return "not applied";
-  return branch ? `saved as ${branch}` : hasApplied ? "applied" : "no changes";
-}
 
 /** Says that the chat works in a worktree, and offers what can be done with that. */
 export function WorktreeBar(): VNode | null {
@@ -22,7 +16,7 @@ export function WorktreeBar(): VNode | null {
       <div class="standing" title={worktree.path}>
         <Icon name="git-branch" />
         <strong>Worktree</strong>
-        {!busy && <span class="faint cut-off">{standingOf(worktree, state.applies.length > 0)}</span>}
+        {!busy && <span class="faint cut-off">{standingOf(state)}</span>}
       </div>
       {!worktree.removed && (
         <div class="actions">

@@ -245,6 +245,7 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
     case "restored":
       return [place(state, event)];
     case "worktree":
+      if (event.worktree.branch !== state.worktree?.branch) state.appliesBeforeBranch = state.applies.length;
       state.worktree = event.worktree;
       return [];
     case "applied": {

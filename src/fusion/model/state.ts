@@ -181,6 +181,8 @@ export interface ChatState {
   /** Absent when the chat works in the user's folder itself. */
   worktree?: WorktreeState;
   applies: AppliedEntry[];
+  /** How many of them there were when the latest branch was made. */
+  appliesBeforeBranch?: number;
   /** The one-time advice that the lead has had. */
   advised: { guidance?: true; reminder?: true };
   lead: RoleState;

@@ -1,4 +1,5 @@
-import type { ShownConflict } from "../model/worktree.ts";
+import type { ChatState } from "../model/state.ts";
+import { type ShownConflict, standingApply } from "../model/worktree.ts";
 import { oneLine, plural } from "./strings.ts";
 
 const MOST_NAMED = 20;
@@ -15,6 +16,14 @@ export function strayCommitsText(commits: string[], most: number = MOST_NAMED): 
 
 export function notInBranchText(paths: string[]): string {
   return `The branch leaves out new secret files, and those that git is told to pass over:\n${listed(paths)}`;
+}
+
+/** Where the latest work of a chat in a worktree has gone. */
+export function standingOf({ worktree, applies, appliesBeforeBranch }: ChatState): string {
+  if (worktree?.removed) return "removed";
+  if (worktree?.unapplied) return "not applied";
+  if (standingApply(applies.slice(appliesBeforeBranch))) return "applied";
+  return worktree?.branch ? `saved as ${worktree.branch}` : "no changes";
 }
 
 export function conflictLines(conflicts: ShownConflict[]): string[] {
