@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { converse } from "../../support/host.ts";
+import { converse, noticesOf } from "../../support/host.ts";
 import { writeFiles } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
 import { chosenAgents, OWN_TOOLS, Rig } from "./rig.ts";
@@ -36,6 +36,15 @@ describe("single real agents", function () {
     const notices = () => rig.chat.feed.state.entries.filter(({ type }) => type === "notice");
     await waitFor(() => notices().length > 0);
     assert.match(notices()[0].text, /Claude Code.*401.*retry 1 of \d+/);
+  });
+
+  whenChosen("codex")("Codex resumes a session without a warning", async () => {
+    rig = await Rig.start("codex", "lead");
+    rig.model.use(() => "Here.");
+    await converse(rig.chat, "Hello");
+    (await rig.chat.lend("lead")).release();
+    await converse(rig.chat, "Go on");
+    assert.deepEqual(noticesOf(rig.chat), []);
   });
 
   for (const [name, saved] of Object.entries(SAVED_APPROVALS)) {
