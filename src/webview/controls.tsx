@@ -24,6 +24,7 @@ interface ButtonProps {
   look?: "primary" | "secondary" | "quiet";
   disabled?: boolean;
   onClick(event: MouseEvent): void;
+  onContextMenu?(): void;
 }
 
 export function Button({ label, icon, look = "quiet", ...rest }: ButtonProps): VNode {
