@@ -67,6 +67,11 @@ export class Drafts {
     });
   }
 
+  /** For a refused message that has no page left to go back to. */
+  add(chat: Conversation, more: Draft): Promise<boolean> {
+    return this.#queue.run(async () => this.#append(await this.#settle(chat), more, chat));
+  }
+
   /** Gives a new chat the draft of the one whose tab it takes over. */
   inherit(chat: Conversation, fromId: string): void {
     this.#ofChats.set(chat, new SavedDraft(this.#tabFolder(fromId), this.#log));
@@ -105,14 +110,19 @@ export class Drafts {
   }
 
   async #move(from: SavedDraft, to: SavedDraft, chat: Conversation): Promise<void> {
-    const [own, moved] = await Promise.all([to.read(), from.read()]);
+    const moved = await from.read();
     if (!isEmpty(moved)) {
-      const text = [own.text, moved.text].filter(Boolean).join("\n\n");
-      if (!(await to.change({ text, items: [...own.items, ...moved.items] }, this.#isInMemory(chat)))) return;
+      if (!(await this.#append(to, moved, chat))) return;
       await from.change({ text: "", items: [] }, false);
     }
     if (dirname(from.folder) === this.#shared.folder)
       await remove(from.folder).catch((error) => this.#log.info(messageOf(error)));
+  }
+
+  async #append(to: SavedDraft, more: Draft, chat: Conversation): Promise<boolean> {
+    const own = await to.read();
+    const text = [own.text, more.text].filter(Boolean).join("\n\n");
+    return to.change({ text, items: [...own.items, ...more.items] }, this.#isInMemory(chat));
   }
 
   /** A chat that has begun and has no journal was deleted, or is not stored. */

@@ -63,11 +63,15 @@ export class ViewSession {
 
   async receive(message: unknown): Promise<void> {
     const { intent, requestId } = envelopeSchema.parse(message);
+    const sentFrom = this.#draftOwner;
     try {
       const result = await this.#handle(intent);
       if (requestId !== undefined) this.#post({ type: "reply", requestId, result });
     } catch (error) {
-      if (requestId === undefined) this.#fail(error);
+      if (this.#isDisposed && intent.type === "send" && sentFrom) {
+        await (await draftsOf(this.#editor)).add(sentFrom, intent);
+        this.#editor.report(new Error(`Your message was not sent, and is kept as a draft. ${messageOf(error)}`));
+      } else if (requestId === undefined) this.#fail(error);
       else this.#post({ type: "reply", requestId, error: messageOf(error) });
     }
   }

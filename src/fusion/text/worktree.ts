@@ -34,6 +34,7 @@ export function conflictLines(conflicts: ShownConflict[]): string[] {
 export function requestToSettle(conflicts: ShownConflict[]): string {
   const lines = conflicts.map(({ path, reason, beside }) => {
     const told = reason
+      .replace(/^you and the chat/, "we")
       .replace(/^yours/, "mine")
       .replace(/^you\b/, "I")
       .replace(/the (chat|pair has)/, "you");

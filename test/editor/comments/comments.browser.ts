@@ -82,6 +82,8 @@ describe("comments on the changes, and the view's small things", function () {
       settings: {
         ...pairOf(lead, sidekick),
         "fusion.permissions": "all",
+        // A hunk's buttons come late, and would move the lines under the mouse.
+        "editor.codeLens": false,
         "editor.quickSuggestions": { other: "off" },
         "diffEditor.useInlineViewWhenSpaceIsLimited": false,
       },

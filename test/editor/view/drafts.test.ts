@@ -43,6 +43,15 @@ describe("The drafts of a workspace", () => {
     assert.deepEqual(onDisk(), ["And in Dutch?"]);
   });
 
+  it("keep a message that is refused after its tab has closed", async () => {
+    const all = drafts();
+    await all.open(await window.host.openChat(STORED_CHAT));
+    const chat = await typed(all, "tab", "Typed since");
+    delete places[chat.id];
+    await all.add(chat, { text: "Refused", items: [] });
+    assert.equal((await all.open(window.host.newChat())).text, "Typed since\n\nRefused");
+  });
+
   it("bring what was typed in a chat without messages back with the next new chat", async () => {
     const first = drafts();
     await first.open(await window.host.openChat(STORED_CHAT));

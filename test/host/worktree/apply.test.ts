@@ -126,10 +126,7 @@ describe("applying a worktree", () => {
     change(root, { text: lines({ 1: "also mine", 5: "mine" }), image: "\0mine" });
     change(worktree, { text: lines({ 5: "chat" }), image: "\0chat" });
     const before = texts(root);
-    assert.match(
-      await test.host.worktrees.handBack(chat.id),
-      /image.from-folder.*\n- text: I and you changed the same lines/,
-    );
+    assert.match(await test.host.worktrees.handBack(chat.id), /image.from-folder.*\n- text: we changed the same lines/);
     assert.deepEqual(Object.keys(reasonsOf(await apply())).sort(), ["image.from-folder", "text"]);
     assert.deepEqual(texts(root), before);
     assert.match(texts(worktree).text, /^also mine\n.*mine\n=======\nchat\n/s);
