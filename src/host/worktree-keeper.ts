@@ -106,7 +106,7 @@ export class WorktreeKeeper {
     const { id } = worktree.chat;
     await Promise.all([this.#stopRefreshing(id), this.#sites.of(id).sandboxes.close()]);
     await worktree.remove();
-    this.#sites.home.options.reviews?.forget(id);
+    this.#sites.home.options.reviews?.forget(id, realPath(worktree.checkout.path));
     await this.#sites.of(id).workspace.parts.snapshots.forgetScans();
   }
 

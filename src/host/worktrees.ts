@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import type { ChangeSet } from "../fusion/model/changes.ts";
 import { isBusy } from "../fusion/model/state.ts";
 import { canUndo, standingApply } from "../fusion/model/worktree.ts";
 import type { Chat } from "../fusion/pair/chat.ts";
@@ -7,8 +8,9 @@ import { oneLine, plural } from "../fusion/text/strings.ts";
 import { notInBranchText, requestToSettle } from "../fusion/text/worktree.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import { newId } from "../fusion/util/ids.ts";
-import { within } from "../system/files/paths.ts";
+import { realPath, within } from "../system/files/paths.ts";
 import { repositoryOf } from "../system/files/repository.ts";
+import { handOver } from "../workspace/review/hand-over.ts";
 import type { ApplyOptions, Outcome } from "../workspace/worktree/apply.ts";
 import { freeBranchName } from "../workspace/worktree/branch.ts";
 import type { Worktree } from "../workspace/worktree/worktree.ts";
@@ -66,7 +68,8 @@ export class Worktrees {
       const theirs = conflicts && ` They settle the conflicts there themselves: ${conflicts}`;
       if (!outcome.applied) return outcome;
       held.log.tellLead(`The user applied the work so far to their folder.${theirs}`);
-      this.#endReview(id);
+      await this.#reviewInFolder(held.worktree, outcome.applied.changes, outcome.conflicts);
+      this.#endReview(held.worktree);
       return outcome;
     });
   }
@@ -118,7 +121,7 @@ export class Worktrees {
         `${chat.feed.state.title ? this.#sites.of(id).workspace.secrets.mask(title) : title}\n`,
       );
       log.note({ branch });
-      this.#endReview(id);
+      this.#endReview(worktree);
       log.tellLead(`The user saved the work so far as the branch ${branch}.`);
       chat.notify("info", `The work is saved as the branch ${branch}.`);
       if (leftOut.length > 0) chat.notify("warning", notInBranchText(leftOut));
@@ -137,9 +140,16 @@ export class Worktrees {
     });
   }
 
-  /** Work that the user has taken no longer waits to be kept hunk by hunk. */
-  #endReview(id: string): void {
-    this.#sites.home.options.reviews?.forget(id);
+  /** A file with a conflict is reviewed by settling that. */
+  async #reviewInFolder(worktree: Worktree, changes: ChangeSet, conflicts: Outcome["conflicts"]): Promise<void> {
+    const { reviews } = this.#sites.home.options;
+    const files = changes.files.filter(({ path }) => conflicts.every((conflict) => conflict.path !== path));
+    if (reviews) await handOver(reviews, worktree, { ...changes, files }).catch(reviews.report);
+  }
+
+  /** Work that the user has taken no longer waits to be kept in the worktree. */
+  #endReview({ chat, checkout }: Worktree): void {
+    this.#sites.home.options.reviews?.forget(chat.id, realPath(checkout.path));
   }
 
   #of(id: string): Worktree {

@@ -176,6 +176,12 @@ export class Workspace {
     if (this.#snapshots.refs.remove(chatId)) await this.#snapshots.collect();
   }
 
+  /** Ends the review of each chat that lived in memory, and whose host was killed. */
+  endAbandonedReviews(): void {
+    for (const chatId of this.#reviews?.store.chats() ?? [])
+      if (this.#snapshots.refs.isGone(chatId)) this.#reviews?.forget(chatId);
+  }
+
   /** Tells of each chat whose snapshots are about to go. Returns how to stop. */
   onRelease(listener: (chatId: string) => void): () => void {
     this.#releaseListeners.add(listener);

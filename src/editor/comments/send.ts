@@ -4,7 +4,7 @@ import type { Role } from "../../fusion/model/roles.ts";
 import type { Chat } from "../../fusion/pair/chat.ts";
 import { plural, quoted } from "../../fusion/text/strings.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import type { Host } from "../../host/contract.ts";
 import type { Editor } from "../context.ts";
 import { once } from "../once.ts";
 import { withoutMarkup } from "../text.ts";
@@ -28,7 +28,7 @@ async function sendOnce(editor: Editor, display: CommentDisplay, id: string, rol
   const sent = store.of(id).filter((comment) => !threads.isEdited(comment));
   const edited = store.of(id).length - sent.length;
   if (sent.length > 0) {
-    const [files] = await Promise.all([filesOf(workspace, sent), workspace.secrets.refresh()]);
+    const [files] = await Promise.all([filesOf(host, sent), workspace.secrets.refresh()]);
     const chat = await editor.take(id);
     await deliver(chat, role, correctionOf(files, workspace.secrets));
     // One that was edited meanwhile says something new.
@@ -40,14 +40,15 @@ async function sendOnce(editor: Editor, display: CommentDisplay, id: string, rol
     void vscode.window.showInformationMessage(`Kept back: ${plural(edited, "comment")} that you are still editing.`);
 }
 
-function filesOf(workspace: Workspace, comments: Comment[]): Promise<CommentedFile[]> {
+/** A file in the user's folder is named from there, so that a worktree chat takes it for its own copy. */
+function filesOf(host: Host, comments: Comment[]): Promise<CommentedFile[]> {
   const byPath = Map.groupBy(comments, ({ uri }) => vscode.Uri.parse(uri).fsPath);
   return Promise.all(
     [...byPath].map(async ([path, comments]) => {
       const document = existsSync(path)
         ? await vscode.workspace.openTextDocument(path).then(undefined, () => undefined)
         : undefined;
-      return { name: workspace.name(path), text: document?.getText(), comments };
+      return { name: host.siteAt(path).workspace.name(path), text: document?.getText(), comments };
     }),
   );
 }

@@ -125,6 +125,8 @@ export async function revertFile(editor: WindowEditor, argument: unknown): Promi
   const chat = editor.open.find(({ id }) => chats.length === 1 && id === chats[0]);
   if (!chat || isRunning(chat) || documentsAt(path).some(({ isDirty }) => isDirty)) return revertHunksOf(editor, path);
   const { workspace } = (await editor.host()).siteOf(chat.id);
+  // A worktree chat's restore does not reach the hunks that it has applied to the user's folder.
+  if (!workspace.roots.locate(path)) return revertHunksOf(editor, path);
   await revert(editor, { conversationId: chat.id, title: "whole chat" }, [workspace.name(path)], false);
 }
 

@@ -63,6 +63,33 @@ export function openIds({ record, hunks, whole }: FileReview): number[] {
   return [...hunks.flatMap(({ ids }) => ids), ...(whole && record.whole ? [record.whole.id] : [])];
 }
 
+/** A revert that the user has undone in the editor stands no more, and one cannot be undone in a file that has gone. */
+export function standingDecisions(
+  review: FileReview | undefined,
+): (Required<Change>["decided"] & { id: number; review: FileReview })[] {
+  if (!review) return [];
+  const { record, page, content } = review;
+  const open = new Set(openIds(review));
+  const wasUnmade = (id: number): boolean =>
+    !content &&
+    record.created !== undefined &&
+    record.changes.get(record.created.id)?.decided?.at === record.changes.get(id)?.decided?.at &&
+    isVacant(record.path);
+  return [...record.changes].flatMap(([id, { decided }]) => {
+    const stands = decided && (decided.as === "kept" || (!open.has(id) && (page !== undefined || wasUnmade(id))));
+    return stands ? [{ ...decided, id, review }] : [];
+  });
+}
+
+/** Nothing is there, and no file stands in place of one of its folders. */
+function isVacant(path: string): boolean {
+  try {
+    return !lstatSync(path);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ENOENT";
+  }
+}
+
 /** The record without the changes that are settled and old. */
 export function pruned(review: FileReview, now: number): FileRecord {
   const { record } = review;

@@ -1,4 +1,5 @@
 import { oneLine, plural } from "../../fusion/text/strings.ts";
+import { within } from "../../system/files/paths.ts";
 import { type FileReview, openIds } from "./file-review.ts";
 import { legibleLine } from "./page.ts";
 import type { Reviews } from "./reviews.ts";
@@ -42,7 +43,9 @@ function listed(heading: string, items: string[]): string {
 /** One line for each change: where it is, and the first line of each side. */
 function describe({ record, content }: FileReview, ids: number[], workspace: Workplace): string[] {
   const name = workspace.name(record.path);
-  if (!content) return [`${name}: the new file, which is deleted`];
+  const isApplied = workspace.worktree && within(workspace.worktree.top, record.path) === undefined;
+  const note = isApplied ? " (in the user's folder; your worktree is as it was)" : "";
+  if (!content) return [`${name}: the new file, which is deleted${note}`];
   const sides = new Map(ids.map((id) => [id, { line: 0, added: [] as string[], removed: [] as string[] }]));
   let number = 1;
   for (const line of record.lines) {
@@ -65,6 +68,6 @@ function describe({ record, content }: FileReview, ids: number[], workspace: Wor
     .filter(({ line }) => line > 0)
     .map(({ line, added, removed }) => {
       const what = [...quoted("removing", removed), ...quoted("adding", added)];
-      return `${name}:${line}: ${what.join(" and ")}`;
+      return `${name}:${line}: ${what.join(" and ")}${note}`;
     });
 }

@@ -1,6 +1,7 @@
 import { chmodSync, unlinkSync } from "node:fs";
 import { perform, type Work } from "../../store/work.ts";
 import { writeBytes } from "../../system/files/disk.ts";
+import { within } from "../../system/files/paths.ts";
 import { statOf } from "../on-disk.ts";
 import {
   type Content,
@@ -11,6 +12,7 @@ import {
   openIds,
   pruned,
   reviewOf,
+  standingDecisions,
   withWholeChange,
   withWrite,
 } from "./file-review.ts";
@@ -202,13 +204,20 @@ export class Reviews {
     if (stored && known.length > 0) this.write({ ...stored, ...withChanges(stored, known, fields) });
   }
 
-  /** Leaves a deleted chat's changes in the files, with nothing more to decide. */
-  forget(chat: string): void {
+  /** Notes that no turn works on the file any more, so that a later commit is the user's. */
+  rest(path: string): void {
+    const stored = this.store.read(path);
+    if (stored) this.write({ ...stored, restsSince: Date.now() });
+  }
+
+  /** Leaves a chat's changes in the files, or in those of one folder, with nothing more to decide. */
+  forget(chat: string, folder?: string): void {
     for (const stored of [...this.store.all()]) {
+      if (folder !== undefined && within(folder, stored.path) === undefined) continue;
       const record = forgotten(stored, (change) => change.chat === chat);
       if (record !== stored) this.write(record);
     }
-    this.store.uncover(chat);
+    if (folder === undefined) this.store.uncover(chat);
   }
 
   write(record: FileRecord): void {
@@ -235,21 +244,4 @@ export class Reviews {
 function isRevertUndone(before: FileReview, now: FileReview): boolean {
   const wasOpen = new Set(openIds(before));
   return openIds(now).some((id) => !wasOpen.has(id) && now.record.changes.get(id)?.decided?.as === "reverted");
-}
-
-/** A revert that the user has undone in the editor stands no more, and one cannot be undone in a file that has gone. */
-function standingDecisions(
-  review: FileReview | undefined,
-): (Required<Change>["decided"] & { id: number; review: FileReview })[] {
-  if (!review) return [];
-  const { record, page, content } = review;
-  const open = new Set(openIds(review));
-  const wasUnmade = (id: number): boolean =>
-    !content &&
-    record.created !== undefined &&
-    record.changes.get(record.created.id)?.decided?.at === record.changes.get(id)?.decided?.at;
-  return [...record.changes].flatMap(([id, { decided }]) => {
-    const stands = decided && (decided.as === "kept" || (!open.has(id) && (page !== undefined || wasUnmade(id))));
-    return stands ? [{ ...decided, id, review }] : [];
-  });
 }

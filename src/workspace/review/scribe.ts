@@ -103,10 +103,7 @@ export class Scribe implements TurnScribe {
     // Its jobs add further ones.
     await this.#work.drained;
     this.#later(() => {
-      for (const name of this.#offered.keys()) {
-        const record = reviews.store.read(workspace.absolute(name));
-        if (record) reviews.write({ ...record, restsSince: Date.now() });
-      }
+      for (const name of this.#offered.keys()) reviews.rest(workspace.absolute(name));
     });
     await this.#work.drained;
   }

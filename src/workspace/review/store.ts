@@ -4,6 +4,7 @@ import { z } from "zod";
 import {
   ageOf,
   checkedId,
+  isId,
   makePrivateDir,
   namesIn,
   PRIVATE_FILE,
@@ -115,6 +116,11 @@ export class ReviewStore {
     const lists = namesIn(dir).map((chat) => unlessMissing(() => readFileSync(join(dir, chat), "latin1")) ?? "");
     const marks = new Set(lists.flatMap((list) => list.split("\n")));
     return (path, turn) => marks.has(digest(turn + path));
+  }
+
+  /** The chats that have ever put something up for review, and have not been forgotten. */
+  chats(): string[] {
+    return namesIn(join(this.#dir, "turns")).filter(isId);
   }
 
   uncover(chat: string): void {

@@ -6,6 +6,7 @@ import type { Secrets } from "../../fusion/ports/secrets.ts";
 export interface Workplace {
   readonly touches: Touches;
   readonly secrets: Pick<Secrets, "holds" | "mask">;
+  readonly worktree: { top: string } | undefined;
   name(path: string): string;
   absolute(name: string): string;
   covers(snapshot: SnapshotId, name: string): Promise<boolean>;

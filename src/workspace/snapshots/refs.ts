@@ -42,9 +42,14 @@ export class Refs {
     return unlessMissing(() => rmSync(this.#file(chatId)) ?? true) ?? false;
   }
 
+  /** Whether the chat is neither stored nor open in any process. */
+  isGone(chatId: string): boolean {
+    return !this.#isSaved(chatId) && !this.#mayBeOpen(chatId);
+  }
+
   /** A chat that lived in memory leaves its refs behind when its host is killed. False if there were none. */
   removeAbandoned(): boolean {
-    const abandoned = this.#chats().filter((chatId) => !this.#isSaved(chatId) && !this.#mayBeOpen(chatId));
+    const abandoned = this.#chats().filter((chatId) => this.isGone(chatId));
     for (const chatId of abandoned) this.remove(chatId);
     return abandoned.length > 0;
   }

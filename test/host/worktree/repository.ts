@@ -2,9 +2,12 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Chat } from "../../../src/fusion/pair/chat.ts";
 import { namesIn } from "../../../src/store/disk.ts";
+import { contentOf } from "../../../src/workspace/review/file-review.ts";
+import { Reviews } from "../../../src/workspace/review/reviews.ts";
 import { TestHost } from "../../support/host.ts";
 import { type FileTable, tempDir, writeFiles } from "../../support/temp.ts";
 import { git, picture } from "../../workspace/project.ts";
+import { rethrow } from "../../workspace/review/desk.ts";
 
 const open: TestHost[] = [];
 
@@ -58,11 +61,32 @@ export function traces(globalDir: string, root: string): string[] {
 }
 
 /** A repository with one worktree chat, in which the test plays the agents. */
-export async function started(files: FileTable) {
+export async function started(files: FileTable, options = {}) {
   const root = repository(files);
-  const test = hostIn(root);
+  const test = hostIn(root, options);
   const chat = await test.host.newWorktreeChat();
   const apply = (options = {}) => test.host.worktrees.apply(chat.id, options);
   const undo = (options = {}) => test.host.worktrees.undo(chat.id, options);
   return { root, test, chat, worktree: pathOf(chat), apply, undo };
+}
+
+/** The same, with review by hunk. `asAgent` puts what its function writes in the worktree up for review. */
+export async function reviewed(files: FileTable) {
+  const stateDir = tempDir();
+  const reviews = new Reviews(stateDir, rethrow);
+  const all = await started(files, { stateDir, reviews });
+  const { workspace } = all.test.host.siteOf(all.chat.id);
+  const contents = () =>
+    new Map(
+      Object.keys(texts(all.worktree))
+        .map((name) => workspace.absolute(name))
+        .map((path) => [path, contentOf(path)]),
+    );
+  const asAgent = (write: () => void) => {
+    const before = contents();
+    write();
+    for (const [path, after] of contents())
+      reviews.offer(path, before.get(path), after, { chat: all.chat.id, turn: "turn", at: Date.now() });
+  };
+  return { ...all, reviews, asAgent };
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { chmodSync, statSync } from "node:fs";
+import { chmodSync, mkdirSync, rmdirSync, statSync } from "node:fs";
 import { keepCommitted } from "../../../src/workspace/review/committed.ts";
 import { Reviews } from "../../../src/workspace/review/reviews.ts";
 import { cleanEnv } from "../../support/process.ts";
@@ -146,6 +146,9 @@ describe("Review by hunk", () => {
     desk.reviews.offer(desk.path, undefined, desk.bytes, { chat: "chat", turn: "turn", at: Date.now() });
     desk.revert();
     assert.equal(desk.text, undefined);
+    mkdirSync(desk.path);
+    assert.equal(desk.undo(), undefined);
+    rmdirSync(desk.path);
     desk.undo();
     assert.deepEqual([desk.offered, statSync(desk.path).mode & 0o777], [["+new"], 0o750]);
     desk.user("new\nmine\n");

@@ -78,6 +78,15 @@ describe("What a chat's turns put up for review", function () {
     assert.deepEqual(reviews.files, []);
   });
 
+  it("ends with a chat that a killed window never stored, and with no other", async () => {
+    const { chat } = start({ "a.txt": "a\n" }, (turn) => turn.write("a.txt", "A\n"));
+    await converse(chat, "Go");
+    writeFileSync(pathOf("b.txt"), "b\n");
+    reviews.offer(pathOf("b.txt"), undefined, Buffer.from("b\n"), { chat: "lost", turn: "turn", at: Date.now() });
+    test.host.workspace.endAbandonedReviews();
+    assert.deepEqual([offered("a.txt"), offered("b.txt"), reviews.store.chats()], [["-a+A"], [], [chat.id]]);
+  });
+
   it("tells both roles of a revert, during a handoff and between turns, and of its undo", async () => {
     const { lead, sidekick, chat } = start({ "a.txt": "a\nb\nc\n" }, async (turn) => {
       if (turn.index > 0) return "Noted.";

@@ -46,14 +46,11 @@ function cursor(): { path: string; line: number } {
 }
 
 /** The conversation whose review has a file without hunks, such as a binary or deleted one. */
-async function holderOfWholeFiles(editor: WindowEditor, { reviews, host }: HunkDisplay): Promise<string | undefined> {
-  const { elsewhere } = await editor.conversations();
+function holderOfWholeFiles(editor: WindowEditor, { reviews, host }: HunkDisplay): string | undefined {
   for (const { chat, turn } of reviews.files.flatMap(({ whole }) => whole ?? [])) {
     if (existsSync(new ChatFolder(host.options.stateDir, chat).journal)) return chat;
     const open = editor.open.find(({ feed }) => feed.state.turns.some(({ id }) => id === turn));
     if (open) return open.id;
-    // It was never saved, and its window has ended.
-    if (elsewhere.length === 0) reviews.forget(chat);
   }
   return undefined;
 }
@@ -65,7 +62,7 @@ async function goOn(
 ): Promise<void> {
   const display = await displayOf(editor);
   if (await travel(display, from, direction)) return;
-  const conversationId = await holderOfWholeFiles(editor, display);
+  const conversationId = holderOfWholeFiles(editor, display);
   if (conversationId) await vscode.commands.executeCommand("fusion.review", { conversationId });
   else say("Nothing is left to review.");
 }

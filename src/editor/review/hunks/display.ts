@@ -57,7 +57,11 @@ export class HunkDisplay implements vscode.Disposable {
       window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => this.#scrolled(textEditor.document)),
       window.onDidChangeWindowState(({ focused }) => focused && this.#catchUp()),
     ];
-    reviews.load().then(() => this.#catchUp(), reviews.report);
+    reviews
+      .load()
+      .then(() => this.#catchUp())
+      .then(() => host.workspace.endAbandonedReviews())
+      .catch(reviews.report);
   }
 
   /** Brings the reviews up to this document's text, and its marks up to them. */
