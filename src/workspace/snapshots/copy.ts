@@ -1,35 +1,25 @@
-import {
-  chmodSync,
-  closeSync,
-  constants,
-  copyFileSync,
-  fchmodSync,
-  fstatSync,
-  futimesSync,
-  mkdirSync,
-  openSync,
-  type Stats,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, constants, copyFileSync, mkdirSync, symlinkSync } from "node:fs";
 import { sep } from "node:path";
 import type { Work } from "../../store/work.ts";
 import { childName } from "../../system/files/names.ts";
 import { capture } from "./content.ts";
+import type { CopyWriter } from "./copy-writer.ts";
 import type { Put } from "./objects.ts";
 import { isSettled, type Scan, type Seen } from "./scanner.ts";
 
-/** Copies a surveyed tree and stores it in one reading of each file. The survey then describes the copy. */
+/** Copies a surveyed tree and stores it in one reading of each file. Once the writer has finished, the survey describes the copy. */
 export class TreeCopy {
   /** The names of what the ignore rules kept out. */
   readonly ignored: string[] = [];
   readonly #scan: Scan;
   readonly #put: Put;
+  readonly #writer: CopyWriter;
   readonly #fileBytes: number;
 
-  constructor(scan: Scan, put: Put, fileBytes: number) {
+  constructor(scan: Scan, put: Put, writer: CopyWriter, fileBytes: number) {
     this.#scan = scan;
     this.#put = put;
+    this.#writer = writer;
     this.#fileBytes = fileBytes;
   }
 
@@ -59,11 +49,13 @@ export class TreeCopy {
       const content = yield* capture(source, seen.kind, this.#fileBytes);
       if (typeof content === "string") return false;
       if (seen.kind === "file") {
-        const { mode, size, mtimeMs: mtime, ctimeMs: ctime, ino: inode } = write(target, content.bytes, seen);
-        // It has the original's time of modification, which any write replaces, however soon it comes.
-        const settled = isSettled({ mtime, ctime: mtime }, Date.now());
-        const id = yield* this.#put(content);
-        Object.assign(seen, { id, type: mode, mode: mode & 0o7777, size, mtime, ctime, inode, settled });
+        seen.id = yield* this.#put(content);
+        const file = { path: target, bytes: content.bytes, mode: seen.mode, mtime: seen.mtime };
+        this.#writer.write(file, ({ mode, size, mtimeMs: mtime, ctimeMs: ctime, ino: inode }) => {
+          // It has the original's time of modification, which any write replaces, however soon it comes.
+          const settled = isSettled({ mtime, ctime: mtime }, Date.now());
+          Object.assign(seen, { type: mode, mode: mode & 0o7777, size, mtime, ctime, inode, settled });
+        });
         this.#scan.effort++;
         return true;
       }
@@ -71,19 +63,5 @@ export class TreeCopy {
     }
     yield* this.#scan.single(seen, target, this.#put);
     return true;
-  }
-}
-
-function write(path: string, bytes: Buffer, { mode, mtime }: Seen): Stats {
-  const fd = openSync(path, "wx", mode);
-  try {
-    writeFileSync(fd, bytes);
-    futimesSync(fd, mtime / 1000, mtime / 1000);
-    const stats = fstatSync(fd);
-    if ((stats.mode & 0o7777) === mode) return stats;
-    fchmodSync(fd, mode);
-    return fstatSync(fd);
-  } finally {
-    closeSync(fd);
   }
 }

@@ -71,6 +71,11 @@ export class Scan {
     this.#options = options;
   }
 
+  /** How many files and folders it has met. */
+  get entries(): number {
+    return this.#entries;
+  }
+
   *survey(root: Seen, dir: string): Work {
     root.kind = "folder";
     yield* this.#surveyFolder(root, dir, () => IgnoreRules.ofRoot(dir));

@@ -124,15 +124,21 @@ export class Snapshots {
       await perform(scan.survey(seen, source), this.#closing.signal);
       await perform(this.objects.refresh());
       await ready;
-      const copying = this.objects.write(function* (put) {
-        const copy = new TreeCopy(scan, put, fileBytes);
-        yield* copy.folder(seen, source, working);
-        yield* scan.store(seen, working, put);
-        const manifest = encodeManifest({ roots: new Map([["", seen]]), pinned: new Map() });
-        return { snapshot: yield* put(contentOf(manifest)), ignored: copy.ignored };
-      });
       const { losses } = this.objects;
-      const result = await perform(copying, this.#closing.signal);
+      const writer = new (await import("./copy-writer.ts")).CopyWriter(scan.entries);
+      const copying = this.objects.write(function* (put) {
+        const copy = new TreeCopy(scan, put, writer, fileBytes);
+        yield* copy.folder(seen, source, working);
+        return copy.ignored;
+      });
+      const ignored = await perform(copying, this.#closing.signal)
+        .then((names) => writer.finish().then(() => names))
+        .finally(() => writer.close());
+      const listing = this.objects.write(function* (put) {
+        yield* scan.store(seen, working, put);
+        return yield* put(contentOf(encodeManifest({ roots: new Map([["", seen]]), pinned: new Map() })));
+      });
+      const result = { snapshot: await perform(listing, this.#closing.signal), ignored };
       this.refs.add(chatId, [result.snapshot]);
       this.#seen.set(working, seen);
       this.#unsavedEffort += scan.effort;

@@ -41,6 +41,21 @@ describe("making a chat's worktree", () => {
     assert.deepEqual([traces(test.options.globalDir, root), await test.host.store.list()], [[], []]);
   });
 
+  it("copies a tree that is large enough for two threads", async () => {
+    const root = repository({});
+    const files = Array.from({ length: 1200 }, (_, index) => [
+      `${index % 7}/${index}`,
+      `${index}\n`.repeat(index % 50),
+    ]);
+    change(root, { ...Object.fromEntries(files), big: "x".repeat(100_000) });
+    chmodSync(join(root, "0/0"), 0o777);
+    const { host } = hostIn(root);
+    const chat = await host.newWorktreeChat();
+    assert.deepEqual(workingFiles(pathOf(chat)), workingFiles(root));
+    change(pathOf(chat), { "0/7": "changed" });
+    assert.deepEqual(await host.worktrees.unapplied(chat.id), ["0/7"]);
+  });
+
   it("brings the ignored files that .worktreeinclude names, however that was saved", async () => {
     const root = repository({ ".gitignore": ".env\nlocal/\nnode_modules/\n*.log\n" });
     const ignored = {
