@@ -1,11 +1,12 @@
+import { foldAll } from "../fusion/model/fold.ts";
 import { plural } from "../fusion/text/strings.ts";
-import { conflictLines, listed, notInBranchText } from "../fusion/text/worktree.ts";
+import { conflictLines, listed, nothingToApply, notInBranchText } from "../fusion/text/worktree.ts";
 import type { Host } from "../host/contract.ts";
 import type { Outcome } from "../host/worktrees.ts";
 import { exchange } from "./exchange.ts";
 import { follow } from "./follow.ts";
 import { findChat } from "./history.ts";
-import { print, warn } from "./output.ts";
+import { print, visibleLine, warn } from "./output.ts";
 import { type Call, UsageError } from "./verb.ts";
 import { explainRefusal, nextSteps } from "./worktree-hints.ts";
 
@@ -22,7 +23,7 @@ export async function apply(call: Call): Promise<boolean> {
   if (flags.has("pair")) return handBack(call, host, id);
   const outcome = await host.worktrees.apply(id, { markers });
   const { applied, conflicts, leftOut } = outcome;
-  if (!applied && conflicts.length === 0) warn("There is nothing to apply: this folder has all of that chat's work.");
+  if (!applied && conflicts.length === 0) warn(nothingToApply(foldAll(await host.store.read(id)).applies));
   if (leftOut.length > 0) warn(`Ignored and very large files stay in the worktree:\n${listed(leftOut)}`);
   const ways = `\`fusion apply --pair ${id}\` has the pair settle it in the worktree.\n\`fusion apply --markers ${id}\` puts both sides into your files.`;
   return report(outcome, markers, ways);
@@ -35,7 +36,7 @@ export async function undoApply(host: Host, id: string, markers = false): Promis
 }
 
 function report({ applied, conflicts }: Outcome, markers: boolean, ways: string): boolean {
-  if (applied) print(applied.changes.files.map(({ status, path }) => `${status} ${path}`).join("\n"));
+  if (applied) print(applied.changes.files.map(({ status, path }) => `${status} ${visibleLine(path)}`).join("\n"));
   if (conflicts.length === 0) return true;
   const [count, lines] = [plural(conflicts.length, "conflict"), listed(conflictLines(conflicts), ALL)];
   warn(

@@ -4,6 +4,7 @@ import { changesSince } from "../fusion/changes/scope.ts";
 import { foldAll } from "../fusion/model/fold.ts";
 import { type ChatState, isBusy } from "../fusion/model/state.ts";
 import type { Secrets } from "../fusion/ports/secrets.ts";
+import { listed } from "../fusion/text/worktree.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import type { Host } from "../host/contract.ts";
 import { perform } from "../store/work.ts";
@@ -31,13 +32,18 @@ export async function main({ operands: [prefix], host, signal }: Call): Promise<
   // Git reads a patch's paths from the repository's top, wherever it runs.
   const top = repositoryOf(roots.working) ?? roots.working;
 
+  const { brought, setUp } = await opened.worktrees.preview(id);
+
   let isEmpty = true;
   // Secret files come first, since a value that has left one must still be masked in the rest.
   for (const path of [...steps.keys()].sort().sort((a, b) => Number(isSecret(b)) - Number(isSecret(a)))) {
     const file = await perform(versionsOf(objects, path, steps.get(path) ?? []), signal);
+    const name = within(top, roots.absolute(path));
+    const last = steps.get(path)?.at(-1)?.is.id;
+    if (name && setUp.get(name) === last) continue;
     if (!("unknown" in file) && isSameVersion(file.before, file.after)) continue;
     isEmpty = false;
-    const name = within(top, roots.absolute(path));
+    if (name && brought.get(name) === last) brought.delete(name);
     if ("unknown" in file) await leaveOut(name ?? path, `it was ${file.unknown}`);
     else if (isSecret(path)) {
       for (const version of [file.before, file.after]) secrets.learn(path, version?.bytes.toString() ?? "");
@@ -48,9 +54,11 @@ export async function main({ operands: [prefix], host, signal }: Call): Promise<
       if (file.isShared) warn(`${visibleLine(name)} may also show changes that you or another program made.`);
       await printEdit({ ...file, path: name }, secrets);
     }
-    if (!process.stdout.writable) break;
+    if (!process.stdout.writable) return true;
   }
   if (isEmpty) warn("That chat has no changes to show.");
+  if (brought.size > 0)
+    warn(`An apply also brings changes that are not shown here, in:\n${listed([...brought.keys()])}`);
   return true;
 }
 

@@ -66,7 +66,9 @@ function latestRestores({ entries, turns }: ChatState): RestoredEntry[] {
 
 /** The last thing that a worktree chat did to this folder is its apply. Its worktree keeps the work. */
 async function takeOutApply(host: Host, id: string, state: ChatState, flags: Call["flags"]): Promise<boolean> {
-  const again = `\`fusion apply ${id}\` brings its work into this folder again.`;
+  const again = state.worktree?.removed
+    ? `Its worktree is gone, but \`fusion diff ${id}\` still gives the work as a patch.`
+    : `\`fusion apply ${id}\` brings its work into this folder again.`;
   const stands = (standingApply(state.applies)?.key ?? -1) > (state.turns.at(-1)?.key ?? -1);
   if (flags.has("undo")) throw new Error(stands ? "That chat has no restore to undo." : again);
   const succeeded = !stands || (await (await import("./apply.ts")).undoApply(host, id));

@@ -54,6 +54,16 @@ export class Worktrees {
     return (await this.#sites.worktreeOf(id)?.strayCommits()) ?? [];
   }
 
+  /** The files that an apply would bring, and those of the set-up, which it would not: each with its content's id. */
+  async preview(id: string): Promise<Record<"brought" | "setUp", Map<string, string>>> {
+    const worktree = this.#sites.worktreeOf(id);
+    const { changes = [] } = (await worktree?.changes().catch(() => undefined)) ?? {};
+    return {
+      brought: new Map(changes.map(({ path, after }) => [path, after.id])),
+      setUp: new Map(Object.entries(worktree?.record.setUp ?? {})),
+    };
+  }
+
   /** Where a path of an `Outcome` lies in the user's folder. */
   pathInFolder(id: string, path: string): string {
     return this.#of(id).folder.absolute(path);

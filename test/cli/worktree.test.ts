@@ -66,6 +66,23 @@ describe("worktree chats on the command line", () => {
     assert.match((await user.run("run", "--continue", "More")).stderr, /worktree (was discarded|has been deleted)/);
   });
 
+  it("shows what an apply would bring, and brings it again after the folder lost it", async () => {
+    const root = repository({ a: "1\n", b: "1\n", "conductor.json": '{"scripts": {"setup": "echo 1 > lock"}}' });
+    const { user, start } = await userWith(bash("echo 2 > a"), root);
+    const { chat, worktree } = await start();
+    change(worktree, { b: "by hand\n", "two\nlines": "" });
+    const { stdout, stderr } = await user.run("diff", chat);
+    assert.deepEqual(stdout.match(/^diff .*/gm), ["diff --git a/a b/a"]);
+    assert.match(stderr, /not shown here, in:\n {2}b\n {2}two lines\n$/);
+
+    assert.equal((await user.run("apply", chat)).stdout, "modified a\nmodified b\nadded two\\nlines\n");
+    git(root, "reset", "-q", "--hard");
+    assert.match((await user.run("apply", chat)).stderr, /undo the apply and apply again/);
+    await user.run("apply", "--undo", chat);
+    await user.run("apply", chat);
+    assert.equal(texts(root).a, "2\n");
+  });
+
   it("tidies up after a kill while one was made, and refuses a folder without git", async () => {
     const root = repository({ a: "", b: "" });
     const { user, killed } = await userWith([], root);

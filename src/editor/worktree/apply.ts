@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Chat } from "../../fusion/pair/chat.ts";
 import { plural } from "../../fusion/text/strings.ts";
-import { conflictLines, listed } from "../../fusion/text/worktree.ts";
+import { conflictLines, listed, nothingToApply } from "../../fusion/text/worktree.ts";
 import { unlessAborted } from "../../fusion/util/promises.ts";
 import type { Host } from "../../host/contract.ts";
 import type { Outcome } from "../../host/worktrees.ts";
@@ -36,7 +36,7 @@ export function applyWorktree(editor: WindowEditor, argument: unknown): Promise<
       outcome = await apply(true);
       await showConflicts(host, chat, outcome, true);
     } else if (!outcome.applied) {
-      void vscode.window.showInformationMessage("There is nothing to apply: your folder has all of this chat's work.");
+      void vscode.window.showInformationMessage(nothingToApply(chat.feed.state.applies));
     }
     if (outcome.leftOut.length > 0)
       chat.notify("warning", `Ignored and very large files stay in the worktree:\n${listed(outcome.leftOut)}`);

@@ -1,8 +1,14 @@
 import type { ChatState } from "../model/state.ts";
-import { type ShownConflict, standingApply } from "../model/worktree.ts";
+import { type Applied, type ShownConflict, standingApply } from "../model/worktree.ts";
 import { oneLine, plural } from "./strings.ts";
 
 const MOST_NAMED = 20;
+
+/** An apply does not look whether the folder still has the earlier ones, since the user may have taken them out. */
+export function nothingToApply(applies: readonly Applied[]): string {
+  if (!standingApply(applies)) return "There is nothing to apply: your folder has all of this chat's work.";
+  return "There is nothing to apply since the last time. If your folder has lost that work, undo the apply and apply again.";
+}
 
 /** One to a line, and no more than a dialog can hold. */
 export function listed(lines: string[], most: number = MOST_NAMED): string {

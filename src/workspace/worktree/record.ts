@@ -27,6 +27,8 @@ const recordSchema = z.object({
   start: z.string().optional(),
   /** The snapshot of each file as the two sides last had it in common. What differs from it is not applied yet. */
   base: z.string(),
+  /** The id of each file as the set-up left it, which is empty for one that it deleted. */
+  setUp: z.record(z.string(), z.string()).optional(),
   /** The files that the pair was given to settle a conflict. */
   unsettled: z.array(z.string()).default([]),
   branch: z.object({ name: z.string(), commit: z.string(), snapshot: z.string() }).optional(),

@@ -131,7 +131,8 @@ export class Worktree {
     const files: Entries = new Map();
     for (const change of (await versions.changesSince(before, this.worktree)).changes)
       if (isSame(change.before, await versions.inSnapshot(base, change.path))) files.set(change.path, change.after);
-    if (files.size > 0) this.update({ base: await versions.amended(base, files) });
+    const setUp = { ...this.record.setUp, ...Object.fromEntries([...files].map(([path, { id }]) => [path, id])) };
+    if (files.size > 0) this.update({ base: await versions.amended(base, files), setUp });
   }
 
   /** Resolves to the files that were left out. Their changes still count as unapplied. */
