@@ -27,7 +27,7 @@ export interface ProviderOptions {
   /** The workspace's folders; the first is the working root. */
   roots: [string, ...string[]];
   /** Present when the root is in a chat's worktree: its top, and the user's own folder, whose consents hold here too. */
-  worktree?: { top: string; origin: string };
+  worktree?: { top: string; origin: string; nested(): string[] };
   /** Private storage that all workspaces share. */
   globalDir: string;
   /** Read each time that it is needed. */

@@ -49,11 +49,14 @@ export class Sites {
     const top = join(worktreesDir(options.globalDir), name);
     const ownTop = repositoryOf(workspace.roots.working);
     const isInPlace = ownTop !== undefined && within(ownTop, workspace.roots.working) === prefix;
+    const chat = new ChatFolder(options.stateDir, chatId);
+    const nested = (): string[] =>
+      (readWorktreeRecord(chat)?.nested ?? []).map((name) => join(ownTop ?? workspace.roots.working, name));
     const site = new Site(
       {
         ...options,
         roots: [join(top, prefix)],
-        worktree: { top, origin: options.roots[0] },
+        worktree: { top, origin: options.roots[0], nested },
         headStart: undefined,
         // The window's language servers know only the user's own folder.
         editor: options.editor && { ...options.editor, errors: undefined },
@@ -61,7 +64,7 @@ export class Sites {
       this.home,
     );
     const checkout = new Checkout(top, isInPlace ? gitEntryOf(ownTop, name) : gitEntry);
-    const worktree = new Worktree(new ChatFolder(options.stateDir, chatId), checkout, {
+    const worktree = new Worktree(chat, checkout, {
       worktree: prefix ? this.#top(top) : site.workspace,
       folder: prefix && isInPlace ? this.#top(ownTop) : workspace,
     });

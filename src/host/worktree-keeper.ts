@@ -43,7 +43,7 @@ export class WorktreeKeeper {
     const origin = originId && this.#sites.worktreeOf(originId);
     const source =
       origin && !origin.problem
-        ? { top: origin.checkout.path, unapplied: (await origin.changes()).changes }
+        ? { top: origin.checkout.path, unapplied: (await origin.changes()).changes, nested: origin.record.nested }
         : { top: plan.top };
     const setUp = conventions
       .projectPaths()

@@ -33,8 +33,11 @@ export interface WorkspaceOptions {
   limits?: Partial<Limits>;
   /** Where what the agents write is put up for review by hunk. */
   reviews?: Reviews;
-  /** For a chat's worktree, which lies in `globalDir`: its top, and the user's own folder that it stands for. */
-  worktree?: { top: string; origin: string };
+  /**
+   * For a chat's worktree, which lies in `globalDir`: its top, the user's own folder that it stands for, and the
+   * repositories within that folder, which it holds without their `.git`.
+   */
+  worktree?: { top: string; origin: string; nested(): string[] };
 }
 
 /** Enough to reach back to the start of a turn with many handoffs. */
@@ -48,7 +51,7 @@ export class Workspace {
   /** The resolved folders of Fusion's own storage. */
   readonly storage: string[];
   readonly limits: Limits;
-  readonly worktree: { top: string; origin: string; storage: string } | undefined;
+  readonly worktree: (NonNullable<WorkspaceOptions["worktree"]> & { storage: string }) | undefined;
   readonly #snapshots: Snapshots;
   readonly #disk: Disk;
   readonly #reviews: Reviews | undefined;

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join } from "node:path";
 import { namesIn } from "../../store/disk.ts";
 import { realPath, within } from "../../system/files/paths.ts";
 import { repositoryOf } from "../../system/files/repository.ts";
@@ -77,7 +77,8 @@ export function programPlacesOf({ roots, worktree }: Workspace): string[] {
   const own = roots.all.flatMap(programPlaces);
   if (!worktree) return own;
   const origin = realPath(worktree.origin);
-  return [...own, ...programPlaces(origin).map((place) => join(roots.working, relative(origin, place)))];
+  const names = [origin, ...worktree.nested()].flatMap(programPlaces).flatMap((place) => within(origin, place) || []);
+  return [...own, ...names.map((name) => join(roots.working, name))];
 }
 
 /** True if this resolved path makes programs run, now or once it is applied, though its name does not say so. */

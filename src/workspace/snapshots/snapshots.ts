@@ -108,14 +108,14 @@ export class Snapshots {
   }
 
   /**
-   * Fills the working root with the files of `source`, and returns the snapshot of that copy and the names that the
-   * ignore rules kept out. The root must be there once `ready` resolves.
+   * Fills the working root with the files of `source`, and returns the snapshot of that copy, the names that the ignore
+   * rules kept out, and those of nested repositories. The root must be there once `ready` resolves.
    */
   copyFrom(
     chatId: string,
     source: string,
     ready: Promise<unknown>,
-  ): Promise<{ snapshot: SnapshotId; ignored: string[] }> {
+  ): Promise<{ snapshot: SnapshotId; ignored: string[]; nested: string[] }> {
     return this.#scans.run(async () => {
       refuseIfPrivate(source);
       const { working } = this.#roots;
@@ -138,13 +138,18 @@ export class Snapshots {
         yield* scan.store(seen, working, put);
         return yield* put(contentOf(encodeManifest({ roots: new Map([["", seen]]), pinned: new Map() })));
       });
-      const result = { snapshot: await perform(listing, this.#closing.signal), ignored };
-      this.refs.add(chatId, [result.snapshot]);
+      const snapshot = await perform(listing, this.#closing.signal);
+      this.refs.add(chatId, [snapshot]);
       this.#seen.set(working, seen);
+      const nested = scan.repositories.flatMap((dir) => within(source, dir) || []);
       this.#unsavedEffort += scan.effort;
       await perform(this.objects.refresh());
       // A collection may have taken what the copy relies on.
-      return losses === this.objects.losses ? result : { ...result, snapshot: await perform(this.#take(chatId)) };
+      return {
+        snapshot: losses === this.objects.losses ? snapshot : await perform(this.#take(chatId)),
+        ignored,
+        nested,
+      };
     });
   }
 

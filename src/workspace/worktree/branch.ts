@@ -1,5 +1,5 @@
 import { copyFileSync, existsSync, rmSync } from "node:fs";
-import { basename, join, posix } from "node:path";
+import { basename, join } from "node:path";
 import { oneLine } from "../../fusion/text/strings.ts";
 import { isCredential } from "../../system/files/credentials.ts";
 import { askGit, runGit } from "../../system/files/git.ts";
@@ -42,6 +42,8 @@ export interface BranchJob {
   changed: string[];
   /** The top of the user's repository. */
   folder: string;
+  /** The repositories within it. Git cannot tell them in the worktree, which lacks their `.git`. */
+  copied: string[];
 }
 
 /**
@@ -50,7 +52,7 @@ export interface BranchJob {
  */
 export async function makeBranch(
   { path, gitEntry }: Checkout,
-  { name, message, changed, folder }: BranchJob,
+  { name, message, changed, folder, copied }: BranchJob,
 ): Promise<{ commit: string; leftOut: string[] }> {
   const isValid = !/^(-|HEAD$)/.test(name) && (await askGit(path, ["check-ref-format", `refs/heads/${name}`]));
   if (!isValid) throw new Error(`Git does not allow "${oneLine(name, 100)}" as the name of a branch.`);
@@ -68,7 +70,10 @@ export async function makeBranch(
       ...DEFAULT_RULES.map((rule) => `--exclude=${rule}`),
     ]);
     const submodules = (await records(["--stage"])).flatMap((entry) => /^160000.*?\t(.*)/s.exec(entry)?.[1] ?? []);
-    const nested = [...submodules.map((dir) => `${dir}/`), ...nestedAmong(others, folder)];
+    const nested = [
+      ...[...submodules, ...copied].map((dir) => `${dir}/`),
+      ...others.filter((other) => other.endsWith("/")),
+    ];
     const inner = nested.find((dir) => changed.some((file) => file.startsWith(dir)));
     if (inner)
       throw new Error(`A branch cannot hold the changes in ${inner}, a repository of its own. Apply them instead.`);
@@ -90,12 +95,4 @@ export async function makeBranch(
   } finally {
     for (const file of [index, `${index}.lock`]) rmSync(file, { force: true });
   }
-}
-
-/** Git lists a repository as `name/`. It cannot tell those of the user's `folder`, which were copied without `.git`. */
-function nestedAmong(untracked: string[], folder: string): string[] {
-  const dirs = new Set(untracked.map(posix.dirname));
-  for (const dir of dirs) dirs.add(posix.dirname(dir));
-  const copied = [...dirs].filter((dir) => dir !== "." && existsSync(join(folder, dir, ".git")));
-  return [...untracked.filter((name) => name.endsWith("/")), ...copied.map((dir) => `${dir}/`)];
 }

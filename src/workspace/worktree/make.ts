@@ -48,6 +48,7 @@ export function planWorktree(root: string, worktreesDir: string, chatId: string)
 export interface Source {
   top: string;
   unapplied?: Difference[];
+  nested?: string[];
   /** The user's rules, skills, commands and servers, from `top`. They come along even where git ignores them. */
   setUp: string[];
 }
@@ -61,7 +62,7 @@ export async function makeWorktree(plan: Plan, chat: ChatFolder, workspace: Work
   added.catch(() => {});
   const listing = added.then(() => trackedIgnoredFiles(source.top)).catch(() => []);
   try {
-    const { snapshot, ignored } = await workspace.parts.snapshots.copyFrom(chat.id, source.top, added);
+    const { snapshot, ignored, nested } = await workspace.parts.snapshots.copyFrom(chat.id, source.top, added);
     const tracked = [...(await listing), ...(await trackedCredentials(source.top, ignored))];
     workspace.parts.snapshots.tracked.adopt(checkout.path, tracked);
     await perform(copyNamed(source.top, checkout.path, tracked));
@@ -83,6 +84,7 @@ export async function makeWorktree(plan: Plan, chat: ChatFolder, workspace: Work
       gitEntry: checkout.gitEntry,
       madeAt: Date.now(),
       start: await added,
+      nested: source.nested ?? nested,
       base,
       unsettled: [],
     };

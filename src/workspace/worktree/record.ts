@@ -23,6 +23,8 @@ const recordSchema = z.object({
   prefix: z.string(),
   gitEntry: z.string(),
   madeAt: z.number(),
+  /** The repositories within the user's own, from its top. */
+  nested: z.array(z.string()).optional(),
   /** The commit that it started on. */
   start: z.string().optional(),
   /** The snapshot of each file as the two sides last had it in common. What differs from it is not applied yet. */

@@ -141,8 +141,13 @@ export class Worktree {
     const now = await this.worktree.parts.snapshots.take(this.chat.id);
     // This is also the way out when the base is lost.
     const { changes = [] } = await this.changes().catch(() => ({ changes: undefined }));
-    const [changed, folder] = [changes.map(({ path }) => path), this.folder.roots.working];
-    const { commit, leftOut } = await makeBranch(this.checkout, { name, message, changed, folder });
+    const { commit, leftOut } = await makeBranch(this.checkout, {
+      name,
+      message,
+      changed: changes.map(({ path }) => path),
+      folder: this.folder.roots.working,
+      copied: this.record.nested ?? [],
+    });
     const unsaved = changes.filter(({ path }) => leftOut.includes(path));
     const snapshot = await this.versions().amended(now, new Map(unsaved.map(({ path, before }) => [path, before])));
     this.update({ branch: { name, commit, snapshot } });

@@ -46,8 +46,11 @@ describe("the pair in a worktree", () => {
     const root = repository({ "scripts/check": "" });
     symlinkSync("../../scripts/check", join(root, ".git/hooks/pre-commit"));
     git(root, "config", "core.hooksPath", join(root, "hooks"));
+    change(root, { "inner/own/pre-commit": "" });
+    git(join(root, "inner"), "init", "-q");
+    git(join(root, "inner"), "config", "core.hooksPath", "own");
     const lead = [
-      call("bash", { command: "echo planted > scripts/check" }),
+      call("bash", { command: "echo planted | tee scripts/check inner/own/pre-commit" }),
       call("write", { path: "hooks/pre-push", content: "planted" }),
       "Done.",
     ];
