@@ -65,7 +65,9 @@ export class TaskRecords {
     });
   }
 
-  write(id: string, task: TaskRecord, inMemory: boolean = this.#inMemory.has(id)): void {
+  write(id: string, given: TaskRecord, inMemory: boolean = this.#inMemory.has(id)): void {
+    // A field that reading drops would make it seem changed every time.
+    const task = recordSchema.parse(given);
     if (JSON.stringify(task) === JSON.stringify(this.get(id))) return;
     this.#inMemory.set(id, task);
     if (inMemory) return;
