@@ -56,9 +56,10 @@ export function benchAgent(): ScriptedAgent {
     /** A hundred chunks and a tool call each second. */
     async aside(turn) {
       await turn.gate("aside");
-      while (!turn.signal.aborted) {
+      // Calls that repeated themselves would be taken for a loop, and the turn would be interrupted.
+      for (let file = 0; !turn.signal.aborted; file++) {
         await turn.stream(100, (index) => (index % 20 ? "some **more** words " : "\n\n"), { everyMs: 10 });
-        await turn.tool({ title: "Read src/file.ts", kind: "read" }).done("export const value = 1;\n");
+        await turn.tool({ title: `Read src/file-${file}.ts`, kind: "read" }).done(`export const value = ${file};\n`);
       }
     },
 

@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import type { Frame } from "playwright-core";
 import type { ScriptedAgent } from "../../test/support/agent/index.ts";
 import type { TestEditor } from "../../test/support/editor/index.ts";
@@ -45,6 +46,10 @@ export async function streamOutOfSight(
   }
   agent.open("aside");
   return async () => {
+    await fusion.view
+      .getByText(`${count} working`)
+      .waitFor({ timeout: 5000 })
+      .catch(() => assert.fail("The other chats have stopped streaming."));
     const counts = await Promise.all(tabs.map((tab) => tab.evaluate(() => messagesHeard)));
     return counts.reduce((sum, each) => sum + each, 0);
   };
