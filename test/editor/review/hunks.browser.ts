@@ -135,6 +135,11 @@ describe("review by hunk, in the file itself", function () {
     await editor.command("Fusion: Undo Keep or Revert");
     await fileBecomes("k2.txt", "new\n");
     await hunksAre(1);
+    await editor.page.locator('.monaco-editor.focused[data-uri$="k2.txt"]').waitFor();
+    await editor.page.keyboard.press("Alt+Y");
+    await hunksAre(0);
+    await editor.page.keyboard.press("Alt+U");
+    await hunksAre(1);
     await editor.command("Fusion: Keep File");
     await hunksAre(0);
   });

@@ -13,6 +13,8 @@ import { Marks } from "./marks.ts";
 
 /** The editor moves the marks with the text by itself, so they need only follow once the user pauses. */
 const TYPING_MS = 200;
+/** Typing within a line, away from all hunks, moves none of them. */
+const TYPING_ASIDE_MS = 1500;
 /** Folders in which files change by the thousand, and none is reviewed. */
 const BULK = /[\\/](node_modules|\.git|\.venv|__pycache__)[\\/]/;
 const HEAD_LOG = /[\\/]\.git[\\/](.*[\\/])?logs[\\/]HEAD$/;
@@ -28,7 +30,9 @@ export class HunkDisplay implements vscode.Disposable {
   readonly #count = vscode.window.createStatusBarItem("fusion.review", vscode.StatusBarAlignment.Right, 101);
   readonly #timers = new Map<unknown, NodeJS.Timeout>();
   readonly #parts: vscode.Disposable[];
-  #withHunks = "";
+  /** The keys stay on in these until they close, so that the last decision in a file can be undone too. */
+  #hadHunks: vscode.TextDocument[] = [];
+  readonly #contexts = new Map<string, string>();
 
   constructor(editor: Editor, host: Host, reviews: Reviews, runsElsewhere: () => boolean) {
     this.#runsElsewhere = runsElsewhere;
@@ -50,9 +54,9 @@ export class HunkDisplay implements vscode.Disposable {
       new vscode.Disposable(reviews.onChange((path) => this.#changed(path))),
       new vscode.Disposable(reviews.store.watch((path) => reviews.look(path))),
       ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((on) => on((uri) => this.#noticed(uri))),
-      workspace.onDidChangeTextDocument(({ document, contentChanges }) => this.#edited(document, contentChanges)),
+      workspace.onDidChangeTextDocument((event) => this.#edited(event)),
       workspace.onWillSaveTextDocument(({ document }) => this.#announce(document)),
-      workspace.onDidCloseTextDocument((document) => this.#edited(document, [])),
+      workspace.onDidCloseTextDocument((document) => this.#edited({ document, contentChanges: [], reason: undefined })),
       window.onDidChangeVisibleTextEditors(() => this.#showVisible()),
       window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => this.#scrolled(textEditor.document)),
       window.onDidChangeWindowState(({ focused }) => focused && this.#catchUp()),
@@ -78,9 +82,9 @@ export class HunkDisplay implements vscode.Disposable {
     this.#timers.delete(document);
     const drawing = this.marks.set(document, bytes ? this.reviews.hunksIn(path, bytes) : []);
     this.#lenses.update();
-    const uris = this.marks.documents.map(({ uri }) => uri);
-    if (uris.join() !== this.#withHunks) void vscode.commands.executeCommand("setContext", "fusion.withHunks", uris);
-    this.#withHunks = uris.join();
+    this.#hadHunks = [...new Set([...this.#hadHunks, ...this.marks.documents])].filter(({ isClosed }) => !isClosed);
+    this.#setContext("fusion.withHunks", this.marks.documents);
+    this.#setContext("fusion.hadHunks", this.#hadHunks);
     await drawing;
   }
 
@@ -89,15 +93,29 @@ export class HunkDisplay implements vscode.Disposable {
     for (const part of this.#parts) part.dispose();
   }
 
+  #setContext(key: string, documents: vscode.TextDocument[]): void {
+    const uris = documents.map(({ uri }) => uri);
+    if (uris.join() !== (this.#contexts.get(key) ?? "")) void vscode.commands.executeCommand("setContext", key, uris);
+    this.#contexts.set(key, uris.join());
+  }
+
   #changed(path: string): void {
     for (const document of documentsAt(path)) this.#soon(document, 0, () => this.sync(document));
     if (!this.#timers.has("count")) this.#soon("count", 0, () => this.#showCount());
   }
 
-  #edited(document: vscode.TextDocument, changes: readonly vscode.TextDocumentContentChangeEvent[]): void {
-    if (!this.reviews.has(pathOf(document))) return;
-    if (changes.some(({ range, text }) => !range.isSingleLine || text.includes("\n"))) this.marks.edited(document);
-    this.#soon(document, document.isDirty ? TYPING_MS : 0, () => this.sync(document));
+  #edited({ document, contentChanges: changes, reason }: vscode.TextDocumentChangeEvent): void {
+    const path = pathOf(document);
+    if (!this.reviews.has(path)) return;
+    const movesLines = changes.some(({ range, text }) => !range.isSingleLine || text.includes("\n"));
+    if (movesLines) this.marks.edited(document);
+    const isAtHunk = ({ range }: vscode.TextDocumentContentChangeEvent): boolean =>
+      this.marks.hunksIn(document).some(({ start, end }) => range.start.line >= start - 1 && range.start.line <= end);
+    // An undo can bring a reverted hunk back anywhere.
+    const isAside = document.isDirty && changes.length > 0 && !movesLines && !reason && !changes.some(isAtHunk);
+    // Under another key, since the buttons and scrolling wait for what is due under the document's.
+    if (isAside && !this.#timers.has(document)) this.#soon(path, TYPING_ASIDE_MS, () => this.sync(document));
+    else this.#soon(document, document.isDirty ? TYPING_MS : 0, () => this.sync(document));
   }
 
   #announce(document: vscode.TextDocument): void {
