@@ -47,6 +47,7 @@ describe("a worktree chat in the editor", function () {
     await press("Apply");
     await bar.getByText("applied", { exact: true }).waitFor();
     assert.equal(file(), lines({ 1: "typed line 1", 5: "chat" }));
+    await editor.page.locator(".codelens-decoration:visible", { hasText: "1 of 1" }).waitFor();
     await editor.screenshot("worktree-applied");
     await view.getByRole("button", { name: "Undo" }).click();
     await bar.getByText("not applied").waitFor();
