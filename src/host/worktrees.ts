@@ -11,6 +11,7 @@ import { newId } from "../fusion/util/ids.ts";
 import { realPath, within } from "../system/files/paths.ts";
 import { repositoryOf } from "../system/files/repository.ts";
 import { handOver } from "../workspace/review/hand-over.ts";
+import { takeNews } from "../workspace/review/news.ts";
 import type { ApplyOptions, Outcome } from "../workspace/worktree/apply.ts";
 import { freeBranchName } from "../workspace/worktree/branch.ts";
 import type { Worktree } from "../workspace/worktree/worktree.ts";
@@ -79,7 +80,7 @@ export class Worktrees {
       if (!outcome.applied) return outcome;
       held.log.tellLead(`The user applied the work so far to their folder.${theirs}`);
       await this.#reviewInFolder(held.worktree, outcome.applied.changes, outcome.conflicts);
-      this.#endReview(held.worktree);
+      this.#endReview(held);
       return outcome;
     });
   }
@@ -131,7 +132,7 @@ export class Worktrees {
         `${chat.feed.state.title ? this.#sites.of(id).workspace.secrets.mask(title) : title}\n`,
       );
       log.note({ branch });
-      this.#endReview(worktree);
+      this.#endReview({ chat, log, worktree });
       log.tellLead(`The user saved the work so far as the branch ${branch}.`);
       chat.notify("info", `The work is saved as the branch ${branch}.`);
       if (leftOut.length > 0) chat.notify("warning", notInBranchText(leftOut));
@@ -158,8 +159,11 @@ export class Worktrees {
   }
 
   /** Work that the user has taken no longer waits to be kept in the worktree. */
-  #endReview({ chat, checkout }: Worktree): void {
-    this.#sites.home.options.reviews?.forget(chat.id, realPath(checkout.path));
+  #endReview({ chat: { id }, log, worktree }: Held): void {
+    const { reviews } = this.#sites.home.options;
+    const news = reviews && takeNews(reviews, this.#sites.of(id).workspace, id);
+    if (news) log.tellOfRevert(news);
+    reviews?.forget(id, realPath(worktree.checkout.path));
   }
 
   #of(id: string): Worktree {

@@ -12,6 +12,7 @@ import { fenced, oneLine, tail } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
 import { SerialQueue, unlessAborted } from "../util/promises.ts";
 import type { Mail } from "./mail.ts";
+import { tellOfRevert } from "./reverts.ts";
 
 const OUTPUT_LENGTH = 2000;
 
@@ -66,6 +67,11 @@ export class ChatWorktree {
   /** The lead hears it with its next prompt. */
   tellLead(text: string): void {
     this.#mail.note(text);
+  }
+
+  /** Both roles hear it. No handoff may be running. */
+  tellOfRevert(text: string): void {
+    tellOfRevert({ recorder: this.#scope.recorder, lead: this.#sessions.lead, updateHandoff: () => false }, text);
   }
 
   /** The roles of a fork remember the paths of the worktree that it came from. */

@@ -32,4 +32,15 @@ describe("The hunks of a worktree chat", () => {
     look("a");
     assert.match(takeNews(reviews, workspace, chat.id), /a:3: .*"open".*in the user's folder; your worktree/);
   });
+
+  it("are told of, if they were reverted there before an apply", async () => {
+    const { worktree, chat, test, reviews, asAgent, apply } = await reviewed({ a: lines() });
+    asAgent(() => change(worktree, { a: lines({ 1: "unwanted", 5: "wanted" }) }));
+    const review = reviews.look(test.host.siteOf(chat.id).workspace.absolute("a"));
+    rewriteOnDisk(reviews.revert(review, [review.hunks[0]]));
+    reviews.look(review.record.path);
+    await apply();
+    const notes = chat.feed.events.filter(({ type }) => type === "note").map(({ text }) => text);
+    assert.match(notes.join("\n"), /reverted these changes.*\n- a:1: .*"unwanted"/);
+  });
 });
