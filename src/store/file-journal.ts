@@ -4,6 +4,7 @@ import type { ChatEvent } from "../fusion/model/events.ts";
 import { appendMerged } from "../fusion/model/feed.ts";
 import type { Role } from "../fusion/model/roles.ts";
 import type { Journal } from "../fusion/ports/journal.ts";
+import { SerialQueue } from "../fusion/util/promises.ts";
 import { digest } from "../system/digest.ts";
 import { causeOf, isMissing, PRIVATE_FILE, writePrivateFile } from "./disk.ts";
 import { ChatFolder, JOURNAL_HEADER } from "./layout.ts";
@@ -44,7 +45,7 @@ export class FileJournal implements Journal {
   #fd?: number;
   #timer?: NodeJS.Timeout;
   #failure?: string;
-  #synced = Promise.resolve();
+  readonly #syncs = new SerialQueue();
   #closed?: Promise<void>;
 
   constructor(folder: ChatFolder, onOpen: () => void, resumed?: Resumed) {
@@ -97,7 +98,7 @@ export class FileJournal implements Journal {
     if (this.#timer) this.#flush();
     clearTimeout(this.#timer);
     this.#listeners.length = 0;
-    await this.#synced;
+    await this.#syncs.drained;
     try {
       if (this.#fd !== undefined) closeSync(this.#fd);
     } finally {
@@ -162,6 +163,6 @@ export class FileJournal implements Journal {
     const fd = this.#fd;
     if (fd === undefined) return;
     // Some file systems cannot sync; the write itself has been checked.
-    this.#synced = this.#synced.then(() => new Promise((resolve) => fdatasync(fd, () => resolve())));
+    void this.#syncs.run(() => new Promise((resolve) => fdatasync(fd, resolve)));
   }
 }

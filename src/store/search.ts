@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { ChatEvent } from "../fusion/model/events.ts";
 import { appendMerged } from "../fusion/model/feed.ts";
+import { literalPattern } from "../fusion/text/strings.ts";
 import { unlessMissing } from "./disk.ts";
 import { ChatFolder } from "./layout.ts";
 import { parseJsonLines } from "./lines.ts";
@@ -17,7 +18,7 @@ export interface SearchHit extends ChatSummary {
 /** Matches each word of a query literally, in any letter case. */
 export function wordsOf(query: string): RegExp[] {
   const words = query.split(/\s+/).filter(Boolean);
-  return words.map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "iu"));
+  return words.map((word) => new RegExp(literalPattern(word), "iu"));
 }
 
 export function* searchChats(stateDir: string, chats: ChatSummary[], query: string): Work<SearchHit[]> {

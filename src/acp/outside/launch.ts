@@ -4,15 +4,12 @@ import { writeFileSync } from "atomically";
 import { type ParseError, parse } from "jsonc-parser";
 import type { Selection } from "../../conventions/servers/audience.ts";
 import { AgentFailure } from "../../fusion/ports/agent-failure.ts";
+import { isTable } from "../../fusion/util/tables.ts";
 import type { ToolServer } from "../../mcp/server.ts";
 import { digest } from "../../system/digest.ts";
 import type { Program } from "../../system/process/tree.ts";
 import type { AgentSetup } from "../workbench.ts";
 import { TOKEN_VARIABLE, type Wiring } from "./profile.ts";
-
-function isTable(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 function merge(theirs: unknown, ours: unknown): unknown {
   if (Array.isArray(theirs) && Array.isArray(ours)) return [...theirs, ...ours];

@@ -1,4 +1,5 @@
-import { BlockList, isIP } from "node:net";
+import { isIP } from "node:net";
+import { isLocalAddress } from "../../system/local-addresses.ts";
 import { type Ask, isChatModel, isSameModel, SERVER_KINDS, type ServedModel, type ServerKind } from "./server-kinds.ts";
 
 /** The prompt and the tools take about a third of this. */
@@ -72,15 +73,11 @@ export function windowProblem({ kind }: LocalServer, { id, window, largestWindow
   return `${kind.name} gives ${id} a context window of ${has} tokens, and the agent needs at least ${needs}. ${fix}.`;
 }
 
-const OWN_NETWORKS = ["127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "0.0.0.0/32"];
-
 function isOwnHost(hostname: string): boolean {
-  if (hostname.startsWith("[")) return /^\[(?:::1\]|f[cd]\w\w:)/.test(hostname);
-  if (!isIP(hostname)) return /^[^.]+$|\.(?:localhost|local|lan|internal|home\.arpa|ts\.net)$/.test(hostname);
-  const networks = new BlockList();
-  for (const [address = "", bits] of OWN_NETWORKS.map((network) => network.split("/")))
-    networks.addSubnet(address, Number(bits));
-  return networks.check(hostname);
+  const address = hostname.replace(/^\[|\]$/g, "");
+  return isIP(address)
+    ? isLocalAddress(address)
+    : /^[^.]+$|\.(?:localhost|local|lan|internal|home\.arpa|ts\.net)$/.test(hostname);
 }
 
 /** Nobody bills for a model that runs on the user's own machine or network. Paid services run vLLM too. */

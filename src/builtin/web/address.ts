@@ -1,22 +1,9 @@
 import { lookup } from "node:dns";
-import { BlockList, isIP, isIPv6, type LookupFunction } from "node:net";
+import { isIP, isIPv6, type LookupFunction } from "node:net";
 import { isWholeHost } from "../../fusion/model/sandbox.ts";
+import { isLocalAddress } from "../../system/local-addresses.ts";
 
 const LONGEST_ADDRESS = 8000;
-
-/** This machine and the networks around it, a cloud's metadata service among them. */
-const LOCAL = new BlockList();
-for (const range of [
-  ...["0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12", "192.168.0.0/16"],
-  ...["::/127", "fc00::/7", "fe80::/10"],
-]) {
-  const [network = "", bits] = range.split("/");
-  LOCAL.addSubnet(network, Number(bits), familyOf(network));
-}
-
-function familyOf(address: string): "ipv4" | "ipv6" {
-  return isIPv6(address) ? "ipv6" : "ipv4";
-}
 
 function portOf({ port, protocol }: URL): string {
   return port || (protocol === "https:" ? "443" : "80");
@@ -55,8 +42,7 @@ export function guardedLookup(url: URL, allowed: ReadonlySet<string>, resolve = 
   return (name, options, done) =>
     resolve(name, { ...options, all: true }, (error, found = []) => {
       const usable = found.filter(
-        ({ address }) =>
-          name === "localhost" || !LOCAL.check(address, familyOf(address)) || allowed.has(hostAt(address)),
+        ({ address }) => name === "localhost" || !isLocalAddress(address) || allowed.has(hostAt(address)),
       );
       const [first] = usable;
       if (!first) done(error ?? new LeadsToLocal(hostAt(found[0]?.address ?? "")), []);

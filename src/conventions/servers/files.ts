@@ -3,14 +3,13 @@ import { sep } from "node:path";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { messageOf } from "../../fusion/util/errors.ts";
+import { isTable, type Table } from "../../fusion/util/tables.ts";
 import { decodeText } from "../../system/files/text-file.ts";
 import type { Finder, Found, Warn } from "../finder.ts";
 import type { Library } from "../library.ts";
 import { isUsers, type Product, placesOf } from "../places.ts";
 import { definitionOf, inputSchema, type ServerEntry } from "./entry.ts";
 import { referencesOf } from "./variables.ts";
-
-type Table = Record<string, unknown>;
 
 /** `~/.claude.json` also holds Claude Code's history. */
 const MEGABYTES = { user: 64, repository: 1 };
@@ -19,8 +18,6 @@ const OWN_NAME = "fusion";
 /** Fusion starts none of these products' servers. It reads their files to keep their agents from starting one unasked. */
 const OWN_FORMATS: readonly Product[] = ["codex", "gemini", "opencode"];
 
-const isTable = (value: unknown): value is Table =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 const tableOf = (value: unknown): Table => (isTable(value) ? value : {});
 
 /** Returns what can be read even of a broken file, with the first fault. */

@@ -17,13 +17,13 @@ import type { Refusal } from "../../fusion/model/servers.ts";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { acquireLock } from "../../store/lock.ts";
 import { digest } from "../../system/digest.ts";
+import { isLoopback } from "../../system/sandbox/hosts.ts";
 import type { Address } from "./entry.ts";
 import type { User } from "./user.ts";
 import type { Vault } from "./vault.ts";
 
 const LOCK_WAIT_MS = 20_000;
 const ANSWER_MS = 15_000;
-const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
 /** What a host can do for a sign-in. */
 export interface Browser {
@@ -53,7 +53,7 @@ async function locked<Result>(dir: string, work: () => Promise<Result>): Promise
 async function reachable(loopback: string, browser: Browser): Promise<string> {
   const { origin, pathname } = new URL(loopback);
   const external = URL.parse((await browser.externalUrl?.(`${origin}/`).catch(() => undefined)) ?? origin);
-  if (!external || (external.protocol !== "https:" && !LOOPBACK.includes(external.hostname))) return loopback;
+  if (!external || (external.protocol !== "https:" && !isLoopback(external.hostname))) return loopback;
   external.pathname = external.pathname.replace(/\/$/, "") + pathname;
   return external.href;
 }

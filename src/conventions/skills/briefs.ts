@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { placeholderNotes } from "../../fusion/text/skills.ts";
-import { fromFusion, quoteMarks } from "../../fusion/text/strings.ts";
+import { fromFusion, literalPattern, quoteMarks } from "../../fusion/text/strings.ts";
 import type { PromptFile } from "../commands/prompt-file.ts";
 
 /** A longer one is only pointed to, and read in parts. */
@@ -20,7 +20,7 @@ export function skillHeading(skill: PromptFile): string {
 /** A name such as `pdf` or `test` is also an ordinary word, so it counts only where the text says that it is a skill. */
 export function namesSkill(text: string, { name, source }: PromptFile): boolean {
   if (text.includes(source.replace(/^~/, ""))) return true;
-  const escaped = name.replace(/[.+$]/g, "\\$&");
+  const escaped = literalPattern(name);
   const word = new RegExp(String.raw`(?<![\p{L}\p{N}_./\\-])([/$]?)${escaped}(?![\p{L}\p{N}_/\\-]|\.\w)`, "giu");
   return [...text.matchAll(word)].some(({ 0: found, 1: sign, index }) => {
     const before = text.slice(Math.max(0, index - NEAR), index).replace(/^.*[.!?;]\s/s, "");

@@ -4,6 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import * as vscode from "vscode";
+import { splitModelName } from "../../fusion/model/model-name.ts";
 import { readChatRequest } from "./chat-request.ts";
 import { failureOf } from "./model-failure.ts";
 import { answeringModels, idOf } from "./model-id.ts";
@@ -32,7 +33,7 @@ async function complete(request: IncomingMessage, response: ServerResponse): Pro
   const cancellation = new vscode.CancellationTokenSource();
   response.on("close", () => cancellation.cancel());
   const { model: id, messages, tools } = readChatRequest(await json(request));
-  const model = (await answeringModels({ vendor: id.split("/")[0] })).find((model) => idOf(model) === id);
+  const model = (await answeringModels({ vendor: splitModelName(id).provider })).find((model) => idOf(model) === id);
   if (!model) throw vscode.LanguageModelError.NotFound(`The editor has no model ${id}.`);
   const { stream } = await model.sendRequest(messages, { tools, justification: JUSTIFICATION }, cancellation.token);
   const sendChoice = (choice: object): void => send(response, { choices: [{ index: 0, ...choice }] });

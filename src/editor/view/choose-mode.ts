@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import { PERMISSION_MODES, STRATEGIES } from "../../fusion/model/settings.ts";
+import { PERMISSION_MEANINGS, STRATEGIES } from "../../fusion/model/settings.ts";
 import type { Editor } from "../context.ts";
 
 const CHOICES = {
-  permissions: { title: "What agents may do without asking, in all chats", meanings: PERMISSION_MODES },
+  permissions: { title: "What agents may do without asking, in all chats", meanings: PERMISSION_MEANINGS },
   strategy: { title: "Who gets a request first, in all chats", meanings: STRATEGIES },
 };
 

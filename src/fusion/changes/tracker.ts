@@ -6,6 +6,7 @@ import type { ChatPorts } from "../ports/chat-ports.ts";
 import type { TurnScribe } from "../ports/review.ts";
 import type { Recorder } from "../role/recorder.ts";
 import { messageOf } from "../util/errors.ts";
+import { SerialQueue } from "../util/promises.ts";
 import { attribute, type Inquiry } from "./authorship.ts";
 import { type CommandTime, CommandTimes } from "./command-times.ts";
 import { CutOffWork } from "./cut-off.ts";
@@ -51,7 +52,7 @@ export class ChangeTracker {
   readonly #spans = new Set<OpenSpan>();
   #turn: OpenSpan | undefined;
   #ready: Promise<void> = Promise.resolve();
-  #recorded: Promise<void> = Promise.resolve();
+  readonly #recordings = new SerialQueue();
   #lastError: string | undefined;
 
   /** `tell` passes on what the user has reverted. */
@@ -68,8 +69,8 @@ export class ChangeTracker {
   }
 
   /** Resolves when the changes of every ended turn are in the feed. */
-  recorded(): Promise<void> {
-    return this.#recorded;
+  recorded(): Promise<unknown> {
+    return this.#recordings.drained;
   }
 
   /** Ends the turn before, at the same snapshot. Resolves when the editor's files are on disk for an agent to read. */
@@ -91,7 +92,7 @@ export class ChangeTracker {
     this.#turn = undefined;
     turn.scribe?.stop();
     const ending = this.#end(turn, after);
-    this.#recorded = this.#recorded.then(async () => {
+    void this.#recordings.run(async () => {
       const result = await ending;
       if ("changes" in result) this.#recorder.emit({ type: "changes", turn: turn.of, changes: result.changes });
       else this.#warn(`File changes cannot be reviewed or restored: ${result.changesError}`);
@@ -117,7 +118,7 @@ export class ChangeTracker {
 
   /** What the running turn or handoff of this id has changed by now. `undefined` if there is none. */
   async soFar(of: string): Promise<ChangeSet | undefined> {
-    await this.#recorded;
+    await this.#recordings.drained;
     const span = [...this.#spans].find((each) => each.of === of);
     return span && this.#compareLive(span, () => this.#ports.files.snapshot("for-review"));
   }

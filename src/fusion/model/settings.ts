@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { THINKING_LEVELS } from "./roles.ts";
+import { type PERMISSION_MODES, THINKING_LEVELS } from "./roles.ts";
 
 /** In any case, and with spaces around it. */
 const oneOf = <const Value extends string>(...values: Value[]) =>
@@ -184,7 +184,7 @@ const mcpServerSchema = z.union([
 
 const prefixes = z.array(z.string().trim().min(1)).default([]);
 
-export const PERMISSION_MODES = {
+export const PERMISSION_MEANINGS: Record<(typeof PERMISSION_MODES)[number], string> = {
   ask: "Read inside the workspace. Every edit and command asks.",
   edits:
     "Read inside the workspace, and make edits there that Restore can undo. Every command asks, unless a rule covers it.",
@@ -193,7 +193,7 @@ export const PERMISSION_MODES = {
 };
 
 const permissionSchemas = {
-  permissions: choice(PERMISSION_MODES).default("auto").meta({
+  permissions: choice(PERMISSION_MEANINGS).default("auto").meta({
     description: "What agents may do without asking. [Manage Permission Rules](command:fusion.permissionRules)",
   }),
   commands: z

@@ -1,4 +1,5 @@
 import type { Cut } from "../ports/secrets.ts";
+import { literalPattern } from "./strings.ts";
 
 /** No shorter text is masked: it would turn up by chance. */
 export const SHORTEST_VALUE = 6;
@@ -81,7 +82,7 @@ export class Masks {
 
   *#spans(text: string, cut: Cut): Generator<Span> {
     // Masks are passed over, so that masking twice changes nothing.
-    this.#heads ??= new RegExp([MASK.source, ...[...this.#byHead.keys()].map(literal), "…"].join("|"), "g");
+    this.#heads ??= new RegExp([MASK.source, ...[...this.#byHead.keys()].map(literalPattern), "…"].join("|"), "g");
     const heads = this.#heads;
     const first = cut.start ? this.#endOfValueAt(text, 0) : undefined;
     if (first) yield first;
@@ -119,10 +120,6 @@ export class Masks {
     }
     return undefined;
   }
-}
-
-function literal(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
 function sharedLength(text: string, start: number, value: string): number {

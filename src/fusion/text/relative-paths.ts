@@ -1,3 +1,5 @@
+import { literalPattern } from "./strings.ts";
+
 /** A chat's folders, the working one first. Each is given by every absolute path that leads to it. */
 export type Folders = readonly (readonly string[])[];
 
@@ -6,7 +8,7 @@ const NAME_START = String.raw`[^\s"'\x60),;:|&<>]`;
 const ALONE = String.raw`[\\/]?(?=\.?$|["'\x60),;:|&<>]|\.?\s(?![^\s\\/]+[\\/]))`;
 
 function patternOf(folder: string): string {
-  const steps = folder.split(/[\\/]/).map((step) => step.replace(/[$^*+?.()[\]{}|]/g, "\\$&"));
+  const steps = folder.split(/[\\/]/).map(literalPattern);
   const drive = /^([a-z]):$/i.exec(steps[0] ?? "")?.[1];
   if (drive) steps[0] = `[${drive.toLowerCase()}${drive.toUpperCase()}]:`;
   return steps.join(String.raw`[\\/]`);

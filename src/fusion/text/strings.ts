@@ -44,3 +44,8 @@ export function quoteMarks(text: string): string {
 export function unquoteMarks(text: string): string {
   return text.replace(MARK, (mark) => mark.replace(" (quoted)", ""));
 }
+
+/** A regular expression's source that matches just this text. */
+export function literalPattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

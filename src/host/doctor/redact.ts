@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import type { ModelAccess } from "../../builtin/protocol.ts";
 import type { Config } from "../../fusion/model/settings.ts";
 import { Masks } from "../../fusion/text/masks.ts";
+import { literalPattern } from "../../fusion/text/strings.ts";
 import { realPath } from "../../system/files/paths.ts";
 import { environmentOf, withoutKeys } from "../../system/process/environment.ts";
 
@@ -51,10 +52,7 @@ export function secretsOf(config: Config, access: ModelAccess | undefined, env: 
 function withoutHome(text: string): string {
   const homes = [homedir(), realPath(homedir())].filter((home) => home.length > "C:\\".length);
   return homes.reduce((rest, home) => {
-    const pattern = home
-      .split(/[\\/]/)
-      .map((name) => name.replace(/[$()*+.?[\]^{|}]/g, "\\$&"))
-      .join("[\\\\/]+");
+    const pattern = home.split(/[\\/]/).map(literalPattern).join("[\\\\/]+");
     return rest.replace(new RegExp(`${pattern}(?![\\w-])`, "gi"), "~");
   }, text);
 }
