@@ -17,6 +17,8 @@ const FILE_TIMEOUT_MS = 20 * 60_000;
 const MOCHA = "node_modules/mocha/bin/mocha.js";
 /** What `--windows` runs on Windows' Node besides the `*.windows.ts` files. */
 const ALSO_ON_WINDOWS = ["test/system/files/*.test.ts", "test/store/*.test.ts", "test/workspace/*.test.ts"];
+/** Small files that take long. */
+const SLOW = /readme-commands|cli-package|main-job|demo|asking|unattended/;
 
 const { values: flags, positionals: paths } = parseArgs({
   options: { "all-agents": { type: "boolean" }, slow: { type: "boolean" }, windows: { type: "boolean" } },
@@ -74,9 +76,9 @@ function runFile(file: string): Promise<void> {
   return run(file, file.endsWith(".host.ts") ? ["test/support/editor/run-host.ts", file] : [MOCHA, "--exit", file]);
 }
 
-/** The largest first, so that both lanes end at about the same time. */
+/** The slow and the large first, so that both lanes end at about the same time. */
 function find(kind: string): string[] {
-  const size = (file: string): number => statSync(join(root, file)).size;
+  const size = (file: string): number => (SLOW.test(file) ? Number.MAX_SAFE_INTEGER : statSync(join(root, file)).size);
   return globSync(`test/**/*.${kind}.ts`, { cwd: root, exclude: ["test/fixtures/**"] })
     .filter((file) => paths.length === 0 || paths.some((path) => resolve(root, file).startsWith(resolve(root, path))))
     .sort((a, b) => size(b) - size(a));
@@ -96,6 +98,9 @@ async function runSuites(): Promise<void> {
   if (browser.length > 0 || (host.length > 0 && env.FUSION_EDITOR === "code-server")) {
     provideCodeServer();
     provideBrowser();
+    const { installedExtensions } = await import("../test/support/editor/package.ts");
+    process.env.FUSION_VSIX = env.FUSION_VSIX;
+    Object.assign(env, { FUSION_INSTALLED: await installedExtensions() });
   }
   if (windows.length > 0 && process.platform !== "win32") {
     if (canProvideWine()) provideWine();

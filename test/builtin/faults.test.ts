@@ -117,9 +117,9 @@ describe("the built-in agent, when the model service fails", () => {
 
   it("retries a stream that has stalled, and counts the stalled call", async () => {
     const script = [{ text: "Ha", fault: { kind: "stall" } }, "Done."];
-    const { agent } = await start(script, { env: { FUSION_STALL_SECONDS: "1.5" } });
+    const { agent } = await start(script, { env: { FUSION_STALL_SECONDS: "3" } });
     assert.equal(await agent.prompt("Go"), "end_turn");
-    assert.match(agent.notices[0], /timed out after 1.5 s of silence\. Retrying/);
+    assert.match(agent.notices[0], /timed out after 3 s of silence\. Retrying/);
     assert.equal(agent.spends.length, 2);
   });
 

@@ -65,7 +65,9 @@ describe("the built-in agent's MCP servers", () => {
   it("keeps the cache alive while the lead waits, counts each refresh, and stops when the chat is idle", async () => {
     const refreshes = () => model.requests.filter(({ kind }) => kind === "keep-alive");
     const wait = () => waitFor(() => refreshes().length >= 2).then(() => ({ text: "Report" }));
-    const options = { mcpServers: [await pairServer(wait)], scripted: { strong: { cacheSeconds: 2 } } };
+    // The agent's clock stands still, or a busy machine would make it find the cache expired.
+    const env = { NODE_OPTIONS: "--import=data:text/javascript,Date.now=(t=>()=>t)(Date.now())" };
+    const options = { mcpServers: [await pairServer(wait)], scripted: { strong: { cacheSeconds: 2 } }, env };
     const { agent, model } = await start([call("sidekick", { message: "Brief" }), "Done."], options);
     await agent.prompt("Go");
     assert.deepEqual(

@@ -32,9 +32,7 @@ async function assertAnswers(root, cases) {
   }
 }
 
-describe("the built-in agent's search", function () {
-  this.timeout(60_000);
-
+describe("the built-in agent's search", () => {
   it("shows nothing that git ignores, whatever the glob, and all that it tracks", async () => {
     const root = tempDir({
       ".gitignore": "*.log\n",

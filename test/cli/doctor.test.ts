@@ -10,8 +10,7 @@ import { tempDir } from "../support/temp.ts";
 const KEY = "dummy-key-that-must-stay-secret";
 const ping = () => call("ping", { text: "hello" });
 
-describe("fusion doctor", function () {
-  this.timeout(120_000);
+describe("fusion doctor", () => {
   const servers = [];
   afterEach(() => Promise.all(servers.splice(0).map((server) => server.close())));
 

@@ -9,8 +9,7 @@ import { waitFor } from "../support/wait.ts";
 
 const never = new Promise<void>(() => {});
 
-describe("Fusion's commands, with the installed package", function () {
-  this.timeout(180_000);
+describe("Fusion's commands, with the installed package", () => {
   let editor: TestEditor;
   let model: ModelServer;
   const outside = scriptedAgent({

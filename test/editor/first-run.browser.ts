@@ -7,8 +7,7 @@ import { call, type ModelServer, scriptedSettings, startModelServer, steps } fro
 import { once } from "../support/once.ts";
 import { tempDir } from "../support/temp.ts";
 
-describe("The first run, and what can go wrong in it", function () {
-  this.timeout(180_000);
+describe("The first run, and what can go wrong in it", () => {
   let editor: TestEditor;
   let model: ModelServer;
   const planted = scriptedAgent();
@@ -135,8 +134,7 @@ describe("The first run, and what can go wrong in it", function () {
   });
 });
 
-describe("An untrusted workspace", function () {
-  this.timeout(180_000);
+describe("An untrusted workspace", () => {
   let editor: TestEditor;
   after(() => editor?.close());
 

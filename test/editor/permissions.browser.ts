@@ -3,8 +3,7 @@ import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { call, type ModelServer, scriptedSettings, startModelServer, steps } from "../support/model/server.ts";
 import { waitFor } from "../support/wait.ts";
 
-describe("permissions in the view", function () {
-  this.timeout(180_000);
+describe("permissions in the view", () => {
   let editor: TestEditor;
   let model: ModelServer;
 

@@ -1,14 +1,13 @@
 import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { screenshotFailures } from "../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { call, type ModelServer, scriptedSettings, startModelServer } from "../support/model/server.ts";
 import { readFiles, tempDir } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";
-import { screenshotFailures } from "./history/support.ts";
 
-describe("what the user has typed, with the built-in agent", function () {
-  this.timeout(180_000);
+describe("what the user has typed, with the built-in agent", () => {
   const files = { "early.txt": "old\n", "late.txt": "\uFEFFold\r\n", "twice.txt": "old\n" };
   let script: object[] = [];
   let model: ModelServer;
@@ -67,7 +66,7 @@ describe("what the user has typed, with the built-in agent", function () {
     await editor.command("Notifications: Clear All Notifications");
     await (await editor.newChat()).getByText("Edited.").waitFor({ state: "detached" });
   });
-  screenshotFailures("unsaved", () => editor);
+  screenshotFailures(() => editor);
   after(async () => {
     await editor?.close();
     await model.close();

@@ -6,8 +6,7 @@ import { type JevServer, jevReply, startJev } from "./server.ts";
 const KEY = "dummy-jev-key";
 const REQUEST = "Rename fetchUser to loadUser everywhere, 猫";
 
-describe("Jev advice", function () {
-  this.timeout(30_000);
+describe("Jev advice", () => {
   let jev: JevServer;
   let logged: string[];
 

@@ -16,8 +16,7 @@ const waitingCall = (id, _meta?) => callOf(id, "sidekick", { message: "wait" }, 
 const cancelOf = (requestId) => ({ method: "notifications/cancelled", params: { requestId } });
 const framed = (message) => JSON.stringify({ jsonrpc: "2.0", ...message });
 
-describe("the lead's MCP server", function () {
-  this.timeout(30_000);
+describe("the lead's MCP server", () => {
   let server: ToolServer;
   /** The calls that reached the tools. One whose message is "wait" ends on `finish` or an abort. */
   let calls: { input: { message?: string }; signal: AbortSignal; finish(): void }[];

@@ -65,6 +65,6 @@ describe("fusion.vsix", function () {
     cpSync(join(clone, "fusion.vsix"), vsix);
     rmSync(clone, { recursive: true });
     const mocha = ["mocha", "--exit", "--fail-zero", "--fgrep", "built-in pair", "test/editor/main-job.browser.ts"];
-    await run("npx", mocha, { cwd: projectRoot, env: { ...process.env, FUSION_VSIX: vsix } });
+    await run("npx", mocha, { cwd: projectRoot, env: { ...process.env, FUSION_VSIX: vsix, FUSION_INSTALLED: "" } });
   });
 });

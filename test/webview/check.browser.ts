@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import type { Frame } from "playwright-core";
+import { screenshotFailures } from "../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { call, type ModelServer, scriptedSettings, startModelServer, steps } from "../support/model/server.ts";
-import { assertAccessible, assertFits, button, screenshotFailures, settled } from "./support.ts";
+import { assertAccessible, assertFits, button, settled } from "./support.ts";
 
 const FILES = {
   "slug.js": 'exports.slug = (title) => title.replace(" ", "-");\n',
@@ -25,8 +26,7 @@ describe("The check in the view", () => {
     await assertAccessible(view);
   }
 
-  before(async function () {
-    this.timeout(180_000);
+  before(async () => {
     model = await startModelServer(() => "");
     editor = await startEditor({
       files: FILES,

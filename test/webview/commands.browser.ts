@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
+import { screenshotFailures } from "../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { scriptedSettings, startModelServer } from "../support/model/server.ts";
 import { writeFiles } from "../support/temp.ts";
-import { assertAccessible, box, button, screenshotFailures } from "./support.ts";
+import { assertAccessible, box, button } from "./support.ts";
 
-describe("custom commands in the view", function () {
-  this.timeout(120_000);
+describe("custom commands in the view", () => {
   let model: Awaited<ReturnType<typeof startModelServer>>;
   let editor: TestEditor;
 

@@ -3,10 +3,11 @@ import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Frame } from "playwright-core";
 import type { ScriptedAgent } from "../support/agent/index.ts";
+import { screenshotFailures } from "../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { waitFor } from "../support/wait.ts";
 import { pairSettings, playing } from "./agents.ts";
-import { assertAccessible, box, button, frames, screenshotFailures, settled } from "./support.ts";
+import { assertAccessible, box, button, frames, settled } from "./support.ts";
 
 describe("The composer", () => {
   let lead: ScriptedAgent;
@@ -54,8 +55,7 @@ describe("The composer", () => {
     );
   }
 
-  before(async function () {
-    this.timeout(180_000);
+  before(async () => {
     const availableModes = [
       { id: "default", name: "Default" },
       { id: "plan", name: "Plan" },

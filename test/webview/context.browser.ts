@@ -2,12 +2,13 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { screenshotFailures } from "../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { type ModelServer, scriptedSettings, startModelServer } from "../support/model/server.ts";
 import { assertShipped, MONOREPOS, shipping } from "../support/monorepos.ts";
 import { cleanEnv } from "../support/process.ts";
 import { tempDir, writeFiles } from "../support/temp.ts";
-import { assertAccessible, assertFits, box, button, screenshotFailures } from "./support.ts";
+import { assertAccessible, assertFits, box, button } from "./support.ts";
 
 const FILES = {
   ".env": "TOKEN=tok-1a2b3c4d5e\n",

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import type { Frame } from "playwright-core";
 import type { ScriptedAgent } from "../support/agent/index.ts";
+import { screenshotFailures } from "../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { waitFor } from "../support/wait.ts";
 import { type Plays, pairSettings, playing } from "./agents.ts";
-import { assertFits, box, button, screenshotFailures, settled } from "./support.ts";
+import { assertFits, box, button, settled } from "./support.ts";
 
 const LEAD: Plays = {
   async delegate(turn) {
@@ -65,8 +66,7 @@ describe("The view does what was meant, once", () => {
     await editor.see("Second words");
   }
 
-  before(async function () {
-    this.timeout(180_000);
+  before(async () => {
     lead = playing(LEAD);
     editor = await startEditor({
       files: { ".gitignore": "out/\n", "src/a.js": "the source", "my notes.md": "the notes", "out/b.js": "ignored" },

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { untilExists } from "../host/pair.ts";
+import { screenshotFailures } from "../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { SERVER } from "../support/job-server.ts";
 import { call, type ModelServer, scriptedSettings, startModelServer, steps } from "../support/model/server.ts";
-import { assertAccessible, assertFits, button, screenshotFailures, settled } from "./support.ts";
+import { assertAccessible, assertFits, button, settled } from "./support.ts";
 
 describe("The list of jobs", () => {
   let model: ModelServer;
@@ -11,7 +13,8 @@ describe("The list of jobs", () => {
   before(async () => {
     const strong = [
       call("bash", { command: "node server.js --with-a-long-list --of-further-arguments", background: true }),
-      call("bash", { command: "sleep 1; echo '<b>2 failing</b>'; exit 1", timeout: 0.1 }),
+      call("bash", { command: `${untilExists("go")}; echo '<b>2 failing</b>'; exit 1`, timeout: 0.1 }),
+      call("bash", { command: "touch go" }),
       call("bash", { command: "wait %2" }),
       "The server is up.",
     ];

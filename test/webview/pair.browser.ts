@@ -2,11 +2,12 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Frame } from "playwright-core";
+import { screenshotFailures } from "../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { call, type ModelServer, scriptedSettings, startModelServer, steps } from "../support/model/server.ts";
 import { once } from "../support/once.ts";
 import { waitFor } from "../support/wait.ts";
-import { assertAccessible, assertFits, box, button, screenshotFailures, settled } from "./support.ts";
+import { assertAccessible, assertFits, box, button, settled } from "./support.ts";
 
 const FILES = {
   "package.json": '{ "type": "module", "scripts": { "test": "node --test" } }\n',
@@ -101,8 +102,7 @@ describe("The view of the built-in pair", () => {
     await editor.see("Dots it is.");
   });
 
-  before(async function () {
-    this.timeout(180_000);
+  before(async () => {
     model = await startModelServer(
       steps({
         strong: [{ thinking: "The sidekick can do this.", ...call("sidekick", { message: BRIEF }) }, ANSWER],

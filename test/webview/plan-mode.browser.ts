@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { screenshotFailures } from "../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { call, type ModelServer, scriptedSettings, startModelServer, steps } from "../support/model/server.ts";
-import { assertAccessible, assertFits, button, screenshotFailures, settled } from "./support.ts";
+import { assertAccessible, assertFits, button, settled } from "./support.ts";
 
 const PLAN = "1. Add `notes.ts`, with one file for each note.\n2. Test it with `npm test`.";
 

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import axe from "axe-core";
 import type { Frame, Locator } from "playwright-core";
-import type { TestEditor } from "../support/editor/index.ts";
 
 export function box(view: Frame): Locator {
   return view.getByRole("textbox", { name: "Message" });
@@ -46,11 +45,4 @@ export async function assertFits(view: Frame): Promise<void> {
       .map((element) => element.outerHTML.slice(0, 100)),
   );
   assert.deepEqual(sticksOut, []);
-}
-
-export function screenshotFailures(editor: () => TestEditor): void {
-  afterEach(async function () {
-    const { state, title = "" } = this.currentTest ?? {};
-    if (state === "failed") await editor().screenshot(`view-failed-${title.split(/\W+/, 4).join("-")}`);
-  });
 }

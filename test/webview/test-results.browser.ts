@@ -1,15 +1,15 @@
 import assert from "node:assert/strict";
+import { screenshotFailures } from "../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { pairSettings, playing } from "./agents.ts";
-import { assertFits, screenshotFailures, settled } from "./support.ts";
+import { assertFits, settled } from "./support.ts";
 
 describe("A handoff's card", () => {
   let editor: TestEditor;
   screenshotFailures(() => editor);
   after(() => editor?.close());
 
-  it("tells failed, unknown and stale tests apart", async function () {
-    this.timeout(180_000);
+  it("tells failed, unknown and stale tests apart", async () => {
     const lead = playing({
       async all(turn) {
         for (const name of ["red", "piped", "edited"]) await turn.sidekick(`play:${name}`);

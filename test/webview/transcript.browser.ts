@@ -3,21 +3,13 @@ import { appendFileSync, globSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { Frame } from "playwright-core";
 import type { ScriptedAgent } from "../support/agent/index.ts";
+import { screenshotFailures } from "../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../support/editor/index.ts";
 import { once } from "../support/once.ts";
 import { tempDir } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";
 import { type Plays, pairSettings, playing } from "./agents.ts";
-import {
-  assertAccessible,
-  assertFits,
-  box,
-  button,
-  elementCount,
-  frames,
-  screenshotFailures,
-  settled,
-} from "./support.ts";
+import { assertAccessible, assertFits, box, button, elementCount, frames, settled } from "./support.ts";
 
 const LEAD: Plays = {
   async markdown(turn) {
@@ -117,8 +109,7 @@ describe("The transcript", () => {
     await settled(view);
   });
 
-  before(async function () {
-    this.timeout(180_000);
+  before(async () => {
     lead = playing(LEAD, { data: { updates: Number(process.env.FUSION_TOOL_UPDATES ?? 400) } });
     sidekick = playing(SIDEKICK, { steering: true });
     editor = await startEditor({

@@ -9,8 +9,7 @@ import { call, type ModelServer, scriptedSettings, startModelServer, steps } fro
 import { isAlive, pathWith } from "../support/process.ts";
 import { tempDir } from "../support/temp.ts";
 
-describe("fusion run on Windows", function () {
-  this.timeout(180_000);
+describe("fusion run on Windows", () => {
   let model: ModelServer | undefined;
   afterEach(() => model?.close());
 

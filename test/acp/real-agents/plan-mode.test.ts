@@ -8,8 +8,7 @@ import { chosenAgents, OWN_TOOLS, Rig } from "./rig.ts";
 
 const whenChosen = (name) => (chosenAgents().includes(name) ? it : it.skip);
 
-describe("planning with a real lead", function () {
-  this.timeout(120_000);
+describe("planning with a real lead", () => {
   let rig: Rig;
   const state = () => rig.chat.feed.state;
   const todos = () => state().lead.plan?.steps.map(({ text }) => text);

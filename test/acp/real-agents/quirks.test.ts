@@ -24,8 +24,7 @@ const SAVED_APPROVALS = {
   }),
 };
 
-describe("single real agents", function () {
-  this.timeout(120_000);
+describe("single real agents", () => {
   let rig: Rig;
   afterEach(() => rig.close());
 

@@ -4,9 +4,7 @@ import { submit } from "../../../src/fusion/pair/commands.ts";
 import { tempDir, writeFiles } from "../../support/temp.ts";
 import { chosenAgents, Rig } from "./rig.ts";
 
-describe("Skills and commands with a real lead", function () {
-  this.timeout(120_000);
-
+describe("Skills and commands with a real lead", () => {
   for (const name of chosenAgents()) {
     it(`${name} is told of each skill once, and a command brings it no file from outside`, async () => {
       const rig = await Rig.start(name, "lead");

@@ -80,7 +80,7 @@ describe("a stream that strays from OpenAI's format", () => {
     async function* idle() {
       for (; ; await sleep(20)) yield chunk({});
     }
-    const { agent } = await start([raw(idle()), "Hi."], { ...CHAT, env: { FUSION_STALL_SECONDS: "1" } });
+    const { agent } = await start([raw(idle()), "Hi."], { ...CHAT, env: { FUSION_STALL_SECONDS: "3" } });
     assert.equal(await agent.prompt("Go"), "end_turn");
     assert.match(agent.notices[0], /timed out after .*Retrying/);
   });

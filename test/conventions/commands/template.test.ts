@@ -74,7 +74,7 @@ describe("A command's arguments", () => {
           `${text}|a${text}|b${text}|${text}.|`,
         );
       }),
-      { numRuns: 40 },
+      { seed: 1, numRuns: 40 },
     );
     assert.deepEqual(readdirSync(cwd), []);
   });

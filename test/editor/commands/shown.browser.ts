@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { scriptedAgent } from "../../support/agent/index.ts";
+import { screenshotFailures } from "../../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../../support/editor/index.ts";
-import { newChat, OBEDIENT, screenshotFailures } from "../history/support.ts";
+import { OBEDIENT } from "../history/support.ts";
 
 const prompt = (text: string) => `<Prompt>\n${text}\n</Prompt>\n`;
 
-describe("commands act on what is shown", function () {
-  this.timeout(180_000);
+describe("commands act on what is shown", () => {
   const agent = scriptedAgent(OBEDIENT);
   const quoter = scriptedAgent({ turns: '<Prompt text="say injected" />' });
   let editor: TestEditor;
@@ -28,7 +28,7 @@ describe("commands act on what is shown", function () {
       },
     });
   });
-  screenshotFailures("shown", () => editor);
+  screenshotFailures(() => editor);
   after(() => editor?.close());
 
   it("keeps a run in view for Show Status and a second Run, stops it out of view, and keeps its review", async () => {
@@ -40,7 +40,7 @@ describe("commands act on what is shown", function () {
     await editor.see("wait never");
     await editor.command("Fusion: Reset Sidekick");
     await editor.notification("the run of a document is shown");
-    await newChat(editor);
+    await editor.newChat();
     await editor.command("Fusion: Stop");
     await (await editor.notification("“slow.md” is still running")).getByRole("button", { name: "Stop" }).click();
     await editor.page.locator(".editor-instance .view-lines").filter({ hasText: "Did:" }).waitFor();
@@ -68,7 +68,7 @@ describe("commands act on what is shown", function () {
   });
 
   it("stops a chat before its edited message is sent", async () => {
-    await newChat(editor);
+    await editor.newChat();
     await editor.send("wait wrongly");
     await agent.reached("wrongly");
     const cancels = agent.received("session/cancel").length;
@@ -80,7 +80,7 @@ describe("commands act on what is shown", function () {
   });
 
   it("takes away the notification of a question that is no longer open", async () => {
-    await newChat(editor);
+    await editor.newChat();
     await editor.send("shell touch asked");
     await (await editor.view()).getByRole("button", { name: "Allow", exact: true }).waitFor();
     await editor.command("View: Show Explorer");

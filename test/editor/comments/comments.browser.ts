@@ -3,17 +3,16 @@ import { join } from "node:path";
 import type { Locator } from "playwright-core";
 import { scriptedAgent } from "../../support/agent/index.ts";
 import { pairOf } from "../../support/cli.ts";
+import { screenshotFailures } from "../../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../../support/editor/index.ts";
 import { tempDir, writeFiles } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
 import { assertAccessible, assertFits, button, settled } from "../../webview/support.ts";
-import { screenshotFailures } from "../history/support.ts";
 
 const BEFORE = "const shipping = 4.5;\nconst legacy = true;\n\nfunction total(sum) {\n  return sum;\n}\n";
 const AFTER = "const shipping = 4.5;\n\nfunction total(sum) {\n  return sum + shipping;\n}\n";
 
-describe("comments on the changes, and the view's small things", function () {
-  this.timeout(120_000);
+describe("comments on the changes, and the view's small things", () => {
   const lead = scriptedAgent({
     data: { AFTER },
     commands: [{ name: "compact", description: "" }],
@@ -42,10 +41,15 @@ describe("comments on the changes, and the view's small things", function () {
 
   async function change(name: string) {
     const view = await editor.newChat();
-    await view.getByText(/^Changed /).waitFor({ state: "detached" });
     await editor.send(`change ${name}`);
     await editor.see("1 file changed");
     return view;
+  }
+
+  /** The removed line comes late, and would move the others under the mouse. */
+  async function openChanged(name: string): Promise<void> {
+    await editor.openFile(name);
+    await thread("1 line removed").waitFor();
   }
 
   /** Opens a box on this line, or on those down to `last`, and types into it. */
@@ -89,12 +93,12 @@ describe("comments on the changes, and the view's small things", function () {
       },
     });
   });
-  screenshotFailures("comments", () => editor);
+  screenshotFailures(() => editor);
   after(() => editor?.close());
 
   it("are edited and deleted, follow their lines, outlast a reload, and reach the sidekick once", async () => {
     await change("cart.js");
-    await editor.openFile("cart.js");
+    await openChanged("cart.js");
     await comment(line("return"), "Round it");
     await comment(line("function"), "Never mind");
     await countIs(2);
@@ -175,11 +179,12 @@ describe("comments on the changes, and the view's small things", function () {
     await button(view, /^Remove .*notes\.txt$/).waitFor();
     await editor.send("Look");
     await waitFor(() => heard(lead, /notes\.txt\n```\nFrom elsewhere/).length > 0, "the attachment");
+    await editor.see("Heard.");
     await settled(view);
     await button(view, "Compact the lead's context").click();
     await editor.see("Compacting the lead's context…");
 
-    await editor.openFile("view.js");
+    await openChanged("view.js");
     await comment(line("return"), "Name the constant.");
     await button(view, "1 comment").waitFor();
     await assertAccessible(view);

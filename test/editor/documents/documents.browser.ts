@@ -9,8 +9,7 @@ import { scriptedSettings, startModelServer } from "../../support/model/server.t
 import { waitForExit } from "../../support/process.ts";
 import { waitFor } from "../../support/wait.ts";
 
-describe("agent documents in the editor", function () {
-  this.timeout(120_000);
+describe("agent documents in the editor", () => {
   const [agent, devin] = [scriptedAgent(ECHO), standInDevin(ECHO)];
   let model: Awaited<ReturnType<typeof startModelServer>>;
   let editor: TestEditor;

@@ -1,15 +1,15 @@
 import assert from "node:assert/strict";
 import { renameSync } from "node:fs";
 import { join } from "node:path";
+import { screenshotFailures } from "../../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../../support/editor/index.ts";
 import { call, scriptedSettings, startModelServer } from "../../support/model/server.ts";
 import { once } from "../../support/once.ts";
 import { readFiles, tempDir } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
-import { say, screenshotFailures } from "./support.ts";
+import { say } from "./support.ts";
 
-describe("history and forks in the editor", function () {
-  this.timeout(120_000);
+describe("history and forks in the editor", () => {
   const parent = tempDir({ "old/notes.txt": "attached words\n" });
   const slow = Promise.withResolvers<void>();
   let model: Awaited<ReturnType<typeof startModelServer>>;
@@ -63,7 +63,7 @@ describe("history and forks in the editor", function () {
     editor = await startEditor({ folder: join(parent, "old"), settings: scriptedSettings(model.url) });
     await editor.openChat();
   });
-  screenshotFailures("history", () => editor);
+  screenshotFailures(() => editor);
   after(() => Promise.all([editor?.close(), model?.close()]));
 
   it("resends an edited message in a fork, with its attachment and only what came before", async () => {

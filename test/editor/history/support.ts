@@ -23,18 +23,3 @@ export async function say(editor: EditorWindow, text: string): Promise<void> {
   await editor.see(`Did: ${text}`);
   await view.locator('[role="log"]:not([aria-busy="true"])').waitFor();
 }
-
-/** Waits until the view has left the last chat, or the next message could still go there. */
-export async function newChat(editor: EditorWindow): Promise<void> {
-  const view = await editor.newChat();
-  await view
-    .getByText(/^Did: /)
-    .first()
-    .waitFor({ state: "detached" });
-}
-
-export function screenshotFailures(name: string, editor: () => EditorWindow): void {
-  afterEach(async function () {
-    if (this.currentTest?.state === "failed") await editor()?.screenshot(`${name}-failed`);
-  });
-}

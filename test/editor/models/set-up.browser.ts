@@ -68,8 +68,7 @@ const modelExtension = () =>
       };`,
   });
 
-describe("Set Up Provider", function () {
-  this.timeout(180_000);
+describe("Set Up Provider", () => {
   let editor = undefined as Awaited<ReturnType<typeof startEditor>>;
   let model = undefined as Awaited<ReturnType<typeof startModelServer>>;
 

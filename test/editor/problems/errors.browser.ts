@@ -6,8 +6,7 @@ import { startEditor, type TestEditor } from "../../support/editor/index.ts";
 import { call, type ModelServer, scriptedSettings, startModelServer, steps } from "../../support/model/server.ts";
 import { waitFor } from "../../support/wait.ts";
 
-describe("the tools in the installed package", function () {
-  this.timeout(180_000);
+describe("the tools in the installed package", () => {
   let editor: TestEditor;
   let model: ModelServer;
 

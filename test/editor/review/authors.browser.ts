@@ -3,13 +3,13 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { scriptedAgent } from "../../support/agent/index.ts";
 import { pairOf } from "../../support/cli.ts";
+import { screenshotFailures } from "../../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../../support/editor/index.ts";
 import { readFiles } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
-import { newChat, OBEDIENT, say, screenshotFailures } from "../history/support.ts";
+import { OBEDIENT, say } from "../history/support.ts";
 
-describe("whose changes a review and a restore show", function () {
-  this.timeout(120_000);
+describe("whose changes a review and a restore show", () => {
   const lead = scriptedAgent(OBEDIENT);
   const sidekick = scriptedAgent({
     turns: async (turn) => {
@@ -30,9 +30,9 @@ describe("whose changes a review and a restore show", function () {
   });
   beforeEach(async () => {
     await editor.command("View: Close All Editors");
-    await newChat(editor);
+    await editor.newChat();
   });
-  screenshotFailures("authors", () => editor);
+  screenshotFailures(() => editor);
   after(() => editor?.close());
 
   it("keeps and reverts the open file when no review is open", async () => {

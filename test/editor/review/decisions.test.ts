@@ -9,8 +9,7 @@ import { converse, TestHost } from "../../support/host.ts";
 import { tempDir } from "../../support/temp.ts";
 import { rethrow } from "../../workspace/review/desk.ts";
 
-describe("A file in the list of changes, and its hunks", function () {
-  this.timeout(30_000);
+describe("A file in the list of changes, and its hunks", () => {
   let test: TestHost;
   afterEach(() => test.close());
 

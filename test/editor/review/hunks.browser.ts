@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { scriptedAgent } from "../../support/agent/index.ts";
 import { pairOf } from "../../support/cli.ts";
+import { screenshotFailures } from "../../support/editor/failures.ts";
 import { type EditorWindow, startEditor, type TestEditor } from "../../support/editor/index.ts";
 import { readFiles } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
-import { newChat, OBEDIENT, screenshotFailures } from "../history/support.ts";
+import { OBEDIENT } from "../history/support.ts";
 
 const CART = `import { prices } from "./prices";
 
@@ -35,8 +36,7 @@ const WORK = {
   live: [{ "live.txt": "FIRST\nb\nc\nd\ne\n" }, "first", { "live.txt": "FIRST\nb\nc\nd\nLAST\n" }, "second"],
 };
 
-describe("review by hunk, in the file itself", function () {
-  this.timeout(120_000);
+describe("review by hunk, in the file itself", () => {
   const lead = scriptedAgent(OBEDIENT);
   const sidekick = scriptedAgent({
     data: WORK,
@@ -66,7 +66,7 @@ describe("review by hunk, in the file itself", function () {
     });
   const shows = (text: string) => editor.page.locator(".editor-instance .view-line", { hasText: text }).first();
   const delegate = async (task: string) => {
-    await newChat(editor);
+    await editor.newChat();
     await editor.send(`delegate task:${task}`);
   };
 
@@ -76,7 +76,7 @@ describe("review by hunk, in the file itself", function () {
       settings: { ...pairOf(lead, sidekick), "fusion.permissions": "all", "editor.quickSuggestions": { other: "off" } },
     });
   });
-  screenshotFailures("hunks", () => editor);
+  screenshotFailures(() => editor);
   after(() => editor?.close());
 
   it("shows each hunk with what it removed, and decides one for a double click", async () => {
@@ -94,15 +94,15 @@ describe("review by hunk, in the file itself", function () {
     await editor.screenshot("hunks-dark");
     await editor.theme("light");
     await editor.screenshot("hunks-light");
-    await editor.page.setViewportSize({ width: 800, height: 700 });
-    await hunksAre(4);
-    await editor.screenshot("hunks-narrow");
-    await editor.page.setViewportSize({ width: 1280, height: 800 });
 
     await button(2, "Revert").dblclick();
     const reverted = CART.replace("4.5", "5.95").replace(LOG, "") + EXTRA;
     await fileBecomes("cart.js", reverted);
     await hunksAre(3);
+    await editor.page.setViewportSize({ width: 800, height: 700 });
+    await hunksAre(3);
+    await editor.screenshot("hunks-narrow");
+    await editor.page.setViewportSize({ width: 1280, height: 800 });
     await shows("isEmpty").click();
     await editor.page.keyboard.press("ControlOrMeta+Z");
     await hunksAre(4);
@@ -154,9 +154,10 @@ describe("review by hunk, in the file itself", function () {
     await shows("FIRST").click();
     await editor.page.keyboard.press("End");
     await editor.page.keyboard.type("\nmine");
-    await button(1, "Revert").click();
+    // The editor drops a click on buttons that it is drawing anew, as it does after typing.
+    const revert = editor.page.locator(".codelens-decoration:visible", { hasText: "1 of 2" }).getByText("Revert");
+    await waitFor(async () => (await shows("FIRST").count()) === 0 || revert.click({ timeout: 1000 }), "the revert");
     await hunksAre(1);
-    await shows("FIRST").waitFor({ state: "detached" });
     await editor.page.locator(".tab.dirty").waitFor();
     assert.equal(readFiles(editor.folder)["live.txt"], "FIRST\nb\nc\nd\nLAST\n");
     sidekick.open("second");

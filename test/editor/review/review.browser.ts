@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import { scriptedAgent } from "../../support/agent/index.ts";
 import { pairOf } from "../../support/cli.ts";
+import { screenshotFailures } from "../../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../../support/editor/index.ts";
 import { once } from "../../support/once.ts";
 import { readFiles, writeFiles } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
-import { newChat, OBEDIENT, say, screenshotFailures } from "../history/support.ts";
+import { OBEDIENT, say } from "../history/support.ts";
 
-describe("review and restore in the editor", function () {
-  this.timeout(120_000);
+describe("review and restore in the editor", () => {
   const [lead, sidekick] = [scriptedAgent(OBEDIENT), scriptedAgent(OBEDIENT)];
   let editor: TestEditor;
 
@@ -34,7 +34,7 @@ describe("review and restore in the editor", function () {
   });
 
   const twoTurnsAndUserEdits = once(async () => {
-    await newChat(editor);
+    await editor.newChat();
     await say(editor, "write a.txt=first");
     await say(editor, "write a.txt=second c.txt=C d.txt=D");
     writeFiles(editor.folder, { "mine.txt": "mine\n" });
@@ -56,7 +56,7 @@ describe("review and restore in the editor", function () {
     });
     await editor.openChat();
   });
-  screenshotFailures("review", () => editor);
+  screenshotFailures(() => editor);
   after(() => editor?.close());
 
   it("says so when there is nothing to review or undo", async () => {

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import type { Frame } from "playwright-core";
+import { screenshotFailures } from "../../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../../support/editor/index.ts";
 import { waitFor } from "../../support/wait.ts";
 import { pairSettings, playing } from "../../webview/agents.ts";
-import { assertAccessible, assertFits, box, button, screenshotFailures } from "../../webview/support.ts";
+import { assertAccessible, assertFits, box, button } from "../../webview/support.ts";
 
 describe("Several chats at once", () => {
   const lead = playing({
@@ -62,7 +63,10 @@ describe("Several chats at once", () => {
 
     // The side bar's own buttons stay with its chat.
     await editor.page.locator(".part.sidebar").getByRole("button", { name: "Open in a Tab" }).click();
-    await box(await page("tab", "Second")).fill("Typed last");
+    const second = await page("tab", "Second");
+    await box(second).fill("Typed");
+    await holds(sidebar, "Typed");
+    await box(second).fill("Typed last");
     await editor.page.locator(".tab", { hasText: "Second" }).click({ button: "middle" });
     await holds(sidebar, "Typed last");
 

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { scriptedAgent } from "../../support/agent/index.ts";
+import { screenshotFailures } from "../../support/editor/failures.ts";
 import { type EditorWindow, startEditor, type TestEditor } from "../../support/editor/index.ts";
 import { tempDir } from "../../support/temp.ts";
-import { newChat, OBEDIENT, say, screenshotFailures } from "../history/support.ts";
+import { OBEDIENT, say } from "../history/support.ts";
 
 describe("one history for a folder", function () {
   this.timeout(240_000);
@@ -21,7 +22,7 @@ describe("one history for a folder", function () {
       },
     });
   });
-  screenshotFailures("windows", () => other ?? editor);
+  screenshotFailures(() => other ?? editor);
   afterEach(async () => {
     await other?.closeWindow();
     await other?.page.close();
@@ -31,7 +32,7 @@ describe("one history for a folder", function () {
 
   it("is shared by a second window that has a folder added, and a chat goes on in either", async () => {
     await editor.page.bringToFront();
-    await newChat(editor);
+    await editor.newChat();
     await say(editor, "say apples");
     const folders = [{ path: editor.folder }, { path: tempDir() }];
     const workspace = tempDir({ "both.code-workspace": JSON.stringify({ folders }) });
@@ -47,7 +48,7 @@ describe("one history for a folder", function () {
 
   it("shows the handoff of a killed tab in a second window, which stops it and goes on", async () => {
     const doomed = await editor.newWindow();
-    await newChat(doomed);
+    await doomed.newChat();
     await doomed.send("delegate wait forever");
     await sidekick.reached("forever");
     const crashed = doomed.page.waitForEvent("crash");

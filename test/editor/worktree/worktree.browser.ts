@@ -4,14 +4,14 @@ import { join } from "node:path";
 import { change, lines, repository, texts } from "../../host/worktree/repository.ts";
 import { scriptedAgent } from "../../support/agent/index.ts";
 import { pairOf } from "../../support/cli.ts";
+import { screenshotFailures } from "../../support/editor/failures.ts";
 import { startEditor, type TestEditor } from "../../support/editor/index.ts";
 import { waitFor } from "../../support/wait.ts";
-import { OBEDIENT, say, screenshotFailures } from "../history/support.ts";
+import { OBEDIENT, say } from "../history/support.ts";
 
-describe("a worktree chat in the editor", function () {
-  this.timeout(180_000);
+describe("a worktree chat in the editor", () => {
   let editor: TestEditor;
-  screenshotFailures("worktree", () => editor);
+  screenshotFailures(() => editor);
   after(() => editor?.close());
 
   it("works apart, is applied around unsaved text and through a conflict, and asks before work is dropped", async () => {

@@ -54,7 +54,6 @@ describe("ordinary work in the sandbox", () => {
   for (const [tool, { command, passed, files }] of Object.entries(PROJECTS)) {
     it(`builds and tests with ${tool}, twice, and leaves no stray file`, async function () {
       if (!findProgram(tool)) this.skip();
-      this.timeout(180_000);
       const root = repository(files);
       const env = cleanEnv({
         RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup"),

@@ -25,10 +25,13 @@ export function packagePath(): Promise<string> {
 
 /** The extensions folder into which the editor has installed the package. Copy from it; do not run in it. */
 export function installedExtensions(): Promise<string> {
-  installed ??= packagePath().then(async (vsix) => {
-    const profile = tempDir();
-    await installExtension(profile, vsix, cleanEnv(NO_GALLERY));
-    return join(profile, "extensions");
-  });
+  const shared = process.env.FUSION_INSTALLED;
+  installed ??= shared ? Promise.resolve(shared) : packagePath().then(install);
   return installed;
+}
+
+async function install(vsix: string): Promise<string> {
+  const profile = tempDir();
+  await installExtension(profile, vsix, cleanEnv(NO_GALLERY));
+  return join(profile, "extensions");
 }

@@ -131,8 +131,11 @@ export class EditorWindow {
     return this.#focusedBy("Fusion: Open Chat");
   }
 
-  newChat(): Promise<Frame> {
-    return this.#focusedBy("Fusion: New Chat");
+  /** Waits until the view has left the last chat, or the next message could still go there. */
+  async newChat(): Promise<Frame> {
+    const view = await this.#focusedBy("Fusion: New Chat");
+    await view.getByRole("article").first().waitFor({ state: "detached" });
+    return view;
   }
 
   async #focusedBy(title: string): Promise<Frame> {

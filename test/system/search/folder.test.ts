@@ -30,8 +30,7 @@ async function assertAgreesWithGit(dir) {
   assert.deepEqual(await list(dir), listed.sort());
 }
 
-describe("the files that a search sees", function () {
-  this.timeout(60_000);
+describe("the files that a search sees", () => {
   const { env } = process;
   let home: string;
   let restore: () => void;

@@ -42,9 +42,7 @@ function revertAll(desk) {
   }
 }
 
-describe("Any order of agents' edits, the user's, keeps, reverts, undos and reloads", function () {
-  this.timeout(120_000);
-
+describe("Any order of agents' edits, the user's, keeps, reverts, undos and reloads", () => {
   it("offers no line of the user's, and loses none", () =>
     fc.assert(
       fc.asyncProperty(form, steps, async (shape, all) => {

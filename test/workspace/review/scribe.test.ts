@@ -8,8 +8,7 @@ import { tempDir } from "../../support/temp.ts";
 import { waitFor } from "../../support/wait.ts";
 import { rethrow } from "./desk.ts";
 
-describe("What a chat's turns put up for review", function () {
-  this.timeout(30_000);
+describe("What a chat's turns put up for review", () => {
   let test: TestHost;
   let reviews: Reviews;
 
