@@ -29,6 +29,15 @@ describe("a fusion run that makes no progress", () => {
     assert.equal(model.turns("strong").length, 1);
   });
 
+  it("ends when the lead restarts a handoff whose check stays red", async () => {
+    let count = 0;
+    const strong = () => call("sidekick", { message: `Try ${count}`, check: "exit 1" });
+    const cheap = () => (++count % 2 ? call("write", { path: `${count}.txt`, content: "A" }) : "Done.");
+    model = await startModelServer(steps({ strong, cheap }));
+    const user = new CliUser({ ...scriptedSettings(model.url), "fusion.permissions": "all" });
+    await assertEnded(user, /5 handoffs in a row came to nothing\. The last: The check “exit 1” failed/);
+  });
+
   it("ends an outside agent that asks for nothing", async () => {
     const loop = async (turn) => {
       for (let n = 0; n < 5; n++) turn.tool({ title: "Read a", kind: "read", status: "completed" });

@@ -1,5 +1,6 @@
-import type { CheckOutcome, ShownCall } from "./events.ts";
+import type { CheckOutcome, Report, ShownCall } from "./events.ts";
 import type { HandoffEntry } from "./state.ts";
+import { testResultOf } from "./test-results.ts";
 
 export function isFinished({ status }: ShownCall): boolean {
   return status === "done" || status === "failed";
@@ -23,6 +24,11 @@ export function unfinishedCheck({ check: command, entries }: HandoffEntry, why: 
     notes,
     output: last.output?.preview,
   };
+}
+
+/** The handoff left its check or its tests failing, whatever its status. */
+export function isRed({ check, evidence }: Report): boolean {
+  return check?.result === "failed" || testResultOf(evidence) === "failed";
 }
 
 /** The mark with which the sidekick's prompt tells it to ask for a decision. */

@@ -1,5 +1,5 @@
+import { isRed } from "../model/check.ts";
 import type { HandoffEntry } from "../model/state.ts";
-import { testResultOf } from "../model/test-results.ts";
 import { raisedThinking } from "../role/agent-spec.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import type { RoleSession } from "../role/role-session.ts";
@@ -19,9 +19,7 @@ export function escalateIfStuck(scope: ChatScope): void {
   const failed = ({ key, report }: HandoffEntry): boolean =>
     key >= state.sidekick.since &&
     report !== undefined &&
-    (report.check?.result === "failed" ||
-      testResultOf(report.evidence) === "failed" ||
-      ["failed", "deadline", "turn-limit"].includes(report.status));
+    (isRed(report) || ["failed", "deadline", "turn-limit"].includes(report.status));
   const failures = state.handoffs.slice(-FAILURES_BEFORE_ESCALATION).filter(failed).length;
   if (!stronger || state.escalated || failures < FAILURES_BEFORE_ESCALATION) return;
   scope.recorder.emit({ type: "escalated", on: true });

@@ -1,9 +1,8 @@
 import type { ShownCall } from "../model/events.ts";
 import type { ToolReply } from "../ports/agent.ts";
 import { oneLine } from "../text/strings.ts";
+import { failuresIn, withoutNoise } from "./output.ts";
 
-/** Durations and times of day, which differ between two runs that found the same. */
-const TIMES = /\b\d[\d.]{0,20} ?(ms|µs|s|sec|seconds?)\b|\bduration_ms:? [\d.]+|\d\d:\d\d:\d\d(\.\d+)?/g;
 const WAITS = /(^|[\s;&|("'])(sleep|wait|Start-Sleep)\s/;
 const LABEL_LENGTH = 120;
 
@@ -11,6 +10,8 @@ const LABEL_LENGTH = 120;
 export interface Step {
   /** Equal for the same call with the same result. */
   key: string;
+  /** If it failed: what is equal for the same call with the same exit code, and the failures that its output counts. */
+  failure?: { key: string; count: number };
   label: string;
   denied: boolean;
   /** It waits for something that is under way, so the same result again is to be expected. */
@@ -21,9 +22,12 @@ export function stepOfCall(call: ShownCall): Step {
   const { command, title, status, output, exitCode, locations, diffs = [], argumentsDigest } = call;
   const denied = status === "denied";
   const changes = diffs.map(({ path, patch }) => [path, patch.preview, patch.length]);
-  const result = command === undefined ? [output?.preview, output?.length] : output?.preview.replace(TIMES, "");
+  const text = output?.preview ?? "";
+  const result = command === undefined ? [text, output?.length] : withoutNoise(text);
+  const key = JSON.stringify([command ?? [title, argumentsDigest], locations, changes, status, exitCode]);
   return {
-    key: JSON.stringify([command ?? [title, argumentsDigest], locations, changes, status, exitCode, result]),
+    key: key + JSON.stringify(result),
+    failure: status === "failed" || exitCode ? { key, count: failuresIn(text) } : undefined,
     label: oneLine(command ?? title, LABEL_LENGTH),
     denied,
     waits: !denied && (command === undefined ? call.job !== undefined : WAITS.test(command)),
@@ -32,5 +36,5 @@ export function stepOfCall(call: ShownCall): Step {
 
 /** A call of one of the lead's own three tools. */
 export function stepOfReply(tool: string, { text, isError }: ToolReply, handoffRuns: boolean): Step {
-  return { key: `${tool} ${text.replace(TIMES, "")}`, label: tool, denied: false, waits: handoffRuns && !isError };
+  return { key: `${tool} ${withoutNoise(text)}`, label: tool, denied: false, waits: handoffRuns && !isError };
 }

@@ -2,16 +2,17 @@ import type { TurnOutcome } from "../model/agent-state.ts";
 import type { ChatEvent } from "../model/events.ts";
 import type { Choice } from "../model/questions.ts";
 import type { Role } from "../model/roles.ts";
+import type { HandoffEntry } from "../model/state.ts";
 import { isOpenCall } from "../model/tool-call.ts";
 import { type PromptPart, type Steering, textPart } from "../ports/agent.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import { fromFusion, oneLine } from "../text/strings.ts";
-import { fruitlessHandoffs } from "./fruitless-handoffs.ts";
+import { FRUITLESS, fruitlessHandoffs } from "./fruitless-handoffs.ts";
 import { Repetition } from "./repetition.ts";
 import { type Step, stepOfCall } from "./steps.ts";
 
-const HANDOFFS_BEFORE_WARNING = 3;
-const HANDOFFS_BEFORE_PAUSE = 5;
+const WEIGHT_BEFORE_WARNING = 3 * FRUITLESS;
+const WEIGHT_BEFORE_PAUSE = 5 * FRUITLESS;
 /** After this many steps with something new, another loop gets a warning of its own. */
 const NEWS_THAT_FORGIVES = 10;
 const ADVICE = "Do something different, or end your turn and say what blocks you. If it goes on, you will be paused.";
@@ -86,23 +87,26 @@ export class ProgressWatch {
 
   /** The warning that goes to the lead with the report of the handoff that has just ended, if one is due. */
   handoffWarning(): string | undefined {
-    return this.#fruitless === HANDOFFS_BEFORE_WARNING ? warningOf(this.#handoffLoop) : undefined;
+    const isDue = (handoffs: HandoffEntry[]): boolean => this.#fruitless(handoffs).weight >= WEIGHT_BEFORE_WARNING;
+    const { handoffs } = this.#scope.recorder.state;
+    return isDue(handoffs) && !isDue(handoffs.slice(0, -1)) ? warningOf(this.#handoffLoop) : undefined;
   }
 
   /** False, having paused the lead, if too many handoffs have come to nothing. */
   allowsHandoff(): boolean {
-    if (this.#fruitless < HANDOFFS_BEFORE_PAUSE) return true;
+    if (this.#fruitless().weight < WEIGHT_BEFORE_PAUSE) return true;
     this.#interrupt({ type: "pause", loop: this.#handoffLoop });
     return false;
   }
 
-  get #fruitless(): number {
-    return fruitlessHandoffs(this.#scope.recorder.state.handoffs, this.#since);
+  #fruitless(handoffs = this.#scope.recorder.state.handoffs): { count: number; weight: number } {
+    return fruitlessHandoffs(handoffs, this.#since);
   }
 
   get #handoffLoop(): string {
-    const reason = this.#scope.recorder.state.handoffs.at(-1)?.report?.reason;
-    return `${this.#fruitless} handoffs in a row came to nothing.${reason ? ` The last: ${oneLine(reason, 300)}` : ""}`;
+    const { reason, check } = this.#scope.recorder.state.handoffs.at(-1)?.report ?? {};
+    const why = reason ?? (check?.result === "failed" ? `The check “${check.command}” failed.` : undefined);
+    return `${this.#fruitless().count} handoffs in a row came to nothing.${why ? ` The last: ${oneLine(why, 300)}` : ""}`;
   }
 
   #observe(event: ChatEvent): void {
