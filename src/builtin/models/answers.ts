@@ -1,10 +1,10 @@
-import { type AssistantMessage, type Context, contentText, type Message } from "@earendil-works/pi-ai";
+import { type AssistantMessage, type Context, contentText, type Message, type Tool } from "@earendil-works/pi-ai";
 import { RemediableError } from "../failure.ts";
 import type { Peer } from "../peer.ts";
 import { readPrompt } from "../prompts.ts";
 import type { ModelRequest } from "./attempt.ts";
 import { callModel, passGate } from "./call.ts";
-import { CALL_NOTATIONS } from "./oddities.ts";
+import { CALL_NOTATIONS, NAMED_CALLS } from "./oddities.ts";
 
 const ASKS = 3;
 
@@ -18,18 +18,28 @@ export const FLAWS = {
 export type Flaw = keyof typeof FLAWS;
 
 const CODE = /^[ \t]*(`{3,}|~{3,})(?!`|tool_).*\n[\s\S]*?^[ \t]*\1|`[^`\n]+`/gm;
-const JSON_CALL = /^[[{][\s\S]{0,80}?"(?:name|tool|function)"\s*:\s*"([^"]+)"\s*,\s*"(?:arg|param|input)\w*"\s*:/;
+
+/** A pattern for a call of any of the tools, in any of the notations. */
+function callOf(notations: string[], tools: Tool[]): string {
+  const names = tools.map(({ name }) => name.replace(/\W/g, "\\$&")).join("|") || "(?!)";
+  return `(?:${notations.map((notation) => notation.split("TOOL").join(`(?:${names})`)).join("|")})`;
+}
 
 /** Notation in code is an example, unless it ends the answer and either is all of it or names one of the tools. */
 function holdsCall(text: string, { tools = [] }: Context): boolean {
   const lastBlock = text.endsWith("```") ? (text.split("```").at(-2) ?? "").replace(/^\w*\s*/, "") : "";
   const prose = text.replace(CODE, "");
   const lastObject = /[\]}]$/.test(text) ? text.slice(Math.max(0, text.search(/^[[{]/m))) : "";
-  const named = JSON_CALL.exec(lastBlock || lastObject)?.[1];
   const words = new Set(lastBlock.match(/[\w-]+/g));
   const meantBlock = !prose.trim() || tools.some(({ name }) => words.has(name)) ? lastBlock : "";
   const isNotation = (notation: RegExp): boolean => notation.test(prose) || meantBlock.search(notation) === 0;
-  return tools.some(({ name }) => name === named) || CALL_NOTATIONS.some(isNotation);
+  const { json, marked, bare } = NAMED_CALLS;
+  return (
+    CALL_NOTATIONS.some(isNotation) ||
+    new RegExp(`^[[{][^]{0,80}?${callOf(json, tools)}`).test(lastBlock || lastObject) ||
+    new RegExp(`^${callOf(marked, tools)}`).test(lastBlock) ||
+    new RegExp(`(?:^|[.!:] )${callOf([...marked, ...bare], tools)} *$`, "m").test(prose)
+  );
 }
 
 /** Why an answer that would end the turn has done nothing. */

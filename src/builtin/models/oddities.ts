@@ -6,6 +6,7 @@ export const THINK_TAGS: Record<string, string> = {
   "<think>": "</think>",
   "<thinking>": "</thinking>",
   "<thought>": "</thought>",
+  "<reasoning>": "</reasoning>",
   "<seed:think>": "</seed:think>",
   "[THINK]": "[/THINK]",
   "◁think▷": "◁/think▷",
@@ -22,6 +23,27 @@ export const CALL_NOTATIONS = [
   /\bto=functions\.\w+/,
   /^```tool_(?:code|call)\b/m,
 ];
+
+const JSON_NAME = String.raw`"(?:name|tool|function)"\s*:\s*"TOOL"`;
+const JSON_ARGUMENTS = String.raw`"(?:arg|param|input)\w*"\s*:`;
+const JSON_EXTRAS = String.raw`(?:\s*,\s*"(?:id|type)"\s*:\s*"[^"]*")*`;
+
+/** Notations that only a tool's name, in place of `TOOL`, tells from other text. Each is the source of a pattern. */
+export const NAMED_CALLS = {
+  /** Within an object or a list that ends the answer. */
+  json: [
+    String.raw`${JSON_NAME}${JSON_EXTRAS}\s*,\s*${JSON_ARGUMENTS}`,
+    String.raw`${JSON_ARGUMENTS}[^]*[}"]${JSON_EXTRAS}\s*,\s*${JSON_NAME}${JSON_EXTRAS}[\s\]}]*$`,
+  ],
+  /** On lines of their own, or in a code block that ends the answer. */
+  marked: [
+    String.raw`\[TOOL\(\s*(?:\w+\s*=[^]*?)?\)\s*\]`,
+    String.raw`<TOOL(?:\s[^<>]*)?>[^]*?</TOOL>`,
+    String.raw`<TOOL\s[^<>]*/>`,
+  ],
+  /** On lines of their own. In a code block, this is ordinary code. */
+  bare: [String.raw`TOOL\(\s*\w+\s*=(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^"'()])*\)`],
+};
 
 /** Finish reasons of servers that speak OpenAI's chat format, in OpenAI's words. */
 export const FINISH_REASONS: Record<string, string> = {

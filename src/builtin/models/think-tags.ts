@@ -21,10 +21,22 @@ function unfinishedLength(text: string, tags: string[]): number {
   return 0;
 }
 
-/** Reasoning ends with a line, a word or a sentence. After anything else, or in inline code, a tag is being quoted. */
-function mayEndReasoning(line: string): boolean {
-  const isInCode = line.split("`").length % 2 === 0;
-  return !isInCode && /(?:^|[\p{L}\p{N}.!?)…。！？])$/u.test(line);
+const FENCE = /^\s*(?:```|~~~)/;
+const PLAIN_END = /(?:^|[\p{L}\p{N}.!?)…。！？])$/u;
+const OPENS_QUOTE = /(?:^|[\s(=:,])[*_"'“‘«([{<|]+$/;
+
+/**
+ * Whether a closing tag between `line` and `next` ends reasoning, or is being quoted. After a word or a sentence it
+ * does; after anything else, only if an answer starts there. `undefined` until enough has come to tell.
+ */
+function endsReasoning(line: string, next: string, isWhole: boolean): boolean | undefined {
+  if (PLAIN_END.test(line)) return true;
+  if (OPENS_QUOTE.test(line)) return false;
+  const isMidSentence = /[^.!?…\s]\s+$/.test(line);
+  if (!next.trim()) return isWhole ? !isMidSentence : undefined;
+  const gap = next.slice(0, next.search(/\S/));
+  if (gap.includes("\n")) return !isMidSentence || /\n\s*\n/.test(gap);
+  return gap ? /^\s+\p{Lu}/u.test(next) : !/^[.,;:!?)\]}|"'”’/<>]/.test(next);
 }
 
 /** Parts a streamed text into reasoning and answer. A tag that the answer only mentions, or shows as code, stays text. */
@@ -40,7 +52,9 @@ export class ThinkSplitter {
 
   push(delta: string): Piece[] {
     this.held += delta;
-    while (this.closing ? this.leaveReasoning(this.closing) : this.passTag());
+    this.passTags(false);
+    // A tag that is still held waits for what follows it.
+    if (!this.closing && ANY_TAG.test(this.held)) return this.pieces.splice(0);
     const certain = this.held.length - unfinishedLength(this.held, this.closing ? [this.closing] : TAGS);
     // Blanks at the very start wait, since they are dropped if a tag follows.
     if (this.closing || this.said || this.held.slice(0, certain).trim()) this.release(certain);
@@ -48,8 +62,13 @@ export class ThinkSplitter {
   }
 
   end(): Piece[] {
+    this.passTags(true);
     this.release(this.held.length);
     return this.pieces.splice(0);
+  }
+
+  private passTags(isWhole: boolean): void {
+    while (this.closing ? this.leaveReasoning(this.closing) : this.passTag(isWhole));
   }
 
   private leaveReasoning(closing: string): boolean {
@@ -61,7 +80,7 @@ export class ThinkSplitter {
     return true;
   }
 
-  private passTag(): boolean {
+  private passTag(isWhole: boolean): boolean {
     const found = ANY_TAG.exec(this.held);
     if (!found) return false;
     const [tag] = found;
@@ -69,8 +88,8 @@ export class ThinkSplitter {
     if (isFirst) this.held = this.held.slice(found.index);
     else this.release(found.index);
     const opens = tag in THINK_TAGS && (isFirst || (tag === "<think>" && !this.fenced && !this.line));
-    // Some chat templates write the opening tag themselves, so the model's text holds only the closing one.
-    const closes = tag === "</think>" && !this.sawTag && !this.fenced && mayEndReasoning(this.line);
+    const closes = this.mayCloseAlone(tag) && endsReasoning(this.line, this.held.slice(tag.length), isWhole);
+    if (closes === undefined) return false;
     if (opens || closes) this.held = this.held.slice(tag.length);
     else this.release(tag.length);
     this.sawTag = true;
@@ -78,8 +97,17 @@ export class ThinkSplitter {
     if (closes) {
       this.pieces.push({ type: "thinking", text: this.said, corrects: true });
       this.said = this.line = "";
+      this.fenced = false;
     }
     return true;
+  }
+
+  /** Some chat templates write the opening tag themselves, so the model's text holds only the closing one. */
+  private mayCloseAlone(tag: string): boolean {
+    const opening = Object.keys(THINK_TAGS).find((each) => THINK_TAGS[each] === tag);
+    // With attributes, the opening tag is markup that the answer shows.
+    if (!opening || this.sawTag || this.said.includes(`${opening.slice(0, -1)} `)) return false;
+    return this.fenced ? FENCE.test(this.line) : this.line.split("`").length % 2 === 1;
   }
 
   private release(length: number): void {
@@ -93,7 +121,7 @@ export class ThinkSplitter {
     const [sameLine = "", ...newLines] = text.split("\n");
     this.line += sameLine;
     for (const next of newLines) {
-      if (/^\s*(?:```|~~~)/.test(this.line)) this.fenced = !this.fenced;
+      if (FENCE.test(this.line)) this.fenced = !this.fenced;
       this.line = next;
     }
   }

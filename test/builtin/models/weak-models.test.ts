@@ -50,6 +50,17 @@ describe("an answer that does nothing", () => {
       "<｜tool▁calls▁begin｜>",
       "```tool_code\nwrite(path='a')\n```",
       json,
+      '[write(path="a.txt", content="x")]',
+      'I will write it. [write(path="a.txt",\n  content="x"), write(path="b")]',
+      "write(path='a.txt', content='x')",
+      'Now:\n```python\n[write(path="a")]\n```',
+      '{"arguments":{"path":"a"},"name":"write"}',
+      '[{"id": "1", "parameters": {"name": "a"}, "name": "write", "type": "function"}]',
+      '{"name": "write", "id": "1", "arguments": {}}',
+      "<write><path>a</path><content>x</content></write>",
+      "So:\n<write>\n<content>\n```\nx\n```\n</content>\n</write>\nIt is written.",
+      '<write path="a" content="x"/>',
+      "So:\n```xml\n<write>\n<path>a</path>\n</write>\n```",
       `Writing:\n${json}`,
       '{"type": "function", "name": "write", "parameters": {}}',
       `I will write it:\n\`\`\`json\n${json}\n\`\`\``,
@@ -64,6 +75,16 @@ describe("an answer that does nothing", () => {
       "The parser looks for <tool_call> tags.",
       `Like this:\n\`\`\`\n${AS_TEXT}\n\`\`\`\nThat is its format.`,
       '{"name": "fusion", "arguments": 2}',
+      '{"arguments": {"name": "write"}, "name": "fusion"}',
+      '{"name": "write", "description": "Writes.", "parameters": {}}',
+      '[get_weather(city="Oslo")]',
+      'Llama writes [write(path="a")] for a call.',
+      'I ran `write(path="a")`',
+      "[write(2)](https://example.invalid)",
+      'write(path="a") is the call that failed (twice)',
+      'Call it so:\n```python\nwrite(path="a")\n```',
+      "Cline has <write><path>a</path></write> for that.",
+      "<writer><name>A</name></writer>",
       "It printed <function main at 0x7f3a2c1d> since the brackets were missing.",
       `1. Like this:\n   \`\`\`\n   ${AS_TEXT}\n   \`\`\`\n2. Parse it.`,
       `Like this:\n~~~\n${AS_TEXT}\n~~~\nThat is its format.`,
@@ -75,6 +96,12 @@ describe("an answer that does nothing", () => {
 
 describe("think tags", () => {
   afterEach(closeAll);
+
+  function split(whole, size) {
+    const splitter = new ThinkSplitter();
+    const chunks = whole.match(new RegExp(`.{1,${size}}`, "gs"));
+    return [...chunks.flatMap((chunk) => splitter.push(chunk)), ...splitter.end()];
+  }
 
   for (const format of ["chat", "anthropic"]) {
     it(`hold reasoning, however the chunks fall (${format})`, async () => {
@@ -97,6 +124,23 @@ describe("think tags", () => {
     ]);
   });
 
+  it("end reasoning with any closing tag, whatever its last character, at every chunk size", () => {
+    const endings = ['The user said "hi"', "**Greet**", "Answer:", "Use `a`", "So ", "Hm. ", "So:\n```\na\n```"];
+    const cases = [
+      ...endings.flatMap((ending) => ["", " ", "\n\n"].map((gap) => [ending, `</think>${gap}`])),
+      ["Hm.", "[/THINK]"],
+      ["Hm.\n", "</seed:think>"],
+    ];
+    for (const [reasoning, tag] of cases) {
+      const whole = `${reasoning}${tag}Hello`;
+      for (let size = 1; size <= whole.length; size++) {
+        const pieces = split(whole, size);
+        const [first, ...rest] = pieces.slice(pieces.findIndex(({ corrects }) => corrects));
+        assert.deepEqual([first.text, rest.map(({ text }) => text).join("")], [reasoning, "Hello"], whole);
+      }
+    }
+  });
+
   it("are told from text that mentions them, at every chunk size", () => {
     const mentions = [
       "Strip <think> and </think>.",
@@ -105,11 +149,20 @@ describe("think tags", () => {
       'Call `text.split("\\n</think>")` first.',
       "Drop all up to **</think>**, then trim.",
       "|Qwen|</think>|",
+      'It ends with "</think>" and goes on.',
+      'It sends "</think>Hello".',
+      "It ends with </think> and goes on.",
+      "It ends with </think>.",
+      "The tag is: </think>",
+      "- Qwen: </think>\n- Mistral: [/THINK]",
+      "Mistral ([/THINK]) differs.",
+      '<reasoning lang="en">Why</reasoning>',
       "[x] <b>",
       " a",
     ];
     const cases = [
       ["[THINK]a[/THINK]b", "a", "b"],
+      ["<reasoning>a</reasoning>b", "a", "b"],
       ["<thinking>a</thinking> b", "a", "b"],
       ["a\n<think>b</think>c", "b", "a\nc"],
       ["<think>never closed </thi", "never closed </thi", ""],
@@ -117,9 +170,7 @@ describe("think tags", () => {
     ];
     for (const [whole, ...expected] of cases) {
       for (let size = 1; size <= whole.length; size++) {
-        const splitter = new ThinkSplitter();
-        const chunks = whole.match(new RegExp(`.{1,${size}}`, "gs"));
-        const pieces = [...chunks.flatMap((chunk) => splitter.push(chunk)), ...splitter.end()];
+        const pieces = split(whole, size);
         const joined = (kind) => pieces.map(({ type, text }) => (type === kind ? text : "")).join("");
         assert.deepEqual([joined("thinking"), joined("text")], expected, `${whole} by ${size}`);
       }
