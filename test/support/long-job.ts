@@ -17,6 +17,8 @@ const SCRIPTS = {
   lint: "! grep -n debugger index.js",
   test: "node test/emit-set.test.js",
 };
+/** Within the default of `sidekick.maxTurns`. */
+const HANDOFF_COMMANDS = 68;
 const WORDS = ["createWarning", "emitted", "unlimited", "toLowerCase", "require(", "module.exports", "code", "format"];
 
 /** A real npm package under git, with an ignored `.env`, and the tarball of a tool for it to install. */
@@ -95,7 +97,7 @@ export function longJobCommands(root: string): string[] {
 }
 
 /**
- * Has a built-in sidekick really run the job, on default settings but for `config`, and accepts each rule that is
+ * Has a built-in sidekick really run the job in three handoffs, on default settings but for `config`, and accepts each rule that is
  * offered. Fails unless every command worked. Gives the questions that were asked.
  */
 export async function runLongJob(
@@ -105,15 +107,16 @@ export async function runLongJob(
   const root = longJobRepository();
   const commands = longJobCommands(root);
   assert.equal(commands.length, 200);
+  const parts = [0, 1, 2].map((part) => commands.slice(part * HANDOFF_COMMANDS, (part + 1) * HANDOFF_COMMANDS));
   const model = await startModelServer(
     steps({
-      strong: [call("sidekick", { message: "Add the notes." }), "Done."],
-      cheap: [...commands.map((command) => call("bash", { command })), "Added."],
+      strong: [...parts.map((_, part) => call("sidekick", { message: `Add note ${part}.` })), "Done."],
+      cheap: parts.flatMap((part) => [...part.map((command) => call("bash", { command })), "Added."]),
     }),
   );
   const offline = { npm_config_offline: "true", npm_config_audit: "false", npm_config_fund: "false" };
   const test = new TestHost(
-    { ...scriptedConfig(model.url), "sidekick.maxTurns": 1000, ...config },
+    { ...scriptedConfig(model.url), ...config },
     { roots: [root], env: cleanEnv({ ...offline, ...env }) },
   );
   const questions: Question[] = [];
@@ -126,8 +129,9 @@ export async function runLongJob(
       queueMicrotask(() => chat.answer(event.id, { choice }));
     });
     assert.equal(await converse(chat, "Add three notes, and commit each."), "Done.");
-    const calls =
-      chat.feed.state.handoffs[0]?.entries.flatMap((entry) => (entry.type === "tool" ? [entry.call] : [])) ?? [];
+    const calls = chat.feed.state.handoffs.flatMap(({ entries }) =>
+      entries.flatMap((entry) => (entry.type === "tool" ? [entry.call] : [])),
+    );
     assert.equal(calls.length, commands.length);
     assert.deepEqual(
       calls.filter(({ exitCode }) => exitCode !== 0),
