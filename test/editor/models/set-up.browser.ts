@@ -8,6 +8,8 @@ import { waitFor } from "../../support/wait.ts";
 
 const KEY = "dummy-key-that-must-stay-secret";
 
+const SILENT_VENDORS = ["claude-code", "copilotcli"];
+
 /** Another extension's models, which appear once its command has run. The big one hands over, the small one reads. */
 const modelExtension = () =>
   tempDir({
@@ -18,7 +20,7 @@ const modelExtension = () =>
       engines: { vscode: "^1.105.0" },
       main: "main.js",
       contributes: {
-        languageModelChatProviders: ["claude-code", "test"].map((vendor) => ({ vendor, displayName: vendor })),
+        languageModelChatProviders: [...SILENT_VENDORS, "test"].map((vendor) => ({ vendor, displayName: vendor })),
         commands: [{ command: "test.addModels", title: "Add Test Models" }],
       },
     }),
@@ -34,7 +36,7 @@ const modelExtension = () =>
           await vscode.lm.selectChatModels({ vendor: "test" });
           vscode.window.showInformationMessage("Models added");
         });
-        vscode.lm.registerLanguageModelChatProvider("claude-code", {
+        for (const vendor of ${JSON.stringify(SILENT_VENDORS)}) vscode.lm.registerLanguageModelChatProvider(vendor, {
           onDidChangeLanguageModelChatInformation: changed.event,
           provideLanguageModelChatInformation: () => (ids.length ? ["opus", "haiku"].map(describe) : []),
           provideTokenCount: async () => 1,
