@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { FileLocation, ToolCall } from "../../fusion/model/tool-call.ts";
+import { inSingleQuotes } from "../../fusion/shell/quote.ts";
 import { digest } from "../../system/digest.ts";
 
 const STATUS = { pending: "pending", in_progress: "running", completed: "done", failed: "failed" } as const;
@@ -45,7 +46,7 @@ export function commandOf(words: string | string[]): string {
 /** The policy parses a command as bash, which must find this very word in it. */
 export function quoted(word: string, place: number): string {
   if (/^[\w./:@,+%=-]+$/.test(word) && !(place === 0 && word.includes("="))) return word;
-  return /["$`\\]/.test(word) ? `'${word.replaceAll("'", "'\\''")}'` : `"${word}"`;
+  return /["$`\\]/.test(word) ? `'${inSingleQuotes(word)}'` : `"${word}"`;
 }
 
 /** ACP sends only what has changed. Paths come out absolute, and hold every file that the call names anywhere. */

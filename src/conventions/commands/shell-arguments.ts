@@ -1,25 +1,20 @@
 import { parseScript } from "../../fusion/shell/parse.ts";
+import { inSingleQuotes, isPlain, quoted } from "../../fusion/shell/quote.ts";
 import { type Run, runsOf } from "../../fusion/shell/script.ts";
 import { wrappedBy } from "../../fusion/shell/wrappers.ts";
 import { oneLine } from "../../fusion/text/strings.ts";
 import type { Shell } from "../../system/process/shell.ts";
 import type { Value } from "./dialects.ts";
 
-/** No shell makes anything of these, whatever is around them. */
-const PLAIN = /^[\p{L}\p{N}_./:=+-]+$/u;
 const MARK = "fusion_argument";
 /** A way of quoting that brings this through unchanged brings any text through. */
 const PROBE = `${MARK} '"\\ \`x\` $x ;)\n#`;
 
-function quoted(text: string): string {
-  return PLAIN.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
-
 /** For a placeholder outside quotes, within double quotes, and within single ones. */
 const QUOTINGS: ((value: Value) => string)[] = [
-  ({ text, words = [text] }) => words.map(quoted).join(" "),
+  ({ text, words = [text] }) => words.map((word) => quoted(word)).join(" "),
   ({ text }) => text.replace(/["\\`$]/g, "\\$&"),
-  ({ text }) => text.replaceAll("'", "'\\''"),
+  ({ text }) => inSingleQuotes(text),
 ];
 
 /** Whether the mark names a program, or may be part of a script that a shell is given. */
@@ -35,7 +30,7 @@ function written(value: Value, lineWith: (text: string) => string, language: She
   const { text, words } = value;
   const marks = words?.map(() => MARK).join(" ");
   if (marks && runsOf(parseScript(lineWith(marks)).step).some(runsMark)) return undefined;
-  if (text === "" || (PLAIN.test(text) && (words?.length ?? 1) === 1)) return text;
+  if (text === "" || (isPlain(text) && (words?.length ?? 1) === 1)) return text;
   const fits = (quote: (value: Value) => string): boolean => {
     const { step, whole } = parseScript(lineWith(quote({ text: PROBE })));
     return whole && runsOf(step).some((run) => run.words.some((word) => word.value?.includes(PROBE)));

@@ -3,6 +3,7 @@ import { join, relative, resolve, sep } from "node:path";
 import { type ParseError, parse } from "jsonc-parser";
 import { z } from "zod";
 import type { SetUp } from "../../fusion/model/worktree.ts";
+import { quoted } from "../../fusion/shell/quote.ts";
 import { within } from "../../system/files/paths.ts";
 import { WINDOWS } from "../../system/process/environment.ts";
 import { commandShell } from "../../system/process/shell.ts";
@@ -39,15 +40,13 @@ function readJson<Schema extends z.ZodType>(file: string, schema: Schema): z.out
   return data;
 }
 
-function quoted(word: string): string {
-  if (/^[\w./-]+$/.test(word)) return word;
-  return `'${word.replaceAll("'", commandShell().language === "bash" ? "'\\''" : "''")}'`;
-}
-
 /** The worktree's copy of a script, or the user's own if it is ignored. It need not be executable. */
 function scriptCall({ own, copy }: Place, script: string): string {
   const name = within(own, script);
-  const path = quoted((name && existsSync(join(copy, name)) ? name : script).replaceAll(sep, "/"));
+  const path = quoted(
+    (name && existsSync(join(copy, name)) ? name : script).replaceAll(sep, "/"),
+    commandShell().language,
+  );
   if (/\.ps1$/i.test(script)) return `powershell -NoProfile -ExecutionPolicy RemoteSigned -File ${path}`;
   const interpreter = /^#!\s*(\S.*)/.exec(readUsersFile(script) ?? "")?.[1]?.trim();
   return `${interpreter ?? "sh"} ${path}`;
@@ -76,7 +75,7 @@ function ofZed({ own }: Place): string[] {
   const file = join(own, ".zed", "tasks.json");
   // Most such files have nothing to do with worktrees, and their slips are no concern here.
   const tasks = readUsersFile(file)?.includes("create_worktree") ? readJson(file, zedSchema) : undefined;
-  const word = (arg: string): string => (arg.includes("$") ? `"${arg}"` : quoted(arg));
+  const word = (arg: string): string => (arg.includes("$") ? `"${arg}"` : quoted(arg, commandShell().language));
   return (tasks ?? []).flatMap(({ command, args, hooks }) =>
     hooks.includes("create_worktree") ? [[command, ...args.map(word)].join(" ")] : [],
   );
