@@ -1,3 +1,4 @@
+import { isShell, operandPlaces } from "./programs.ts";
 import { programName, type Run, type Word } from "./script.ts";
 
 /** What a program such as `env` or `sh -c` goes on to run. A script without a value cannot be known. */
@@ -40,7 +41,6 @@ const WRAPPERS = new Map<string, Wrapper>([
 
 /** Tools that run any program after one of these words. */
 const RUNS_ANY = /^((npm|pnpm|yarn|bun|bundle|mise) (exec|dlx|x)|(uv|poetry|pipenv|pipx|pdm|hatch) run)$/;
-const SHELL = /^(ba|da|z|k|a|fi)?sh$/;
 
 function named(names: string, wrapper: Wrapper): [string, Wrapper][] {
   return names.split(" ").map((name) => [name, wrapper]);
@@ -50,7 +50,7 @@ function named(names: string, wrapper: Wrapper): [string, Wrapper][] {
 export function wrappedBy({ words, redirections }: Pick<Run, "words" | "redirections">): Wrapped[] {
   const [first, ...args] = words;
   const program = programName(first?.value ?? "");
-  if (SHELL.test(program)) return shellScript(args, redirections);
+  if (isShell(program)) return shellScript(args, redirections);
   if (program === "eval") return [{ script: joined(args) }];
   if (program === "trap") return args.slice(0, 1).map((script) => ({ script }));
   if (program === "find") return foundActions(args);
@@ -58,7 +58,11 @@ export function wrappedBy({ words, redirections }: Pick<Run, "words" | "redirect
     const [wrapped] = afterOptions(args, { valued: "-n --interval" });
     return wrapped && "words" in wrapped ? [{ script: joined(wrapped.words) }] : [];
   }
-  if (RUNS_ANY.test(`${program} ${args[0]?.value}`)) return afterOptions(args.slice(1), PACKAGE_RUNNER);
+  const [verb = 0] = operandPlaces(
+    program,
+    args.map(({ value = "" }) => value),
+  );
+  if (RUNS_ANY.test(`${program} ${args[verb]?.value}`)) return afterOptions(args.slice(verb + 1), PACKAGE_RUNNER);
   const wrapper = WRAPPERS.get(program);
   if (!wrapper || (program === "command" && /^-[vV]$/.test(args[0]?.value ?? ""))) return [];
   const wrapped = afterOptions(args, wrapper);
@@ -70,7 +74,7 @@ export function wrappedBy({ words, redirections }: Pick<Run, "words" | "redirect
 
 /** True for a program whose job is to run whatever it is given. */
 export function isWrapper(program: string): boolean {
-  return WRAPPERS.has(program) || SHELL.test(program) || ["eval", "trap", "watch"].includes(program);
+  return WRAPPERS.has(program) || isShell(program) || ["eval", "trap", "watch"].includes(program);
 }
 
 function afterOptions(args: Word[], { valued = "", scripts = "", operands = 0 }: Wrapper): Wrapped[] {

@@ -11,8 +11,6 @@ const GIT_RULE = "Everyday git commands, in the sandbox";
 const HOST_RULE = /^Reach (\S+) from the sandbox$/;
 const EVERYDAY_GIT =
   /^(add|commit|checkout|switch|restore|mv|rm|branch|tag|stash|merge|cherry-pick|revert|fetch|pull)$/;
-/** These discard branches, tags or stashes. */
-const DISCARDS = /^(-[a-z]*[dfBCDM][a-z]*|--(d|forc|prun).*|drop|clear|\+.*)$/;
 
 /** What a confined command would be given, and what of that the user has yet to allow. */
 export interface Needs {
@@ -61,8 +59,8 @@ function gitArguments({ words = [] }: Part): string[] {
 }
 
 function isEverydayGit(part: Part): boolean {
-  const [subcommand = "", ...rest] = gitArguments(part);
+  const [subcommand = ""] = gitArguments(part);
   if (/^(add|commit|mv|rm)$/.test(subcommand)) return true;
-  // A prefix is given only where every word is known, and no option names a program to run.
-  return EVERYDAY_GIT.test(subcommand) && part.prefix !== undefined && !rest.some((word) => DISCARDS.test(word));
+  // A prefix is given only where every word is known, no option names a program to run, and nothing is discarded.
+  return EVERYDAY_GIT.test(subcommand) && part.prefix !== undefined;
 }

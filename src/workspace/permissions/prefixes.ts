@@ -1,8 +1,10 @@
 import { basename } from "node:path";
+import { isInterpreter, runsPackagePrograms } from "../../fusion/shell/programs.ts";
 import { programName } from "../../fusion/shell/script.ts";
 import { isWrapper } from "../../fusion/shell/wrappers.ts";
 import { realPath, under } from "../../system/files/paths.ts";
 import { statOf } from "../on-disk.ts";
+import { discardsInGit } from "./git-discards.ts";
 import { readOptions } from "./options.ts";
 import { runsPrograms } from "./program-places.ts";
 import { type Bounds, readingDoubt } from "./reach.ts";
@@ -16,13 +18,10 @@ const OPEN_ENDED = anyOf(
   "tar zip unzip 7z gzip gunzip rsync patch ed ex n?vim? emacs nano less more man [gmn]awk gsed gfind fd yq sqlite3 psql mysql",
   "curl wget ssh scp sftp ftp nc ncat socat telnet openssl open xdg-open code crontab at systemctl launchctl",
   "docker podman kubectl aws gcloud az apt.* brew parallel tmux screen gdb lldb chroot nsenter unshare printenv",
+  "nodemon concurrently dotenv(x|-cli)? shx rimraf",
   "cmd powershell pwsh wsl start del erase rd ri iex iwr irm \\w+-(item\\w*|content|expression|command|process|webrequest)",
   "\\. source export declare typeset local readonly unset alias hash enable shopt let read mapfile readarray getopts",
   "cd pushd popd wait fc bind compgen complete jobs",
-);
-/** A prefix of one of these goes on to the script or module that it runs. */
-const INTERPRETER = anyOf(
-  "node nodejs tsx ts-node python[\\d.]* py pypy3? ruby perl php lua rscript java julia elixir osascript (ba|da|z|k|fi)?sh",
 );
 const HAS_SUBCOMMANDS = anyOf(
   "git hg svn jj npm pnpm yarn bun deno cargo go dotnet swift mix dart flutter zig make just task rake mvnw? gradlew?",
@@ -31,7 +30,8 @@ const HAS_SUBCOMMANDS = anyOf(
 /** These fetch and run any package, run any command, or discard what restore cannot bring back. */
 const OPEN_SUBCOMMAND = anyOf(
   "install i in add get create init update upgrade link config set eval explore publish api alias env tool shell",
-  "clean reset rebase bisect submodule clone worktree filter-branch difftool mergetool for-each-repo credential hook",
+  "workspaces? recursive multi m",
+  "clean reset rebase bisect submodule clone worktree filter-branch difftool mergetool for-each-repo credential hook prune",
 );
 /** Options by which an ordinary tool runs a program that the caller names, or writes where the caller says. */
 const ESCAPES =
@@ -55,7 +55,8 @@ export function prefixOf(words: string[]): string[] | undefined {
   };
   if (!/^[\w./@[-]+$/.test(path) || OPEN_ENDED.test(program) || (isGuarded(program) && path !== program))
     return undefined;
-  if (INTERPRETER.test(program)) {
+  // The prefix goes on to the script or module that it runs.
+  if (isInterpreter(program)) {
     if (second === "-m") return continued(2);
     return /^[\w.][\w./-]*\.\w+$/.test(second) ? [path, second] : undefined;
   }
@@ -64,14 +65,26 @@ export function prefixOf(words: string[]): string[] | undefined {
   if (!HAS_SUBCOMMANDS.test(program)) return [path];
   const isGitAdd = program === "git" && second === "add";
   if (!NAME.test(second) || (OPEN_SUBCOMMAND.test(second) && !isGitAdd)) return undefined;
-  if (program === "cargo" || !/^(run|run-script|exec|dlx|x|pip|pr|issue|workspace|node)$/.test(second))
-    return [path, second];
-  if (/^(npm|pnpm|yarn|bun) run/.test(`${program} ${second}`) && NAME.test(third)) {
-    // The last three run a program of that name when there is no such script.
-    const isProgram = OPEN_ENDED.test(third) || INTERPRETER.test(third) || isWrapper(third);
-    return isProgram && program !== "npm" ? undefined : [path, second, third];
-  }
-  return second === "workspace" || OPEN_SUBCOMMAND.test(third) ? undefined : continued(2);
+  if (program === "cargo") return [path, second];
+  // pnpm, yarn and bun run a program of that name when there is no such script, with or without `run`.
+  const scriptAt = (at: number): string[] | undefined =>
+    runsPackagePrograms(program) && needsMore(words[at] ?? "") ? continued(at) : words.slice(0, at + 1);
+  if (second === "node") return continued(1);
+  if (!/^(run|run-script|exec|dlx|x|pip|pr|issue)$/.test(second)) return scriptAt(1);
+  if (/^(npm|pnpm|yarn|bun) run/.test(`${program} ${second}`) && NAME.test(third)) return scriptAt(2);
+  return OPEN_SUBCOMMAND.test(third) ? undefined : continued(2);
+}
+
+/** True if what the program of this name does depends on the words after it. */
+function needsMore(name: string): boolean {
+  const program = programName(name);
+  // These are the usual names of scripts, and no package brings such a program.
+  if (/^(start|test)$/.test(program)) return false;
+  return (
+    [isInterpreter, isWrapper, isGuarded].some((is) => is(program)) ||
+    OPEN_ENDED.test(program) ||
+    HAS_SUBCOMMANDS.test(program)
+  );
 }
 
 function isGuarded(program: string): boolean {
@@ -87,7 +100,7 @@ export async function staysOrdinary([program = "", ...args]: string[], dir: stri
   const short = FILE_TOOLS.get(program);
   if (short) return changesOnlyEditable(program, readOptions(args, short)?.operands, dir, bounds);
   if (args.some((arg) => ESCAPES.test(arg))) return false;
-  if (program === "git" && args[0] === "grep") return false;
+  if (program === "git" && (args[0] === "grep" || discardsInGit(args))) return false;
   const paths = [program, ...args]
     .flatMap((arg) => [arg, arg.replace(/^.*[=:]|^-\w/s, "")])
     .filter((arg) => arg.length < 256);

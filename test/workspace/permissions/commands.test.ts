@@ -133,10 +133,15 @@ describe("prefix rules", () => {
     ["timeout 60 npx tsc --noEmit", ["npx tsc"]],
     ["python3 -m pytest -q", ["python3 -m pytest"]],
     ["node scripts/build.js fast", ["node scripts/build.js"]],
+    ["pnpm tsx scripts/a.ts", ["pnpm tsx scripts/a.ts"]],
+    ["yarn ts-node a.ts", ["yarn ts-node a.ts"]],
+    ["pnpm run tsx a.ts", ["pnpm run tsx a.ts"]],
+    ["pnpm start && yarn build && pnpm tsc", ["pnpm start", "yarn build", "pnpm tsc"]],
     ["mkdir -p lib && cp a.txt lib/c.txt", ["mkdir", "cp"]],
     ...each`
       node -e 1  node  bash -c "$X"  sh  rm a.txt  npx -y thing  npx node -e 1  npm exec -- x  npm install left-pad  sudo ls  env
       xargs ls  curl x  git -c a=b commit  git config a b  git clean -fdx  sed -i p a.txt  cat .env  make && rm a.txt  uv run python
+      pnpm tsx -e 1  yarn cross-env A=1 x  pnpm sed -i p a.txt  pnpm bun -e 1  yarn workspaces foreach exec x  pnpm npx -y x
     `.map((command): [string] => [command]),
   ];
 
@@ -158,6 +163,20 @@ describe("prefix rules", () => {
       each`
       cp a.txt .git/hooks/pre-commit  cp a.txt ../x  cp .env c  mv a.txt .env  mv src .vscode  cp -r src lib  git add ../x
       git add $X  git commit  cat ../x  cat .env  sed -i p a.txt  cd .. && git add x  cat a.txt | wc -l
+    `,
+    );
+  });
+
+  itOnPosix("do not stretch to git commands that discard branches, tags or stashes", async () => {
+    const policy = policyOf(repository());
+    const everyday = each`git stash  git branch a  git tag a  git checkout -b a  git push -u origin a  git reflog  git commit -m drop`;
+    for (const command of everyday) await policy.remember(run(command));
+    await policy.gives("allow", [...everyday, "git stash pop"]);
+    await policy.gives(
+      "ask",
+      each`
+      git stash clear  git stash drop  git branch -D main  git -C src branch --del a  git tag -d a  git checkout -B main
+      git push --force  git push origin :a  git push origin +a  git push --mirror  git reflog expire --all
     `,
     );
   });
