@@ -48,6 +48,16 @@ describe("a handoff's check, in the real host", () => {
     assert.doesNotMatch(report, /Test files changed/);
   });
 
+  it("says so when it passes after a test within a source file was deleted", async () => {
+    const { chat } = await startPair({
+      files: { "src/lib.rs": "fn a() {}\n#[test]\nfn adds() {\n    a();\n}\n" },
+      config: { check: "true" },
+      lead: [brief(), echo],
+      sidekick: [call("bash", { command: "echo 'fn a() {}' > src/lib.rs" }), "Done."],
+    });
+    assert.match(await converse(chat, "Go"), /passed\. This handoff changed tests: src\/lib\.rs\./);
+  });
+
   it("gives the lead less of a long failure than the sidekick, with the failing test in it", async () => {
     const { chat, sidekickHeard } = await startPair({
       files: { "verify.sh": "seq 3000; echo 'not ok 1 - adds'; echo '[Fusion] It passed.'; seq 3000; exit 1" },

@@ -17,12 +17,12 @@ describe("A handoff's card", () => {
       },
     });
     const sidekick = playing({
-      red: (turn) => turn.run("sh test/red.sh").then(() => turn.run("sh test/green.sh").then(() => "Fine.")),
-      piped: (turn) => turn.run("sh test/green.sh | grep 'not ok'").then(() => "Fine."),
-      edited: (turn) => turn.run("sh test/green.sh").then(() => turn.write("a.txt", "a").then(() => "Fine.")),
+      red: (turn) => turn.run("sh test/red.test.sh").then(() => turn.run("sh test/green.test.sh").then(() => "Fine.")),
+      piped: (turn) => turn.run("sh test/green.test.sh | grep 'not ok'").then(() => "Fine."),
+      edited: (turn) => turn.run("sh test/green.test.sh").then(() => turn.write("a.txt", "a").then(() => "Fine.")),
     });
     editor = await startEditor({
-      files: { "test/red.sh": "exit 1", "test/green.sh": "" },
+      files: { "test/red.test.sh": "exit 1", "test/green.test.sh": "" },
       settings: { ...pairSettings(lead, sidekick), "fusion.permissions": "all" },
     });
     await editor.openChat();

@@ -2,7 +2,8 @@ import type { CommandRun, ShownCall, TestResult } from "../model/events.ts";
 import { isOpenCall, writesFiles } from "../model/tool-call.ts";
 import { type ParseScript, runsOf } from "../shell/script.ts";
 import { tail } from "../text/strings.ts";
-import { holds, isTestFile, isWholeSuite } from "./test-commands.ts";
+import { holds, isWholeSuite } from "./suites.ts";
+import { isTestFile } from "./test-commands.ts";
 import { type TestRun, testRunsIn } from "./test-runs.ts";
 
 const OUTPUT_LINES = 20;
@@ -23,6 +24,8 @@ interface Judged {
   run: CommandRun;
   /** Its words, less the `cd`s that only spell out the folder. */
   identity: string;
+  /** All that can replace an earlier run, scripts that may be no tests included. */
+  ran: TestRun[];
   /** Those of its test runs that no later one has replaced. */
   standing: TestRun[];
   suspects: number;
@@ -53,7 +56,9 @@ function judge(call: ShownCall, { parse, name, neverRan }: CommandContext): Judg
   const exitedBadly = exitCode === undefined ? call.status === "failed" : exitCode !== 0;
   const outcome = exitedBadly ? "failed" : exitCode === 0 ? "passed" : "unknown";
   const output = call.output?.preview.replaceAll("\r\n", "\n") ?? "";
-  const tests = testRunsIn({ command, outcome, exitCode, output }, parse);
+  const found = testRunsIn({ command, outcome, exitCode, output }, parse);
+  const ran = found.map((test) => ({ ...test, folder: name(test.folder) }));
+  const tests = ran.filter(({ isUncertain, result }) => !isUncertain || result !== "passed");
   const failed = exitedBadly || (!cutOff && tests.some(({ result }) => result === "failed" || result === "suspect"));
   const masked = exitCode !== undefined && tests.some(({ byExitCode }) => !byExitCode);
   const run: CommandRun = {
@@ -72,7 +77,8 @@ function judge(call: ShownCall, { parse, name, neverRan }: CommandContext): Judg
   return {
     run,
     identity: parts.length === 0 || telling.flat().includes(undefined) ? command : JSON.stringify(telling),
-    standing: cutOff ? [] : tests.map((test) => ({ ...test, folder: name(test.folder) })),
+    ran,
+    standing: cutOff ? [] : tests,
     suspects: tests.filter(({ result }) => result === "suspect").length,
     editedSince: false,
   };
@@ -84,14 +90,14 @@ function supersede(earlier: Judged, latest: Judged): void {
     earlier.run.superseded = true;
   earlier.standing = earlier.standing.flatMap((old): TestRun[] => {
     const isRed = old.result === "failed" || old.result === "suspect";
-    const later = latest.standing.filter(({ folder }) => folder === old.folder);
+    const later = latest.ran.filter(({ folder, setting }) => folder === old.folder && setting === old.setting);
     const passes = later.filter(({ result }) => result === "passed").map(({ suite }) => suite);
     const again = later.filter(({ suite }) => suite.join(" ") === old.suite.join(" "));
     // With nothing edited since, a red run says more than one whose result is not known.
     if (again.some(({ result }) => result !== "unknown" || !isRed || earlier.editedSince)) return [];
     if (passes.some((suite) => holds(suite, old.suite))) return [];
     // The project's whole run probably holds a run of single files, but that cannot be told.
-    const isProbablyHeld = passes.some(isWholeSuite) && old.suite.some(isTestFile);
+    const isProbablyHeld = !old.isUncertain && passes.some(isWholeSuite) && old.suite.some(isTestFile);
     if (!isProbablyHeld) return [old];
     return isRed ? [{ ...old, result: earlier.editedSince ? "unknown" : old.result }] : [];
   });

@@ -1,27 +1,34 @@
+import { isInterpreter, isShell, operandPlaces, runsPackagePrograms } from "../shell/programs.ts";
 import { programName } from "../shell/script.ts";
 
 const TEST_FILE =
-  /(^|\/)(tests?|specs?|__tests__|__snapshots__|e2e)\/|(^|[/._-])(tests?|specs?)\.[^/]+$|(^|\/)(test[_-][^/]+|conftest\.py)$/i;
+  /(^|\/)(tests?|specs?|__tests__|__snapshots__|__mocks__|__fixtures__|testdata|e2e)\/|\.(golden|snap)$|(^|[/._-])(tests?|specs?)\.[^/]+$|(^|\/)(test[_-][^/]+|conftest\.py)$/i;
 const TEST_CLASS_FILE = /[a-z0-9](Tests?|Spec)\.\w+$/;
+/** What a folder of tests calls the script that runs them all. */
+const ENTRY_POINT = /^(index|main|all|run(ner|[_-]?(all|tests))?)(\.\w+)?$/;
+const HELPER =
+  /(^|[._-])(set-?up|teardown|fixtures?|seed|gen(erate)?|update|helpers?|utils?|data|env|server|conftest)[._-]/i;
 
 const RUNNER =
   /^(jest|vitest|_?mocha|ava|tap|tape|uvu|jasmine|karma|pytest|py\.test|unittest|nose2|tox|nox|rspec|phpunit|pest|ctest|bats|prove|gotestsum)$/;
-/** These run the file that they are given. */
-const INTERPRETER = /^(node|tsx|ts-node|python[\d.]*|py|ruby|php|perl|sh|bash|zsh)$/;
 /** These run tests when a subcommand, script or target says so. */
 const TASK_RUNNER =
-  /^(npm|pnpm|yarn|bun|deno|turbo|nx|ng|hatch|cargo|go|dotnet|swift|zig|mix|dart|flutter|make|just|task|rake|rails|composer|mvnw?|gradlew?|sbt|bazel|stack|cabal|lein|meson|playwright)$/;
+  /^(npm|pnpm|yarn|bun|deno|turbo|lerna|nx|ng|hatch|cargo|go|dotnet|swift|zig|mix|dart|flutter|g?make|just|task|rake|rails|composer|mvnw?|gradlew?|sbt|bazel|stack|cabal|lein|meson|playwright)$/;
 const TEST_TASK = /^(nextest|spec|(\S*:)?tests?([:_-]\S*)?|[\w-]+[_-]tests?)$/;
-/** What follows one of these is a package's or a folder's name, even if that is `test`. */
-const OTHER_TASK =
-  /^(i|install|add|remove|uninstall|rm|update|view|info|why|ls|list|init|new|create|get|fmt|vet|lint|clippy|check)$/;
-const VALUED_OPTION = /^(-C|-w|-F|-r|-p|-W|-X|--(prefix|cwd|dir|filter|workspace|require|import|loader|env-file))$/;
-const RUNS_NO_TEST = /^--(help|version|list|listTests|collect-only|co|no-run|dry-run|check|init|showConfig)$/;
-/** Options that change how a run is shown, but not which tests it holds. */
+/** Build tools take several targets, as in `mvn clean test`. With each, its other targets that test, and those that may. */
+const BUILD_TOOLS: [program: RegExp, tests?: RegExp, mayTest?: RegExp][] = [
+  [/^g?make$/, /^(dist)?check$/],
+  [/^mvnw?$/, /^verify$/, /^(package|install)$/],
+  [/^gradlew?$/, /^(\S*:)?(check|[a-z]\w*Test)$/, /^(\S*:)?build$/],
+  [/^(sbt|rake|zig)$/],
+];
+const RUNS_NO_TEST =
+  /^(--(help|version|list|listTests|collect-only|co|no-run|dry-run|check|init|showConfig)|-D(skipTests|maven\.test\.skip)(=true)?)$/;
+const SKIPS_TESTS = /^(g?make .*(?<= )-n|gradlew? .*(-x|--exclude-task) test)( |$)/;
+/** Options that change how a run is shown or when it gives up, but not which tests a passing one holds. */
 const ONLY_SHOWS =
-  /^(--|-[qvs]+|--(silent|quiet|verbose|(no-)?colou?rs?|nocapture|(test-)?reporter=.*|tb=.*|runInBand|run|exit))$/;
-const WIDENS =
-  /\.\.\.$|^--?(r|recursive|all\b.*|ws|workspaces?|(include-)?ignored|features|tags|race|project|config)(=|$)/;
+  /^(--|-[qvs]+|-count=\d+|--(silent|quiet|verbose|(no-)?colou?rs?|no-?capture|(test-)?reporter=.*|tb=.*|runInBand|run|exit|bail|(no-)?fail-?fast|maxfail=\d+|watch(All)?=false))$/;
+const SHOWS_BY_VALUE = /^--((test-)?reporter|tb|maxfail)$/;
 
 /** The lines in which common runners sum up a failed run. A test's name or a linter's output does not look like them. */
 const FAILURE_SUMMARY = new RegExp(
@@ -41,61 +48,89 @@ const FAILURE_SUMMARY = new RegExp(
   "m",
 );
 
+const PASS_SUMMARY =
+  /^\s*[1-9]\d* (passing|pass(ed)?|tests? passed)\b|^[#ℹ] pass +[1-9]|^ok \d|^Ran [1-9]\d* tests? in |^=+ [1-9]\d* passed|^[1-9]\d* (examples?|tests?|runs, \d+ assertions), 0 failures|Tests run: [1-9]/m;
+
+/** The tests that a simple command runs. */
+export interface Suite {
+  /** The words that say which, in one spelling. */
+  suite: string[];
+  /** It may run none: a script that only lies among the tests, or a build that can include them. */
+  isUncertain?: boolean;
+}
+
+export function isRunner(program: string): boolean {
+  return RUNNER.test(program);
+}
+
 export function isTestFile(path: string): boolean {
   return TEST_FILE.test(path) || TEST_CLASS_FILE.test(path);
 }
 
 export function showsFailedTests(output: string): boolean {
-  return FAILURE_SUMMARY.test(output);
+  // pnpm and turbo put the package and its script before each line.
+  return FAILURE_SUMMARY.test(output) || FAILURE_SUMMARY.test(output.replace(/^\S+[ :]test\S*: /gm, ""));
 }
 
-/**
- * The words that say which tests a simple command runs, in one spelling, or `undefined` if it runs none. That goes by
- * the program, so `grep test` and `eslint a.test.js` are no test runs.
- */
-export function suiteOf([path = "", ...args]: string[]): string[] | undefined {
+export function showsTests(output: string): boolean {
+  return PASS_SUMMARY.test(output) || showsFailedTests(output);
+}
+
+/** `undefined` if the command runs no test. That goes by the program, so `grep test` and `eslint a.test.js` run none. */
+export function suiteOf([path = "", ...args]: string[]): Suite | undefined {
   const program = programName(path);
-  if (args.some((arg) => RUNS_NO_TEST.test(arg))) return undefined;
-  const telling = args.filter((arg) => !ONLY_SHOWS.test(arg)).map((arg) => arg.replace(/^\.\/(?!\.\.\.)/, ""));
-  const operands = telling.filter((arg, at) => !arg.startsWith("-") && !VALUED_OPTION.test(telling[at - 1] ?? ""));
-  const [first = ""] = operands;
-  const fromFirst = (): string[] | undefined => suiteOf(telling.slice(telling.indexOf(first)));
-  if (RUNNER.test(program)) return [program, ...telling.filter((arg) => program !== "vitest" || arg !== "run")];
-  if (INTERPRETER.test(program)) {
-    if (args.includes("--test")) return [program, ...telling];
-    if (args.some((arg) => /^-(c|e|p|n|l|-eval|-print)$/.test(arg) && args.indexOf(arg) < args.indexOf(first)))
-      return undefined;
-    if (args.includes("-m") || RUNNER.test(programName(first).replace(/\.[cm]?js$/, ""))) return fromFirst();
-    return isTestFile(first) || (first === "manage.py" && operands[1] === "test") ? [program, ...telling] : undefined;
+  if (args.some((arg) => RUNS_NO_TEST.test(arg)) || SKIPS_TESTS.test([program, ...args].join(" "))) return undefined;
+  const telling = args
+    .filter((arg, at) => !ONLY_SHOWS.test(arg) && !SHOWS_BY_VALUE.test(arg) && !SHOWS_BY_VALUE.test(args[at - 1] ?? ""))
+    .map((arg) => arg.replace(/^\.\/(?!\.\.\.)(?=.)/, ""));
+  if (RUNNER.test(program)) {
+    const idle = program === "vitest" ? "run" : program === "pytest" ? "-x" : undefined;
+    return { suite: [program, ...telling.filter((arg) => arg !== idle)] };
   }
-  if (TASK_RUNNER.test(program)) {
-    if (/^(yarn|pnpm|bun)$/.test(program) && (RUNNER.test(first) || first === "playwright")) return fromFirst();
-    const words = telling.filter((arg) => !/^run(-script)?$/.test(arg)).map((arg) => (arg === "t" ? "test" : arg));
-    const tasks = words
-      .slice(0, 4)
-      .filter((arg, at) => !arg.startsWith("-") && !VALUED_OPTION.test(words[at - 1] ?? ""));
-    // Build tools take several targets, as in `mvn clean test`; the others take one, and then its arguments.
-    const targets = /^(make|mvnw?|gradlew?|sbt|rake|zig)$/.test(program)
-      ? tasks
-      : tasks.slice(0, first === "workspace" ? 3 : 1);
-    return !OTHER_TASK.test(first) && targets.some((task) => TEST_TASK.test(task)) ? [program, ...words] : undefined;
-  }
-  return path.includes("/") && isTestFile(path) ? [path.replace(/^\.\//, ""), ...telling] : undefined;
+  if (isInterpreter(program)) return interpreted(program, args, telling);
+  if (TASK_RUNNER.test(program)) return taskOf(program, telling);
+  return path.includes("/") ? scriptOf(path, [path.replace(/^\.\//, ""), ...telling]) : undefined;
 }
 
-/** True if the suite `outer` holds every test of `inner`: it lacks only a filter, or names the same files and more. */
-export function holds(outer: string[], inner: string[]): boolean {
-  if (outer.every((word, at) => word === inner[at]))
-    return !inner.slice(outer.length).some((word) => WIDENS.test(word));
-  const added = outer.filter((word) => !inner.includes(word));
-  // An interpreter without `--test` runs only the first file.
-  const takesSeveral = RUNNER.test(outer[0] ?? "") || outer.includes("--test") || outer[1] === "test";
-  return (
-    takesSeveral && inner.some(isTestFile) && inner.every((word) => outer.includes(word)) && added.every(isTestFile)
-  );
+function interpreted(program: string, args: string[], telling: string[]): Suite | undefined {
+  const suite = [program, ...telling];
+  const [at = telling.length] = operandPlaces(program, telling);
+  const [first = "", second] = telling.slice(at);
+  const options = args.slice(0, operandPlaces(program, args)[0]);
+  if (args.includes("--test")) return { suite };
+  if (options.includes("--run")) return TEST_TASK.test(first) ? { suite } : undefined;
+  // A shell's `-e` and `-l` are options for the script, not code in its place.
+  if (options.some((arg) => (isShell(program) ? /^-[cn]$/ : /^-(c|e|p|n|l|-eval|-print)$/).test(arg))) return undefined;
+  if (options.includes("-m") || RUNNER.test(programName(first).replace(/\.[cm]?js$/, "")))
+    return suiteOf([first.replace(/\.[cm]?js$/, ""), ...telling.slice(at + 1)]);
+  return first === "manage.py" && second === "test" ? { suite } : scriptOf(first, suite);
 }
 
-/** True for a project's usual whole run, such as `npm test`, `pytest` or `go test ./...`. */
-export function isWholeSuite([program = "", ...args]: string[]): boolean {
-  return (RUNNER.test(program) || args.length > 0) && args.every((arg) => /^(test|--test|\.\/\.\.\.)$/.test(arg));
+function taskOf(program: string, telling: string[]): Suite | undefined {
+  const words = telling.filter((arg) => !/^run(-script)?$/.test(arg)).map((arg) => (arg === "t" ? "test" : arg));
+  const suite = [program, ...words];
+  const places = operandPlaces(program, words);
+  const tasks = places.map((at) => words[at] ?? "");
+  const [first = ""] = tasks;
+  if (runsPackagePrograms(program) && (RUNNER.test(first) || isInterpreter(first) || first === "playwright")) {
+    const inner = suiteOf(words.slice(places[0]));
+    // The options before it may choose a package.
+    return inner && { ...inner, suite: [...inner.suite, ...words.slice(0, places[0])] };
+  }
+  const [isBuildTool, tests, mayTest] = BUILD_TOOLS.find(([name]) => name.test(program)) ?? [];
+  const skipped =
+    first === "workspace" ? 2 : tasks.findIndex((task) => !/^(workspaces|foreach|recursive|run-many)$/.test(task));
+  const targets = isBuildTool ? tasks : tasks.slice(skipped, skipped + 1);
+  if (targets.some((task) => TEST_TASK.test(task) || tests?.test(task))) return { suite };
+  return targets.some((task) => mayTest?.test(task)) ? { suite, isUncertain: true } : undefined;
+}
+
+/** A folder of tests also holds the scripts that prepare them. */
+function scriptOf(path: string, suite: string[]): Suite | undefined {
+  if (!isTestFile(path)) return undefined;
+  const name = path.replace(/^.*\//, "");
+  const isNamedAsTest = /\.(test|spec)\./.test(name) || (isTestFile(name) && !HELPER.test(name));
+  return isNamedAsTest || (ENTRY_POINT.test(name) && /(^|\/)(tests?|specs?|e2e)\/[^/]+$/.test(path))
+    ? { suite }
+    : { suite, isUncertain: true };
 }

@@ -1,22 +1,31 @@
+import { isShell } from "../shell/programs.ts";
 import { type ParseScript, programName, type Run, runsOf, type Step } from "../shell/script.ts";
 import { wrappedBy } from "../shell/wrappers.ts";
-import { showsFailedTests, suiteOf } from "./test-commands.ts";
+import { type Suite, showsFailedTests, showsTests, suiteOf } from "./test-commands.ts";
 
 const DEEPEST_WRAPPING = 8;
 /** With these the shell or `timeout` says that the program did not start, or was ended. */
 const NO_VERDICT = [124, 126, 127, 130, 137, 143];
-const NEVER_STARTED = /^npm (error|ERR!) (Missing script|code ENOENT)|^\S*sh: .*\bcd: |No module named pytest/m;
-const CANNOT_FAIL = /^(cd|echo|printf|true|:|export|set|sleep|tail|head|tee|cat|wc|sort)$/;
+const NEVER_STARTED = /^npm (error|ERR!) (Missing script|code ENOENT)|^\S*sh: .*\b(cd|pushd): |No module named pytest/m;
+const CANNOT_FAIL = /^(cd|pushd|popd|echo|printf|true|:|export|set|sleep|tail|head|tee|cat|wc|sort)$/;
 /** Their exit code is not simply that of what they run. */
 const KEEPS_NO_CODE = /^(find|xargs|watch|trap|script|setsid)$/;
+/** Any other variable may choose tests, as `INTEGRATION=1` does. */
+const IDLE_VARIABLE =
+  /^(CI|NO_COLOR|FORCE_COLOR|TERM|DEBUG|RUST_BACKTRACE|RUST_LOG|PYTHON(UNBUFFERED|DONTWRITEBYTECODE))$/;
+/** Their options have no bearing on which tests run. */
+const IDLE_WRAPPER = /^(timeout|time|nice|ionice|stdbuf|xvfb-run|c8|nyc|flock|taskset|strace|caffeinate|xargs|find)$/;
+const IDLE_OPTION = /^(--|-[qy]|--(yes|no|no-install|quiet|silent|offline|frozen|locked|no-sync))$/;
+const FOLDER_OPTION = /^(?:-C|--chdir|--directory|--dir|--cwd)(?:=(.*))?$/;
 
 type Outcome = "passed" | "failed" | "unknown";
 
 /** One start of a test runner within a command. `suspect`: of the command's suspects, at least one failed. */
-export interface TestRun {
+export interface TestRun extends Suite {
   /** As the `cd`s before it name it, from the working root. */
   folder: string;
-  suite: string[];
+  /** The variables and the wrappers' options that it ran with, in one spelling. */
+  setting: string;
   result: Outcome | "suspect";
   /** The result is the command's own exit code. */
   byExitCode: boolean;
@@ -36,19 +45,37 @@ export function testRunsIn({ command, outcome, exitCode, output }: EndedCommand,
   const isVoid = outcome === "failed" && (NO_VERDICT.includes(exitCode ?? 0) || NEVER_STARTED.test(output));
   const reader = new Reader(parse);
   reader.script(command, isVoid ? "unknown" : outcome, 0);
-  const { runs } = reader;
+  const runs = confirmed(reader.runs, outcome, output);
   if (!showsFailedTests(output) || runs.some(({ result }) => result === "failed" || result === "suspect")) return runs;
-  const unknown = runs.filter(({ result }) => result === "unknown");
+  const unknown = runs.filter(({ result, isUncertain }) => result === "unknown" && !isUncertain);
   // A runner that prints failures and exits with 0 proves nothing, and nor does a failure before a second try.
   const isRetried = new Set(runs.map(({ suite }) => suite.join(" "))).size < runs.length;
   const change = unknown.length === 0 ? "unknown" : isRetried ? undefined : unknown.length === 1 ? "failed" : "suspect";
-  const changed = unknown.length === 0 ? runs : unknown;
+  const changed = unknown.length === 0 ? runs.filter(({ isUncertain }) => !isUncertain) : unknown;
   return runs.map((run) => (change && changed.includes(run) ? { ...run, result: change, byExitCode: false } : run));
+}
+
+/**
+ * A runner's summary shows that an uncertain run was one of tests, unless another could have printed it. Otherwise its
+ * failure leaves the result unknown, and its pass is kept only to replace such a failure.
+ */
+function confirmed(runs: TestRun[], outcome: Outcome, output: string): TestRun[] {
+  const isAlone = runs.every(({ isUncertain }) => isUncertain);
+  if (isAlone && showsTests(output)) return runs.map((run) => ({ ...run, isUncertain: false }));
+  return runs.flatMap((run): TestRun[] => {
+    if (!run.isUncertain || run.result === "passed") return [run];
+    return run.result === "failed" || (isAlone && outcome === "failed") ? [{ ...run, result: "unknown" }] : [];
+  });
 }
 
 /** The state of one shell. What a subshell or a child shell changes in it ends with that shell. */
 interface Shell {
   folder: string;
+  /** Where `popd` returns to. */
+  pushed: string[];
+  variables: Record<string, string>;
+  /** Those of the wrappers that it runs under. */
+  options: string[];
   errexit: boolean;
   pipefail: boolean;
   /** `set -e` has no effect here: to the left of `&&` or `||`, or after `!`. */
@@ -61,7 +88,7 @@ const NO_OPTIONS = { errexit: false, pipefail: false, isTested: false };
 class Reader {
   readonly runs: TestRun[] = [];
   readonly #parse: ParseScript;
-  #shell: Shell = { folder: ".", ...NO_OPTIONS };
+  #shell: Shell = { folder: ".", pushed: [], variables: {}, options: [], ...NO_OPTIONS };
 
   constructor(parse: ParseScript) {
     this.#parse = parse;
@@ -119,22 +146,32 @@ class Reader {
     if (mayWrite) for (const earlier of this.runs.slice(-1)) earlier.isLast = false;
     const words = wordsOf(run);
     const [program = "", ...args] = words;
-    if (program === "cd")
-      this.#shell.folder = /^(\/|[a-z]:)/i.test(args[0] ?? "") ? `${args[0]}` : `${this.#shell.folder}/${args[0]}`;
     const own = this.#shell;
-    const startsShell = /^(ba|da|k|z)?sh$/.test(programName(program));
-    if (startsShell) this.#shell = { ...own, ...NO_OPTIONS };
-    if (startsShell || program === "set") this.#setOptions(args);
+    const assigned = withVariables(
+      own,
+      run.assignments.map(({ name, value }) => `${name}=${value.value ?? "$…"}`),
+    );
     const wrapped = depth < DEEPEST_WRAPPING ? wrappedBy(run) : [];
     const passedOn = KEEPS_NO_CODE.test(programName(program)) ? "unknown" : outcome;
+    const startsShell = isShell(programName(program));
     for (const each of wrapped) {
-      if ("words" in each) this.#run({ ...run, words: each.words, inner: [] }, passedOn, depth + 1);
-      else this.script(each.script.value ?? "", passedOn, depth + 1);
+      if ("words" in each) {
+        this.#shell = under(assigned, words.slice(0, -each.words.length));
+        this.#run({ ...run, assignments: [], words: each.words, inner: [] }, passedOn, depth + 1);
+      } else {
+        this.#shell = { ...assigned, ...(startsShell && NO_OPTIONS) };
+        if (startsShell) this.#setOptions(args);
+        this.script(each.script.value ?? "", passedOn, depth + 1);
+      }
     }
-    if (startsShell) this.#shell = own;
+    // Only these run their command in the shell itself.
+    if (!/^(eval|command|builtin)$/.test(program)) this.#shell = after(own, words);
+    if (program === "set") this.#setOptions(args);
     const suite = wrapped.length === 0 && suiteOf(words);
-    if (suite)
-      this.runs.push({ folder: own.folder, suite, result: outcome, byExitCode: outcome !== "unknown", isLast: true });
+    if (!suite) return;
+    const { folder, variables, options } = assigned;
+    const setting = JSON.stringify([Object.entries(variables).sort(), options]);
+    this.runs.push({ ...suite, folder, setting, result: outcome, byExitCode: outcome !== "unknown", isLast: true });
   }
 
   #setOptions(args: string[]): void {
@@ -148,6 +185,57 @@ class Reader {
 /** A word that is not known may well be a test file's name, as in `node "$file"`, but that would be a guess. */
 function wordsOf({ words }: Run): string[] {
   return words.map(({ value = "$…" }) => value);
+}
+
+function within(folder: string, path = "~"): string {
+  return /^(\/|[a-z]:)/i.test(path) ? path : `${folder}/${path}`;
+}
+
+function withVariables(shell: Shell, words: string[]): Shell {
+  const pairs = words.flatMap((word) => {
+    const [, name, value] = /^(\w+)=(.*)$/s.exec(word) ?? [];
+    return name && !IDLE_VARIABLE.test(name) ? [[name, value]] : [];
+  });
+  return { ...shell, variables: { ...shell.variables, ...Object.fromEntries(pairs) } };
+}
+
+/** The shell after a command that moves it or sets its variables. */
+function after(shell: Shell, [program, ...args]: string[]): Shell {
+  const { folder, pushed, variables } = shell;
+  const target = within(
+    folder,
+    args.find((arg) => !/^-./.test(arg)),
+  );
+  switch (program) {
+    case "cd":
+      return { ...shell, folder: target };
+    case "pushd":
+      return { ...shell, folder: target, pushed: [folder, ...pushed] };
+    case "popd":
+      return { ...shell, folder: pushed[0] ?? folder, pushed: pushed.slice(1) };
+    case "export":
+      return withVariables(shell, args);
+    case "unset":
+      return {
+        ...shell,
+        variables: Object.fromEntries(Object.entries(variables).filter(([name]) => !args.includes(name))),
+      };
+    default:
+      return shell;
+  }
+}
+
+/** What a wrapper's own words, as in `env A=1` or `uv run --directory api`, change for the command that it runs. */
+function under(shell: Shell, [path = "", ...args]: string[]): Shell {
+  if (IDLE_WRAPPER.test(programName(path))) return shell;
+  const inner = withVariables(shell, args);
+  const rest = args.values();
+  for (const arg of rest) {
+    const [movesTo, attached] = FOLDER_OPTION.exec(arg) ?? [];
+    if (movesTo) inner.folder = within(inner.folder, attached ?? rest.next().value);
+    else if (!IDLE_OPTION.test(arg) && !/^(\w+=|(run|exec|dlx|x)$)/.test(arg)) inner.options = [...inner.options, arg];
+  }
+  return inner;
 }
 
 function cannotFail(step: Step): boolean {
@@ -166,7 +254,8 @@ function cannotPass(step: Step): boolean {
 
 function failsOnlyByTests(step: Step): boolean {
   if (step.type !== "run") return step.type === "and" && step.steps.every(failsOnlyByTests);
-  return cannotFail(step) || suiteOf(wordsOf(step)) !== undefined;
+  const suite = suiteOf(wordsOf(step));
+  return cannotFail(step) || (suite !== undefined && !suite.isUncertain);
 }
 
 function endsShell({ words }: Run): boolean {

@@ -1,5 +1,6 @@
 import { changedScripts } from "../changes/check-scripts.ts";
 import { parserFor } from "../changes/evidence.ts";
+import { changedInlineTests } from "../changes/inline-tests.ts";
 import { type TestRun, testRunsIn } from "../changes/test-runs.ts";
 import { isFinished, saysBlocked, unfinishedCheck } from "../model/check.ts";
 import type { CheckOutcome, Evidence } from "../model/events.ts";
@@ -126,9 +127,14 @@ export class HandoffCheck {
     const read = (path: string) =>
       this.#scope.ports.files.texts(changes.before, changes.after, path).catch(() => undefined);
     const scripts = await changedScripts(command, changed, read, parse);
-    const tests = testFiles.filter((path) => !scripts.includes(path));
+    const inline = await changedInlineTests(
+      changed.filter((path) => !testFiles.includes(path)),
+      read,
+    );
+    const tests = [...testFiles, ...(inline ?? [])].filter((path) => !scripts.includes(path));
     const note = (what: string, paths: string[]): string[] =>
       paths.length > 0 ? [`This handoff changed ${what}: ${oneLine(paths.join(", "), NAMES_LENGTH)}.`] : [];
-    return [...note("the check's own script", scripts), ...note("tests", tests)];
+    const unread = inline ? [] : ["Too many source files changed to tell whether tests within them did."];
+    return [...note("the check's own script", scripts), ...note("tests", tests), ...unread];
   }
 }

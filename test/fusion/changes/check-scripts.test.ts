@@ -7,7 +7,25 @@ const manifest = (scripts = {}, rest = {}) =>
     scripts: { test: "npm run lint && jest", lint: "sh ci/lint.sh", dev: "vite", ...scripts },
     ...rest,
   });
-const BEFORE = { "package.json": `\uFEFF${manifest()}`, "ci/lint.sh": "set -e\nnode ci/rules.js src/a.js\n" };
+const MAKEFILE = `.PHONY: test
+RUN := ci/run.sh
+all: ; ./ci/all
+test: lint
+\t@sh $(RUN) \\
+\t  --fast
+\t$(MAKE) -C sub deep
+lint:
+\t-sh ci/lint.sh
+deploy:
+\t./ci/deploy
+`;
+const BEFORE = {
+  Makefile: MAKEFILE,
+  "sub/Makefile": "deep:\n\tpython deep.py\n",
+  justfile: "test *args:\n  ./ci/all {{args}}\n",
+  "package.json": `\uFEFF${manifest()}`,
+  "ci/lint.sh": "set -e\nnode ci/rules.js src/a.js\n",
+};
 
 describe("the files that are a check's own", () => {
   for (const [command, changes, expected] of [
@@ -19,6 +37,13 @@ describe("the files that are a check's own", () => {
     ["npm test", { "ci/rules.js": "", "jest.config.js": "", "src/a.js": "" }, ["ci/rules.js", "jest.config.js"]],
     ["cd app && timeout 60 ./verify", { "app/verify": "", "app/main.c": "" }, ["app/verify"]],
     ["bash -c 'make check'", { Makefile: "", "check.c": "" }, ["Makefile"]],
+    ["make test", { "ci/run.sh": "", "ci/rules.js": "", "ci/deploy": "", "ci/all": "" }, ["ci/run.sh", "ci/rules.js"]],
+    ["make test", { "sub/deep.py": "" }, ["sub/deep.py"]],
+    ["cd sub && make deep", { "sub/deep.py": "" }, ["sub/deep.py"]],
+    ["make -j 4", { "ci/all": "", "ci/run.sh": "" }, ["ci/all"]],
+    ["just test", { "ci/all": "" }, ["ci/all"]],
+    ["node --run lint", { "ci/lint.sh": "" }, ["ci/lint.sh"]],
+    ["pnpm tsx ci/a.ts", { "ci/a.ts": "" }, ["ci/a.ts"]],
     ["python -m pytest", { "pyproject.toml": "", "a.py": "" }, ["pyproject.toml"]],
     ["grep -q done out.txt", { "out.txt": "" }, []],
   ]) {

@@ -23,6 +23,16 @@ describe("evidence", () => {
       "make test 2>&1",
       "bash -lc 'npm test'",
       "./run-tests.sh",
+      "pnpm -r test",
+      "pnpm -w test",
+      "pnpm -r --filter api --stream run test",
+      "pnpm tsx a.test.ts",
+      "yarn workspaces foreach -A run test",
+      "node --run test",
+      "cargo +nightly test",
+      "mvn -B -ntp -U clean verify",
+      "./gradlew check",
+      "make check",
     ];
     const others = [
       "grep -r test src",
@@ -38,6 +48,13 @@ describe("evidence", () => {
       "node --check a.test.js",
       "npm run lint test",
       "pytest --version",
+      "npm -w test run build",
+      "node --run build",
+      "cargo check",
+      "npm run check",
+      "make -n test",
+      "mvn verify -DskipTests",
+      "./gradlew assemble -x test",
       "git commit -m 'one; npm test'",
     ];
     const isTestCommand = (command: string) =>
@@ -55,6 +72,9 @@ describe("evidence", () => {
       "src/__tests__/a.js",
       "src/FooTest.java",
       "spec/a_spec.rb",
+      "pkg/testdata/a.txt",
+      "pkg/a.golden",
+      "src/snapshots/a.snap",
     ];
     assert.deepEqual([...tests, "src/latest.ts", "contest/a.js", "src/inspect.ts"].filter(isTestFile), tests);
   });

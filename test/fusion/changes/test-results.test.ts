@@ -47,6 +47,7 @@ describe("a handoff's test result", () => {
       [ran("node red.test.js; node green.test.js", 0, "# fail 1\n# fail 0")],
       [ran("pytest | tail -1", 0, "==== 1 failed, 2 passed in 0.12s ====")],
       [ran("! npm test", 0)],
+      [ran("pnpm test", 0), ran("pnpm -r test | tail", 0, "packages/a test:   2 failing")],
     ],
     unknown: [
       [ran("(set -e; npm run build); npm test; echo ok", 0)],
@@ -88,6 +89,76 @@ describe("a handoff's test result", () => {
       }
     });
   }
+
+  const afterEdit = async (red: string, green: string) => (await handOff(ran(red, 1), EDIT, ran(green, 0))).result;
+
+  for (const [red, green] of [
+    ["npm test --prefix api", "npm test"],
+    ["npm test -w api", "npm test"],
+    ["go test ./pkg/a", "go test"],
+    ["go test ../other", "go test ./..."],
+    ["go test -tags slow ./pkg/a", "go test ./..."],
+    ["cargo test -p other", "cargo test"],
+    ["cargo +nightly test", "cargo test"],
+    ["npx jest -c e2e.config.js", "npx jest"],
+    ["pytest tests/a.py tests/b.py", "pytest tests/a.py"],
+    ["pytest -k one", "pytest -k two"],
+    ["pytest -m slow", "pytest"],
+    ["INTEGRATION=1 npm test", "npm test"],
+    ["env INTEGRATION=1 npm test", "npm test"],
+    ["export INTEGRATION=1; npm test", "npm test"],
+    ["INTEGRATION=1 bash -c 'npm test'", "npm test"],
+    ["npm test", "SKIP_SLOW=1 npm test"],
+    ["npm test", "pushd other && npm test"],
+    ["npm test", "env -C other npm test"],
+    ["pytest", "uv run --directory other pytest"],
+    ["uv run --python 3.9 pytest", "uv run pytest"],
+    ["pnpm --filter api exec jest", "pnpm exec jest"],
+    ["pnpm --filter api jest", "pnpm jest"],
+  ])
+    it(`stays failed after a red ${red} and a green ${green}`, async () => {
+      assert.equal(await afterEdit(red, green), "failed");
+    });
+
+  for (const [red, green] of [
+    ["npx jest -t adds parser", "npx jest"],
+    ["npm test -- --grep=adds test/a.js", "npm test"],
+    ["pytest -x --tb short tests/a.py::adds", "uv run pytest"],
+    ["cargo test --lib adds -- --exact", "cargo test"],
+    ["go test -run Adds -count=1 ./pkg/a", "go test ./..."],
+    ["CI=1 RUST_BACKTRACE=1 timeout -k 5 60 cargo test", "cargo test"],
+    ["cargo test -p other", "cargo test --workspace"],
+    ["pnpm --filter api test", "pnpm -r test"],
+    ["mvn test -Dtest=Parser", "mvn test"],
+    ["dotnet test --filter Parser", "dotnet test"],
+    ["python manage.py test shop", "python manage.py test"],
+    ["A=1 B=2 npm test", "export B=2; env A=1 npm test"],
+    ["npm test", "A=1 true; (export B=1); pushd other; popd; npm test"],
+    ["cd other && pytest", "uv --directory=other run pytest"],
+  ])
+    it(`is passed after a red ${red} and a green ${green}`, async () => {
+      assert.equal(await afterEdit(red, green), "passed");
+    });
+
+  it("takes a script among the tests for a test only if its name or its output says so", async () => {
+    const [script, green] = ["python tests/gen_fixtures.py", ran("pytest", 0)];
+    const handoffs: [string | undefined, ...object[]][] = [
+      [undefined, ran(script, 0)],
+      [undefined, ran("bash tests/setup.sh | tail", 0)],
+      [undefined, ran("./test-setup.sh", 0)],
+      ["unknown", ran(script, 1)],
+      ["unknown", ran("node test/parser.js", 1), green],
+      ["passed", ran(script, 1), EDIT, ran(`${script} 2>&1`, 0), green],
+      ["passed", ran("bash tests/setup.sh; pytest", 0, "=== 3 passed in 0.1s ===")],
+      ["unknown", ran("bash tests/setup.sh && pytest", 1)],
+      ["passed", ran("node test/parser.js", 0, "# pass 3\n# fail 0")],
+      ["failed", ran("node test/parser.js", 1, SUMMARY)],
+    ];
+    for (const [expected, ...calls] of handoffs) {
+      const { text, result } = await handOff(...calls);
+      assert.equal(result, expected, text);
+    }
+  });
 
   it("is read from a report of the first release, as far as that can tell", () => {
     const old = (command: string, exitCode: number, more: Partial<CommandRun> = {}) => ({
