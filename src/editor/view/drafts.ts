@@ -8,6 +8,7 @@ import { checkedId, isId, namesIn, remove } from "../../store/disk.ts";
 import { ChatFolder } from "../../store/layout.ts";
 import type { Draft } from "../../webview/protocol.ts";
 import { SavedDraft } from "./saved-draft.ts";
+import { SharedDraft } from "./shared-draft.ts";
 
 type WhereShown = (id: string) => "tab" | "sidebar" | undefined;
 
@@ -41,7 +42,7 @@ export class Drafts {
     this.#stateDir = stateDir;
     this.#log = log;
     this.#whereShown = whereShown;
-    this.#shared = new SavedDraft(join(stateDir, "new-chat"), log);
+    this.#shared = new SharedDraft(join(stateDir, "new-chat"), log);
   }
 
   open(chat: Conversation): Promise<Draft> {

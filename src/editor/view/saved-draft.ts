@@ -18,18 +18,20 @@ const schemas = { text: z.string(), items: draftItemsSchema };
  */
 export class SavedDraft {
   readonly folder: string;
-  readonly #log: Log;
+  protected readonly log: Log;
+  /** What this window last read or wrote. */
+  protected onDisk: Partial<Draft> = {};
   #draft: Promise<Draft>;
-  #onDisk: Partial<Draft> = {};
   readonly #writes = new SerialQueue();
 
   constructor(folder: string, log: Log) {
     this.folder = folder;
-    this.#log = log;
-    this.#draft = Promise.all([this.#load("text"), this.#load("items")]).then(([text, items]) => ({
-      text: schemas.text.catch("").parse(text),
-      items: schemas.items.catch([]).parse(items),
-    }));
+    this.log = log;
+    this.#draft = Promise.all([this.#load("text"), this.#load("items")]).then(([text, items]) => {
+      const draft = { text: schemas.text.catch("").parse(text), items: schemas.items.catch([]).parse(items) };
+      this.onDisk = draft;
+      return draft;
+    });
   }
 
   read(): Promise<Draft> {
@@ -40,11 +42,12 @@ export class SavedDraft {
   change({ text, items }: Partial<Draft>, inMemory: boolean): Promise<boolean> {
     this.#draft = this.#draft.then((old) => ({ text: text ?? old.text, items: items ?? old.items }));
     return this.#writes.run(async () => {
+      const draft = await this.#draft;
       try {
-        await this.#store(inMemory ? { text: "", items: [] } : await this.#draft);
+        await this.store(inMemory ? { text: "", items: [] } : draft);
         return true;
       } catch (error) {
-        this.#log.info(`The draft was not saved: ${messageOf(error)}`);
+        this.log.info(`The draft was not saved: ${messageOf(error)}`);
         return false;
       }
     });
@@ -60,16 +63,16 @@ export class SavedDraft {
       .catch(() => undefined);
   }
 
-  async #store(draft: Draft): Promise<void> {
+  protected async store(draft: Draft): Promise<void> {
     for (const part of ["text", "items"] as const) {
       const value = draft[part];
-      if (value === this.#onDisk[part]) continue;
+      if (value === this.onDisk[part]) continue;
       if (value.length === 0) await rm(this.#path(part), { force: true });
       else {
         makePrivateDir(this.folder);
         await writeFile(this.#path(part), JSON.stringify({ version: VERSION, value }), { mode: 0o600, fsync: false });
       }
     }
-    this.#onDisk = draft;
+    this.onDisk = draft;
   }
 }

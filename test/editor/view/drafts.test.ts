@@ -61,6 +61,20 @@ describe("The drafts of a workspace", () => {
     assert.equal((await drafts().open(window.host.newChat())).text, "An idea");
   });
 
+  it("keep what one window typed in a new chat when another types in its own", async () => {
+    const [first, second] = [drafts(), drafts()];
+    await first.open(await window.host.openChat(STORED_CHAT));
+    const [one, two] = [window.host.newChat(), window.host.newChat()];
+    await first.open(one);
+    await second.open(two);
+    await first.change(one, { text: "A long" });
+    await second.change(two, { text: "Hm" });
+    await first.change(one, { text: "A long message" });
+    await second.change(two, { text: "" });
+    assert.deepEqual(onDisk().sort(), ["A long message", "And in Dutch?"]);
+    assert.equal((await drafts().open(window.host.newChat())).text, "A long message");
+  });
+
   it("keep new chats in tabs apart, across a reload, and give a closed tab's to the next new chat", async () => {
     const first = drafts();
     await first.open(await window.host.openChat(STORED_CHAT));
