@@ -14,6 +14,7 @@ import { type AgentTool, PAIR_SERVER, type Workplace } from "./tool.ts";
 
 /** How long a prompt waits for one of the user's servers. */
 const PATIENCE_MS = 5000;
+const MOST_LISTINGS = 3;
 /** How providers point at a tool by its place in the request. */
 const TOOL_PLACE = /function_?declarations\[(\d+)\]|\btools(?:\.|\[)(\d+)(?!\d|\]\.function_?declarations)/i;
 
@@ -21,6 +22,7 @@ const TOOL_PLACE = /function_?declarations\[(\d+)\]|\btools(?:\.|\[)(\d+)(?!\d|\
 interface Member {
   link: McpLink;
   /** Absent until it has answered. */
+  failedListings?: number;
   listed?: McpTool[];
   failure?: unknown;
   /** A sign-in has been offered during this prompt. */
@@ -153,9 +155,8 @@ export class McpTools {
   private async takeInChanges(): Promise<void> {
     await this.waited();
     for (const member of this.members.values()) {
-      // If it cannot be listed now, its last list stands.
       if (member.listed && member.link.isStale)
-        this.waits.push(Promise.race([this.list(member).catch(() => undefined), sleep(PATIENCE_MS)]));
+        this.waits.push(Promise.race([this.relist(member), sleep(PATIENCE_MS)]));
     }
     await this.waited();
     if (this.hasChanged) this.updateOffer();
@@ -217,6 +218,17 @@ export class McpTools {
   private async list(member: Member): Promise<void> {
     member.listed = await member.link.listTools();
     this.hasChanged = true;
+  }
+
+  /** If it cannot be listed now, its last list stands, and the next few requests try again. */
+  private async relist(member: Member): Promise<void> {
+    try {
+      await this.list(member);
+      member.failedListings = 0;
+    } catch {
+      member.failedListings = (member.failedListings ?? 0) + 1;
+      member.link.isStale ||= member.failedListings < MOST_LISTINGS;
+    }
   }
 
   private leaveOut(name: string, reason: string): void {

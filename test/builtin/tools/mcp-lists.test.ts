@@ -20,12 +20,13 @@ const MANY = THINGS.flatMap((thing) =>
 );
 
 /** A server for each list, by name. A call of `change` gives it the list `next`, and says so before it answers. */
-async function serve(lists, next = undefined, instructions = undefined) {
+async function serve(lists, next = undefined, instructions = undefined, failures = 0) {
   const server = createServer(async (request, response) => {
     if (request.method !== "POST") return void response.writeHead(405).end();
     const { id, method, params } = await json(request);
     if (id === undefined) return void response.writeHead(202).end();
     const name = request.url.slice(1);
+    if (method === "tools/list" && lists[name] === next && failures-- > 0) return void response.writeHead(503).end();
     const send = (message) => response.write(`data: ${JSON.stringify({ jsonrpc: "2.0", ...message })}\n\n`);
     response.writeHead(200, { "content-type": "text/event-stream" });
     if (params?.name === "change") {
@@ -153,6 +154,13 @@ describe("a list of MCP tools that changes", () => {
     );
     const { requests } = run.model;
     for (const [index, request] of requests.slice(1).entries()) assertExtends(request, requests[index]);
+  });
+
+  it("is asked for again if the server fails to give it", async () => {
+    const mcpServers = await serve({ web: [tool("change")] }, [tool("change"), tool("fresh")], undefined, 1);
+    const run = await start([], { mcpServers });
+    await useTools(run, ["mcp__web__change", { id: "a" }]);
+    assert.deepEqual(await useTools(run, ["mcp_call", { name: "fresh", arguments: { id: "b" } }]), ["Ran fresh on b."]);
   });
 
   it("is told with the next prompt if it changes between turns", async () => {
