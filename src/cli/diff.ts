@@ -11,6 +11,7 @@ import { perform } from "../store/work.ts";
 import { within } from "../system/files/paths.ts";
 import { repositoryOf } from "../system/files/repository.ts";
 import { SecretFiles } from "../system/files/secret-files.ts";
+import { decodeText, encodeText, isBinary } from "../system/files/text-file.ts";
 import { encodedPatch, type FileEdit, textPatch, type Version } from "../workspace/patch/git-patch.ts";
 import { isSameVersion, stepsByPath, versionsOf } from "../workspace/patch/versions.ts";
 import { findChat } from "./history.ts";
@@ -46,10 +47,12 @@ export async function main({ operands: [prefix], host, signal }: Call): Promise<
     if (name && brought.get(name) === last) brought.delete(name);
     if ("unknown" in file) await leaveOut(name ?? path, `it was ${file.unknown}`);
     else if (isSecret(path)) {
-      for (const version of [file.before, file.after]) secrets.learn(path, version?.bytes.toString() ?? "");
+      for (const version of [file.before, file.after])
+        secrets.learn(path, version ? decodeText(version.bytes).text : "");
       await leaveOut(name ?? path, "it may hold secrets");
     } else if (name === undefined) await leaveOut(path, "it lies in another folder");
-    else if (file.before?.bytes.includes(0) || file.after?.bytes.includes(0)) await leaveOut(name, "it is binary");
+    else if ([file.before, file.after].some((version) => version && isBinary(decodeText(version.bytes))))
+      await leaveOut(name, "it is binary");
     else {
       if (file.isShared) warn(`${visibleLine(name)} may also show changes that you or another program made.`);
       await printEdit({ ...file, path: name }, secrets);
@@ -110,10 +113,9 @@ async function printEdit(exact: FileEdit, secrets: Secrets): Promise<void> {
 /** The same object if it holds no secret. */
 function masked(version: Version | undefined, secrets: Secrets): Version | undefined {
   if (!version) return undefined;
-  const encoding = isUtf8(version.bytes) ? "utf8" : "latin1";
-  const text = version.bytes.toString(encoding);
-  const safe = secrets.mask(text);
-  return safe === text ? version : { ...version, bytes: Buffer.from(safe, encoding) };
+  const file = decodeText(version.bytes);
+  const text = secrets.mask(file.text);
+  return text === file.text ? version : { ...version, bytes: encodeText({ ...file, text }) };
 }
 
 function coloured(line: string): string {

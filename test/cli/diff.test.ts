@@ -38,6 +38,7 @@ describe("fusion diff", () => {
     chmod +x run.sh; rm gone.txt empty-gone; : > empty-new; printf 'new\n' > 'é "猫"\x.txt'; printf 'n\n' > "$(printf 'two\nlines')"
     printf 'caf\351 noir\n' > latin.txt; printf 'red \033[31m\033]0;title\007\n' > escapes.txt
     rm was-file; ln -s crlf.txt was-file; rm link; ln -s run.sh link; rm now-folder; mkdir now-folder; echo in > now-folder/in
+    printf '\377\376w\0i\0d\0e\0\n\0' > wide.ps1
     seq 1 30000 > long.txt; sed 's/0$/0 changed/' many.txt > m; mv m many.txt`;
   const everything = once(async () => {
     const folder = tempDir({
@@ -68,6 +69,7 @@ describe("fusion diff", () => {
     assert.doesNotMatch(stdout, /[^\P{Cc}\t\n\r]/u);
     assert.match(stdout, /^# \+red \\u001b\[31m/m);
     assert.match(stdout, /^ one\r\n-two\r\n\+TWO\r\n three\r\n/m);
+    assert.match(stdout, /^# \+wide$/m);
     assert.equal(stdout.match(/^-line/gm).length, 900);
     gitApply(original, stdout);
     execFileSync("git", ["diff", "--no-index", "--exit-code", "--stat", original, user.folder], { env: cleanEnv() });
@@ -81,6 +83,20 @@ describe("fusion diff", () => {
     running.child.stdout.once("data", () => running.child.stdout.destroy());
     const { code, stderr } = await running.result;
     assert.deepEqual([code, stderr], [0, ""]);
+  });
+
+  it("leaves out a change that the user took back between two turns", async () => {
+    const edited = numbered(20).replace("line 5\n", "agent\n");
+    const { user, begin } = userWith(
+      tempDir({ "a.txt": numbered(20) }),
+      { write: { "a.txt": numbered(20).replace("line 2\n", "") } },
+      { write: { "a.txt": edited } },
+    );
+    const id = await begin();
+    writeFiles(user.folder, { "a.txt": numbered(20) });
+    await user.run("run", "--continue", "turn 1");
+    const { stdout, stderr } = await user.run("diff", id);
+    assert.deepEqual([stdout.match(/^[-+]\w.*/gm), stderr], [["-line 5", "+agent"], ""]);
   });
 
   it("masks secrets, names what it leaves out, and leaves out the user's lines, below a repository's top too", async () => {

@@ -1,7 +1,9 @@
+import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { deflateSync } from "node:zlib";
 import { formatPatch } from "diff";
 import type { Hunk } from "../../fusion/text/hunks.ts";
+import { decodeText, legible } from "../../system/files/text-file.ts";
 import { type Region, regionsBetween } from "../review/line-diff.ts";
 
 /** A file as git knows it. The bytes of a link are its target. */
@@ -28,8 +30,12 @@ export function linesOf(text: string): string[] {
 
 /** For a file that is UTF-8, this is a patch for `git apply`. For another it can only be read. */
 export function textPatch(edit: FileEdit): string {
-  const [was, is] = [edit.before, edit.after].map((version) => linesOf(version?.bytes.toString() ?? ""));
+  const [was, is] = [edit.before, edit.after].map((version) => linesOf(version ? shownText(version) : ""));
   return format(edit, hunksOf(was ?? [], is ?? []));
+}
+
+function shownText({ bytes }: Version): string {
+  return isUtf8(bytes) ? bytes.toString() : legible(decodeText(bytes));
 }
 
 /** Both versions in full, in git's binary form, which holds only printable ASCII. */

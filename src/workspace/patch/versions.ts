@@ -80,8 +80,12 @@ function withChange(target: Version, from: Version, to: Version): Version | unde
     }));
   const edits = [target, to].flatMap((side) => editsTo(linesIn(side)));
   let [text, at] = ["", 0];
+  let last: (typeof edits)[number] | undefined;
   for (const edit of edits.sort((a, b) => a.oldStart - b.oldStart || a.oldEnd - b.oldEnd)) {
-    if (edit.oldStart < at) return undefined;
+    const isSamePlace = edit.oldStart === last?.oldStart && edit.oldEnd === last.oldEnd;
+    if (isSamePlace && edit.text === last?.text) continue;
+    if (isSamePlace || edit.oldStart < at) return undefined;
+    last = edit;
     text += base.slice(at, edit.oldStart).join("") + edit.text;
     at = edit.oldEnd;
   }
