@@ -3,7 +3,7 @@ import { realPath } from "../../system/files/paths.ts";
 import type { Layout } from "../../system/sandbox/confinement.ts";
 import { statOrNothing } from "../on-disk.ts";
 import { programPlacesOf, runsPrograms } from "../permissions/program-places.ts";
-import { isBuildName, isBuildOutput } from "./build-output.ts";
+import { isAmongBuildFiles, isBuildOutput } from "./build-output.ts";
 import { controlsOf, gitFoldersOf } from "./git-writes.ts";
 import { Lookout, type LookoutOptions } from "./lookout.ts";
 import { MadeRecord } from "./made-record.ts";
@@ -101,8 +101,11 @@ export class Guard {
   /** Takes over what the snapshots, and the chat's earlier life, know of the ignored files. */
   async #start(): Promise<void> {
     const { workspace, survey } = this.#options;
-    for (const path of await workspace.lastUncovered())
-      if (!path.split("/").some(isBuildName)) this.#data.add(workspace.absolute(path));
+    for (const name of await workspace.lastUncovered()) {
+      const path = workspace.absolute(name);
+      const isLarge = (statOrNothing(path)?.size ?? 0) > workspace.limits.fileBytes;
+      if (!isLarge || !isAmongBuildFiles(name.split("/"))) this.#data.add(path);
+    }
     for (const [path, finding] of await survey.findings()) {
       const stamp = finding.kind === "data" && this.#record.has(path) && inspect(path, finding)?.stamp;
       if (!stamp || !this.#record.isUnchanged(path, stamp)) continue;

@@ -8,7 +8,7 @@ import { statOrNothing } from "../on-disk.ts";
 import { programPlaces, runsPrograms } from "../permissions/program-places.ts";
 import { kindOf } from "../snapshots/content.ts";
 import type { Workspace } from "../workspace.ts";
-import { isBuildName, isBuildOutput } from "./build-output.ts";
+import { isAmongBuildFiles, isBuildOutput } from "./build-output.ts";
 import { WatchedFolders } from "./watched-folders.ts";
 
 /** A file or folder that a free command may have to leave alone. Nothing inside it is listed. */
@@ -149,7 +149,7 @@ export class Survey {
     const kind = kindOf(stats, this.#workspace.limits.fileBytes);
     // A write to a hard link would change the other file too.
     const isUnkept = kind === "large" || (kind === "file" && stats.nlink > 1);
-    if (isEnvFile(path) || (isUnkept && !steps.some(isBuildName))) return "data";
+    if (isEnvFile(path) || (isUnkept && !isAmongBuildFiles(steps))) return "data";
     return kind === "file" && this.#isFresh(stats.ctimeMs) ? "fresh" : undefined;
   }
 

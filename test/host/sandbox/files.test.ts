@@ -38,6 +38,19 @@ describe("a confined command and the workspace's files", () => {
     assert.match((await run("rm data/results.csv")).blocked?.explanation ?? "", /may not change or move data\./);
   });
 
+  it("leaves alone data that is only named like build output", async () => {
+    const kept = { "dist_a.ipynb": "1", "try/lib/helper.py": "1", "build-film.bin": "x".repeat(100_001) };
+    const root = repository({ ...kept, ".gitignore": "*.ipynb\ntry/*\n/build-arm", "build-arm/a": "" });
+    await (await confined(root)).run("rm -rf ./*");
+    const { ".gitignore": _, ...left } = readFiles(root);
+    assert.deepEqual(
+      Object.keys(left)
+        .filter((name) => !name.startsWith(".git/"))
+        .sort(),
+      Object.keys(kept).sort(),
+    );
+  });
+
   it("cannot get at data by renaming a folder above it, linking to it, or taking it off the ignore list", async () => {
     const root = repository({ ".gitignore": "/a/b/data\ndist", "a/b/data/x": "precious", "a/b/code.js": "" });
     const { run, snapshot } = await confined(root);
@@ -50,11 +63,11 @@ describe("a confined command and the workspace's files", () => {
   });
 
   it("leaves alone what was taken off the ignore list before the first command", async () => {
-    const root = repository({ ".gitignore": "data", "data/x": "precious" });
+    const root = repository({ ".gitignore": "data", "data/x": "precious", "lib/data": "precious" });
     const { run } = await confined(root);
     writeFiles(root, { ".gitignore": "" });
-    await run("rm -rf data");
-    assert.equal(read(root, "data/x"), "precious");
+    await run("rm -rf data lib");
+    for (const name of ["data/x", "lib/data"]) assert.equal(read(root, name), "precious");
   });
 
   it("leaves alone data that appears, grows or is replaced later", async () => {
