@@ -1,6 +1,13 @@
 import { foldAll } from "../fusion/model/fold.ts";
 import { plural } from "../fusion/text/strings.ts";
-import { conflictLines, listed, nothingToApply, notInBranchText } from "../fusion/text/worktree.ts";
+import {
+  conflictLines,
+  listed,
+  NOTHING_TO_UNDO,
+  notAppliedText,
+  nothingToApply,
+  notInBranchText,
+} from "../fusion/text/worktree.ts";
 import type { Host } from "../host/contract.ts";
 import type { Outcome } from "../host/worktrees.ts";
 import { exchange } from "./exchange.ts";
@@ -24,14 +31,14 @@ export async function apply(call: Call): Promise<boolean> {
   const outcome = await host.worktrees.apply(id, { markers });
   const { applied, conflicts, leftOut } = outcome;
   if (!applied && conflicts.length === 0) warn(nothingToApply(foldAll(await host.store.read(id)).applies));
-  if (leftOut.length > 0) warn(`Ignored and very large files stay in the worktree:\n${listed(leftOut)}`);
+  if (leftOut.length > 0) warn(notAppliedText(leftOut));
   const ways = `\`fusion apply --pair ${id}\` has the pair settle it in the worktree.\n\`fusion apply --markers ${id}\` puts both sides into your files.`;
   return report(outcome, markers, ways);
 }
 
 export async function undoApply(host: Host, id: string, markers = false): Promise<boolean> {
   const outcome = await host.worktrees.undo(id, { markers });
-  if (!outcome.applied && outcome.conflicts.length === 0) warn("There is nothing to undo: the files are as they were.");
+  if (!outcome.applied && outcome.conflicts.length === 0) warn(NOTHING_TO_UNDO);
   return report(outcome, markers, `\`fusion apply --undo --markers ${id}\` puts both sides into your files.`);
 }
 

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { WorktreePort } from "../fusion/ports/worktree.ts";
-import { plural } from "../fusion/text/strings.ts";
-import { listed, strayCommitsText } from "../fusion/text/worktree.ts";
+import { lossText } from "../fusion/text/worktree.ts";
 import { messageOf } from "../fusion/util/errors.ts";
 import { type ChatStore, lockChat } from "../store/chat-store.ts";
 import { isId, namesIn } from "../store/disk.ts";
@@ -16,8 +15,7 @@ import type { Sites } from "./sites.ts";
 /** A removal was refused, because these files' changes, or these commits, are nowhere else. */
 export class UnappliedWork extends Error {
   constructor(paths: string[], commits: string[]) {
-    const files = `This chat's worktree has unapplied work in ${plural(paths.length, "file")}:\n${listed(paths)}`;
-    super([paths.length > 0 && files, commits.length > 0 && strayCommitsText(commits)].filter(Boolean).join("\n"));
+    super(lossText(paths, commits));
   }
 }
 
@@ -43,7 +41,12 @@ export class WorktreeKeeper {
     const origin = originId && this.#sites.worktreeOf(originId);
     const source =
       origin && !origin.problem
-        ? { top: origin.checkout.path, unapplied: (await origin.changes()).changes, nested: origin.record.nested }
+        ? {
+            top: origin.checkout.path,
+            unapplied: (await origin.changes()).changes,
+            nested: origin.record.nested,
+            fromSetUp: origin.record,
+          }
         : { top: plan.top };
     const setUp = conventions
       .projectPaths()
@@ -74,14 +77,24 @@ export class WorktreeKeeper {
       path,
       problem: () => worktree.problem,
       hasUnapplied: async () => (await worktree.unapplied()).length > 0,
-      setUp: async (run) => {
+      setUp: async (run, ranCommandAt) => {
         const { setUpOf } = await import("../workspace/worktree/set-up.ts");
         const top = { own: worktree.folder.roots.working, copy: worktree.checkout.path };
         const setUp = setUpOf(options.config().worktreeSetup, { own: workspace.roots.working, copy: path }, top);
         if (setUp.commands.length === 0) return;
-        const before = await worktree.worktree.parts.snapshots.take(chatId);
-        await run(setUp);
-        await this.exclusively(worktree, () => worktree.disregard(before));
+        const { touches, roots } = this.#sites.of(chatId).workspace;
+        const watch = touches.watch();
+        const isSetUps = (name: string): boolean => {
+          const { writes, strays } = watch.trailOf(roots.nameOf(worktree.worktree.absolute(name)));
+          return writes.length === 0 && strays.length > 0 && strays.every(ranCommandAt);
+        };
+        try {
+          const before = await worktree.worktree.parts.snapshots.take(chatId);
+          await run(setUp);
+          await this.exclusively(worktree, () => worktree.disregard(before, isSetUps));
+        } finally {
+          watch.end();
+        }
       },
     };
   }

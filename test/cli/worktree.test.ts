@@ -51,7 +51,7 @@ describe("worktree chats on the command line", () => {
     assert.deepEqual(texts(root), { a: lines({ 1: "first", 5: "second", 10: "uncommitted" }), ...rest });
 
     const refused = await user.run("delete", third.chat);
-    assert.deepEqual([refused.code, /unapplied work in 1 file/.test(refused.stderr)], [1, true]);
+    assert.deepEqual([refused.code, /not applied, in 1 file/.test(refused.stderr)], [1, true]);
     assert.equal((await user.run("apply", "--pair", third.chat)).code, 0);
     assert.equal((await user.run("apply", third.chat)).code, 0);
     assert.deepEqual(texts(root), { a: lines({ 1: "both", 5: "second", 10: "uncommitted" }), ...rest });

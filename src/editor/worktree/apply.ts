@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Chat } from "../../fusion/pair/chat.ts";
 import { plural } from "../../fusion/text/strings.ts";
-import { conflictLines, listed, nothingToApply } from "../../fusion/text/worktree.ts";
+import { conflictLines, listed, NOTHING_TO_UNDO, notAppliedText, nothingToApply } from "../../fusion/text/worktree.ts";
 import { unlessAborted } from "../../fusion/util/promises.ts";
 import type { Host } from "../../host/contract.ts";
 import type { Outcome } from "../../host/worktrees.ts";
@@ -38,8 +38,7 @@ export function applyWorktree(editor: WindowEditor, argument: unknown): Promise<
     } else if (!outcome.applied) {
       void vscode.window.showInformationMessage(nothingToApply(chat.feed.state.applies));
     }
-    if (outcome.leftOut.length > 0)
-      chat.notify("warning", `Ignored and very large files stay in the worktree:\n${listed(outcome.leftOut)}`);
+    if (outcome.leftOut.length > 0) chat.notify("warning", notAppliedText(outcome.leftOut));
   });
 }
 
@@ -53,7 +52,7 @@ export async function undoApply(editor: WindowEditor, argument: unknown): Promis
       if (await askAbout(outcome, "with later changes.", TO_EDITOR))
         await showConflicts(host, chat, await undo(true), false);
     } else if (!outcome.applied) {
-      void vscode.window.showInformationMessage("There is nothing to undo: the files are as they were.");
+      void vscode.window.showInformationMessage(NOTHING_TO_UNDO);
     }
   });
 }

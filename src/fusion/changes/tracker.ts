@@ -73,6 +73,9 @@ export class ChangeTracker {
     return this.#recordings.drained;
   }
 
+  /** Whether a command of the chat's was running when a file got this change time. */
+  readonly ranCommandAt = (changedAt: number): boolean => this.#commands.at(changedAt, ROLES) !== undefined;
+
   /** Ends the turn before, at the same snapshot. Resolves when the editor's files are on disk for an agent to read. */
   beginTurn(id: string): Promise<void> {
     const saved = this.#ports
@@ -81,8 +84,7 @@ export class ChangeTracker {
     const before = saved.then(() => this.#ports.files.snapshot());
     this.endTurn(before);
     this.#turn = this.#open(id, ROLES, before, saved);
-    const ranCommandAt = (changedAt: number): boolean => this.#commands.at(changedAt, ROLES) !== undefined;
-    this.#turn.scribe = this.#ports.files.follow?.({ id, before, ranCommandAt, tell: this.#tell });
+    this.#turn.scribe = this.#ports.files.follow?.({ id, before, ranCommandAt: this.ranCommandAt, tell: this.#tell });
     return saved;
   }
 

@@ -100,7 +100,7 @@ export class ChatWorktree {
         await this.#port.setUp(async (setUp) => {
           await tracker.ready();
           news = await this.#run(setUp, role, signal);
-        });
+        }, tracker.ranCommandAt);
       } catch (error) {
         news = this.#warn(`The worktree was not set up. ${messageOf(error)}`);
       }

@@ -4,6 +4,8 @@ import { oneLine, plural } from "./strings.ts";
 
 const MOST_NAMED = 20;
 
+export const NOTHING_TO_UNDO = "There is nothing to undo: the files are as they were.";
+
 /** An apply does not look whether the folder still has the earlier ones, since the user may have taken them out. */
 export function nothingToApply(applies: readonly Applied[]): string {
   if (!standingApply(applies)) return "There is nothing to apply: your folder has all of this chat's work.";
@@ -16,8 +18,15 @@ export function listed(lines: string[], most: number = MOST_NAMED): string {
   return [...lines.slice(0, most), ...more].map((line) => `  ${oneLine(line, 400)}`).join("\n");
 }
 
-export function strayCommitsText(commits: string[], most: number = MOST_NAMED): string {
-  return `The worktree has ${plural(commits.length, "commit")} that no branch has:\n${listed(commits, most)}`;
+/** What a removal would lose. Empty if nothing. */
+export function lossText(paths: string[], commits: string[], most: number = MOST_NAMED): string {
+  const files = `The worktree has work that is not applied, in ${plural(paths.length, "file")}:\n${listed(paths, most)}`;
+  const stray = `The worktree has ${plural(commits.length, "commit")} that no branch has:\n${listed(commits, most)}`;
+  return [paths.length > 0 && files, commits.length > 0 && stray].filter(Boolean).join("\n\n");
+}
+
+export function notAppliedText(paths: string[]): string {
+  return `Ignored and very large files, and what changed during the set-up, stay in the worktree:\n${listed(paths)}`;
 }
 
 export function notInBranchText(paths: string[]): string {

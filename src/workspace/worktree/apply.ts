@@ -6,6 +6,7 @@ import type { Difference } from "../snapshots/reader.ts";
 import { intoFolder, intoWorktree, type Placed } from "./both-sides.ts";
 import { type Conflict, type Merge, merge } from "./merge.ts";
 import { hasConflictMarkers } from "./merge-text.ts";
+import type { SetUpChanges } from "./set-up-changes.ts";
 import type { Versions } from "./versions.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -20,7 +21,7 @@ export interface Outcome {
   /** Absent if no file changed. */
   applied?: Pick<Applied, "changes" | "bases">;
   conflicts: Placed[];
-  /** Ignored files and very large ones, which stay in the worktree. */
+  /** Ignored files, very large ones and those of the set-up, which stay in the worktree. */
   leftOut: string[];
 }
 
@@ -30,11 +31,11 @@ function canCarry({ before, after }: Difference): boolean {
 
 function mergeInto(
   { folder, chat }: Worktree,
-  base: SnapshotId,
+  { base, ...setUp }: SetUpChanges & { base: SnapshotId },
   changes: Difference[],
   versions: Versions,
 ): Promise<Merge> {
-  return merge({ folder, base, changes, versions, scratch: join(chat.dir, "merge") });
+  return merge({ folder, base, changes, setUp, versions, scratch: join(chat.dir, "merge") });
 }
 
 /** The conflicts that went back to the pair, and that it has left as they were. */
@@ -59,8 +60,9 @@ export async function apply(worktree: Worktree, options: ApplyOptions): Promise<
   const leftOut = [
     ...all.flatMap((change) => (canCarry(change) ? [] : [change.path])),
     ...(await worktree.ignoredWork(now)),
+    ...(await worktree.setUpWork()).filter((path) => all.every((change) => change.path !== path)),
   ];
-  const merged = await mergeInto(worktree, worktree.record.base, changes, versions);
+  const merged = await mergeInto(worktree, worktree.record, changes, versions);
   const unsettled = await unsettledAmong(worktree, changes, versions);
   const files = new Map(changes.map(({ path, after }) => [path, after]));
   if (unsettled.length > 0 && !options.markers) return { conflicts: [...merged.conflicts, ...unsettled], leftOut };
@@ -83,7 +85,7 @@ export async function undo(
     ];
     back.push({ path, before, after });
   }
-  const merged = await mergeInto(worktree, changes.after, back, versions);
+  const merged = await mergeInto(worktree, { base: changes.after }, back, versions);
   const files = new Map(
     (await versions.differences(bases.after, bases.before)).map(({ path, after }) => [path, after]),
   );
@@ -125,7 +127,7 @@ export async function handBack(worktree: Worktree): Promise<Placed[]> {
   const { base, unsettled: earlier } = worktree.record;
   const unsettled = await unsettledAmong(worktree, changes, versions);
   const isNew = ({ theirs }: Conflict): boolean => unsettled.every(({ path }) => path !== theirs.path);
-  const { conflicts } = await mergeInto(worktree, base, changes.filter(canCarry), versions);
+  const { conflicts } = await mergeInto(worktree, worktree.record, changes.filter(canCarry), versions);
   const { writes, placed, seen } = intoWorktree(worktree.worktree, conflicts.filter(isNew));
   worktree.update({ unsettled: [...new Set([...earlier, ...writes.keys()])] });
   const next = await versions.amended(base, seen);

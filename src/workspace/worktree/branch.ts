@@ -1,10 +1,9 @@
 import { copyFileSync, existsSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { oneLine } from "../../fusion/text/strings.ts";
-import { isCredential } from "../../system/files/credentials.ts";
 import { askGit, runGit } from "../../system/files/git.ts";
 import { DEFAULT_RULES } from "../../system/files/ignore-rules.ts";
-import { isSecretName } from "../../system/files/secret-files.ts";
+import { SecretFiles } from "../../system/files/secret-files.ts";
 import { type Checkout, commitTree } from "./checkout.ts";
 
 const NAME_LENGTH = 40;
@@ -42,7 +41,9 @@ export interface BranchJob {
   changed: string[];
   /** The top of the user's repository. */
   folder: string;
-  /** The repositories within it. Git cannot tell them in the worktree, which lacks their `.git`. */
+  /** The way from there to the user's folder. */
+  prefix: string;
+  /** The repositories within the user's own. Git cannot tell them in the worktree, which lacks their `.git`. */
   copied: string[];
 }
 
@@ -52,7 +53,7 @@ export interface BranchJob {
  */
 export async function makeBranch(
   { path, gitEntry }: Checkout,
-  { name, message, changed, folder, copied }: BranchJob,
+  { name, message, changed, folder, prefix, copied }: BranchJob,
 ): Promise<{ commit: string; leftOut: string[] }> {
   const isValid = !/^(-|HEAD$)/.test(name) && (await askGit(path, ["check-ref-format", `refs/heads/${name}`]));
   if (!isValid) throw new Error(`Git does not allow "${oneLine(name, 100)}" as the name of a branch.`);
@@ -79,7 +80,8 @@ export async function makeBranch(
       throw new Error(`A branch cannot hold the changes in ${inner}, a repository of its own. Apply them instead.`);
     await git(["add", "--update"]);
     const untracked = others.filter((other) => !nested.some((dir) => other.startsWith(dir)));
-    const isSecret = (file: string): boolean => isSecretName(basename(file)) || isCredential(join(folder, file));
+    const sides = [path, folder].map((top) => ({ top, secrets: new SecretFiles([top, join(top, prefix)]) }));
+    const isSecret = (file: string): boolean => sides.some(({ top, secrets }) => secrets.has(join(top, file)));
     const added = untracked.filter((file) => !isSecret(file));
     await git(["update-index", "--add", "--replace", "-z", "--stdin"], added.map((file) => `${file}\0`).join(""));
     // Any other tag than H marks a file as `assume-unchanged` or `skip-worktree`.

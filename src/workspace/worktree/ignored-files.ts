@@ -1,4 +1,4 @@
-import { constants, copyFileSync, mkdirSync, readFileSync, readlinkSync, symlinkSync } from "node:fs";
+import { constants, copyFileSync, existsSync, mkdirSync, readFileSync, readlinkSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import ignore from "ignore";
 import { namesIn } from "../../store/disk.ts";
@@ -8,6 +8,7 @@ import { askGit } from "../../system/files/git.ts";
 import { isVersionControl } from "../../system/files/ignore-rules.ts";
 import { childName } from "../../system/files/names.ts";
 import { realPath, within } from "../../system/files/paths.ts";
+import { AGENT_IGNORE_FILES } from "../../system/files/secret-files.ts";
 import { decodeText, linesOf } from "../../system/files/text-file.ts";
 import { isBuildName, isBuildOutput } from "../guard/build-output.ts";
 import { statOrNothing } from "../on-disk.ts";
@@ -55,16 +56,17 @@ export function* ignoredAmong(top: string, names: string[], ignored: string[]): 
     if (!statOrNothing(join(top, name))?.isDirectory()) found.push(name);
     else
       for (const child of namesIn(join(top, name)))
-        if (!isBuildName(child) && !isVersionControl(child)) queue.push(childName(name, child));
+        if (!isBuildOutput(join(top, name, child), true) && !isVersionControl(child))
+          queue.push(childName(name, child));
     yield;
   }
   return found;
 }
 
-/** Copies those of the named files and links that `to` lacks. Nothing is read or written through a link. */
-export function* copyNamed(from: string, to: string, names: string[]): Work {
+/** Copies those of the named files and links that `to` lacks. Nothing is written through a link, or read without `follow`. */
+export function* copyNamed(from: string, to: string, names: string[], follow = false): Work {
   for (const name of names) {
-    const [source, target] = [join(from, name), join(to, name)];
+    const [source, target] = [follow ? realPath(join(from, name)) : join(from, name), join(to, name)];
     const stats = statOrNothing(source);
     const isDirect = [source, target].every((path) => realPath(dirname(path)) === dirname(path));
     if (!isDirect || !within(to, target) || statOrNothing(target) || !(stats?.isFile() || stats?.isSymbolicLink()))
@@ -76,14 +78,27 @@ export function* copyNamed(from: string, to: string, names: string[]): Work {
   }
 }
 
+/**
+ * Copies the agent ignore files among `ignored`, and every ignore file on the way to those and to the `carried` files,
+ * so that what is secret or ignored in `from` is so in `to`. A link to one might lead nowhere from there.
+ */
+export function* copyIgnoreFiles(from: string, to: string, ignored: string[], carried: string[]): Work {
+  const lists = ignored.filter((name) => AGENT_IGNORE_FILES.includes(basename(name)));
+  const dirs = new Set([...lists, ...carried].map(dirname));
+  for (const dir of dirs) dirs.add(dirname(dir));
+  const names = [...dirs].flatMap((dir) => [...AGENT_IGNORE_FILES, ".gitignore"].map((name) => join(dir, name)));
+  const present = names.filter((name) => existsSync(join(from, name)));
+  yield* copyNamed(from, to, present, true);
+}
+
 /** The files among and below `uncovered` that were written in the worktree, are no build output, and exist only there. */
 export function* writtenAmong(worktree: string, folder: string, uncovered: string[], since: number): Work<string[]> {
   const found: string[] = [];
   const queue = [...uncovered];
-  for (const name of queue) {
+  for (const [place, name] of queue.entries()) {
     const path = join(worktree, name);
     const stats = statOrNothing(path);
-    if (!stats || basename(name) === ".DS_Store" || isBuildOutput(path)) continue;
+    if (!stats || isBuildOutput(path, place >= uncovered.length)) continue;
     if (stats.isDirectory()) for (const child of namesIn(path)) queue.push(childName(name, child));
     else if (stats.isFile() && stats.ctimeMs > since && !hasSameBytes(path, join(folder, name))) found.push(name);
     yield;

@@ -10,8 +10,9 @@ import { type Entries, hasBytes } from "../snapshots/entry.ts";
 import type { Difference } from "../snapshots/reader.ts";
 import type { Workspace } from "../workspace.ts";
 import { Checkout, checkoutName, gitEntryOf } from "./checkout.ts";
-import { copyNamed, ignoredAmong, includedAmong, trackedCredentials } from "./ignored-files.ts";
+import { copyIgnoreFiles, copyNamed, ignoredAmong, includedAmong, trackedCredentials } from "./ignored-files.ts";
 import { type WorktreeRecord, writeWorktreeRecord } from "./record.ts";
+import type { SetUpChanges } from "./set-up-changes.ts";
 import { Versions } from "./versions.ts";
 
 export interface Plan {
@@ -49,6 +50,7 @@ export interface Source {
   top: string;
   unapplied?: Difference[];
   nested?: string[];
+  fromSetUp?: SetUpChanges;
   /** The user's rules, skills, commands and servers, from `top`. They come along even where git ignores them. */
   setUp: string[];
 }
@@ -65,10 +67,11 @@ export async function makeWorktree(plan: Plan, chat: ChatFolder, workspace: Work
     const { snapshot, ignored, nested } = await workspace.parts.snapshots.copyFrom(chat.id, source.top, added);
     const tracked = [...(await listing), ...(await trackedCredentials(source.top, ignored))];
     workspace.parts.snapshots.tracked.adopt(checkout.path, tracked);
-    await perform(copyNamed(source.top, checkout.path, tracked));
+    const carried = [...tracked, ...(await perform(ignoredAmong(source.top, source.setUp, ignored)))];
     for (const base of new Set(["", prefix]))
-      await perform(copyNamed(source.top, checkout.path, await perform(includedAmong(source.top, base, ignored))));
-    await perform(copyNamed(source.top, checkout.path, await perform(ignoredAmong(source.top, source.setUp, ignored))));
+      for (const name of await perform(includedAmong(source.top, base, ignored))) carried.push(name);
+    await perform(copyIgnoreFiles(source.top, checkout.path, ignored, carried));
+    await perform(copyNamed(source.top, checkout.path, carried));
     const versions = new Versions(workspace, chat.id);
     const pinned: Entries = new Map();
     for (const path of tracked.filter((each) => workspace.parts.snapshots.tracked.has(join(checkout.path, each)))) {
@@ -77,6 +80,8 @@ export async function makeWorktree(plan: Plan, chat: ChatFolder, workspace: Work
     }
     for (const { path, before } of source.unapplied ?? []) pinned.set(path, before);
     const base = await versions.amended(snapshot, pinned);
+    const { setUp, aroundSetUp } = source.fromSetUp ?? {};
+    for (const kept of Object.values(aroundSetUp ?? {})) workspace.parts.snapshots.refs.keep(chat.id, kept);
     const record: WorktreeRecord = {
       version: 1,
       name,
@@ -86,6 +91,8 @@ export async function makeWorktree(plan: Plan, chat: ChatFolder, workspace: Work
       start: await added,
       nested: source.nested ?? nested,
       base,
+      setUp,
+      aroundSetUp,
       unsettled: [],
     };
     writeWorktreeRecord(chat, record);

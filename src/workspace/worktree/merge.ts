@@ -4,6 +4,7 @@ import type { Difference } from "../snapshots/reader.ts";
 import type { Workspace } from "../workspace.ts";
 import { mergeText } from "./merge-text.ts";
 import { Renames } from "./renames.ts";
+import { type SetUpChanges, setUpsChange } from "./set-up-changes.ts";
 import type { Versions } from "./versions.ts";
 
 export interface Side {
@@ -43,6 +44,8 @@ export interface MergeJob {
   base: SnapshotId;
   /** From `base` to "theirs". */
   changes: Difference[];
+  /** The base has these, and the user's folder may not. */
+  setUp: SetUpChanges;
   versions: Versions;
   scratch: string;
 }
@@ -70,13 +73,30 @@ export async function merge(job: MergeJob): Promise<Merge> {
   return result;
 }
 
-async function sidesOf({ folder, changes, versions }: MergeJob): Promise<Sides[]> {
+async function sidesOf(job: MergeJob): Promise<Sides[]> {
+  const { folder, changes, versions } = job;
   const all: Sides[] = [];
   for (const { path, before, after } of changes) {
-    const ours = { path, state: await versions.onDisk(folder, path, [before, after]) };
-    all.push({ path, base: { path, state: before }, ours, theirs: { path, state: after } });
+    const ours = await versions.onDisk(folder, path, [before, after]);
+    all.push(await pastSetUp(job, sidesAt(path, before, ours, after)));
   }
   return all;
+}
+
+function sidesAt(path: string, base: PathState, ours: PathState, theirs: PathState): Sides {
+  return { path, base: { path, state: base }, ours: { path, state: ours }, theirs: { path, state: theirs } };
+}
+
+/**
+ * That the user lacks the set-up's change is no change of theirs. Where the chat's work cannot do without it, it is
+ * taken out of the base, and so comes along.
+ */
+async function pastSetUp(job: MergeJob, sides: Sides): Promise<Sides> {
+  const { path, base } = sides;
+  const change = await setUpsChange(job.setUp, path, job.versions);
+  if (!change || !("reason" in (await mergeFile(job, sides)))) return sides;
+  const state = await mergeFile(job, sidesAt(path, change.after, base.state, change.before));
+  return "reason" in state ? sides : { ...sides, base: { path, state } };
 }
 
 /** Where one side changed a file that the other no longer has, the change follows the file to its new name. */

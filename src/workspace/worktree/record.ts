@@ -31,6 +31,8 @@ const recordSchema = z.object({
   base: z.string(),
   /** The id of each file as the set-up left it, which is empty for one that it deleted. */
   setUp: z.record(z.string(), z.string()).optional(),
+  /** Snapshots that hold those files as they were before the set-up, and after it. */
+  aroundSetUp: z.object({ before: z.string(), after: z.string() }).optional(),
   /** The files that the pair was given to settle a conflict. */
   unsettled: z.array(z.string()).default([]),
   branch: z.object({ name: z.string(), commit: z.string(), snapshot: z.string() }).optional(),

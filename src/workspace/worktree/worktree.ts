@@ -7,7 +7,7 @@ import { perform } from "../../store/work.ts";
 import { within } from "../../system/files/paths.ts";
 import { repositoryOf } from "../../system/files/repository.ts";
 import type { RestoreItem } from "../restore-plan.ts";
-import { type Entries, isSame, NOT_COVERED } from "../snapshots/entry.ts";
+import { ABSENT, type Entries, hasBytes, isSame, NOT_COVERED } from "../snapshots/entry.ts";
 import { MissingSnapshot } from "../snapshots/objects.ts";
 import type { Difference } from "../snapshots/reader.ts";
 import type { Workspace } from "../workspace.ts";
@@ -16,6 +16,7 @@ import { type Checkout, gitEntryOf } from "./checkout.ts";
 import { writtenAmong } from "./ignored-files.ts";
 import type { Writes } from "./merge.ts";
 import { type Pending, readWorktreeRecord, type WorktreeRecord, writeWorktreeRecord } from "./record.ts";
+import { withSetUp } from "./set-up-changes.ts";
 import { Versions } from "./versions.ts";
 
 const DRAFT = /^\.fusion-[\da-f-]{36}\.tmp$/;
@@ -101,7 +102,8 @@ export class Worktree {
     const sinceBranch = saved && (await this.versions().changesSince(saved, this.worktree));
     const { now, changes } = sinceBranch && sinceBranch.changes.length === 0 ? sinceBranch : await this.changes();
     const unsaved = sinceBranch && new Set(sinceBranch.changes.map(({ path }) => path));
-    const paths = changes.map(({ path }) => path).filter((path) => !unsaved || unsaved.has(path));
+    const changed = [...changes.map(({ path }) => path), ...(ignoredToo ? await this.setUpWork() : [])];
+    const paths = changed.filter((path) => !unsaved || unsaved.has(path));
     return [...new Set([...paths, ...(ignoredToo ? await this.ignoredWork(now) : [])])];
   }
 
@@ -125,14 +127,28 @@ export class Worktree {
     ];
   }
 
-  /** What changed between two snapshots is no work to apply, except in files that had some before. */
-  async disregard(before: SnapshotId): Promise<void> {
-    const [versions, { base }] = [this.versions(), this.record];
-    const files: Entries = new Map();
+  /**
+   * The files that changed while the set-up ran, and that the user's folder has otherwise. No apply takes those changes
+   * along, but the disk does not say who made them, so they may be the user's.
+   */
+  async setUpWork(): Promise<string[]> {
+    const [folder, copy] = [this.folder.parts.disk, this.worktree.parts.disk];
+    const found: string[] = [];
+    for (const path of Object.keys(this.record.setUp ?? {})) {
+      const [ours, theirs] = [await perform(folder.entry(path)), await perform(copy.entry(path))];
+      if (hasBytes(theirs) ? theirs.id !== ours.id : theirs.kind === "large") found.push(path);
+    }
+    return found;
+  }
+
+  /** What the set-up has changed since `before` is no work to apply, except in files that had some then. */
+  async disregard(before: SnapshotId, isSetUps: (path: string) => boolean): Promise<void> {
+    const [versions, { record }] = [this.versions(), this];
+    const changes: Difference[] = [];
     for (const change of (await versions.changesSince(before, this.worktree)).changes)
-      if (isSame(change.before, await versions.inSnapshot(base, change.path))) files.set(change.path, change.after);
-    const setUp = { ...this.record.setUp, ...Object.fromEntries([...files].map(([path, { id }]) => [path, id])) };
-    if (files.size > 0) this.update({ base: await versions.amended(base, files), setUp });
+      if (isSetUps(change.path) && isSame(change.before, await versions.inSnapshot(record.base, change.path)))
+        changes.push(change);
+    if (changes.length > 0) this.update(await withSetUp(record, changes, versions));
   }
 
   /** Resolves to the files that were left out. Their changes still count as unapplied. */
@@ -146,9 +162,12 @@ export class Worktree {
       message,
       changed: changes.map(({ path }) => path),
       folder: this.folder.roots.working,
+      prefix: this.record.prefix,
       copied: this.record.nested ?? [],
     });
-    const unsaved = changes.filter(({ path }) => leftOut.includes(path));
+    const unsaved = [...(await this.setUpWork()).map((path) => ({ path, before: ABSENT })), ...changes].filter(
+      ({ path }) => leftOut.includes(path),
+    );
     const snapshot = await this.versions().amended(now, new Map(unsaved.map(({ path, before }) => [path, before])));
     this.update({ branch: { name, commit, snapshot } });
     return leftOut;

@@ -72,7 +72,7 @@ describe("a worktree chat in the editor", () => {
     await editor.resizeSidebar(220);
     await editor.screenshot("worktree-narrow", "sidebar");
     await press("Discard the Worktree");
-    await editor.page.getByText(/will be lost, in 1 file:\s+late.txt/).waitFor();
+    await editor.page.getByText(/not applied, in 1 file:\s+late.txt/).waitFor();
     await editor.confirm("Discard");
     await bar.getByText("removed").waitFor();
     await waitFor(() => !existsSync(join(folder, ".git/worktrees")));

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { bringOverFolder } from "../../../src/host/bring-over.ts";
 import { UnappliedWork } from "../../../src/host/worktree-keeper.ts";
 import { tempDir, writeFiles } from "../../support/temp.ts";
@@ -81,7 +82,7 @@ describe("making a chat's worktree", () => {
     const setUp = {
       "CLAUDE.local.md": "Mine.",
       ".claude/skills/a/SKILL.md": "A.",
-      ".claude/skills/a/scripts/a.sh": "",
+      ".claude/skills/a/lib/a.sh": "",
     };
     change(root, { ...setUp, ".claude/other": "", ".claude/skills/a/node_modules/x.js": "" });
     const { host } = hostIn(root);
@@ -91,6 +92,26 @@ describe("making a chat's worktree", () => {
     assert.deepEqual(
       (await chat.setUp.overview()).rows.map(({ name }) => name),
       ["CLAUDE.local.md", "a"],
+    );
+    assert.deepEqual(await host.worktrees.unapplied(chat.id), []);
+  });
+
+  it("keeps secret what an agent ignore file lists, also where git ignores that file", async () => {
+    const listed = { "data/customers.csv": "", "app/plan.md": "", "linked.txt": "" };
+    const root = repository({ ...listed, ".gitignore": ".*ignore\nlocal/\n", ".worktreeinclude": "*.csv" });
+    change(root, {
+      ".cursorignore": "data/",
+      "app/.aiignore": "plan.md",
+      "local/.rooignore": "*.csv",
+      "local/a.csv": "",
+    });
+    symlinkSync(relative(root, join(tempDir({ list: "linked.txt" }), "list")), join(root, ".clineignore"));
+    const { host } = hostIn(root);
+    const chat = await host.newWorktreeChat();
+    const { secrets } = host.siteOf(chat.id).workspace;
+    assert.deepEqual(
+      [...Object.keys(listed), "local/a.csv"].filter((name) => !secrets.holds(name)),
+      [],
     );
     assert.deepEqual(await host.worktrees.unapplied(chat.id), []);
   });
@@ -154,12 +175,29 @@ describe("removing a chat's worktree", () => {
     const { test, chat, worktree, root, apply } = await started({ ".gitignore": "*.local\ndist/\n" });
     const { host } = test;
     change(worktree, { a: "1", "notes.local": "notes", "dist/out.js": "", "node_modules/x/y": "" });
-    await assert.rejects(host.deleteChat(chat.id), /unapplied work in 2 files:\n {2}a\n {2}notes.local$/);
+    await assert.rejects(host.deleteChat(chat.id), /not applied, in 2 files:\n {2}a\n {2}notes.local$/);
     assert.deepEqual((await apply()).leftOut, ["notes.local"]);
     await assert.rejects(host.worktrees.discard(chat.id), UnappliedWork);
     change(root, { "notes.local": "notes" });
     await host.deleteChat(chat.id);
     assert.deepEqual([traces(test.options.globalDir, root), await host.store.list()], [[], []]);
+  });
+
+  it("asks for ignored files that are only named like build output", async () => {
+    const { test, chat, worktree } = await started({ ".gitignore": "scratch/\ntry/*\n*.ipynb\n/build-*\n" });
+    const own = ["dist_a.ipynb", "scratch/build-notes.md", "scratch/lib/helper.py", "try/lib/helper.py"];
+    const built = ["build-arm/a", "scratch/node_modules/x/y", "scratch/lib/helper.pyc", "scratch/target/CACHEDIR.TAG"];
+    await setTimeout(15);
+    change(worktree, Object.fromEntries([...own, ...built].map((name) => [name, ""])));
+    assert.deepEqual((await test.host.worktrees.unapplied(chat.id)).sort(), own);
+  });
+
+  it("keeps new files that an agent ignore file lists out of a branch", async () => {
+    const { test, chat, worktree, root } = await started({ ".cursorignore": "*.csv" });
+    change(root, { ".aiignore": "later" });
+    change(worktree, { a: "", "customers.csv": "", later: "" });
+    assert.deepEqual((await test.host.worktrees.makeBranch(chat.id, "work")).leftOut, ["customers.csv", "later"]);
+    assert.equal(git(root, "diff", "--name-only", "main", "work"), "a\n");
   });
 
   it("follows no link, gets past read-only folders, and leaves the apply to undo and redo", async () => {

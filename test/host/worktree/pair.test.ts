@@ -38,7 +38,10 @@ describe("the pair in a worktree", () => {
     assert.match(leadHeard()[1], / M a\n.*Read-only file system.*TOKEN=/s);
     assert.doesNotMatch(leadHeard()[1], new RegExp(`${SECRET}|private`));
     assert.deepEqual([texts(root).a, texts(pathOf(chat)).seeded], ["1", "seed"]);
-    assert.deepEqual([chat.feed.state.worktree.unapplied, await host.host.worktrees.unapplied(chat.id)], [true, ["a"]]);
+    assert.deepEqual(
+      [chat.feed.state.worktree.unapplied, await host.host.worktrees.unapplied(chat.id)],
+      [true, ["a", "seeded"]],
+    );
   });
 
   it("cannot change unasked what the user's folder runs as a hook", async function () {
