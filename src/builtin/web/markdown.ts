@@ -6,9 +6,15 @@ const DEEPEST = 5000;
 const CHUNK = 100_000;
 /** The converter goes through all of an unfinished link again at each step, so longer pages take longer steps. */
 const MOST_STEPS = 30;
-const NOT_CONTENT = /^(script|style|template|noscript|svg|iframe|nav|button|select|dialog|title|meta|link|base)$/;
-/** Around the main content these are the site's, and within it the text's own. */
-const SURROUNDINGS = /^(header|footer|aside)$/;
+const NOT_CONTENT = /^(script|style|template|svg|iframe|nav|select|dialog|title|meta|link|base)$/;
+/** Within these, a header, a footer or an aside is the text's own. */
+const TEXT = /^(article|section|blockquote|figure)$/;
+/** Hidden from screen readers, these are icons or repeat their neighbour. Other elements are folded answers and tabs. */
+const ORNAMENT = /^(a|span|i|em|b|img|button|label)$/;
+const LINE_NUMBERS = /line-?numbers|gutter/i;
+const COPYING = /^(\s*(copy|copied!?)( code| link| page| to clipboard)?)+\s*$/i;
+const LONGEST_LABEL = 40;
+const HEADING = /^h[1-6]$/;
 /** The converter would keep these as HTML. */
 const PLAIN_BLOCKS = /^(dl|dt|dd|details|summary)$/;
 
@@ -23,13 +29,19 @@ const hidden = (text: string): string =>
 const revealed = (text: string): string =>
   text.replace(/[\ufdd0-\ufdd8]/g, (standIn) => MARKUP.charAt(standIn.charCodeAt(0) - FIRST_STAND_IN));
 
+/** The characters of all text and of links, and the number of headings. */
+type Counts = Record<"text" | "linked" | "headings", number>;
+
 interface Element {
   tag: string;
   /** Where its pieces start. */
   start: number;
-  /** How much text came before it. */
-  textBefore: number;
+  before: Counts;
   isCode: boolean;
+  isLink: boolean;
+  /** It is, or lies in, a heading, whose text is one line. */
+  isLabel: boolean;
+  isText: boolean;
   isMain: boolean;
   isDropped: boolean;
 }
@@ -39,15 +51,31 @@ function isLineOfCode({ tag, isCode }: Element): boolean {
   return isCode && (tag === "div" || tag === "br");
 }
 
+/** The converter would drop a button or a `noscript` with its text. */
+function writtenTag({ tag }: Element): string {
+  return tag === "button" ? "span" : tag === "noscript" ? "div" : tag;
+}
+
+function isNoContent(name: string, attributes: Record<string, string>, parent: Element | undefined): boolean {
+  const { role, class: classes = "" } = attributes;
+  if (NOT_CONTENT.test(name) || role === "navigation") return true;
+  // Such an image counts visits, or repeats the one that a script loads.
+  if (name === "img" && parent?.tag === "noscript") return true;
+  if (name === "button" && parent?.isCode) return true;
+  if (attributes["aria-hidden"] !== "true") return false;
+  return ORNAMENT.test(name) || role === "dialog" || LINE_NUMBERS.test(classes) || Boolean(parent?.isCode);
+}
+
 /** A page as tidy HTML: without scripts, menus and the like, and with absolute links. */
 class Content {
   title = "";
   readonly #pieces: string[] = [];
   readonly #open: Element[] = [];
   #main: { start: number; end: number; textLength: number } | undefined;
-  #textLength = 0;
+  #counts: Counts = { text: 0, linked: 0, headings: 0 };
+  /** The start of the text since a button last opened. */
+  #label = "";
   #base: string;
-  #inTextCount = 0;
 
   constructor(url: URL) {
     this.#base = url.href;
@@ -62,19 +90,28 @@ class Content {
     const { role, href } = attributes;
     if (name === "base") this.#base = URL.parse(href ?? "", this.#base)?.href ?? this.#base;
     const isMain = name === "main" || role === "main";
-    const isDropped =
-      Boolean(this.#open.at(-1)?.isDropped) ||
-      NOT_CONTENT.test(name) ||
-      role === "navigation" ||
-      attributes["aria-hidden"] === "true" ||
-      (SURROUNDINGS.test(name) && this.#inTextCount === 0);
-    const tag = PLAIN_BLOCKS.test(name) ? "div" : name;
-    const isCode = name === "pre" || Boolean(this.#open.at(-1)?.isCode);
-    const element = { tag, start: this.#pieces.length, textBefore: this.#textLength, isCode, isMain, isDropped };
+    const parent = this.#open.at(-1);
+    const isDropped = Boolean(parent?.isDropped) || isNoContent(name, attributes, parent);
+    const isBlock = PLAIN_BLOCKS.test(name) || name === "div" || name === "p";
+    const element: Element = {
+      tag: isBlock && parent?.isLabel ? "span" : PLAIN_BLOCKS.test(name) ? "div" : name,
+      start: this.#pieces.length,
+      before: { ...this.#counts },
+      isCode: name === "pre" || Boolean(parent?.isCode),
+      isLink: name === "a" || Boolean(parent?.isLink),
+      isLabel: HEADING.test(name) || Boolean(parent?.isLabel),
+      isText: isMain || TEXT.test(name) || Boolean(parent?.isText),
+      isMain,
+      isDropped,
+    };
     if (this.#open.push(element) > DEEPEST)
       throw new Error(`The page cannot be read: its elements are nested more than ${DEEPEST} deep.`);
-    if (isMain || name === "article") this.#inTextCount++;
-    if (!isDropped && !isLineOfCode(element)) this.#pieces.push(`<${tag}${this.#kept(attributes)}>`);
+    if (isDropped || isLineOfCode(element)) return;
+    if (HEADING.test(name)) this.#counts.headings++;
+    if (name === "button") this.#label = "";
+    // Tabs stand side by side, with nothing between them.
+    if (name === "button" && this.#pieces.at(-1) === "</span>") this.#pieces.push(" ");
+    this.#pieces.push(`<${writtenTag(element)}${this.#kept(attributes)}>`);
   }
 
   ontext(text: string): void {
@@ -82,21 +119,37 @@ class Content {
     if (parent?.tag === "title" && !this.#open.at(-2)?.isDropped) this.title += text;
     else if (!parent?.isDropped) {
       this.#pieces.push(hidden(text));
-      this.#textLength += text.trim().length;
+      this.#counts.text += text.trim().length;
+      if (parent?.isLink) this.#counts.linked += text.trim().length;
+      if (this.#label.length < LONGEST_LABEL) this.#label = (this.#label + text).trimStart();
     }
   }
 
   onclosetag(): void {
     const element = this.#open.pop();
     if (!element) return;
-    const { tag, start, textBefore, isMain, isDropped } = element;
-    if (isMain || tag === "article") this.#inTextCount--;
+    const { tag, start, before, isMain, isDropped } = element;
     if (isDropped) return;
-    if (!isLineOfCode(element)) this.#pieces.push(/^(br|hr|img)$/.test(tag) ? "" : `</${tag}>`);
+    // An element that was never closed may hold the main part.
+    if (this.#isSites(element) && (this.#main?.end ?? 0) <= start) {
+      this.#pieces.length = start;
+      this.#counts = before;
+      return;
+    }
+    if (!isLineOfCode(element)) this.#pieces.push(/^(br|hr|img)$/.test(tag) ? "" : `</${writtenTag(element)}>`);
     else if (tag === "br" || !this.#pieces.at(-1)?.endsWith("\n")) this.#pieces.push("\n");
-    const textLength = this.#textLength - textBefore;
+    const textLength = this.#counts.text - before.text;
     if (isMain && textLength > (this.#main?.textLength ?? 0))
       this.#main = { start, end: this.#pieces.length, textLength };
+  }
+
+  /** Whether an element that has just ended belongs to the site around the text. */
+  #isSites({ tag, before, isText }: Element): boolean {
+    const { text, linked, headings } = this.#counts;
+    if (tag === "button") return COPYING.test(this.#label);
+    if (isText) return false;
+    if (tag === "header") return headings === before.headings;
+    return tag === "footer" || (tag === "aside" && (linked - before.linked) * 2 > text - before.text);
   }
 
   #kept({ href, src, alt, class: classes, start, colspan }: Record<string, string>): string {

@@ -32,6 +32,29 @@ describe("a page as Markdown", () => {
     assert.equal(await convert(html), "# Old page\n\nTerm\n\n[Link](http://docs.test/v1/x)");
   });
 
+  it("keeps folded answers and other tabs, without icons and buttons that copy", async () => {
+    const html = `<main><h3><button><div>How do I reset?</div><i aria-hidden="true">expand_more</i></button></h3>
+      <div aria-hidden="true">Run reset</div><p>Press <button>Save</button>.<a aria-hidden="true" href="#a">#</a></p>
+      <div><button role=tab>npm</button><button role=tab>yarn</button></div><div><button><b>Copy</b> code</button>
+      <pre><code><div aria-hidden="true">1</div>yarn add<button>Run</button></code></pre>
+      <div class="line-numbers-wrapper" aria-hidden="true">1</div></div>`;
+    assert.equal(
+      await convert(html),
+      "### How do I reset?\n\nRun reset\n\nPress Save.\n\nnpm yarn\n\n```\nyarn add\n```",
+    );
+  });
+
+  it("keeps the text's own headers and asides without a main part, and what stands in for scripts", async () => {
+    const html = `<header>Logo</header><aside><h2>Menu</h2><a href=a>First page</a></aside><header><h1>Guide</h1></header>
+      <section><header><h2>Install</h2></header><footer>Since 2.0</footer></section>
+      <aside class="warning">Deletes <a href=d>data</a></aside><noscript><img src=pixel>A post</noscript><footer>Legal</footer>`;
+    assert.equal(
+      await convert(html),
+      "# Guide\n\n## Install\n\nSince 2.0\n\nDeletes [data](http://docs.test/guide/d)\n\nA post",
+    );
+    assert.equal(await convert("<header>Never closed<main>Text</main>"), "Text");
+  });
+
   it("passes over an empty main part, and keeps the lines of highlighted code together", async () => {
     const html =
       "<main> <div></div> </main><pre><code><div>one<br></div><div><br></div><div>  two</div><div>three</div></code></pre>";
