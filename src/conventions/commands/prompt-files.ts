@@ -1,17 +1,8 @@
-import { statSync } from "node:fs";
+import { versionAt } from "../../system/files/version.ts";
 import type { Finder, Found, Warn } from "../finder.ts";
 import type { Library } from "../library.ts";
 import { isUsers, placesOf } from "../places.ts";
 import { type PromptFile, readPromptFile } from "./prompt-file.ts";
-
-function versionOf(path: string): string | undefined {
-  try {
-    const { ino, ctimeMs, size } = statSync(path);
-    return `${ino} ${ctimeMs} ${size}`;
-  } catch {
-    return undefined;
-  }
-}
 
 /** The skills or the commands, as they are on disk at each call. A file is parsed again only once it has changed. */
 export class PromptFiles {
@@ -56,7 +47,7 @@ export class PromptFiles {
   }
 
   #read(finder: Finder, found: Found): PromptFile | undefined {
-    const version = versionOf(found.path);
+    const version = versionAt(found.path);
     const known = this.#parsed.get(found.path);
     if (known && known.version === version) return known.file;
     const file = readPromptFile(finder, found);

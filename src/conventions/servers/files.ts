@@ -5,6 +5,7 @@ import { parse as parseToml } from "smol-toml";
 import { messageOf } from "../../fusion/util/errors.ts";
 import { isTable, type Table } from "../../fusion/util/tables.ts";
 import { decodeText } from "../../system/files/text-file.ts";
+import { versionAt } from "../../system/files/version.ts";
 import type { Finder, Found, Warn } from "../finder.ts";
 import type { Library } from "../library.ts";
 import { isUsers, type Product, placesOf } from "../places.ts";
@@ -117,8 +118,7 @@ export class ServerFiles {
 
   #contentOf(file: Found, finder: Finder): { servers: Table; inputs: unknown[] } | undefined {
     const key = `${file.place.pattern} ${file.path}`;
-    const stats = isUsers(file.place) ? statSync(file.path, { throwIfNoEntry: false }) : undefined;
-    const version = stats && `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+    const version = isUsers(file.place) ? versionAt(file.path) : undefined;
     const known = this.#read.get(key);
     if (version && known?.version === version) return known;
     const text = finder.read(file, MEGABYTES[isUsers(file.place) ? "user" : "repository"]);

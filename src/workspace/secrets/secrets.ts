@@ -7,6 +7,7 @@ import { under } from "../../system/files/paths.ts";
 import { repositoryOf } from "../../system/files/repository.ts";
 import { isSecretName, SecretFiles } from "../../system/files/secret-files.ts";
 import { decodeText, isBinary } from "../../system/files/text-file.ts";
+import { versionOf } from "../../system/files/version.ts";
 import type { Roots } from "../roots.ts";
 import { isSettled } from "../snapshots/scanner.ts";
 import { secretsInDiff } from "./diffs.ts";
@@ -126,7 +127,7 @@ export class WorkspaceSecrets implements Secrets {
     try {
       const stats = statSync(path, { throwIfNoEntry: false });
       if (!stats?.isFile() || stats.size > LARGEST_FILE) return;
-      const version = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+      const version = versionOf(stats);
       if (version === this.#versions.get(path)) return;
       this.#versions.set(path, isSettled({ mtime: stats.mtimeMs, ctime: stats.ctimeMs }, Date.now()) ? version : "");
       const file = decodeText(readFileSync(path));
