@@ -76,7 +76,7 @@ export class SiteCommands implements CustomCommands {
           import("../conventions/commands/expand.ts"),
           workspace.secrets.ready(),
         ]);
-        const parts = expand(file, typed, { roots: workspace.roots, unsavedText: editor?.unsavedText }, active);
+        const parts = await expand(file, typed, { roots: workspace.roots, unsavedText: editor?.unsavedText }, active);
         // Commands often mention a rule's file, whose text is in every request already.
         const standing = parts.length > 1 ? ruleTextsIn(conventions.rules.standing(() => {})) : [];
         return parts.filter(

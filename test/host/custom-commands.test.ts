@@ -122,6 +122,15 @@ describe("Custom commands", () => {
     );
   });
 
+  it("bring an image as the message box does, and only name one that is damaged", async () => {
+    const image = Buffer.from("R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==", "base64");
+    const files = { ".claude/commands/look.md": "See @shot.gif, @bad.png", "shot.gif": image, "bad.png": "A pointer" };
+    const { chat } = await startPair({ files });
+    const { attachments } = (await chat.slash.resolve({ text: "/look" })) as { attachments };
+    assert.deepEqual([attachments[1].mimeType, attachments[1].base64], ["image/gif", image.toString("base64")]);
+    assert.match(attachments[2].text, /^Not included here/);
+  });
+
   it("ask before an embedded command whatever allowed-tools says, and keep the typed text and the expansion", async () => {
     const { chat, host, leadHeard } = await startPair({
       lead: ["Done."],

@@ -12,7 +12,12 @@ import { fill } from "./template.ts";
 const MOST_COMMANDS = 50;
 
 /** What `/name typed` stands for: its prompt, and the files that this mentions. Throws if it cannot be made. */
-export function expand(file: PromptFile, typed: string, access: FileAccess, active?: OpenFile): Attachment[] {
+export async function expand(
+  file: PromptFile,
+  typed: string,
+  access: FileAccess,
+  active?: OpenFile,
+): Promise<Attachment[]> {
   const { roots } = access;
   const isSecret = active?.selection && new SecretFiles(roots.all).holds(active.path);
   const open = isSecret ? { ...active, selection: "(held back: may hold secrets)" } : active;
@@ -27,7 +32,7 @@ export function expand(file: PromptFile, typed: string, access: FileAccess, acti
       fromCommand: "prompt",
       ...(embedded.length > 0 && { embedded }),
     };
-    return [prompt, ...mentionedFiles(text, file, access)];
+    return [prompt, ...(await mentionedFiles(text, file, access))];
   } catch (cause) {
     throw new Error(`${file.source} was not run: ${messageOf(cause)}.`, { cause });
   }

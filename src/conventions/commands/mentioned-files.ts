@@ -1,12 +1,14 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import type { Attachment } from "../../fusion/model/events.ts";
-import { heldBack, INLINED_BYTES, listing, onlyNamed } from "../../fusion/pair/attachments.ts";
+import { onlyNamed } from "../../fusion/pair/attachments.ts";
 import { MOST_MENTIONS, mentionsIn } from "../../fusion/text/mention-syntax.ts";
 import { IgnoreRules, isVersionControl } from "../../system/files/ignore-rules.ts";
 import { realPath } from "../../system/files/paths.ts";
 import { SecretFiles } from "../../system/files/secret-files.ts";
 import { decodeText, isBinary, legible } from "../../system/files/text-file.ts";
+import { attachPath } from "../../workspace/attach-path.ts";
 import type { Roots } from "../../workspace/roots.ts";
 import type { PromptFile } from "./prompt-file.ts";
 
@@ -31,24 +33,21 @@ function isOffered(real: string, roots: Roots): boolean {
 }
 
 /** Only what a mention in the message box could bring: nothing that is ignored, secret or outside the workspace. */
-function attach(path: string, { roots, unsavedText }: FileAccess): Attachment | undefined {
+async function attach(path: string, { roots, unsavedText }: FileAccess): Promise<Attachment | undefined> {
   const real = realPath(path);
-  if (!roots.locate(real)) return undefined;
+  // A secret file is mostly ignored as well, and the model is still told that it was held back.
+  if (!roots.locate(real) || !(isOffered(real, roots) || new SecretFiles(roots.all).holds(path))) return undefined;
   const label = roots.nameOf(real);
-  const stats = statSync(real);
-  if (new SecretFiles(roots.all).holds(path)) return heldBack(label);
-  if (!isOffered(real, roots)) return undefined;
-  if (stats.isDirectory()) {
-    const names = readdirSync(real, { withFileTypes: true }).map((each) => each.name + (each.isDirectory() ? "/" : ""));
-    return listing(`${label}/`, names, "The folder is empty.");
-  }
-  const content = stats.isFile() && stats.size <= INLINED_BYTES ? decodeText(readFileSync(real)) : undefined;
-  if (!content || isBinary(content)) return onlyNamed(label, real, stats.size);
-  return { type: "text", label, text: unsavedText?.(path) ?? legible(content) };
+  const readText = async (): Promise<string | undefined> => {
+    const content = decodeText(await readFile(real));
+    return isBinary(content) ? undefined : (unsavedText?.(path) ?? legible(content));
+  };
+  // A damaged image does not keep the command from running.
+  return attachPath(label, path, roots.all, readText).catch(() => onlyNamed(label, real, statSync(real).size));
 }
 
 /** The files that the filled prompt of `file` mentions. */
-export function mentionedFiles(prompt: string, file: PromptFile, access: FileAccess): Attachment[] {
+export async function mentionedFiles(prompt: string, file: PromptFile, access: FileAccess): Promise<Attachment[]> {
   const inRoots = (name: string): string[] => access.roots.all.map((root) => resolve(root, name));
   const references =
     file.place.product === "copilot" && file.place.kind === "command" ? prompt.matchAll(REFERENCE) : [];
@@ -59,7 +58,7 @@ export function mentionedFiles(prompt: string, file: PromptFile, access: FileAcc
   const attached = new Map<string, Attachment>();
   for (const paths of mentions.slice(0, MOST_MENTIONS)) {
     const path = paths.find(existsSync);
-    const attachment = path && attach(path, access);
+    const attachment = path && (await attach(path, access));
     if (attachment) attached.set(attachment.label, { ...attachment, fromCommand: "file" });
   }
   return [...attached.values()];

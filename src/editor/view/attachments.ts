@@ -1,14 +1,11 @@
 import * as vscode from "vscode";
 import type { Attachment } from "../../fusion/model/events.ts";
-import { heldBack, INLINED_BYTES, listing, onlyNamed } from "../../fusion/pair/attachments.ts";
+import { listing } from "../../fusion/pair/attachments.ts";
 import type { Site } from "../../host/site.ts";
-import { checkImageFile } from "../../system/files/image.ts";
 import type { DraftItem } from "../../webview/intents.ts";
 import { LIMITS, refuseIfLarger } from "../../webview/protocol.ts";
 import { terminalRuns } from "../terminal-history.ts";
 import { foldersOf, labelOf, pathFor, type Where } from "./folders.ts";
-
-const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;
 
 function nameOf(uri: vscode.Uri): string {
   return vscode.workspace.asRelativePath(uri);
@@ -30,31 +27,17 @@ export async function pickFiles({ options }: Site): Promise<DraftItem[]> {
   return (picked ?? []).map((uri) => mentionOf(uri, "file"));
 }
 
-/** A file as the editor has it, an image, or a folder's listing. */
-async function attachPath(where: Where, path: string): Promise<Attachment> {
+/** A file's text is as the editor has it. */
+async function attachMention(where: Where, path: string): Promise<Attachment> {
   const uri = vscode.Uri.file(pathFor(where, path));
-  const label = labelOf(where, uri.fsPath);
-  const { type, size } = await Promise.resolve(vscode.workspace.fs.stat(uri)).catch(() => {
-    throw new Error(`${label} cannot be attached: it no longer exists, or cannot be read.`);
-  });
-  if (type & vscode.FileType.Directory) {
-    const children = await vscode.workspace.fs.readDirectory(uri);
-    const names = children.map(([name, kind]) => (kind & vscode.FileType.Directory ? `${name}/` : name));
-    return listing(`${label}/`, names, "The folder is empty.");
-  }
-  const { SecretFiles } = await import("../../system/files/secret-files.ts");
+  const { attachPath } = await import("../../workspace/attach-path.ts");
   const roots = [...(vscode.workspace.workspaceFolders ?? []), ...foldersOf(where)].map((folder) => folder.uri.fsPath);
-  if (new SecretFiles(roots).holds(uri.fsPath)) return heldBack(label);
-  if (IMAGE_NAME.test(uri.path)) {
-    checkImageFile(label, size);
-    const { fitImage } = await import("../../system/files/fit-image.ts");
-    const { mimeType, bytes } = await fitImage(label, Buffer.from(await vscode.workspace.fs.readFile(uri)));
-    return { type: "image", label, mimeType, base64: bytes.toString("base64") };
-  }
-  const named = onlyNamed(label, uri.fsPath, size);
-  if (size > INLINED_BYTES) return named;
-  const document = await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined);
-  return document ? { type: "text", label, text: document.getText() } : named;
+  return attachPath(labelOf(where, uri.fsPath), uri.fsPath, roots, () =>
+    vscode.workspace.openTextDocument(uri).then(
+      (document) => document.getText(),
+      () => undefined,
+    ),
+  );
 }
 
 export function selectionLabel(document: vscode.TextDocument, { start, end }: vscode.Range): string {
@@ -93,7 +76,7 @@ export async function attachItem(item: DraftItem, site: Site): Promise<Attachmen
   switch (item.type) {
     case "file":
     case "folder":
-      return attachPath(site.options, item.path);
+      return attachMention(site.options, item.path);
     case "problems":
       return attachProblems(item.label, vscode.languages.getDiagnostics());
     case "terminal":
