@@ -31,8 +31,8 @@ async function list(servers: Servers, asJson: boolean): Promise<void> {
   print(table([["SERVER", "FROM", "FOR", "TOKENS", "STATE"], ...cells]));
 }
 
-function answer(servers: Servers, name: string, yes: boolean): void {
-  const named = servers.named(name, warn);
+async function answer(servers: Servers, name: string, yes: boolean): Promise<void> {
+  const named = await servers.named(name, warn);
   const entries = named.filter(({ origin }) => origin === "repository");
   if (entries.length === 0) throw new Error(`"${name}" is one of your own servers, and needs no consent.`);
   for (const entry of entries) servers.consent.set(entry, yes);
@@ -42,7 +42,7 @@ function answer(servers: Servers, name: string, yes: boolean): void {
 
 /** Asks for the server's inputs anew, and signs in if it is one that wants that. */
 async function login(servers: Servers, name: string, user: User): Promise<boolean> {
-  const entry = servers.named(name, warn).find((each) => each.definition && servers.consent.of(each));
+  const entry = (await servers.named(name, warn)).find((each) => each.definition && servers.consent.of(each));
   if (!entry) throw new Error(`"${name}" needs your consent first. To give it, run ${commandFor("allow", name)}.`);
   if (entry.inputs.length > 0 && !(await servers.values.ask(entry, entry.inputs, user))) return false;
   const { definition } = (await servers.values.fill(entry, warn)) ?? {};
@@ -59,7 +59,7 @@ export async function main(call: Call): Promise<boolean> {
   const { servers } = (await call.host()).siteAt(process.cwd()).conventions;
   if (name === undefined) await list(servers, call.flags.has("json"));
   else if (action === "login") return login(servers, name, userAt(call.signal));
-  else if (action === "allow" || action === "deny") answer(servers, name, action === "allow");
+  else if (action === "allow" || action === "deny") await answer(servers, name, action === "allow");
   else print(await servers.act(switchOf(name), action, warn));
   return true;
 }

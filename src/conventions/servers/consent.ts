@@ -46,7 +46,8 @@ export class Consent {
   /** Changes with all that decides what runs, and not with the file's layout. */
   fingerprint(entry: ServerEntry): string {
     const facts = [entry.name, entry.source, entry.raw, entry.inputs, envFileOf(entry, this.#library)?.env];
-    return digest(JSON.stringify(facts, sorted));
+    // Whether it is split depends on the files that are there.
+    return digest(JSON.stringify(entry.isSplit ? [...facts, "split"] : facts, sorted));
   }
 
   /** One question for all of them. Those that get no lasting answer are left undecided. */

@@ -70,6 +70,8 @@ export interface ServerEntry {
   raw: Record<string, unknown>;
   /** With its variables unexpanded. Absent in a file that only its own agent can use. */
   definition?: Definition;
+  /** Its `command` was a whole command line, whose words `definition` has. */
+  isSplit?: true;
   /** Those that it uses. */
   inputs: Input[];
 }

@@ -9,6 +9,7 @@ import { type Product, placesOf } from "../places.ts";
 import { Asking } from "./asking.ts";
 import { type Audience, gate, isLoadedBy, productsOf, type Selection } from "./audience.ts";
 import { chooseEntries, usersNamesake } from "./choose.ts";
+import { withSplitCommand } from "./command-line.ts";
 import { Consent } from "./consent.ts";
 import { type Address, fromSettings, type ServerEntry } from "./entry.ts";
 import { ServerFiles } from "./files.ts";
@@ -57,10 +58,10 @@ export class Servers {
   async select(audience: Audience, warn: Warn, user?: User): Promise<Selection> {
     const isWanted = (entry: ServerEntry): boolean =>
       !this.#library.switches.isOff(switchOf(entry.name)) && (audience.role === "lead" || this.isWithSidekick(entry));
-    let offered = this.#offered(audience, warn);
+    let offered = await this.#offered(audience, warn);
     const wanted = (): ServerEntry[] => this.#chosen(audience, offered).filter(isWanted);
     // The files may have changed while the user read the question.
-    if (user && (await this.#askConsent(wanted(), offered, user))) offered = this.#offered(audience, warn);
+    if (user && (await this.#askConsent(wanted(), offered, user))) offered = await this.#offered(audience, warn);
     const consented = wanted().flatMap((entry) =>
       this.consent.of(entry) ? entry : (usersNamesake(entry, offered) ?? []),
     );
@@ -106,8 +107,8 @@ export class Servers {
   }
 
   async list(warn: Warn): Promise<ConventionRow[]> {
-    const chosen = this.#chosen({ role: "lead" }, this.#offered({ role: "lead" }, warn));
-    const ofAgents = this.#all(() => {}).filter(({ definition }) => !definition);
+    const chosen = this.#chosen({ role: "lead" }, await this.#offered({ role: "lead" }, warn));
+    const ofAgents = (await this.#all(() => {})).filter(({ definition }) => !definition);
     const entries = [...chosen, ...ofAgents];
     const rows = entries
       .filter((entry, index) => entries.findIndex(({ name }) => name === entry.name) === index)
@@ -124,8 +125,8 @@ export class Servers {
   }
 
   /** Every entry of this name. Throws if there is none. */
-  named(name: string, warn: Warn): ServerEntry[] {
-    const all = this.#all(warn);
+  async named(name: string, warn: Warn): Promise<ServerEntry[]> {
+    const all = await this.#all(warn);
     const entries = all.filter((entry) => entry.name === name);
     if (entries.length > 0) return entries;
     const names = [...new Set(all.map((entry) => entry.name))].join(", ");
@@ -135,7 +136,7 @@ export class Servers {
   /** Does one of a row's actions, and says what comes of it. */
   async act(rowId: string, action: string, warn: Warn): Promise<string> {
     const name = rowId.slice(switchOf("").length);
-    const entries = this.named(name, warn);
+    const entries = await this.named(name, warn);
     const server = `the MCP server "${name}"`;
     this.#asking.resume(name);
     switch (action) {
@@ -163,9 +164,8 @@ export class Servers {
   }
 
   /** Those whose consent can be looked up. */
-  #entries(warn: Warn, products: readonly Product[]): ServerEntry[] {
-    const own = fromSettings(this.#options.config().mcpServers, this.#library.roots[0]);
-    return [...own, ...this.#files.entries(warn, products)].filter((entry) => {
+  async #entries(warn: Warn, products: readonly Product[]): Promise<ServerEntry[]> {
+    return (await this.#withSettings(this.#files.entries(warn, products))).filter((entry) => {
       try {
         this.consent.of(entry);
         return true;
@@ -175,7 +175,12 @@ export class Servers {
     });
   }
 
-  #all(warn: Warn): ServerEntry[] {
+  #withSettings(ofFiles: ServerEntry[]): Promise<ServerEntry[]> {
+    const own = fromSettings(this.#options.config().mcpServers, this.#library.roots[0]);
+    return Promise.all([...own, ...ofFiles].map((entry) => withSplitCommand(entry, this.#library)));
+  }
+
+  #all(warn: Warn): Promise<ServerEntry[]> {
     return this.#entries(
       warn,
       placesOf("server").map(({ product }) => product),
@@ -183,13 +188,13 @@ export class Servers {
   }
 
   /** An outside agent has the user's own set-up already, and one that is unknown may read any file. */
-  #offered(audience: Audience, warn: Warn): ServerEntry[] {
-    if (audience.loads === "unknown") return fromSettings(this.#options.config().mcpServers, this.#library.roots[0]);
+  async #offered(audience: Audience, warn: Warn): Promise<ServerEntry[]> {
+    if (audience.loads === "unknown") return this.#withSettings([]);
     const isOffered = (entry: ServerEntry): boolean =>
       !audience.loads ||
       isLoadedBy(audience, entry, this.#library) ||
       (entry.origin !== "user" && entry.definition !== undefined);
-    return this.#entries(warn, productsOf(audience)).filter(isOffered);
+    return (await this.#entries(warn, productsOf(audience))).filter(isOffered);
   }
 
   #chosen(audience: Audience, offered: ServerEntry[]): ServerEntry[] {

@@ -23,7 +23,7 @@ export interface ReadyServer {
 }
 
 /** An empty variable counts as unset, as in a shell's `${NAME:-fallback}`. */
-function fromEnvironment(reference: Reference, { env }: Library): string | undefined {
+export function fromEnvironment(reference: Reference, { env }: Library): string | undefined {
   return reference.kind === "env" ? env[reference.name] || (reference.fallback ?? env[reference.name]) : undefined;
 }
 

@@ -77,6 +77,51 @@ describe("the files that list MCP servers", () => {
     assert.deepEqual([rest, place.warnings(), place.questions.length], [{}, [], 1]);
   });
 
+  it("may give a whole command line as the command", async () => {
+    const commands = {
+      line: "npx -y @playwright/mcp@latest",
+      quoted: `PORT=1 "My Tools/run" --in \${env:DIR} 'a b' ~/c http://127.0.0.1:1/?a=b`,
+      path: `\${workspaceFolder}/My Tools/run`,
+      unbuilt: "out/My Tools/run",
+      installed: "my server",
+      script: "cd a && run",
+    };
+    const PATH = tempDir();
+    symlinkSync(process.execPath, join(PATH, "my server"));
+    const entries = Object.fromEntries(Object.entries(commands).map(([name, command]) => [name, { command }]));
+    const place = setUp(
+      { ".cursor/mcp.json": json({ ...entries, args: { command: "a b", args: ["c"] } }), "My Tools/run": "" },
+      { env: { DIR: "x y", PATH }, settings: { set: { command: "uvx db" } } },
+    );
+    const servers = await place.get();
+    assert.deepEqual(
+      Object.values(servers).map(({ command, args }) => [command, ...args]),
+      [
+        ["uvx", "db"],
+        ["npx", "-y", "@playwright/mcp@latest"],
+        ["My Tools/run", "--in", "x y", "a b", `${place.env.HOME}/c`, "http://127.0.0.1:1/?a=b"],
+        [`${place.root}/My Tools/run`],
+        ["out/My Tools/run"],
+        ["my server"],
+        ["cd a && run"],
+        ["a b", "c"],
+      ],
+    );
+    assert.deepEqual(servers.quoted.env, { PORT: "1" });
+    assert.match(place.questions[0].command, /runs npx -y @playwright\/mcp@latest\n.*with PORT=1\n/s);
+  });
+
+  it("need consent again when a new file makes a path of a command line", async () => {
+    const place = setUp({ ".mcp.json": json({ a: { command: "node bin/a" } }) });
+    await place.get();
+    writeFiles(place.root, { "node bin/a": "" });
+    await place.get();
+    assert.deepEqual(
+      place.questions.map(({ command }) => /runs .*/.exec(command)?.[0]),
+      ["runs node bin/a", 'runs "node bin/a"'],
+    );
+  });
+
   it("may list servers with no key around them, and are named if the key is misspelt", async () => {
     const place = setUp({
       ".mcp.json": JSON.stringify({ $schema: "x", a: { command: "a" } }),
