@@ -98,7 +98,9 @@ export class Finder {
         }
         const listing = this.#list(path);
         if (listing.size === 0 || this.#leadsOut(path, place)) return;
-        const entries = [...listing.values()].flat().filter((entry) => !/^\.|^node_modules$/.test(entry));
+        const entries = [...listing.values()]
+          .flat()
+          .filter((entry) => !/^\.|^node_modules$/.test(entry) && !place.except?.test([...name, entry].join("/")));
         if (step !== "**") {
           for (const entry of entries.filter((each) => each.toLowerCase().endsWith(step.slice(1).toLowerCase())))
             visit(join(path, entry), rest, [...name, entry.slice(0, entry.length - step.length + 1)]);

@@ -15,28 +15,35 @@ export interface Place {
   pattern: string;
   /** It is also looked for in the folders below the workspace's, and holds for the files there. */
   nested?: true;
+  /** The files and folders that are passed over, by their path from the first wildcard. */
+  except?: RegExp;
 }
 
-function places(kind: ConventionKind, rows: [Product, pattern: string, nested?: "nested"][]): Place[] {
-  return rows.map(([product, pattern, nested]) => ({ kind, product, pattern, ...(nested && { nested: true }) }));
+const NESTED = { nested: true } as const;
+/** Cline keeps these in the folder of its rules. */
+const CLINES_RULES = { except: /^(workflows|skills|hooks)$/i };
+
+function places(kind: ConventionKind, rows: [Product, pattern: string, Pick<Place, "nested" | "except">?][]): Place[] {
+  return rows.map(([product, pattern, more]) => ({ kind, product, pattern, ...more }));
 }
 
 /** Every place where users keep what they have taught an agent. Within a kind, the project's come first. */
 export const PLACES: readonly Place[] = [
   ...places("rule", [
-    ["agents", "AGENTS.override.md", "nested"],
-    ["agents", "AGENTS.md", "nested"],
-    ["claude", "CLAUDE.md", "nested"],
-    ["claude", ".claude/CLAUDE.md", "nested"],
-    ["claude", "CLAUDE.local.md", "nested"],
-    ["claude", ".claude/rules/**/*.md", "nested"],
+    ["agents", "AGENTS.override.md", NESTED],
+    ["agents", "AGENTS.md", NESTED],
+    ["claude", "CLAUDE.md", NESTED],
+    ["claude", ".claude/CLAUDE.md", NESTED],
+    ["claude", "CLAUDE.local.md", NESTED],
+    ["claude", ".claude/rules/**/*.md", NESTED],
     ["copilot", ".github/copilot-instructions.md"],
     ["copilot", ".github/instructions/**/*.instructions.md"],
-    ["cursor", ".cursor/rules/**/*.mdc", "nested"],
-    ["cursor", ".cursorrules", "nested"],
+    ["cursor", ".cursor/rules/**/*.mdc", NESTED],
+    ["cursor", ".cursor/rules/**/*.md", { ...NESTED, except: /(^|\/)README\.md$/i }],
+    ["cursor", ".cursorrules", NESTED],
     ["cline", ".clinerules"],
-    ["cline", ".clinerules/**/*.md"],
-    ["cline", ".clinerules/**/*.txt"],
+    ["cline", ".clinerules/**/*.md", CLINES_RULES],
+    ["cline", ".clinerules/**/*.txt", CLINES_RULES],
     ["agents", "~/.agents/AGENTS.md"],
     ["codex", "~/.codex/AGENTS.override.md"],
     ["codex", "~/.codex/AGENTS.md"],
@@ -54,21 +61,28 @@ export const PLACES: readonly Place[] = [
     ["copilot", ".github/skills/*/SKILL.md"],
     ["cursor", ".cursor/skills/*/SKILL.md"],
     ["pi", ".pi/skills/*/SKILL.md"],
+    ["cline", ".cline/skills/*/SKILL.md"],
+    ["cline", ".clinerules/skills/*/SKILL.md"],
     ["agents", "~/.agents/skills/*/SKILL.md"],
     ["claude", "~/.claude/skills/*/SKILL.md"],
     ["codex", "~/.codex/skills/*/SKILL.md"],
     ["copilot", "~/.copilot/skills/*/SKILL.md"],
     ["cursor", "~/.cursor/skills/*/SKILL.md"],
     ["pi", "~/.pi/agent/skills/*/SKILL.md"],
+    ["cline", "~/.cline/skills/*/SKILL.md"],
   ]),
   ...places("command", [
     ["claude", ".claude/commands/**/*.md"],
     ["copilot", ".github/prompts/**/*.prompt.md"],
     ["cursor", ".cursor/commands/**/*.md"],
     ["pi", ".pi/prompts/*.md"],
+    ["cline", ".clinerules/workflows/**/*.md"],
+    ["cline", ".clinerules/workflows/**/*.txt"],
     ["claude", "~/.claude/commands/**/*.md"],
     ["cursor", "~/.cursor/commands/**/*.md"],
     ["pi", "~/.pi/agent/prompts/*.md"],
+    ["cline", "~/Documents/Cline/Workflows/**/*.md"],
+    ["cline", "~/Documents/Cline/Workflows/**/*.txt"],
   ]),
   ...places("server", [
     ["vscode", ".vscode/mcp.json"],
@@ -109,6 +123,12 @@ export function usersPlace(
 
 export function placesOf(kind: ConventionKind): Place[] {
   return PLACES.filter((place) => place.kind === kind);
+}
+
+/** Whether a folder, given from the project's, is or lies in one that holds a place's files, as a skill's does. */
+export function isInPlace(folder: string): boolean {
+  const steps = `/${folder.toLowerCase()}/`;
+  return PLACES.some(({ pattern }) => pattern.includes("*") && steps.includes(`/${pattern.split("*")[0]}`));
 }
 
 /** The user wrote what is there. Anything else may have come with a clone. */

@@ -116,6 +116,62 @@ describe("rule files", () => {
     assert.equal(standing(), "");
   });
 
+  it("are not the workflows, skills, hooks and notes that lie among them", async () => {
+    const { conventions, standing, rulesOf, covering, warn } = open(
+      {
+        ".clinerules/style.md": "<style>",
+        ".clinerules/ci/workflows/a.md": "<ci>",
+        ".clinerules/workflows/release.md": "<release>",
+        ".clinerules/Skills/x/SKILL.md": "<x>",
+        ".clinerules/hooks/notes.txt": "<hooks>",
+        ".cline/skills/y/SKILL.md": "<y>",
+        ".claude/skills/z/AGENTS.md": "<part-of-a-skill>",
+        ".claude/commands/agents.md": "<command>",
+        ".cursor/rules/README.md": headed("alwaysApply: true", "<readme>"),
+        ".cursor/rules/a.md": headed("alwaysApply: true", "<plain>"),
+        ".cursor/rules/api/RULE.md": headed("globs: *.ts", "<api>"),
+      },
+      { home: { "Documents/Cline/Workflows/mine.md": "<mine>", ".cline/skills/own/SKILL.md": "<own>" } },
+    );
+    assert.equal(wordsIn(standing()), "plain style ci");
+    assert.deepEqual(["a.ts", ".claude/skills/z/SKILL.md", ".claude/commands/b.md"].map(rulesOf), ["api", "", ""]);
+    assert.equal(wordsIn(JSON.stringify(covering([], ["api"]))), "api");
+    const others = (await conventions.list(warn)).filter(({ kind }) => kind !== "rule");
+    assert.equal(others.map(({ name }) => name).join(), "y,x,own,/agents,/release,/mine");
+  });
+
+  it("take globs with spaces in braces, and with groups", () => {
+    for (const [glob, fitting, other] of [
+      ["*.{ts, tsx}", "src/ui/a.tsx", "a.js"],
+      ["{ src , lib }/*.{ts}", "src/a.ts", "a.ts"],
+      ["src/**/*.@(ts|tsx)", "src/ui/a.tsx", "src/a.js"],
+      ["**/*.(js|ts)?(x)", "a.tsx", "a.css"],
+      ["*.+(js|ts)", "a.ts", "a.tsx"],
+      ["src/**/!(*.test|*.spec).ts", "src/ui/a.ts", "src/ui/a.spec.ts"],
+      ["!(docs)/*.md", "src/a.md", "docs/a.md"],
+      ["app/(shop)/**", "app/(shop)/a.ts", "app/shop/a.ts"],
+      ["{{name}}/**", "{{name}}/a.ts", "a.ts"],
+    ]) {
+      const { rulesOf } = open({ ".cursor/rules/a.mdc": headed(`globs: ${glob}`, "<a>") });
+      assert.deepEqual([rulesOf(fitting), rulesOf(other)], ["a", ""], glob);
+    }
+  });
+
+  it("import from sentences that set no space around a name", () => {
+    const files = { "docs/a.md": "<a>", "b.json": "<b>", "Node.js入門・上.md": "<c>" };
+    for (const [text, words, warned = []] of [
+      ["参照：@docs/a.md", "a"],
+      ["@docs/a.md。", "a"],
+      ["@docs/a.md—then “@b.json”", "a b"],
+      ["詳細は@docs/a.md、@b.jsonと@Node.js入門・上.mdを参照", "a b c"],
+      ["@docs/a.md's list, josé@b.json", "a"],
+      ["（@gone.md）を参照", "", ["@gone.md in CLAUDE.md is not loaded: there is no such file."]],
+    ] as const) {
+      const { standing, warnings } = open({ ...files, "CLAUDE.md": text });
+      assert.deepEqual([wordsIn(standing()), warnings()], [words, warned], text);
+    }
+  });
+
   it("keep their globs whatever else a header that is not quite YAML holds", () => {
     const headers = {
       comment: "globs: *.ts # typed, and checked",

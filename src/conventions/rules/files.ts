@@ -43,7 +43,9 @@ export function readRules(finder: Finder, places: Place[], folders: readonly str
       return text ? [ruleOf({ ...file, name: basename(file.path) }, text, { type: "always" })] : [];
     }
     const read = finder.readMarkdown(file);
-    return read?.body ? [ruleOf(file, read.body, scopeOf(file.place.product, read.header))] : [];
+    // Cursor names `api/RULE.md` after its folder.
+    const name = file.name.replace(/\/RULE$/i, "");
+    return read?.body ? [ruleOf({ ...file, name }, read.body, scopeOf(file.place.product, read.header))] : [];
   });
   const overrides = rules.filter(({ place }) => place.pattern.endsWith("AGENTS.override.md"));
   const isOverridden = ({ place, path }: Rule): boolean =>
@@ -58,8 +60,8 @@ export function withImports(finder: Finder, root: Rule, isWanted: (rule: Rule) =
   const seen = new Set([realPath(root.path)]);
   for (let hop = 0, latest = [root]; hop < MOST_HOPS; hop++) {
     latest = latest.flatMap((importer) =>
-      importedNames(finder, importer).flatMap((name): Rule[] => {
-        const file = importedFile(finder, importer, name);
+      importedNames(finder, importer).flatMap((readings): Rule[] => {
+        const file = importedFile(finder, importer, readings);
         if (!file || seen.has(realPath(file.path))) return [];
         if (seen.size > MOST_IMPORTS)
           return finder.broken(file, `${root.source} imports over ${MOST_IMPORTS} files`) ?? [];
@@ -73,7 +75,7 @@ export function withImports(finder: Finder, root: Rule, isWanted: (rule: Rule) =
   return rules.map((rule) => (/^(@\S+\.md\s*)+$/i.test(rule.text) ? { ...rule, text: "" } : rule));
 }
 
-function importedNames(finder: Finder, { text, source }: Rule): readonly string[] {
+function importedNames(finder: Finder, { text, source }: Rule): readonly string[][] {
   try {
     return importsIn(text);
   } catch {
@@ -82,13 +84,20 @@ function importedNames(finder: Finder, { text, source }: Rule): readonly string[
 }
 
 /** Most words after an `@` name people, packages and decorators, so only a missing Markdown file is a fault. */
-function importedFile(finder: Finder, { path: from, base, place, source }: Rule, name: string): Found | undefined {
+function importedFile(
+  finder: Finder,
+  { path: from, base, place, source }: Rule,
+  readings: string[],
+): Found | undefined {
   // Cursor's rules name files from the project's folder.
   const folders = [dirname(from), dirname(realPath(from)), ...(place.product === "cursor" ? [base] : [])];
-  const paths = name.startsWith("~/") ? [join(finder.home, name.slice(2))] : folders.map((dir) => resolve(dir, name));
+  const paths = readings.flatMap((name) =>
+    name.startsWith("~/") ? [join(finder.home, name.slice(2))] : folders.map((dir) => resolve(dir, name)),
+  );
   const path = paths.find((each) => !isOnOtherHost(each, base) && isFileOrLink(each));
   if (path) return { place, base, path, name: basename(path), source: finder.sourceOf(path, place) };
-  return /\.md$/i.test(name) ? finder.broken({ source: `@${name} in ${source}` }, "there is no such file") : undefined;
+  const name = readings.findLast((each) => /\.md$/i.test(each));
+  return name ? finder.broken({ source: `@${name} in ${source}` }, "there is no such file") : undefined;
 }
 
 /** The first of the rules that are alike, by default in their text. Those without text are left out. */

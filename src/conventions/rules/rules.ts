@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import { type ConventionRow, estimateTokens } from "../../fusion/model/conventions.ts";
 import { joinRules, type RuleText } from "../../fusion/text/rules.ts";
-import { realPath } from "../../system/files/paths.ts";
+import { realPath, within } from "../../system/files/paths.ts";
 import type { Finder, Warn } from "../finder.ts";
 import type { Library } from "../library.ts";
-import { placesOf } from "../places.ts";
+import { isInPlace, placesOf } from "../places.ts";
 import { distinct, type Rule, readRules, withImports } from "./files.ts";
 import { allRuleFolders, foldersDownTo, projectPathsOf, trackedRuleFolders } from "./folders.ts";
 import { type OwnRules, textsLoadedBy } from "./own-rules.ts";
@@ -117,7 +117,10 @@ export class Rules {
 /** The user's rules, the workspace's, and those of some folders below. A link to another rule is that rule. */
 function read(finder: Finder, nested: string[] = []): Rule[] {
   const places = placesOf("rule");
-  const below = [...new Set(nested)].filter((folder) => !finder.folders.includes(folder));
+  // An `AGENTS.md` among skills or commands is one of them, or a part of one.
+  const mayHaveRules = (folder: string): boolean =>
+    finder.folders.map((top) => within(top, folder)).some((steps) => steps && !isInPlace(steps));
+  const below = [...new Set(nested)].filter((folder) => !finder.folders.includes(folder) && mayHaveRules(folder));
   const rules = [
     ...readRules(finder, places, finder.folders),
     ...readRules(

@@ -1,10 +1,8 @@
-import ignore, { type Ignore } from "ignore";
-import { braceExpand } from "minimatch";
 import { within } from "../../system/files/paths.ts";
 import type { Finder, Found } from "../finder.ts";
 import type { Header } from "../header.ts";
-import { memoize } from "../memoize.ts";
 import { isUsers, type Product } from "../places.ts";
+import { matcherOf } from "./globs.ts";
 
 /** When a rule applies, among the files below the folder that it belongs to. */
 export type Scope =
@@ -17,8 +15,6 @@ export type Scope =
 /** These products' rules wait for a reason to apply. The others' apply always, unless they name files. */
 const ON_DEMAND: Product[] = ["copilot", "cursor"];
 const EVERY_FILE = /^\*\*(\/\*{1,2})?$|^\*$/;
-/** What the braces of all of a rule's globs may stand for. */
-const MOST_ALTERNATIVES = 2000;
 
 export function scopeOf(product: Product, header: Header): Scope {
   // Rules are copied from one product's folder to another's, header and all.
@@ -30,24 +26,6 @@ export function scopeOf(product: Product, header: Header): Scope {
   const description = header.text("description");
   return description ? { type: "described", description } : { type: "mentioned" };
 }
-
-/** As in `.gitignore`, with braces: `*.ts` fits at any depth, a folder covers all in it, and `!` takes files out. */
-const matcherOf = memoize((lines): ((path: string) => boolean) => {
-  const globs = lines.split("\n");
-  const braceExpandMax = Math.ceil(MOST_ALTERNATIVES / globs.length);
-  const compiled = (some: string[]): Ignore => {
-    const patterns = some
-      .map((glob) => glob.replace(/\\(?=[\w*])/g, "/").replace(/^\.\//, "/"))
-      .flatMap((glob) => braceExpand(glob, { braceExpandMax }))
-      // `app/[id]` is more often a folder's name than a choice of letters.
-      .flatMap((glob) => [glob, glob.replace(/(?<!\\)[[\]]/g, "\\$&")]);
-    return ignore({ allowRelativePaths: true }).add([...new Set(patterns)]);
-  };
-  const excepted = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
-  const wanted = globs.filter((glob) => !glob.startsWith("!"));
-  const [fitting, takenOut] = [compiled(wanted), compiled(excepted)];
-  return (path) => (wanted.length === 0 || fitting.ignores(path)) && !takenOut.ignores(path);
-});
 
 type Scoped = Found & { scope: Scope };
 
