@@ -17,6 +17,14 @@ describe("credentials in a workspace", () => {
     assert.match(await project.workspace.whyNotRestorable(project.workspace.absolute(".ssh/config")), /credentials/);
   });
 
+  it("include a package manager's settings in a folder that looks like a home, and only there", async () => {
+    const project = new Project({ "old/.bashrc": "", "old/.npmrc": "THE-KEY", "old/.m2/settings.xml": "THE-KEY" });
+    project.write({ "old/app/.npmrc": "THE-SETTINGS" });
+    await project.files.snapshot();
+    const stored = Object.values(picture(project.stateDir)).join();
+    assert.deepEqual([stored.includes("THE-SETTINGS"), stored.includes("THE-KEY")], [true, false]);
+  });
+
   it("are not copied when their folder is the workspace", async () => {
     const project = new Project({}, { roots: [join(tempDir({ ".ssh/id_rsa": "key" }), ".ssh")] });
     await assert.rejects(project.files.snapshot(), /a place for credentials/);

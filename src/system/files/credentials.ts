@@ -1,4 +1,5 @@
-import { join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
 
 /** Folders and files where programs keep keys, tokens and passwords, by their path from a home folder. */
 const CREDENTIALS = [
@@ -24,11 +25,22 @@ const CREDENTIALS = [
 
 /** These hold tokens in a home folder, but a project's files of the same name are ordinary settings. */
 const ONLY_AT_HOME = [".npmrc", ".yarnrc.yml", ".m2/settings.xml", ".gradle/gradle.properties"];
+/** A folder that holds one of these is taken for a home. */
+const SIGNS_OF_HOME = [
+  ".ssh",
+  ".gnupg",
+  ".aws",
+  ".bashrc",
+  ".bash_history",
+  ".profile",
+  ".zshrc",
+  ".gitconfig",
+  "AppData",
+];
 
 /** By last step, so that nearly every path is cleared with one look-up. */
-const BY_NAME = Map.groupBy(
-  CREDENTIALS.map((path) => `/${path.toLowerCase()}`),
-  (path) => path.slice(path.lastIndexOf("/") + 1),
+const BY_NAME = Map.groupBy([...CREDENTIALS, ...ONLY_AT_HOME], (path) =>
+  path.slice(path.lastIndexOf("/") + 1).toLowerCase(),
 );
 
 /** The absolute paths of the user's credential folders and files, whether or not they exist. */
@@ -40,10 +52,17 @@ export function credentialPaths(home: string, { CLAUDE_CONFIG_DIR, CODEX_HOME }:
   ];
 }
 
-/** True if this path ends in a credential folder or file. Any folder counts as a home: it may be a copy or a mount. */
+/** True if this path ends in a credential folder or file. A home may be anywhere: a copy or a mount. */
 export function isCredential(path: string): boolean {
   const name = path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1).toLowerCase();
-  return BY_NAME.get(name)?.some((end) => `/${path.replaceAll("\\", "/").toLowerCase()}`.endsWith(end)) ?? false;
+  const end = BY_NAME.get(name)?.find((each) =>
+    `/${path.replaceAll("\\", "/")}`.toLowerCase().endsWith(`/${each.toLowerCase()}`),
+  );
+  return end !== undefined && (!ONLY_AT_HOME.includes(end) || looksLikeHome(path.slice(0, -end.length)));
+}
+
+function looksLikeHome(dir: string): boolean {
+  return isAbsolute(dir) && SIGNS_OF_HOME.some((name) => existsSync(join(dir, name)));
 }
 
 /** True if this path is a credential folder or file, or lies in one. */
