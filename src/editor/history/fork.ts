@@ -6,6 +6,8 @@ import { mayCallCommand } from "../../fusion/pair/slash-commands.ts";
 import { type Editor, isRun } from "../context.ts";
 import { submitOrRun } from "../documents/called.ts";
 import { once } from "../once.ts";
+import { attachmentsOf } from "../view/perform.ts";
+import { withoutTypedMentions } from "../view/typed-mentions.ts";
 import { type Target, targetOf, turnOf } from "./target.ts";
 
 function refuseRun({ conversation }: Target): void {
@@ -31,19 +33,22 @@ function forkOnce(
 
 /** With `text`, sends that in the message's place. Without, the message goes to the draft. */
 async function forkAt(editor: Editor, chat: Chat, turn: UserEntry, text?: string): Promise<void> {
-  const attachments = await Promise.all(
+  const host = await editor.host();
+  const sent = await Promise.all(
     attachedByUser(turn.attachments).map((attachment) => loadAttachment(chat, attachment)),
   );
-  const copy = await (await editor.host()).forkChat(chat, turn.id);
+  const kept = await withoutTypedMentions(host.siteOf(chat.id).options, turn.text, sent);
+  const copy = await host.forkChat(chat, turn.id);
   await editor.view.showNear(copy, chat);
   if (text === undefined)
-    return editor.view.insert({ text: turn.text, attachments, isCopy: copy.feed.state.turns.length === 0 });
+    return editor.view.insert({ text: turn.text, attachments: kept, isCopy: copy.feed.state.turns.length === 0 });
   try {
+    const attachments = await attachmentsOf(editor, copy, text, kept);
     if (turn.to === "lead") await submitOrRun(copy, { text, attachments });
     else if (mayCallCommand(text)) await submitOrRun(copy, { text: `/assign ${text}`, attachments });
     else copy.assign(text, attachments);
   } catch (error) {
-    await editor.view.insert({ text, attachments });
+    await editor.view.insert({ text, attachments: kept });
     throw error;
   }
   await editor.view.focus();

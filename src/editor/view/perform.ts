@@ -16,7 +16,12 @@ type AddToDraft = (draft: Draft) => void;
 /** Keeps a message from overtaking one whose files are still being read. */
 const reading = new SerialQueue();
 
-function attachmentsOf(editor: Editor, { id }: Conversation, text: string, items: DraftItem[]): Promise<Attachment[]> {
+export function attachmentsOf(
+  editor: Editor,
+  { id }: Conversation,
+  text: string,
+  items: DraftItem[],
+): Promise<Attachment[]> {
   return reading.run(async () => {
     const site = (await editor.host()).siteOf(id);
     const all = await withTypedMentions(site.options, text, items);

@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Attachment } from "../../fusion/model/events.ts";
+import { heldBack } from "../../fusion/pair/attachments.ts";
 import { mentionsIn } from "../../fusion/text/mention-syntax.ts";
 import type { DraftItem } from "../../webview/intents.ts";
 import { foldersOf, type Where } from "./folders.ts";
@@ -29,7 +31,17 @@ export async function withTypedMentions(where: Where, text: string, items: Draft
   const all = [...items];
   for (const readings of mentionsIn(text)) {
     const item = await itemNamed(where, readings);
-    if (item && !all.some(({ type, label }) => type === item.type && label === item.label)) all.push(item);
+    if (item && !all.some(({ label }) => label === item.label)) all.push(item);
   }
   return all;
+}
+
+/** What a sent message had besides the mentions in its text. Those are read again if they are sent again. */
+export async function withoutTypedMentions(
+  where: Where,
+  text: string,
+  attachments: Attachment[],
+): Promise<Attachment[]> {
+  const labels = (await withTypedMentions(where, text, [])).flatMap(({ label }) => [label, heldBack(label).label]);
+  return attachments.filter(({ label }) => !labels.includes(label));
 }

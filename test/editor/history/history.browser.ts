@@ -10,7 +10,7 @@ import { waitFor } from "../../support/wait.ts";
 import { say } from "./support.ts";
 
 describe("history and forks in the editor", () => {
-  const parent = tempDir({ "old/notes.txt": "attached words\n" });
+  const parent = tempDir({ "old/notes.txt": "attached words\n", "old/a.js": "first file", "old/b.js": "second file" });
   const slow = Promise.withResolvers<void>();
   let model: Awaited<ReturnType<typeof startModelServer>>;
   let editor: TestEditor;
@@ -32,14 +32,14 @@ describe("history and forks in the editor", () => {
     await editor.openFile("notes.txt");
     await editor.command("Add to Fusion");
     await (await editor.view()).getByLabel(/^Remove notes/).waitFor();
-    await say(editor, "say bananas");
+    await say(editor, "say bananas @a.js now");
     await say(editor, "write cherries");
 
     const view = await editor.view();
     const message = view.getByRole("article", { name: "You" }).filter({ hasText: "bananas" });
     await message.hover();
     await message.getByRole("button", { name: "Edit and resend" }).click();
-    await view.getByLabel("Edit, and resend in a fork").fill("say dates");
+    await view.getByLabel("Edit, and resend in a fork").fill("say dates @b.js now");
     await editor.page.keyboard.press("Enter");
     await editor.see("Did: say dates");
   });
@@ -66,11 +66,12 @@ describe("history and forks in the editor", () => {
   screenshotFailures(() => editor);
   after(() => Promise.all([editor?.close(), model?.close()]));
 
-  it("resends an edited message in a fork, with its attachment and only what came before", async () => {
+  it("resends an edited message in a fork, with its attachment, its new mentions and only what came before", async () => {
     await forkedAtBananas();
     await editor.screenshot("history-fork");
     const { text, latest } = model.turns("strong").at(-1);
-    assert.match(latest, /say dates.*attached words/s);
+    assert.match(latest, /say dates.*attached words.*second file/s);
+    assert.doesNotMatch(text, /first file/);
     assert.deepEqual([/apples/.test(text), /bananas|cherries/.test(text)], [true, false]);
     assert.equal(readFiles(editor.folder)["made.txt"], "made");
   });
