@@ -300,6 +300,12 @@ describe("Fusion's commands, with the installed package", () => {
     await editor.pick("OpenCode");
     await editor.pick("Large One");
     await saved("lead.model", "large");
+    await editor.statusItem.hover();
+    await editor.page
+      .locator(".monaco-hover")
+      .getByText(/Lead: idle · opencode, large/i)
+      .waitFor();
+    await editor.page.mouse.move(0, 0);
     await editor.send("Hello");
     await editor.see("From outside.");
     await status("sidekick idle");
