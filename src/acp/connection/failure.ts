@@ -30,10 +30,15 @@ export function remedyOf(error: unknown): Remedy | undefined {
 
 const saysRefused = z.object({ refused: z.boolean() });
 const REFUSAL =
-  /\b(400|413|415|422)\b|too (long|large)|(context|token) (length|limit|window)|\bimages?\b|invalid (params|request)/i;
+  /\b(400|413|415|422)\b|too (long|large)|(context|token) (length|limit|window)|\bimages?\b|invalid[ _](params|request)/i;
+const ACCOUNT = /\b(401|402|403|429)\b|api.?key|credit|billing|quota/i;
+
+export function soundsLikeRefusal(words: string): boolean {
+  return REFUSAL.test(words) && !ACCOUNT.test(words);
+}
 
 /** Whether the prompt itself is the cause. The built-in agent says so; of any other, only its words can tell. */
 export function refusesPrompt(error: unknown): boolean {
   if (!(error instanceof RequestError)) return error instanceof PromptRefused;
-  return saysRefused.safeParse(error.data).data?.refused ?? REFUSAL.test(causeOf(error));
+  return saysRefused.safeParse(error.data).data?.refused ?? soundsLikeRefusal(causeOf(error));
 }

@@ -9,12 +9,13 @@ import {
   type StopReason,
 } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
+import type { Checkpoint } from "../../fusion/model/agent-state.ts";
 import { restartNews } from "../../fusion/model/servers.ts";
-import type { AgentSettings, PromptPart, Steering, Turn } from "../../fusion/ports/agent.ts";
+import type { AgentSettings, AgentUpdate, PromptPart, Steering, Turn } from "../../fusion/ports/agent.ts";
 import { AgentFailure, NeedsUser, PromptRefused } from "../../fusion/ports/agent-failure.ts";
 import { fromFusion } from "../../fusion/text/strings.ts";
 import { AcpAgent, type Keepsake, type Launch } from "../acp-agent.ts";
-import { causeOf, needsSignIn } from "../connection/failure.ts";
+import { causeOf, needsSignIn, refusesPrompt, soundsLikeRefusal } from "../connection/failure.ts";
 import { sessionRequest } from "../session-request.ts";
 import { translate } from "../updates.ts";
 import { clientApp, clientCapabilities } from "./client.ts";
@@ -25,6 +26,7 @@ import { wiredProgram } from "./launch.ts";
 import { Ledger } from "./ledger.ts";
 import { withoutPrivateMentions } from "./mentions.ts";
 import { Options } from "./options.ts";
+import { textOf } from "./quirks.ts";
 import { signIn } from "./sign-in.ts";
 import { Terminals } from "./terminals.ts";
 import { ToolCalls } from "./tool-calls.ts";
@@ -34,6 +36,10 @@ const REPLAY_QUIET_MS = 300;
 const LATEST_UPDATES = 8;
 const MODEL_OUTPUT = new Set(["agent_message_chunk", "agent_thought_chunk", "tool_call"]);
 const steeringSchema = z.object({ steering: z.object({ supported: z.literal(true) }) });
+
+function isCall(update: SessionUpdate): update is SessionUpdate & { sessionUpdate: "tool_call" | "tool_call_update" } {
+  return update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update";
+}
 
 /** Any ACP agent but Fusion's own. What sets one apart from another is data in its profile. */
 export class OutsideAgent extends AcpAgent {
@@ -45,8 +51,12 @@ export class OutsideAgent extends AcpAgent {
   #meta: Record<string, unknown> | undefined;
   /** The running prompt's, or the last one's. */
   #work: Work | undefined;
-  /** The session that the core's checkpoint names. */
-  #stored = this.setup.spec.resume?.fork ? undefined : this.setup.spec.resume?.checkpoint.sessionId;
+  /** The core's checkpoint. It names another session while this one is new, or a copy. */
+  #stored: Omit<Checkpoint, "agent"> | undefined = this.setup.spec.resume?.checkpoint;
+  /** Its session may hold a refused prompt, which would have every later one refused too. */
+  #isSpoiled = false;
+  /** A turn's first words, kept back while they may be the provider's refusal and not the model's answer. */
+  #doubtful: SessionUpdate | undefined;
   /** Where the conversation so far ends, for a later fork. */
   #cursor: string | undefined;
   #latest: SessionUpdate[] = [];
@@ -58,13 +68,14 @@ export class OutsideAgent extends AcpAgent {
   /** Its processes, MCP servers included, as they were before its first command. */
   #ownProcesses: Promise<number[]> | undefined;
 
-  /** Between turns, a process is given up if it holds a message that was reported as not delivered, or has outdated rules. */
+  /** Between turns, a process is given up if it holds a message that was refused or not delivered, or has outdated rules. */
   override get usable(): boolean {
     const hasOutdatedRules =
       this.#launchedNotToWrite !== undefined && this.#launchedNotToWrite !== this.setup.spec.client.mustNotWrite();
     return (
       super.usable &&
-      (this.turn !== undefined || !(this.#work?.held.stray || hasOutdatedRules || this.#hasOutdatedServers))
+      (this.turn !== undefined ||
+        !(this.#isSpoiled || this.#work?.held.stray || hasOutdatedRules || this.#hasOutdatedServers))
     );
   }
 
@@ -173,8 +184,8 @@ export class OutsideAgent extends AcpAgent {
     } = this.setup;
     if (!resume) return undefined;
     const { loadSession, sessionCapabilities } = connection.capabilities;
-    const { sessionId, at, cost = 0 } = resume.checkpoint;
-    if (resume.fork) {
+    const { sessionId, at, cost = 0, spoiled } = resume.checkpoint;
+    if (resume.fork || spoiled) {
       // Without a place, the copy would hold whatever was said after the checkpoint.
       if (!sessionCapabilities?.fork || at === undefined) return undefined;
       return this.#adopt(await connection.promptly("session/fork", { ...this.#opening(), sessionId, cursorId: at }));
@@ -244,7 +255,11 @@ export class OutsideAgent extends AcpAgent {
       if (!finished && !connection.alive) throw await connection.end();
       // The only way to refuse a call of Codex also cancels its turn.
       return !finished && calls.anyDenied && !turn.signal.aborted ? "end_turn" : response.stopReason;
+    } catch (error) {
+      if (refusesPrompt(error) && !turn.signal.aborted) this.#leaveRefused(turn);
+      throw error;
     } finally {
+      this.#showDoubtful();
       held.end(finished);
       if (response || turn.accepted) await this.#ledger.endTurn(response, { whole: finished, usedTools: calls.any });
       const { costSoFar: cost } = this.#ledger;
@@ -253,9 +268,24 @@ export class OutsideAgent extends AcpAgent {
     }
   }
 
+  /** Agents keep what their provider has refused, so the next process goes on from before it. */
+  #leaveRefused(turn: Turn): void {
+    this.#doubtful = undefined;
+    if (turn.accepted) {
+      // The cause may be a tool's result, which a copy that ends here would hold.
+      this.#cursor = undefined;
+      return;
+    }
+    this.#isSpoiled = true;
+    if (!this.#stored) return;
+    // If going back has not helped, the cause may lie earlier, and only the transcript is free of it.
+    const { at, ...session } = this.#stored;
+    this.reachCheckpoint({ ...session, ...(!session.spoiled && { at }), spoiled: true });
+  }
+
   #checkpoint(place: { at?: string; cost?: number }): void {
-    this.#stored = this.sessionId;
-    this.reachCheckpoint({ sessionId: this.sessionId, ...place });
+    this.#stored = { sessionId: this.sessionId, ...place };
+    this.reachCheckpoint(this.#stored);
   }
 
   /** Sees every update, replays too. */
@@ -272,13 +302,23 @@ export class OutsideAgent extends AcpAgent {
     const translated = this.setup.agent.profile.isNoise?.(update) ? undefined : translate(update);
     if (translated?.type === "context" || translated?.type === "notice")
       return this.setup.spec.client.update(translated);
-    const isCall = update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update";
-    if (!work || !(translated || isCall)) return;
+    if (!work || !(translated || isCall(update))) return;
+    this.#showDoubtful();
+    if (!work.turn.accepted && soundsLikeRefusal(textOf(update))) this.#doubtful = update;
+    else this.#show(update, work, translated);
+  }
 
+  #showDoubtful(): void {
+    const update = this.#doubtful;
+    this.#doubtful = undefined;
+    if (update && this.#work) this.#show(update, this.#work, translate(update));
+  }
+
+  #show(update: SessionUpdate, work: Work, translated: AgentUpdate | undefined): void {
     // From its first output on, a new session can be found again after a crash.
-    if (this.#stored !== this.sessionId) this.#checkpoint({});
+    if (this.#stored?.sessionId !== this.sessionId) this.#checkpoint({});
     work.turn.accept();
-    if (isCall) {
+    if (isCall(update)) {
       if (update.kind === "execute") this.#ownProcesses ??= this.connection.processes();
       work.calls.apply(update);
       for (const item of update.content ?? []) if (item.type === "terminal") this.#terminals.show(item.terminalId);

@@ -47,6 +47,6 @@ export function claudeRetry(params: unknown): string | undefined {
   return `${cause}; retry ${retry.attempt} of ${retry.max_retries}`;
 }
 
-function textOf(update: SessionUpdate | undefined): string {
+export function textOf(update: SessionUpdate | undefined): string {
   return update?.sessionUpdate === "agent_message_chunk" && update.content.type === "text" ? update.content.text : "";
 }

@@ -42,6 +42,8 @@ export interface Checkpoint {
   at?: string;
   /** The running cost that the agent had reported by then, so that a resumed session counts nothing twice. */
   cost?: number;
+  /** A refused prompt follows this point in the session, so only a copy that ends here can go on. */
+  spoiled?: true;
 }
 
 /** Something the user can do about a failure; hosts offer it as a button. */

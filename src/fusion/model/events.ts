@@ -116,7 +116,7 @@ export type ChatEventBody =
   | { type: "title"; title: string }
   /** A message waiting for the lead. It enters the transcript with its `user` event. */
   | { type: "queued"; id: string; text: string; attachments: ShownAttachment[] }
-  /** `refused`: the lead refused it, and it goes back to the user. */
+  /** `refused`: its role refused it, and it goes back to the user. */
   | { type: "withdrawn"; id: string; refused?: true }
   /** Begins a turn in the user's sense: forks, reviews and restores refer to this id. */
   | { type: "user"; id: string; text: string; attachments: ShownAttachment[]; to: Role }

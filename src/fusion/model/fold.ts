@@ -41,7 +41,7 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       state.queued = [...state.queued, event];
       return [];
     case "withdrawn": {
-      const entry = state.unheard.find(({ id }) => id === event.id);
+      const entry = (event.refused ? state.turns : state.unheard).findLast(({ id }) => id === event.id);
       state.queued = state.queued.filter(({ id }) => id !== event.id);
       state.unheard = state.unheard.filter((other) => other !== entry);
       if (entry) entry.unsent = true;

@@ -174,7 +174,7 @@ export class FusionController {
     this.#scope.budget.warnIfBlind("sidekick");
     const warning = this.#hooks.warning();
     if (warning) this.#mail.note(warning);
-    if (wakes && (!first || needsLead(report))) {
+    if (wakes && !handoff.wasGivenBack && (!first || needsLead(report))) {
       if (first) this.#mail.note(this.#scope.ports.prompts.review);
       this.#mail.wakeFor(handoff.entry.id);
     }

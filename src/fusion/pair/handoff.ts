@@ -27,6 +27,8 @@ export interface Dispatch {
   readonly?: boolean;
   /** A request that went to the sidekick first. Its report wakes the lead only if there is something for it to do. */
   first?: boolean;
+  /** The user's message that this is, which goes back to the user if the sidekick refuses it. */
+  messageId?: string;
 }
 
 type Ending = Pick<Report, "status" | "reason" | "remedy">;
@@ -36,6 +38,9 @@ export class Handoff {
   readonly entry: HandoffEntry;
   /** Never rejects. */
   readonly report: Promise<Report>;
+  /** Its brief was the user's message, and has gone back to the user. */
+  wasGivenBack = false;
+  readonly #messageId: string | undefined;
   readonly #scope: ChatScope;
   readonly #session: RoleSession;
   readonly #abort = new AbortController();
@@ -48,6 +53,7 @@ export class Handoff {
   constructor(scope: ChatScope, session: RoleSession, dispatch: Dispatch) {
     this.#scope = scope;
     this.#session = session;
+    this.#messageId = dispatch.messageId;
     this.#updates = new Interjections(session, { delivered: (id) => this.#delivered(id) });
     const settings = scope.settings();
     const timeoutMs = settings["sidekick.timeoutMinutes"] * 60_000;
@@ -145,6 +151,7 @@ export class Handoff {
         update: (update) => this.#observe(update),
       });
       await this.#updates.settled();
+      if (parts === brief) this.#returnRefused(outcome);
       const message = lastWords(this.entry.entries.slice(from));
       if (message !== messages.at(-1)) messages.push(message);
       const isDone = outcome.type === "done" && !this.#ending && this.#updates.ids.length === 0;
@@ -156,6 +163,13 @@ export class Handoff {
       if (this.#ending) return { message: messages.filter(Boolean).join("\n\n"), ending: this.#ending };
       carried = rest.map(({ id }) => id);
     }
+  }
+
+  #returnRefused(outcome: TurnOutcome): void {
+    if (outcome.type !== "failed" || !outcome.refused || !this.#messageId || this.#ending) return;
+    this.#scope.recorder.emit({ type: "withdrawn", id: this.#messageId, refused: true });
+    this.#ending = endingOf({ ...outcome, message: `${outcome.message} The message was not sent.` });
+    this.wasGivenBack = true;
   }
 
   #observe(update: AgentUpdate): void {

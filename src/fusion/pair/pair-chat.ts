@@ -14,7 +14,7 @@ import { Jobs } from "../role/jobs.ts";
 import { Recorder } from "../role/recorder.ts";
 import { Rest } from "../role/rest.ts";
 import { RoleSession } from "../role/role-session.ts";
-import { oneLine } from "../text/strings.ts";
+import { head, oneLine } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
 import { newId } from "../util/ids.ts";
 import { attachmentParts, checkMessage, storeAttachment, wordsFor } from "./attachments.ts";
@@ -36,6 +36,8 @@ const LEAD_ENDINGS = { stopped: "cancelled", interrupted: "interrupted" } as con
 const TITLE_LENGTH = 80;
 /** The lead hears this much of a slash command that the sidekick carries out. */
 const TOLD_LENGTH = 2000;
+/** And this much of a message: a note stays until the lead has heard it, so it must fit its window. */
+const LONGEST_TOLD = 16_000;
 /** Lets the lead's request leave before the sidekick's start competes with it for the processor. */
 const SIDEKICK_WARM_DELAY_MS = 20;
 
@@ -162,15 +164,16 @@ export class PairChat implements Chat {
     this.followDefaults();
     this.#controller.check();
     this.#admit(text, attachments);
-    if (!this.#controller.busy) {
-      const id = newId();
+    const id = this.#controller.busy ? undefined : newId();
+    if (id) {
       const stored = attachments.map((attachment) => storeAttachment(recorder, attachment));
       recorder.emit({ type: "user", id, text, attachments: stored, to: "sidekick" });
       void tracker.beginTurn(id);
     }
     const words = wordsFor(recorder, text, attachments);
-    const told = words === text ? text : oneLine(`${text}, which stands for: ${words}`, TOLD_LENGTH);
-    this.#controller.dispatch({ text: words, by: "user", attachments: parts, first }).then(
+    const shown = text.length > LONGEST_TOLD ? `${head(text, LONGEST_TOLD)}…` : text;
+    const told = words === text ? shown : oneLine(`${text}, which stands for: ${words}`, TOLD_LENGTH);
+    this.#controller.dispatch({ text: words, by: "user", attachments: parts, first, messageId: id }).then(
       (did) => {
         this.#mail.note(
           `The user ${did === "started" ? "gave the sidekick this task" : "sent the sidekick this update"}: ${told}`,

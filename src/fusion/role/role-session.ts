@@ -15,7 +15,7 @@ import type {
 import { textPart } from "../ports/agent.ts";
 import { AgentFailure, NeedsUser, otherLifetime, PromptRefused } from "../ports/agent-failure.ts";
 import { ProgressWatch } from "../progress/watch.ts";
-import { recapFor } from "../text/recap.ts";
+import { recapFor, shorterThan } from "../text/recap.ts";
 import { fromFusion } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
 import { SerialQueue, unlessAborted } from "../util/promises.ts";
@@ -23,6 +23,8 @@ import { accessNews, accessOf, checkAccess, READONLY } from "./access.ts";
 import { agentSettingsOf, changedSettings, placeOf } from "./agent-spec.ts";
 import type { ChatScope } from "./chat-scope.ts";
 import { RoleTurn, recordOfSession, type TurnObserver } from "./turn.ts";
+
+const TOO_LONG = /too (long|large|many tokens)|(context|token)[ _](length|limit|size|window)|\b413\b/i;
 
 interface OpenAgent {
   agent: Agent;
@@ -94,14 +96,25 @@ export class RoleSession {
   }
 
   async #prompt(given: PromptPart[], signal: AbortSignal, observer: TurnObserver): Promise<TurnOutcome> {
-    const { tracker, budget, ports } = this.#scope;
-    if (!this.#open?.remembers) ports.repository?.prepare();
+    if (!this.#open?.remembers) this.#scope.ports.repository?.prepare();
     if (this.#compaction) await unlessAborted(this.#compaction.ended, signal);
     const settingUp = this.#scope.setUpWorktree?.(this.#role, signal);
     const news = settingUp && (await settingUp);
     const parts = news ? [...given, ...textPart(fromFusion(news))] : given;
+    return this.#attempt(parts, signal, observer);
+  }
+
+  /** Only the agent knows its model's window, so a recap is cut for as long as the prompt is refused as too long. */
+  async #attempt(
+    parts: PromptPart[],
+    signal: AbortSignal,
+    observer: TurnObserver,
+    recapLength?: number,
+  ): Promise<TurnOutcome> {
+    const { tracker, budget, ports } = this.#scope;
     if (signal.aborted) return { type: "cancelled" };
     const turn = new RoleTurn(this.#role, this.#scope, signal, observer);
+    let recap = "";
     try {
       return await this.#run(turn, async (open) => {
         // An agent that writes straight to disk must not begin before the snapshot is taken.
@@ -109,13 +122,15 @@ export class RoleSession {
         const repository = open.remembers ? undefined : ports.repository;
         const note = repository && (await unlessAborted(repository.describe(), signal));
         if (signal.aborted || !(await budget.allows(this.#role, signal))) return { type: "cancelled" };
-        return {
-          type: await this.#send(open, note ? [...parts, ...textPart(fromFusion(note))] : parts, turn, observer),
-        };
+        recap = open.remembers ? "" : this.#recap(recapLength);
+        const prompt = [...textPart(recap), ...parts, ...textPart(note ? fromFusion(note) : "")];
+        return { type: await this.#send(open, prompt, turn, observer) };
       });
     } catch (error) {
       if (signal.aborted) return { type: "cancelled" };
       const refused = error instanceof PromptRefused && !turn.accepted;
+      const shorter = refused && TOO_LONG.test(error.message) && shorterThan(recap);
+      if (shorter) return this.#attempt(parts, signal, observer, shorter);
       const remedy = error instanceof AgentFailure ? error.remedy : "choose-agent";
       return { type: "failed", message: messageOf(error), ...(remedy && { remedy }), ...(refused && { refused }) };
     }
@@ -239,12 +254,7 @@ export class RoleSession {
     const told = open.remembers ? recorder.state[role].toldAccess : "full";
     const news = access === told ? "" : fromFusion(accessNews(this.#scope, access));
     const jobs = this.#scope.jobs.newsFor(this.#role);
-    const prompt = [
-      ...textPart(open.remembers ? "" : this.#recap()),
-      ...parts,
-      ...textPart(news),
-      ...textPart(jobs.text),
-    ];
+    const prompt = [...parts, ...textPart(news), ...textPart(jobs.text)];
     // Until the prompt is known to have arrived, the context could say either.
     if (news) recorder.emit({ type: "access-told", role, access: null });
     const prompting = open.agent.prompt(prompt, turn);
@@ -260,11 +270,11 @@ export class RoleSession {
     return ending;
   }
 
-  #recap(): string {
+  #recap(length: number | undefined): string {
     const { recorder } = this.#scope;
-    const recap = recapFor(recorder.state, this.#role);
+    const recap = recapFor(recorder.state, this.#role, length);
     const text = `The ${this.#role} starts a fresh session from the transcript, without its earlier tool output.`;
-    if (recap) recorder.emit({ type: "notice", level: "info", text });
+    if (recap && length === undefined) recorder.emit({ type: "notice", level: "info", text });
     return recap;
   }
 

@@ -54,7 +54,7 @@ export class RoleTurn implements Turn {
     } else {
       recordOfSession(this.#scope, this.#role, update);
       // In this order, a crash in between repeats a message and does not lose it.
-      if (update.type === "checkpoint") this.accept();
+      if (update.type === "checkpoint" && !update.checkpoint.spoiled) this.accept();
     }
     this.#observer.update?.(update);
   }

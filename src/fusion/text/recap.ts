@@ -4,18 +4,30 @@ import { reportText } from "./report.ts";
 import { quoteMarks, tail } from "./strings.ts";
 
 const LONGEST_RECAP = 200_000;
+/** If a prompt is too long with a recap this short, the recap is not the cause. */
+const SHORTEST_RECAP = 4000;
+const OPENING = "[Fusion] Your earlier session is not available. This is its transcript, without tool output.";
 
 /** The transcript so far, for a role whose session starts fresh. Empty when there is nothing to tell. */
-export function recapFor(state: ChatState, role: Role): string {
+export function recapFor(state: ChatState, role: Role, length = LONGEST_RECAP): string {
   if (role === "lead" && !state.turns.some((turn) => wasHeard(state, turn))) return "";
   const entries = state.entries.filter(({ key }) => key >= state[role].since);
   const transcript = entries
     .flatMap((entry) => (role === "lead" ? forLead(state, entry) : forSidekick(entry)))
     .join("\n\n");
   if (!transcript) return "";
-  const kept = tail(transcript, LONGEST_RECAP);
+  const kept = tail(transcript, length);
   const cut = kept.length < transcript.length ? " Its start is cut off." : "";
-  return `[Fusion] Your earlier session is not available. This is its transcript, without tool output.${cut}\n\n${kept}\n\n[Fusion] End of the transcript.`;
+  return `${OPENING}${cut}\n\n${kept}\n\n[Fusion] End of the transcript.`;
+}
+
+export function isRecap(text: string): boolean {
+  return text.startsWith(OPENING);
+}
+
+/** The length to try after a prompt with this recap was too long. `undefined` if cutting it cannot help. */
+export function shorterThan(recap: string): number | undefined {
+  return recap.length > SHORTEST_RECAP ? Math.floor(recap.length / 4) : undefined;
 }
 
 function wasHeard(state: ChatState, message: UserEntry): boolean {

@@ -46,6 +46,22 @@ describe("single real agents", () => {
     assert.deepEqual(noticesOf(rig.chat), []);
   });
 
+  for (const name of ["claude", "codex", "copilot"] as const) {
+    whenChosen(name)(`${name} goes on without a message that its provider has refused`, async () => {
+      rig = await Rig.start(name, "lead");
+      const refusal = { fault: { kind: "status", status: 400, message: "Not that." } } as const;
+      rig.model.use(({ text }) => (text.includes("POISON") ? refusal : "Hi."));
+      await converse(rig.chat, "REMEMBER-ME");
+      for (const _ of ["goes back in its session", "starts from the transcript"]) await converse(rig.chat, "POISON");
+      await converse(rig.chat, "Still there?");
+      await converse(rig.chat, "POISON");
+      assert.match(JSON.stringify(rig.chat.feed.state.outcome), /Not that.*was not sent/s);
+      assert.equal(await converse(rig.chat, "just say hi"), "Hi.");
+      assert.match(rig.requests().at(-1).text, /REMEMBER-ME/);
+      if (name !== "copilot") assert.equal(noticesOf(rig.chat).filter((text) => /fresh session/.test(text)).length, 1);
+    });
+  }
+
   for (const [name, saved] of Object.entries(SAVED_APPROVALS)) {
     whenChosen(name)(`${name} changes nothing while read-only, whatever the user has allowed in it`, async () => {
       rig = await Rig.start(name, "sidekick", { permissions: "all" });
