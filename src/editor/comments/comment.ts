@@ -1,6 +1,6 @@
 import { crc32 } from "node:zlib";
 import { z } from "zod";
-import { type Region, regionsBetween } from "../../workspace/review/line-diff.ts";
+import { type Region, regionsBetween } from "../../system/line-diff.ts";
 
 export const commentSchema = z.object({
   version: z.literal(1),

@@ -1,3 +1,4 @@
+import { keepingCommonText } from "./common-text.ts";
 import { withoutLookalikes } from "./lookalikes.ts";
 import { nearestText } from "./nearest.ts";
 import { checkIsWhole } from "./placeholders.ts";
@@ -73,16 +74,6 @@ function checkLegacyEdit(text: string, { start }: Span, { oldText, newText }: Ed
   );
 }
 
-/** A line that the edit only repeats stays as it is stored, although it may have been typed with lookalikes. */
-function keepingRepeatedLines(stored: string, { oldText, newText }: Edit): string {
-  const [typed, originals] = [linesOf(oldText), linesOf(stored)];
-  if (typed.length !== originals.length) return newText;
-  const places = Map.groupBy([...typed.keys()].reverse(), (place) => typed[place]);
-  return linesOf(newText)
-    .map((line) => originals[places.get(line)?.pop() ?? -1] ?? line)
-    .join("");
-}
-
 /** Replaces each `oldText`, which must occur once unless `replaceAll`. It may match loosely, but nothing else changes. */
 export function applyEdits(file: TextFile, edits: Edit[], { mayQuote = true } = {}): TextFile & { replaced: number } {
   const { text, encoding } = file;
@@ -111,8 +102,15 @@ export function applyEdits(file: TextFile, edits: Edit[], { mayQuote = true } = 
     }
     if (spans.length === 1 || given.replaceAll) {
       checkIsWhole(edit.oldText, edit.newText);
-      const stored = ({ start, end }: Span): string => text.slice(start, end).replace(lineBreak, "\n");
-      return spans.map((span) => ({ ...span, newText: keepingRepeatedLines(stored(span), edit) }));
+      const withLf = (part: string): string => part.replace(lineBreak, "\n");
+      return spans.map(({ start, end }) => {
+        const [stored, typed] = [withLf(text.slice(start, end)), withLf(edit.oldText)];
+        return {
+          start,
+          end,
+          newText: stored === typed ? edit.newText : keepingCommonText(stored, typed, withLf(edit.newText)),
+        };
+      });
     }
     const lines = [...new Set(spans.map(({ start }) => linesOf(text.slice(0, start + 1)).length))].join(", ");
     const more = spans.length === MOST_PLACES ? ", …" : "";

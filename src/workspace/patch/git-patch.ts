@@ -4,7 +4,7 @@ import { deflateSync } from "node:zlib";
 import { formatPatch } from "diff";
 import type { Hunk } from "../../fusion/text/hunks.ts";
 import { decodeText, legible } from "../../system/files/text-file.ts";
-import { type Region, regionsBetween } from "../review/line-diff.ts";
+import { type Region, regionsBetween } from "../../system/line-diff.ts";
 
 /** A file as git knows it. The bytes of a link are its target. */
 export interface Version {

@@ -1,6 +1,6 @@
 import { type ChangeSet, commandOf, doubtAbout } from "../../fusion/model/changes.ts";
 import type { Work } from "../../store/work.ts";
-import { type Region, regionsBetween } from "../review/line-diff.ts";
+import { type Region, regionsBetween } from "../../system/line-diff.ts";
 import { asFile, hasBytes, isSame, NOT_COVERED, type PathState } from "../snapshots/entry.ts";
 import type { ObjectStore } from "../snapshots/objects.ts";
 import { SnapshotReader } from "../snapshots/reader.ts";

@@ -1,5 +1,5 @@
 import { usualLineEnding } from "../../system/files/text-file.ts";
-import { matchesBetween, type Region, regionsBetween } from "./line-diff.ts";
+import { matchesBetween, type Region, regionsBetween } from "../../system/line-diff.ts";
 import { bare } from "./page.ts";
 import { isRemoval, type Line, type Origin, textOf, unkept, type Weave } from "./weave.ts";
 

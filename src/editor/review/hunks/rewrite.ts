@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { regionsBetween } from "../../../workspace/review/line-diff.ts";
+import { regionsBetween } from "../../../system/line-diff.ts";
 import { pageOf } from "../../../workspace/review/page.ts";
 import { type Rewrite, rewriteOnDisk } from "../../../workspace/review/reviews.ts";
 import type { HunkDisplay } from "./display.ts";
