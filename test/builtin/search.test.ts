@@ -69,6 +69,32 @@ describe("the built-in agent's search", () => {
     ]);
   });
 
+  it("takes globs as people write them", async () => {
+    const names = ["app/(shop)/[[...all]]/x.js", "app/[id]/page.tsx", "a,b.md", "pkg/src/c.ts", "src/a.ts", "v1.txt"];
+    const root = tempDir(Object.fromEntries(names.map((name) => [name, "key"])));
+    const typescript = "app/[id]/page.tsx\npkg/src/c.ts\nsrc/a.ts";
+    await assertAnswers(root, [
+      [find("app/[id]/page.tsx"), "app/[id]/page.tsx"],
+      [find("app/\\[id\\]/*"), "app/[id]/page.tsx"],
+      [find("app/[id]/*.[jt]sx"), "app/[id]/page.tsx"],
+      [find(join(root, "app/[id]/*")), "app/[id]/page.tsx"],
+      [find("app/(shop)/[[...all]]/*.js"), "app/(shop)/[[...all]]/x.js"],
+      [grep("key", { glob: "app/[id]/*.tsx" }), "app/[id]/page.tsx:1:key"],
+      [find("v[0-9].txt"), "v1.txt"],
+      ...["*.ts,*.tsx", "*.ts, *.tsx", "*.ts *.tsx", "*.{ts, tsx}", "*.(ts|tsx)", "*.+(ts|tsx)"].map((glob) => [
+        find(glob),
+        typescript,
+      ]),
+      [find("*.{txt}"), "v1.txt"],
+      [find("*.ts,!pkg/**"), "src/a.ts"],
+      [find("!app/**,!*.{ts, md}"), "v1.txt"],
+      [find("a,b.md"), "a,b.md"],
+      [find("/src/*.ts"), "src/a.ts"],
+      [find("/src/*.ts", { path: "src" }), "src/a.ts"],
+      [find("/src/*.ts", { path: "pkg" }), "pkg/src/c.ts"],
+    ]);
+  });
+
   it("takes JavaScript's patterns, in any encoding, and says what is wrong with a bad one", async () => {
     const root = tempDir({
       a: "\uFEFFone\r\n  f(x) {\r\n<b>é/</b>\r\n--flag",

@@ -1,35 +1,19 @@
 import ignore from "ignore";
 import { braceExpand } from "minimatch";
+import { spellingsOf } from "../../system/search/glob-spellings.ts";
 import { memoize } from "../memoize.ts";
 
 /** What the braces of all of a rule's globs may stand for. */
 const MOST_ALTERNATIVES = 2000;
-const GROUP = /([@+?*!])\(([^()]*)\)|\(([^()|]*\|[^()]*)\)/g;
 const ALL_BUT = /!\([^()]*\)/g;
 
 type Matcher = (path: string) => boolean;
 
-/** Groups such as `@(ts|tsx)` become braces, and braces lose their spaces. A group that may repeat is taken once. */
-function withPlainBraces(glob: string): string {
-  return glob
-    .replace(
-      GROUP,
-      (_, sign = "@", signed, bare) => `{${(signed ?? bare).replaceAll("|", ",")}${"?*".includes(sign) ? "," : ""}}`,
-    )
-    .replace(/\{([^{}]*)\}/g, (_, inner: string) => {
-      const choices = inner.split(",").map((choice) => choice.trim());
-      return choices.length > 1 ? `{${choices.join()}}` : choices.join();
-    });
-}
-
 function anyOf(globs: string[], braceExpandMax: number): Matcher {
   const patterns = globs
     .map((glob) => glob.replace(/\\(?=[\w*])/g, "/").replace(/^\.\//, "/"))
-    // Parentheses and braces are in folders' names too.
-    .flatMap((glob) => [...new Set([glob, withPlainBraces(glob)])])
-    .flatMap((glob) => braceExpand(glob, { braceExpandMax }))
-    // `app/[id]` is more often a folder's name than a choice of letters.
-    .flatMap((glob) => [glob, glob.replace(/(?<!\\)[[\]]/g, "\\$&")]);
+    .flatMap(spellingsOf)
+    .flatMap((glob) => braceExpand(glob, { braceExpandMax }));
   const compiled = ignore({ allowRelativePaths: true }).add([...new Set(patterns)]);
   return (path) => compiled.ignores(path);
 }
