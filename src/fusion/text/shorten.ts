@@ -21,7 +21,8 @@ function cut(output: string, most: number): Cut {
   const middle = output.slice(start.length, -end.length).split("\n");
   const first = start.split("\n").length;
   const range = `${first}-${first + Math.max(0, middle.length - 2)}`;
-  return { start: start.trimEnd(), range, failures: failureLines(middle, first, most * SHARES.failures), end };
+  const failures = failureLines(middle, first, most * SHARES.failures, end.split("\n", 1).join());
+  return { start: start.trimEnd(), range, failures, end };
 }
 
 /**
