@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { secondsOf } from "../../src/builtin/tools/timeout.ts";
 import { waitForExit } from "../support/process.ts";
 import { readFiles, tempDir } from "../support/temp.ts";
 import { waitFor } from "../support/wait.ts";
@@ -28,6 +29,13 @@ describe("the built-in agent's commands", () => {
       [failed.status, failed.exitCode, passed.status, passed.exitCode, late.job, late.exitCode],
       ["failed", 3, "done", 0, 1, undefined],
     );
+  });
+
+  it("takes a timeout that looks like milliseconds as such, and waits an hour at most", async () => {
+    const given = [undefined, 0.05, 600, 1800, 3600, 2000, 7500, 120_000, 86_400_000];
+    assert.deepEqual(given.map(secondsOf), [undefined, 0.05, 600, 1800, 3600, 2, 7.5, 120, 3600]);
+    const [result] = await useTools(await start([]), bash("sleep 60", { timeout: 1000 }));
+    assert.match(result, /Still running, as job 1\..*\n.*timeout is in seconds, up to 3600, so 1000 was taken as 1\./);
   });
 
   it("names its tools when another is called", async () => {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { blockedNote, wishFor } from "../../fusion/model/sandbox.ts";
 import { head } from "../../fusion/text/strings.ts";
 import { jobAction, jobInCommand, jobNote } from "./jobs.ts";
+import { secondsOf, timeoutNotes } from "./timeout.ts";
 import { defineTool } from "./tool.ts";
 
 export const bash = defineTool({
@@ -17,19 +18,21 @@ export const bash = defineTool({
   }),
   plan({ command, timeout, background, access, reason }) {
     const asked = jobInCommand(command);
-    if (asked) return jobAction(asked, timeout);
+    const timeoutSeconds = secondsOf(timeout);
+    if (asked) return jobAction(asked, timeoutSeconds);
     return {
       title: head(command, 200),
       kind: "execute",
       command,
       free: true,
       async run(signal, act) {
-        const params = { script: command, wish: wishFor(access, reason), timeoutSeconds: timeout, background };
+        const params = { script: command, wish: wishFor(access, reason), timeoutSeconds, background };
         const { output, exitCode, job, blocked, jobNews } = await act("_fusion/run", params);
         const status = signal.aborted ? "Interrupted." : exitCode && `Exit code ${exitCode}.`;
         const notes = [
           ...(status ? [status] : []),
           ...(job ? [jobNote(job.id, job.endsWithRun)] : []),
+          ...(job && exitCode === undefined && !background ? timeoutNotes(timeout) : []),
           ...(blocked ? [blockedNote(blocked, access)] : []),
         ];
         return {
