@@ -37,11 +37,18 @@ export function textOf({ bytes }: Content, path: string): TextFile {
   return file;
 }
 
+function isAllOf({ text }: TextFile, known: Seen | undefined): boolean {
+  return text === "" || (known?.version === digest(text) && known.lines >= linesOf(text).length);
+}
+
 /** Reads and writes for one agent, built-in or outside. Paths are absolute. */
 export class AgentFiles {
   readonly #editor: EditorAbilities;
   readonly #secrets: Secrets;
+  /** What the model had when it gave its latest answer, and what that answer has written since. */
   readonly #seen = new Map<string, Seen>();
+  /** What takes the place of that once the model gets the results of the answer's reads. */
+  readonly #underway = new Map<string, Seen>();
 
   constructor(editor: EditorAbilities, secrets: Secrets) {
     this.#secrets = secrets;
@@ -63,7 +70,7 @@ export class AgentFiles {
   }
 
   get seen(): ReadonlyMap<string, Seen> {
-    return this.#seen;
+    return new Map([...this.#seen, ...this.#underway]);
   }
 
   /** Takes over what an earlier process of the same session was shown. */
@@ -71,11 +78,18 @@ export class AgentFiles {
     for (const [path, part] of seen) this.#seen.set(path, part);
   }
 
-  /** The agent has been shown the lines from `start` up to `end`. */
+  /** The agent is being shown the lines from `start` up to `end`. They count once they are `delivered`. */
   saw(path: string, { text }: TextFile, start: number, end: number): void {
-    const [version, known] = [digest(text), this.#seen.get(realPath(path))];
+    const key = realPath(path);
+    const [version, known] = [digest(text), this.#underway.get(key) ?? this.#seen.get(key)];
     const lines = known?.version === version ? known.lines : 0;
-    this.#seen.set(realPath(path), { version, lines: start <= lines ? Math.max(lines, end) : lines });
+    this.#underway.set(key, { version, lines: start <= lines ? Math.max(lines, end) : lines });
+  }
+
+  /** The model gets all that was read, so what it writes from now on can rest on that. */
+  delivered(): void {
+    this.recall(this.#underway);
+    this.#underway.clear();
   }
 
   /**
@@ -85,8 +99,12 @@ export class AgentFiles {
   write(path: string, content: string, permit: Permit, { readsElsewhere = false } = {}): Promise<boolean> {
     return this.#change(path, permit, (file, unsaved) => {
       const known = this.#seen.get(realPath(path));
-      if (!file || this.#knowsAll(path, file) || (readsElsewhere && !unsaved && !known))
+      if (!file || isAllOf(file, known) || (readsElsewhere && !unsaved && !known))
         return rewritten(file, this.#secrets.unmask(content, file?.text ?? ""));
+      if (isAllOf(file, this.#underway.get(realPath(path))))
+        throw new Error(
+          `You wrote this before you had the text of ${path}. Write again, and keep what that read shows.`,
+        );
       if (unsaved) throw new Error(`The user has unsaved changes in ${path}. Read it again, and keep them.`);
       if (known && known.version !== digest(file.text))
         throw new Error(`${path} has changed since you read it. Read it again, and keep that change.`);
@@ -106,11 +124,6 @@ export class AgentFiles {
       return edited;
     });
     return replaced;
-  }
-
-  #knowsAll(path: string, { text }: TextFile): boolean {
-    const known = this.#seen.get(realPath(path));
-    return text === "" || (known?.version === digest(text) && known.lines >= linesOf(text).length);
   }
 
   #load(path: string): Content | undefined {
@@ -147,11 +160,13 @@ export class AgentFiles {
     if (old && now ? !old.bytes.equals(now.bytes) : old !== now) {
       throw new Error(`${path} has just changed while this write waited for permission. Read it again.`);
     }
-    const knewAll = !before || this.#knowsAll(path, before);
     const bytes = encodeText(after);
     if (!now?.unsaved) writeBytes(path, bytes, now?.bytes);
     else await this.#editor.replaceUnsaved?.(path, after.text);
-    if (knewAll) this.saw(path, decodeText(bytes), 0, Number.POSITIVE_INFINITY);
+    const [key, version] = [realPath(path), digest(decodeText(bytes).text)];
+    for (const record of [this.#seen, this.#underway]) {
+      if (!before || isAllOf(before, record.get(key))) record.set(key, { version, lines: Number.POSITIVE_INFINITY });
+    }
     return !old;
   }
 }

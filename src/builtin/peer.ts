@@ -13,7 +13,7 @@ export interface Peer {
     method: Method,
     params: Actions[Method]["params"],
   ): Promise<Actions[Method]["result"]>;
-  mayCallModel(signal: AbortSignal): Promise<boolean>;
+  mayCallModel(signal: AbortSignal, call?: { repeats: boolean }): Promise<boolean>;
   /** Resolves once the client has taken in all that it was shown so far. */
   caughtUp(signal: AbortSignal): Promise<void>;
   rules<Method extends "_fusion/rules" | "_fusion/rules_for">(

@@ -107,8 +107,8 @@ export interface Actions {
 
 /** What the built-in agent adds to ACP. Every `params` also holds `sessionId`. */
 export interface BuiltinExtensions extends Actions, ServerRequests {
-  /** Agent asks client, before each model call. Between turns, the call would keep a waiting lead's cache alive. */
-  "_fusion/may_call_model": { params: object; result: { proceed: boolean } };
+  /** Agent asks client, before each model call. One that `repeats` the last only keeps the cache alive, between turns too. */
+  "_fusion/may_call_model": { params: { repeats?: boolean }; result: { proceed: boolean } };
   /** Agent asks client before it calls one of the lead's tools, which travel apart and could overtake its text. */
   "_fusion/caught_up": { params: object; result: object };
   /** Agent asks client for fresh access, when a sign-in is about to expire in the middle of a turn. */

@@ -49,9 +49,9 @@ function peerOf(client: AgentContext, sessionId: string): Peer {
     accepted: () => notify("_fusion/accepted", {}),
     act: (method, params) => client.request(method, { sessionId, ...params }),
     rules: (method, params) => client.request(method, { sessionId, ...params }),
-    async mayCallModel(signal) {
+    async mayCallModel(signal, call) {
       signal.throwIfAborted();
-      const asked = client.request<{ proceed: boolean }>("_fusion/may_call_model", { sessionId });
+      const asked = client.request<{ proceed: boolean }>("_fusion/may_call_model", { sessionId, ...call });
       return (await raceWithAbortSignal(asked, signal)).proceed;
     },
     async caughtUp(signal) {

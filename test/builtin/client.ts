@@ -70,13 +70,18 @@ export class Agent {
         this.accepted = true;
       })
       .onNotification("_fusion/steered", any, ({ params }) => void this.steered.push(params.id))
-      .onRequest("_fusion/may_call_model", any, async () => ({ proceed: await this.mayCallModel() }))
       .onRequest("_fusion/caught_up", any, () => ({}))
       .onRequest("_fusion/server_mask", any, ({ params }) => ({ texts: params.texts }))
       .onRequest("_fusion/access", any, () => this.freshAccess());
     serveActions(app, this.machine, {
       workbench,
-      spec: { client: { update: (update) => this.#record(update), jobs: { adopt: () => 1, takeNews: () => [] } } },
+      spec: {
+        client: {
+          update: (update) => this.#record(update),
+          mayCallModel: async () => this.mayCallModel(),
+          jobs: { adopt: () => 1, takeNews: () => [] },
+        },
+      },
     });
     const conventions = new Conventions({ roots: [cwd, ...roots], stateDir: tempDir(), env: workbench.env });
     serveRules(app, { workbench: { ...workbench, otherRoots: roots, conventions }, warn() {} });

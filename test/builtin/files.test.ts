@@ -75,13 +75,10 @@ describe("the built-in agent's file tools", () => {
 
   it("refuses what would damage a file in a legacy encoding", async () => {
     const run = await start([], { files: { g: gbk("old") } });
-    const results = await useTools(
-      run,
-      ["read", { path: "g" }],
-      write("g", "let fresh;"),
-      edit("g", "old", "é"),
-      edit("g", "a\nlet", "let"),
-    );
+    const results = [
+      ...(await useTools(run, ["read", { path: "g" }])),
+      ...(await useTools(run, write("g", "let fresh;"), edit("g", "old", "é"), edit("g", "a\nlet", "let"))),
+    ];
     for (const result of results) assert.match(result, /not UTF-8/);
     assert.deepEqual(bytesOf(run, "g"), gbk("old"));
   });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readFiles } from "../support/temp.ts";
+import { waitFor } from "../support/wait.ts";
 import { closeAll, start, useTools } from "./client.ts";
 
 const read = (path, range = {}) => ["read", { path, ...range }];
@@ -14,21 +15,16 @@ describe("a write of the built-in agent", () => {
   it("needs a read of the whole file as it is now", async () => {
     const run = await start([], { files: { a: "1\n2\n", empty: "" } });
     const file = join(run.agent.cwd, "a");
-    const [unread, , partly] = await useTools(
-      run,
-      write("a", "x"),
-      read("a", { limit: 1 }),
-      write("a", "x"),
-      read("a", { offset: 2 }),
-    );
+    const [unread] = await useTools(run, write("a", "x"), read("a", { limit: 1 }));
+    const [partly] = await useTools(run, write("a", "x"), read("a", { offset: 2 }));
     for (const refusal of [unread, partly]) assert.match(refusal, /not read all of it/);
     appendFileSync(file, "the user's line\n");
     const [stale, , edited] = await useTools(run, write("a", "x"), edit("a", "1", "one"), write("a", "x"));
     for (const refusal of [stale, edited]) assert.match(refusal, /changed since you read it/);
     assert.equal(readFileSync(file, "utf8"), "one\n2\nthe user's line\n");
 
+    await useTools(run, read("a"));
     const calls = [
-      read("a"),
       edit("a", "2", "two"),
       write("a", "x"),
       write("a", "y"),
@@ -38,6 +34,27 @@ describe("a write of the built-in agent", () => {
     ];
     await useTools(run, ...calls);
     assert.deepEqual(readFiles(run.agent.cwd), { a: "y", new: "2", empty: "3" });
+  });
+
+  it("gains nothing from a read in the same answer, whose text the model did not have yet", async () => {
+    const run = await start([], { files: { a: "1\n", b: "1\n" } });
+    await useTools(run, read("a"));
+    appendFileSync(join(run.agent.cwd, "a"), "the user's line\n");
+    const calls = [read("a"), write("a", "x"), read("b"), edit("b", "1", "2"), edit("b", "2", "3"), write("b", "x")];
+    const results = await useTools(run, ...calls);
+    for (const refusal of [results[1], results[5]]) assert.match(refusal, /before you had the text/);
+    assert.deepEqual(readFiles(run.agent.cwd), { a: "1\nthe user's line\n", b: "3\n" });
+    await useTools(run, read("a"), write("a", "y"), write("b", "y"));
+    assert.deepEqual(readFiles(run.agent.cwd), { a: "y", b: "y" });
+  });
+
+  it("gains nothing from a model call that only keeps the cache alive between the read and the write", async () => {
+    const run = await start([], { files: { a: "1\n" }, scripted: { strong: { cacheSeconds: 1 } } });
+    let asked = 0;
+    run.agent.mayCallModel = () => ++asked > 0;
+    run.agent.permit = ({ kind }) => kind !== "execute" || waitFor(() => asked > 1);
+    const results = await useTools(run, read("a"), ["bash", { command: "true" }], write("a", "x"));
+    assert.match(results[2], /before you had the text/);
   });
 
   it("is refused when a comment or a null stands for the content", async () => {
@@ -76,9 +93,9 @@ describe("a write of the built-in agent", () => {
       "f0(); // ... rest unchanged ...",
       `${"added();\n".repeat(50)}// ... rest unchanged ...`,
     ];
-    const [, ...results] = await useTools(
+    await useTools(run, read("a"));
+    const results = await useTools(
       run,
-      read("a"),
       ...placeholders.map((line) => write("a", `function f0() { return 1; }\n${line}\n`)),
       edit("a", code, "// ... existing code ...\n"),
     );
@@ -113,7 +130,8 @@ describe("a write of the built-in agent", () => {
       'get("https://...");',
     ].join("\n");
     const run = await start([], { files: { a: "old\n".repeat(40) } });
-    assert.equal((await useTools(run, read("a"), write("a", content)))[1], "Changed.");
+    await useTools(run, read("a"));
+    assert.deepEqual(await useTools(run, write("a", content)), ["Changed."]);
   });
 
   it("leaves the lines that an edit only repeats, though they were typed with lookalikes", async () => {
@@ -125,9 +143,10 @@ describe("a write of the built-in agent", () => {
   it("keeps lone CRs, and leaves UTF-16 without a mark alone", async () => {
     const unmarked = Buffer.from("a\r\nb\r\n", "utf16le");
     const run = await start([], { files: { cr: "a\rb\r", unmarked } });
-    const results = await useTools(run, read("cr"), write("cr", "a\nc\n"), read("unmarked"), write("unmarked", "c"));
-    assert.deepEqual([results[0], readFileSync(join(run.agent.cwd, "cr"), "utf8")], ["a\nb", "a\rc\r"]);
-    assert.match(results[3], /not a text file/);
+    const [shown] = await useTools(run, read("cr"), read("unmarked"));
+    const [, refusal] = await useTools(run, write("cr", "a\nc\n"), write("unmarked", "c"));
+    assert.deepEqual([shown, readFileSync(join(run.agent.cwd, "cr"), "utf8")], ["a\nb", "a\rc\r"]);
+    assert.match(refusal, /not a text file/);
     assert.deepEqual(readFileSync(join(run.agent.cwd, "unmarked")), unmarked);
   });
 

@@ -4,7 +4,6 @@ import { z } from "zod";
 import { type Actions, type BuiltinExtensions, DENIAL } from "../../builtin/protocol.ts";
 import { isRunning } from "../../fusion/model/job.ts";
 import { type Blocked, withBlockedLine } from "../../fusion/model/sandbox.ts";
-import { LONGEST_TIMER_MS } from "../../fusion/ports/clock.ts";
 import { askForModel } from "../../fusion/role/lead-question.ts";
 import { jobStatus } from "../../fusion/text/jobs.ts";
 import { objectionToMasks } from "../../fusion/text/masks.ts";
@@ -22,7 +21,7 @@ import type { AgentSetup } from "../workbench.ts";
 const START_MS = 300;
 
 function waitMs(timeoutSeconds = 0): number {
-  return timeoutSeconds > 0 ? Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS) : FOREGROUND_MS;
+  return timeoutSeconds > 0 ? timeoutSeconds * 1000 : FOREGROUND_MS;
 }
 
 function tellDenial(error: unknown): never {
@@ -34,7 +33,7 @@ export const paramsOf = <Method extends keyof BuiltinExtensions>(
   _: Method,
 ): z.ZodType<BuiltinExtensions[Method]["params"]> => z.custom<BuiltinExtensions[Method]["params"]>();
 
-/** Carries out the built-in agent's reads, writes and commands. */
+/** Carries out the built-in agent's reads, writes and commands, and lets it call its model. */
 export function serveActions(app: ClientApp, machine: AgentMachine, { spec, workbench }: AgentSetup): void {
   const { files, secrets } = machine;
   const serve = <Method extends keyof Actions>(
@@ -66,6 +65,11 @@ export function serveActions(app: ClientApp, machine: AgentMachine, { spec, work
     const found = await errorsAfter?.();
     return { ...result, notes: found ? problemLines(found).map((line) => secrets.mask(line)) : [] };
   };
+
+  app.onRequest("_fusion/may_call_model", paramsOf("_fusion/may_call_model"), async ({ params }) => {
+    if (!params.repeats) files.delivered();
+    return { proceed: await spec.client.mayCallModel() };
+  });
 
   serve("_fusion/permit", (_params, permit) => permit().then(() => ({})));
   serve("_fusion/reach", async ({ url, host, why }, permit) => {

@@ -75,9 +75,6 @@ export class BuiltinAgent extends AcpAgent {
       .onNotification("_fusion/steered", paramsOf("_fusion/steered"), ({ params }) =>
         this.#steered.get(params.id)?.(true),
       )
-      .onRequest("_fusion/may_call_model", paramsOf("_fusion/may_call_model"), async () => ({
-        proceed: await spec.client.mayCallModel(),
-      }))
       .onRequest("_fusion/caught_up", paramsOf("_fusion/caught_up"), () => ({}))
       .onRequest("_fusion/access", paramsOf("_fusion/access"), () => workbench.modelAccess());
     this.servers.serve(app, () => this.turn?.signal);

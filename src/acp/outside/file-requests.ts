@@ -31,6 +31,8 @@ export async function readTextFile(
   const start = Math.max((params.line ?? 1) - 1, 0);
   const end = start + (params.limit ?? lines.length);
   machine.files.saw(path, file, start, end);
+  // The protocol tells neither when the model is called, nor whether a read is for it or for a tool that writes.
+  machine.files.delivered();
   return { content: lines.slice(start, end).join("") };
 }
 

@@ -53,7 +53,7 @@ export async function keepCacheAlive(wait: Wait, peer: Peer, signal: AbortSignal
     for (let spent = warmCost; economicsAvailable && spent < missCost; spent += warmCost) {
       await sleep(Math.max(0, sentAt + lifetime * SHARE_OF_LIFETIME - Date.now()), undefined, { signal: stop });
       // After the machine has slept or the user was asked, the entry may be gone, and a refresh would only write it anew.
-      if (!(await peer.mayCallModel(stop)) || Date.now() > sentAt + lifetime) return;
+      if (!(await peer.mayCallModel(stop, { repeats: true })) || Date.now() > sentAt + lifetime) return;
       sentAt = Date.now();
       if ((await attempt(refresh, peer, signal)).message.stopReason === "error") return;
       wait.onRefresh(sentAt);
