@@ -18,7 +18,7 @@ const COMMON = new Set(
     "localhost development production staging enabled disabled required optional undefined username rabbitmq mongodb",
   ].flatMap((group) => group.split(" ")),
 );
-const PLACEHOLDER = /^(<.*>|\$\{.*\}|\$\(.*\)|\$[A-Z_]+|\{\{.*\}\}|your[-_ ][a-z_ -]+|(.)\2*)$/i;
+const PLACEHOLDER = /^(<.*>|<<[-~]?[A-Z_]+|\$\{.*\}|\$\(.*\)|\$[A-Z_]+|\{\{.*\}\}|your[-_ ][a-z_ -]+|(.)\2*)$/i;
 const PLACE = /^(\.{0,2}\/|~\/|[a-z]:\\)|^[\w.+-]+[@.][a-z]{2,}(:\d+)?$/i;
 const WORD = /^([A-Z]?[a-z]+([A-Z][a-z]{2,})*|[A-Z]+|\d{5}|.{0,4})$/;
 const CAMEL_CASE = /^[A-Z]?[a-z]+([A-Z][a-z]{2,})+$/;

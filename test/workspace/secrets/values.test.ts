@@ -11,6 +11,7 @@ function masked(file: string, content: string, output: string): string {
 
 describe("the values of a secret file", () => {
   const V = "Zq81mWx7Lp42";
+  const P = "S3cret!pw";
   const cases: [file: string, content: string, printed: string, shown?: string][] = [
     [".env", `ANYTHING=${V}`, V],
     [".env", `export  A = '${V}'  # note\r\n`, V],
@@ -54,6 +55,41 @@ describe("the values of a secret file", () => {
     [".npmrc", `//registry.example.com/:_authToken=${V}`, V],
     ["listed.py", `API_TOKEN = "${V}"`, V],
     ["listed.json", `{"id":"a${V}","token":"b${V}"}`, `a${V} b${V}`, `a${V} *`],
+    [".env", `DATABASE_URL=app:${P}@tcp(127.0.0.1:3306)/app?parseTime=true`, `app:${P}@tcp(127`, "app:*@tcp(127"],
+    [".env", 'MYSQL="app:p@ss:w/0rd@unix(/run/mysql.sock)/app?as=a@b.example"', "p@ss:w/0rd"],
+    [".env", `DB_DSN=app:${P}@/app`, P],
+    [".env", `REDIS_URL=:${P}@cache`, P],
+    [".env", `SMTP_URL=me@example.com:${P}@mail.example.com:587`, P],
+    [".env", "SPRING_DATASOURCE_URL=jdbc:oracle:thin:scott/Tiger2024@db:1521/x", "Tiger2024 db:1521", "* db:1521"],
+    [".env", "DB_URL=jdbc:oracle:thin:scott/tiger@//db/x", "scott/tiger@//db", "*@//db"],
+    [".env", 'DB_URL=jdbc:oracle:oci:scott/"Ti@ger24"@(DESCRIPTION=(ADDRESS=(HOST=db)))', "Ti@ger24"],
+    [".env", "ORACLE_CONNECT=scott/Tiger2024@ORCL", "Tiger2024"],
+    ["listed.yaml", `run: migrate --to app:${P}@tcp(db)/app`, P],
+    ["secrets.yaml", "password: |\n  Tr0ub4dor&3xyz\nhost: example", "Tr0ub4dor&3xyz host: example", "* host: example"],
+    [
+      "secrets.yaml",
+      `db:\r\n  - password: !!str >- # note\r\n\r\n      ${P} #1\r\n      b${P}`,
+      `${P} #1 b${P}`,
+      "* *",
+    ],
+    ["secrets.yaml", `app.yaml: |\n  port: 80\n  password: |2-\n    a: ${P}\n`, `a: ${P}`],
+    ["secrets.yaml", `password:\n  ${P}\nuser: app`, P],
+    ["secrets.yaml", `passwords:\n  - a${P} # old\n\n  # new\n  - "b${P}"\n`, `a${P} b${P}`, "* *"],
+    ["secrets.yaml", `users:\n- passwords: &all\n  - ${P}\n`, P],
+    ["secrets.yaml", `passwords: [a${P}, 'b, ${P}']`, `a${P} b, ${P}`, "* *"],
+    ["secrets.json", JSON.stringify({ passwords: [`a]${P}`, `b"${P}`] }, null, 2), `a]${P} b"${P}`, "* *"],
+    ["secrets.json", JSON.stringify({ db: [{ passwords: [P] }] }), P],
+    ["secrets.json", `{"password":\n"a${P}",\n"tokens":\n[\n"b${P}"]}`, `a${P} b${P}`, "* *"],
+    ["secrets.toml", `password = """\na${P}\n"""\ntokens = [ # it's new\n  'b${P}',\n]`, `a${P} b${P}`, "* *"],
+    [
+      "prod.tfvars",
+      `password = <<-EOT\n  ${P}\n  EOT\nmodule "other"`,
+      `${P} <<-EOT module "other"`,
+      '* <<-EOT module "other"',
+    ],
+    ["prod.tfvars", `anything = <<EOF\n${P}\nEOF`, P],
+    ["listed.properties", `db.password=\\\n  ${P}`, P],
+    ["listed.ts", `const TOKEN =\n  "a${P}";\nconst PASSWORDS = ["b${P}"];`, `a${P} b${P}`, "* *"],
   ];
   for (const [file, content, printed, shown = "*"] of cases)
     it(`${file}: ${JSON.stringify(content)}`, () => assert.equal(masked(file, content, printed), shown));
@@ -82,9 +118,36 @@ describe("the values of a secret file", () => {
     [".env", "URL=postgres://app:$DB_PASSWORD@db/app"],
     ["package-lock.json", '{"js-tokens":"^4.0.0","jsonwebtoken":"^9.0.2 || ~8.5.1"}'],
     ["listed.ts", 'password: string;\nkey: Uint8Array;\nconst token = getToken();\nconst KEY = "session";'],
+    ["listed.py", "for key in keys:\n    show2(key)\ntokens = [first1, second2]"],
+    [".env", "HELP_URL=mailto:support@example.com\nCALL_URI=sip:reception@pbx:5060\nDB_URL=app:$DB_PASSWORD@tcp(db)/a"],
+    [".env", "API_KEY=\n  PORT=3000\nTOKEN=\n\n# Ask the team for it\n[section]"],
+    ["listed.yaml", "uses: actions/checkout@v4\ndb: library/mariadb11@sha256:12ab\nalias: npm:string-width@4.2.0"],
+    ["secrets.yaml", "secrets:\n  - name: first\n  - PORT=3000\nzones:\n  - us-east-1a\ntoken:\n  ttl: 3600"],
+    ["prod.tfvars", 'cidrs = ["10.0.0.0/16"]\nscript = <<EOF\napt-get install --yes build-essential\nEOF'],
   ];
   for (const [file, content] of ordinary)
     it(`takes nothing from ${file}: ${JSON.stringify(content)}`, () => assert.deepEqual(valuesIn(file, content), []));
+
+  it("reads large files of unfinished values", () => {
+    const pieces = [
+      "a: |\n ",
+      "a:\n",
+      "a=<<E\n",
+      "a=[",
+      "a=['",
+      'a="""',
+      "a:b@",
+      "a/",
+      " ",
+      "\n",
+      " \n",
+      "- ",
+      "@a",
+      "#",
+    ];
+    for (const start of ["key: ", "key:\n ", "key: |\n ", "key=[", "DB_URL=a:"])
+      for (const piece of pieces) valuesIn("secrets.yaml", start + piece.repeat(50_000 / piece.length));
+  });
 
   it("leaves everyday settings alone", () => {
     const settings = `DEBUG=true HOST=localhost PORT=3000 NODE_ENV=development DB_USER=postgres DB_PASSWORD=postgres
