@@ -39,6 +39,33 @@ describe("the keys that an outside agent gets", () => {
     assert.deepEqual(keysOf("codex", { CODEX_HOME }), ["GROQ_API_KEY", "OPENAI_API_KEY"]);
   });
 
+  it("are told apart under their other usual names, which no command gets", () => {
+    const own = {
+      claude: ["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_ADMIN_KEY"],
+      codex: ["CODEX_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_KEY", "OPENAI_API_KEY_2"],
+      gemini: ["GOOGLE_GENERATIVE_AI_API_KEY"],
+      copilot: ["COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY"],
+      devin: ["WINDSURF_API_KEY"],
+    };
+    const others = "AZURE_API_KEY HUGGING_FACE_HUB_TOKEN OLLAMA_API_KEY COHERE_API_KEY REPLICATE_API_TOKEN".split(" ");
+    const names = [...Object.values(own).flat(), ...others];
+    const env = Object.fromEntries(names.map((name) => [name, `dummy-value-of-${name}`]));
+    assert.deepEqual(withoutKeys(env, { providers: {}, keys: {} }), {});
+    for (const [agent, expected] of Object.entries({ ...own, opencode: names })) {
+      const { HOME, ...inherited } = inheritedBy(PROFILES.get(agent), { HOME: tempDir(), ...env }, {}, {});
+      assert.deepEqual(Object.keys(inherited), expected, agent);
+    }
+  });
+
+  it("are not confused with settings, or with the keys of other services", () => {
+    const names = [
+      "CLAUDE_CODE_MAX_OUTPUT_TOKENS CODEX_HOME OLLAMA_HOST GH_TOKEN",
+      "AZURE_SEARCH_API_KEY GOOGLE_MAPS_API_KEY CLOUDFLARE_API_TOKEN META_ACCESS_TOKEN",
+    ].flatMap((line) => line.split(" "));
+    const env = Object.fromEntries(names.map((name) => [name, "1"]));
+    assert.deepEqual(withoutKeys(env, { providers: {}, keys: {} }), env);
+  });
+
   it("are all of them if it can use any provider", () => {
     for (const agent of ["opencode", "qwen"]) assert.deepEqual(keysOf(agent), NAMES);
   });

@@ -29,17 +29,25 @@ export function bareOf(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => NEEDED_BY_NODE.test(name)));
 }
 
-/** The variables in which model providers' keys are kept, by the start of their names. */
-const PROVIDERS = [
-  "AI_GATEWAY ANTHROPIC ANT_LING AZURE_OPENAI BASETEN CEREBRAS CLOUDFLARE DASHSCOPE DEEPSEEK FIREWORKS GEMINI",
-  "GOOGLE_CLOUD GROQ KIMI META MINIMAX MISTRAL MOONSHOT NVIDIA OPENAI OPENCODE OPENROUTER QWEN_TOKEN_PLAN RADIUS",
-  "TOGETHER TYPESAFE XAI XIAOMI ZAI",
-].flatMap((line) => line.split(" "));
-const OTHER_KEYS = [
-  "ANTHROPIC_AUTH_TOKEN ANTHROPIC_OAUTH_TOKEN COPILOT_GITHUB_TOKEN GOOGLE_API_KEY HF_TOKEN",
+const anyOf = (...lines: string[]): string => `(${lines.join(" ").replaceAll(" ", "|")})`;
+
+/** They offer models and little else, so any key or token whose name starts with theirs is a model key. */
+const MODEL_VENDORS = anyOf(
+  "AI21 AI_GATEWAY ANTHROPIC ANT_LING AZURE_OPENAI BASETEN CEREBRAS CLAUDE CODESTRAL CODEX COHERE COPILOT DASHSCOPE",
+  "DEEPINFRA DEEPSEEK DEVIN FIREWORKS GEMINI GOOGLE_GENERATIVE_AI GROK GROQ HF HUGGING_?FACE HUGGINGFACEHUB KIMI",
+  "LITELLM LM_?STUDIO MINIMAX MISTRAL MOONSHOT NEBIUS NOVITA OLLAMA OPENAI OPENCODE OPEN_?ROUTER PERPLEXITY(AI)?",
+  "QWEN REPLICATE SAMBANOVA SILICONFLOW TOGETHER(AI)? VLLM VOYAGE WINDSURF XAI ZAI ZHIPU(AI)?",
+);
+/** Their other tokens are for other services. */
+const WIDER_VENDORS = anyOf("AZURE_AI CLOUDFLARE GOOGLE_(AI|CLOUD|GENAI|VERTEX) META NVIDIA RADIUS TYPESAFE XIAOMI");
+const OTHER_KEYS = anyOf(
+  "AZURE_API_KEY CO_API_KEY GOOGLE_API_KEY",
   "AWS_BEARER_TOKEN_BEDROCK AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN",
-].flatMap((line) => line.split(" "));
-const PROVIDER_KEY = new RegExp(`^((${PROVIDERS.join("|")})_(\\w+_)?API_KEY|${OTHER_KEYS.join("|")})$`, "i");
+);
+const PROVIDER_KEY = new RegExp(
+  String.raw`^(${MODEL_VENDORS}_(\w+_)?((API)?KEYS?|TOKEN)|${WIDER_VENDORS}_(\w+_)?API_KEY|${OTHER_KEYS})(_?\d+)?$`,
+  "i",
+);
 
 /** Local servers take placeholder keys such as "1" or "ollama", which other variables may equal by chance. */
 export const SHORTEST_SECRET = 12;
