@@ -6,7 +6,7 @@ import { RemediableError } from "../failure.ts";
 import type { Peer } from "../peer.ts";
 import { type Attempt, attempt, type ModelRequest } from "./attempt.ts";
 import type { Endpoint } from "./directory.ts";
-import { OVERFLOW_WORDS, RETRY_RULES, WAIT_IN_BODY } from "./oddities.ts";
+import { OVER_THE_RATE_ALONE, OVERFLOW_WORDS, RETRY_RULES, WAIT_IN_BODY } from "./oddities.ts";
 
 const RETRIES = 5;
 const LONGEST_WAIT_SECONDS = 120;
@@ -79,6 +79,19 @@ export async function explainFailure(failed: Attempt, endpoint: Endpoint): Promi
 
 const wordsOf = ({ message, response }: Attempt): string => response?.refusal ?? message.errorMessage ?? "";
 
+function isOverflow(failed: Attempt): boolean {
+  // A rate limit speaks of "too many tokens" too.
+  if (failed.response?.status === 429) return OVER_THE_RATE_ALONE.test(wordsOf(failed));
+  return isContextOverflow(failed.message) || OVERFLOW_WORDS.test(wordsOf(failed));
+}
+
+function secondsIn(words: string): number {
+  const wait = WAIT_IN_BODY.exec(words)?.groups;
+  if (!wait) return Number.NaN;
+  const { h = 0, m = 0, s = 0, ms = 0 } = wait;
+  return Number(h) * 3600 + Number(m) * 60 + Number(s) + Number(ms) / 1000;
+}
+
 function secondsAskedFor(failed: Attempt): number | undefined {
   const headers = failed.response?.headers ?? {};
   const after = headers["retry-after"] ?? "";
@@ -86,7 +99,7 @@ function secondsAskedFor(failed: Attempt): number | undefined {
     Number(headers["retry-after-ms"]) / 1000,
     Number(after || "none"),
     (Date.parse(after) - Date.now()) / 1000,
-    Number(WAIT_IN_BODY.exec(wordsOf(failed))?.[1]),
+    secondsIn(wordsOf(failed)),
   ];
   const seconds = readings.find(Number.isFinite);
   return seconds === undefined ? undefined : Math.max(0, seconds);
@@ -111,7 +124,7 @@ export async function callModel(request: ModelRequest, peer: Peer, signal: Abort
     if (isUnreachable(result) && trustSystemCertificates(model.baseUrl)) result = await attempt(request, peer, signal);
     if (result.message.stopReason !== "error" || signal.aborted) return result.message;
     await hideKey(result.message, request.endpoint);
-    if (isContextOverflow(result.message) || OVERFLOW_WORDS.test(wordsOf(result))) {
+    if (isOverflow(result)) {
       throw new ContextOverflow(`The conversation is too long for ${name} (${detailOf(result)}).`, "choose-model");
     }
     if (!mayRetry(result, retries)) throw explain(result, request.endpoint);

@@ -63,6 +63,9 @@ export const RETRY_RULES: { status: number; words: RegExp; passes: boolean }[] =
   // Google words every limit as "quota exceeded", and names its period only in the details.
   { status: 429, words: /quotaId\W+[\w-]*PerDay/i, passes: false },
   { status: 429, words: /quotaId|retryDelay|quota exceeded.*per minute/i, passes: true },
+  // Others link to their billing page, whatever the period.
+  { status: 429, words: /per[ _-]?(?:min|sec)|\b[RT]PM\b/i, passes: true },
+  { status: 429, words: /per[ _-]?(?:day|month)|\b[RT]PD\b/i, passes: false },
   // The editor's own models, whose limits are often worded as quotas. Once an answer has begun, the status is 200.
   ...[200, 429].map((status) => ({ status, words: /Rate limited by the editor/, passes: true })),
   // A line of the stream was garbled.
@@ -73,8 +76,12 @@ export const RETRY_RULES: { status: number; words: RegExp; passes: boolean }[] =
 export const OVERFLOW_WORDS =
   /context size has been exceeded|context length of only|exceeds the context length|exceeds (?:the )?token limit/i;
 
-/** The seconds to wait, for providers that give them in the body. */
-export const WAIT_IN_BODY = /(?:retryDelay\W+|retry in )([\d.]+)s/i;
+/** A request that is by itself over a rate limit. No wait mends that, but a shorter conversation does. */
+export const OVER_THE_RATE_ALONE = /request too large|(?:input or output tokens|prompt) must be reduced/i;
+
+/** The wait, for providers that give it in the body, as in `3.2s`, `1m30s`, `250ms` or `6 seconds`. */
+export const WAIT_IN_BODY =
+  /(?:retryDelay\W+|(?:retry|try again) (?:in|after) )(?=[\d.]+(?:[hms]| sec))(?:(?<h>\d+)h)?(?:(?<m>\d+)m(?!s))?(?:(?<s>[\d.]+) ?s|(?<ms>[\d.]+)ms)?/i;
 
 /** These think within a budget that `maxTokens` changes, and a changed budget voids the cache. */
 export const THINKS_ON_A_BUDGET = /claude-(?:3|\w+-4(?![-.][6-9]\b))/i;

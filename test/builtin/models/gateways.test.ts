@@ -56,6 +56,41 @@ describe("a price that rises with the prompt", () => {
   });
 });
 
+describe("a limit on tokens", () => {
+  afterEach(closeAll);
+
+  const BILLING = "Upgrade at https://console.groq.com/settings/billing";
+  const limit = (message, headers = {}) => ({ fault: { kind: "status", status: 429, message, headers } });
+  const AT_ONCE = { "retry-after": "0" };
+
+  for (const format of ["chat", "responses", "anthropic"]) {
+    it(`is waited for if it is per minute, whatever else it says (${format})`, async () => {
+      const limits = [
+        limit(`Rate limit reached on tokens per minute (TPM). Please try again in 0s. ${BILLING}`),
+        limit("Tokens per minute limit exceeded - too many tokens processed.", AT_ONCE),
+        limit("Too many tokens, please wait before trying again.", AT_ONCE),
+      ];
+      const { agent } = await start([...limits, "Hi."], { scripted: { format } });
+      assert.equal(await agent.prompt("Go"), "end_turn");
+      assert.deepEqual(
+        agent.notices.map((notice) => /Retrying in \d+ s/.exec(notice)?.[0]),
+        Array(3).fill("Retrying in 0 s"),
+      );
+    });
+  }
+
+  it("is reported if it is per day, if the wait is long, or if the request alone is over it", async () => {
+    const cases = [
+      ["Tokens per day limit exceeded - too many tokens processed.", /failed: 429 Tokens per day/],
+      ["Rate limit reached on tokens per min (TPM). Please try again in 1h2m59.5s.", /a wait of 63 minutes/],
+      ["Request too large for m on tokens per min (TPM): Limit 30000, Requested 45000.", /too long.*Limit 30000/],
+    ];
+    const { agent } = await start(cases.map(([words]) => limit(words)));
+    for (const [, expected] of cases) assert.match((await agent.failure()).message, expected);
+    assert.doesNotMatch(agent.notices.join(), /Retrying/);
+  });
+});
+
 describe("Gemini", () => {
   afterEach(closeAll);
 
