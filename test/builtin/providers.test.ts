@@ -43,8 +43,10 @@ describe("the built-in agent's providers", () => {
   afterEach(closeAll);
 
   it("knows a strong and a cheaper model of every provider of chat models that Pi has", () => {
-    // One that takes no key has only a sign-in that poses as its vendor's program.
-    const providers = builtinProviders().filter((provider) => provider.getModels().length > 0 && provider.auth.apiKey);
+    // Copilot's client, and the sign-in of one that takes no key, pose as their vendor's program.
+    const providers = builtinProviders().filter(
+      (provider) => provider.getModels().length > 0 && provider.auth.apiKey && provider.id !== "github-copilot",
+    );
     assert.deepEqual(Object.keys(PI_PROVIDERS).sort(), providers.map(({ id }) => id).sort());
     for (const provider of providers) {
       const [strong, cheap] = PI_PROVIDERS[provider.id].map((id) =>
@@ -83,6 +85,7 @@ describe("the built-in agent's providers", () => {
         `${id}: ${message}`,
       );
       assert.ok(JSON.stringify(requests[0].headers).includes(token), id);
+      assert.doesNotMatch(requests[0].headers["user-agent"], /copilot|claude/i, id);
     }
   });
 
@@ -121,6 +124,45 @@ describe("the built-in agent's providers", () => {
       seen.map(({ headers }) => headers["x-api-key"]),
       ["dummy"],
     );
+  });
+
+  const PLAN_TOKEN = "sk-ant-oat01-dummy";
+
+  it("passes over a Claude plan's token for the API key", async () => {
+    const { url, seen } = await refusingServer();
+    const tokens = { ANTHROPIC_OAUTH_TOKEN: PLAN_TOKEN, ANTHROPIC_AUTH_TOKEN: PLAN_TOKEN };
+    await (
+      await new Agent({ env: { ...tokens, ANTHROPIC_API_KEY: "dummy", ANTHROPIC_BASE_URL: url } }).open()
+    ).failure();
+    assert.equal(seen[0].headers["x-api-key"], "dummy");
+    assert.doesNotMatch(JSON.stringify(seen[0].headers), /claude-cli|sk-ant-oat/);
+  });
+
+  it("sends a Claude plan's token nowhere, however it is given, and says what to use", async () => {
+    const { url, seen } = await refusingServer();
+    const agent = await new Agent({ env: { ANTHROPIC_API_KEY: PLAN_TOKEN, ANTHROPIC_BASE_URL: url } }).open();
+    const own = { baseUrl: url, api: "anthropic-messages" };
+    const advice = /Choose the claude agent, or use an API key/;
+    assert.match((await agent.failure()).message, advice);
+    for (const access of [
+      { model: "anthropic/claude-opus-5-5" },
+      { providers: { own: { ...own, apiKeyEnv: "ANTHROPIC_API_KEY" } }, model: "own/any" },
+      { providers: { own }, keys: { own: PLAN_TOKEN }, model: "own/any" },
+    ])
+      await assert.rejects(agent.request("_fusion/configure", access), advice);
+    assert.equal(seen.length, 0);
+  });
+
+  it("leaves Copilot's token to its agent, and says how to reach Copilot", async () => {
+    const { url, seen } = await refusingServer();
+    const env = { COPILOT_GITHUB_TOKEN: "dummy", HTTPS_PROXY: url };
+    assert.equal(catalog({ keys: { "github-copilot": "dummy" } }, env).defaults, undefined);
+    const agent = await new Agent({ env }).open();
+    const advice = /editor's own models.*copilot agent/;
+    assert.match((await agent.failure()).message, advice);
+    for (const providers of [{}, { "github-copilot": {} }])
+      await assert.rejects(agent.request("_fusion/configure", { providers, model: "github-copilot/any" }), advice);
+    assert.equal(seen.length, 0);
   });
 
   it("follows the proxy variables, except to this machine", async () => {

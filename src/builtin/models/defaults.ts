@@ -22,7 +22,6 @@ export const PI_PROVIDERS: Record<string, Pair> = {
   anthropic: CLAUDE,
   openai: GPT,
   google: GEMINI,
-  "github-copilot": ["claude-opus-5.5", "claude-haiku-5.5"],
   openrouter: CLAUDE_ROUTED,
   "vercel-ai-gateway": CLAUDE_ROUTED,
   "ant-ling": ["Ling-3.1-flash", "Ling-3.0-flash"],

@@ -16,6 +16,7 @@ import { type Catalog, type CatalogProvider, EDITOR_PROVIDER, type ModelAccess }
 import { defaultModel, PI_PROVIDERS } from "./defaults.ts";
 import { discoverServers } from "./local-servers.ts";
 import { withCacheLifetime } from "./oddities.ts";
+import { adviceOnKeys, adviceOnTokens, WITHDRAWN, withoutPlanTokens } from "./posing.ts";
 import { configuredProvider, type ModelConfig, piProvider } from "./providers.ts";
 
 /** A model that is ready to be called. */
@@ -87,8 +88,9 @@ export class ModelDirectory {
   async find(name: string | null, role: Role): Promise<Endpoint> {
     const endpoint = name === null ? await this.findDefault(role) : await this.findNamed(name);
     if (endpoint) return endpoint;
+    const advice = adviceOnTokens(this.access.keys, process.env);
     throw new RemediableError(
-      `No model provider is set up. Run "Fusion: Set Up Provider", put a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY in the environment, or add a local server to fusion.providers.${await offerOfLocalServer()}`,
+      `No model provider is set up. Run "Fusion: Set Up Provider", put a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY in the environment, or add a local server to fusion.providers.${advice ? ` ${advice}` : await offerOfLocalServer()}`,
       "set-up-provider",
     );
   }
@@ -121,7 +123,7 @@ export class ModelDirectory {
     const base = await piProvider(id);
     const provider = config ? configuredProvider(id, config, base) : base;
     const models = createModels({ credentials: this.credentials, identity: { userAgent: "short", attribution: null } });
-    if (provider) models.setProvider(provider);
+    if (provider) models.setProvider(withoutPlanTokens(provider));
     return models;
   }
 
@@ -153,6 +155,8 @@ export class ModelDirectory {
 
   private async findNamed(name: string): Promise<Endpoint> {
     const { provider: prefix = "", id: modelId } = splitModelName(name);
+    const instead = !this.configOf(prefix)?.baseUrl && WITHDRAWN.get(prefix.toLowerCase());
+    if (instead) throw new RemediableError(instead, "choose-model");
     const ids = this.providerIds();
     const id = ids.find((id) => id === prefix) ?? ids.find((id) => id.toLowerCase() === prefix.toLowerCase());
     if (id === undefined || !modelId) {
@@ -175,8 +179,10 @@ export class ModelDirectory {
 
   private noKey(id: string): RemediableError {
     const variable = this.configOf(id)?.apiKeyEnv;
+    const variables = variable ? [process.env[variable]] : id === "anthropic" ? Object.values(process.env) : [];
+    const advice = adviceOnKeys([this.access.keys[id], ...variables]);
     const reason = variable ? `${variable} is not set` : "none is stored or in the environment";
-    return new RemediableError(`The provider "${id}" has no API key: ${reason}.`, "set-up-provider");
+    return new RemediableError(advice ?? `The provider "${id}" has no API key: ${reason}.`, "set-up-provider");
   }
 
   private noModels(id: string): RemediableError {
