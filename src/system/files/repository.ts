@@ -92,13 +92,27 @@ function* entriesOf(
   }
 }
 
-/** Of git's conditions for an include, only the repository's place is understood. */
+/** An include may depend on the repository's place, its branch or its remotes. */
 function isIncluded(section: string, gitFolder: string): boolean {
-  const [, anyCase, place] = /^includeif\s+"gitdir(\/i)?:(.+)"$/i.exec(section) ?? [];
-  if (!place) return section.toLowerCase() === "include";
-  const slashed = (path: string): string => path.replaceAll(sep, "/").replace(/^\//, "");
-  const matcher = ignore({ ignorecase: Boolean(anyCase), allowRelativePaths: true });
-  return matcher.add(`**/${slashed(withHome(place)).replace(/\/$/, "/**")}`).ignores(slashed(gitFolder));
+  const [, condition, pattern] =
+    /^includeif\s+"(gitdir|gitdir\/i|onbranch|hasconfig:remote\.\*\.url):(.+)"$/i.exec(section) ?? [];
+  if (!pattern) return section.toLowerCase() === "include";
+  const slashed = (path: string): string => path.replaceAll(sep, "/").replace(/\/+/g, "/").replace(/^\//, "");
+  const isPlace = condition?.startsWith("gitdir");
+  const matcher = ignore({ ignorecase: condition === "gitdir/i", allowRelativePaths: true });
+  matcher.add(`${isPlace ? "**" : ""}/${slashed(withHome(pattern)).replace(/\/$/, "/**")}`);
+  const subjects = isPlace ? [gitFolder] : condition === "onbranch" ? branchesOf(gitFolder) : remotesOf(gitFolder);
+  return subjects.some((subject) => matcher.ignores(slashed(subject)));
+}
+
+/** None if HEAD is detached. */
+function branchesOf(gitFolder: string): string[] {
+  return /^ref: refs\/heads\/(.+)/.exec(readGitFile(join(gitFolder, "HEAD")))?.slice(1) ?? [];
+}
+
+function remotesOf(gitFolder: string): string[] {
+  const entries = [...entriesOf(join(sharedFolderOf(gitFolder), "config"), () => false, new Set())];
+  return entries.flatMap(([key, url]) => (/^remote\b.*\.url$/.test(key) && url) || []);
 }
 
 export function withHome(path: string): string {

@@ -67,6 +67,23 @@ describe("the files that a search sees", () => {
     }
   });
 
+  it("follow an include that depends on the remote or the branch", async () => {
+    const conditions = ["hasconfig:remote.*.url:https://forge.invalid/acme/**", "onbranch:work/"];
+    for (const condition of conditions) {
+      writeFiles(home, {
+        ".gitconfig": `[includeIf "${condition}"]\n\tpath = work\n`,
+        work: "[core]\n\texcludesFile = ~/ignore\n",
+        ignore: "creds.txt\n",
+      });
+      const [work, other] = [repository(filled("a", "creds.txt")), repository(filled("a", "creds.txt"))];
+      git(work, "remote", "add", "origin", "https://forge.invalid/acme/app.git");
+      git(work, "checkout", "-b", "work/x");
+      git(other, "remote", "add", "origin", "https://forge.invalid/mine/acme/app.git");
+      assert.deepEqual([await holders(work), await holders(other)], [["a"], ["a", "creds.txt"]]);
+      await assertAgreesWithGit(work);
+    }
+  });
+
   it("follow the repository's setting on letter case", async () => {
     const dir = repository({ ".gitignore": "build\n", ...filled("pkg/BUILD", "build/x") });
     git(dir, "config", "core.ignoreCase", "false");
