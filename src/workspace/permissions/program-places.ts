@@ -10,14 +10,14 @@ import { gitPlaces, isGitFolder } from "./git-places.ts";
 const RUNS_PROGRAMS = [
   // Version control and its hooks
   ".git .hg .svn .jj .gitconfig .gitmodules .githooks .husky .pre-commit-config.yaml",
-  "lefthook.yml lefthook.yaml .lefthook.yml .lefthook.yaml .lefthook",
-  "lefthook-local.yml lefthook.toml lefthook.json .lefthook-local .pre-commit-config.yml .overcommit.yml",
+  ".lefthook .lefthook-local .pre-commit-config.yml .overcommit.yml",
   ".simple-git-hooks.json .simple-git-hooks.js .simple-git-hooks.cjs .huskyrc .huskyrc.json .huskyrc.js",
   // CI
   ".github/workflows .github/actions .github/hooks .github/copilot .github/agents .github/mcp.json",
   ".gitlab-ci.yml .gitlab/ci .circleci .gitea/workflows .gitea/actions .forgejo/workflows .forgejo/actions",
   "Jenkinsfile .travis.yml .drone.yml .woodpecker .woodpecker.yml .buildkite .teamcity .cirrus.yml .semaphore",
   "azure-pipelines.yml azure-pipelines.yaml bitbucket-pipelines.yml appveyor.yml .appveyor.yml cloudbuild.yaml",
+  "cloudbuild.yml buildspec.yml buildspec.yaml .woodpecker.yaml",
   // Editors
   ".vscode .devcontainer .devcontainer.json .idea .zed .cursor .windsurf .exrc .nvim.lua .dir-locals.el",
   ".vimrc .nvimrc .lazy.lua .helix .gitpod.yml",
@@ -26,7 +26,7 @@ const RUNS_PROGRAMS = [
   ".mcp.json .config/fusion .aider.conf.yml .amazonq .continue .junie .kiro .roo .kilocode .trae",
   // Shells and package managers
   ".envrc .bashrc .bash_profile .profile .zshrc .zshenv .zprofile .zlogin .bash_login .config/fish .direnv",
-  "mise.toml mise.local.toml .mise.toml .mise.local.toml .mise mise/config.toml .config/mise .config/mise.toml",
+  "mise.toml mise.local.toml .mise.toml .mise.local.toml .mise mise/config.toml mise/conf.d .config/mise .config/mise.toml",
   ".npmrc .yarnrc .yarnrc.yml .yarn/releases .yarn/plugins .pnpmfile.cjs bunfig.toml .cargo/config .cargo/config.toml",
   ".mvn/extensions.xml .mvn/jvm.config sitecustomize.py usercustomize.py pyvenv.cfg",
 ].flatMap((group) => group.split(" "));
@@ -35,6 +35,7 @@ const LOWER_CASE = RUNS_PROGRAMS.map((name) => `/${name.toLowerCase()}/`);
 
 /** Families of such names. Python runs each `.pth` in `site-packages` at its start; elsewhere they are model weights. */
 const PATTERNS = [
+  /\/(\.?lefthook(-local)?\.(ya?ml|toml|jsonc?)|\.lintstagedrc(\.\w+)?|lint-staged\.config\.\w+)\/$/,
   /\.code-workspace\/$/,
   /\/(jenkinsfile\.[^/]+|[^/]+\.jenkinsfile|\.?mise\.[^/]+\.toml)\/$/,
   /\/((site|dist)-packages|\.?venv(\/.+)?)\/[^/]+\.pth\/$/,

@@ -73,6 +73,7 @@ describe("permissions by default", () => {
       ...[".git", ".git/hooks/pre-commit", "lib/.git/config", ".vscode/tasks.json", "app.code-workspace"],
       ...[".claude/settings.json", ".gemini/settings.json", ".mcp.json", ".codex/config.toml", "opencode.json"],
       ...[".husky/pre-push", ".envrc", ".github/workflows/ci.yml", ".config/fusion/config.json", "fusion.json"],
+      ...["lefthook.yml", ".lefthook-local.yaml", ".lintstagedrc", "lint-staged.config.js", "mise/conf.d/a.toml"],
       ...[".GIT/config", ".VSCode/tasks.json", ".MCP.json", ".git./config", ".g\u200cit/config", "x/../.git/config"],
     ];
     for (const path of paths) {
