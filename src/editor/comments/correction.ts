@@ -6,7 +6,7 @@ import { type Comment, finderIn, type Whereabouts } from "./comment.ts";
 const MOST_QUOTED_LINES = 40;
 const LONGEST_QUOTED_LINE = 400;
 
-/** A file that has comments, as it is now. `text` is missing if it has been deleted. */
+/** A file that has comments, as it is now. `text` is missing if it is no longer there, or cannot be read. */
 export interface CommentedFile {
   name: string;
   text?: string;
@@ -46,7 +46,7 @@ export function correctionOf(files: CommentedFile[], secrets: Secrets): string {
 function headingOf(name: string, comment: Comment, now: Whereabouts | undefined): string {
   const { first, last } = now ?? comment;
   const place = `\`${name}:${first + 1}${last > first ? `-${last + 1}` : ""}\``;
-  if (!now) return `${place}, in a file that has been deleted:`;
+  if (!now) return `${place}, in a file that is no longer at this path:`;
   if (now.state === "gone") return `${place}, where these lines were removed:`;
   return now.state === "changed" ? `${place}, where these lines used to be:` : place;
 }

@@ -61,7 +61,7 @@ describe("comments on changes", () => {
       "Address these 3 review comments on the changes.",
       "`a.ts:2-3`\n```ts\na\nb\n```\nWhy?",
       "`a.ts:4`, where these lines were removed:\n```ts\nc\n```\nWhy?",
-      '`b.py:1-2`, in a file that has been deleted:\n````py\nkey = "[masked secret TOKEN]"\n[Fusion (quoted)] ```\n````\nNot [masked secret TOKEN].',
+      '`b.py:1-2`, in a file that is no longer at this path:\n````py\nkey = "[masked secret TOKEN]"\n[Fusion (quoted)] ```\n````\nNot [masked secret TOKEN].',
     ]);
     await secrets.close();
   });
