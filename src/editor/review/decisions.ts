@@ -66,7 +66,7 @@ export class Decisions {
   }
 
   lookAt(name: string): FileReview | undefined {
-    return this.reviews.look(this.#absolute(name));
+    return this.reviews.look(this.reviews.pathNow(this.#absolute(name)));
   }
 
   /** All that is left to decide in the file, if that is hunks, and they hold no change from outside this review. */
@@ -80,11 +80,11 @@ export class Decisions {
     const decision = this.reviews.newDecision();
     for (const name of names) {
       const [path, uncovered] = [this.#absolute(name), this.#uncovered(name)];
-      const [turn] = uncovered;
+      const [[turn], now] = [uncovered, this.reviews.pathNow(path)];
       if (turn && names.length <= MOST_RECORDED)
-        this.reviews.offerWhole(path, { chat: this.#chat, turn, at: Math.min(this.#time.to, Date.now()) });
+        this.reviews.offerWhole(now, { chat: this.#chat, turn, at: Math.min(this.#time.to, Date.now()) });
       if (turn) this.reviews.store.cover(this.#chat, path, uncovered);
-      this.reviews.keep(path, this.#openIn(this.lookAt(name)), decision);
+      this.reviews.keep(now, this.#openIn(this.lookAt(name)), decision);
     }
   }
 

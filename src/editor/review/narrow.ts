@@ -1,6 +1,7 @@
 import type { ChangeSet } from "../../fusion/model/changes.ts";
 import type { RestoreItem, RestorePlan } from "../../workspace/restore-plan.ts";
 import { contentOf, isSameContent } from "../../workspace/review/file-review.ts";
+import { mixesEncodings } from "../../workspace/review/recode.ts";
 import type { FileRecord } from "../../workspace/review/store.ts";
 import { withChanges } from "../../workspace/review/weave.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -26,7 +27,11 @@ export async function narrowToHunks(
     const { path, snapshot } = item;
     const review = item.status === "impossible" ? undefined : decisions.lookAt(path);
     const hunks = review ? decisions.hunksIn(review) : [];
-    if (!review || hunks.length === 0) return item;
+    if (review && review.record.path !== workspace.absolute(path)) {
+      const reason = `It has been renamed to ${workspace.name(review.record.path)}. Revert its changes there.`;
+      return { ...item, status: "impossible", reason };
+    }
+    if (!review || hunks.length === 0 || mixesEncodings(review.record, hunks)) return item;
     const { record, rewrite } = reviews.planRevert(review, hunks, decision);
     // The restore tells the chat itself.
     const ids = hunks.flatMap((hunk) => hunk.ids);

@@ -155,8 +155,9 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
     let timer: NodeJS.Timeout | undefined;
     // A file is decided with its last hunk, and open again after an undo.
     const followHunks = (path: string): void => {
-      const file = this.#byPath.get(vscode.Uri.file(path).path);
-      if (!file || (file.state === "open") === decisions.isOpen(file.path)) return;
+      const paths = [path, ...(decisions.reviews.store.read(path)?.formerPaths ?? [])];
+      const listed = paths.flatMap((each) => this.#byPath.get(vscode.Uri.file(each).path) ?? []);
+      if (listed.every((file) => (file.state === "open") === decisions.isOpen(file.path))) return;
       clearTimeout(timer);
       timer = setTimeout(() => this.#refresh(subject).catch((error) => this.#editor.report(error)), REFRESH_MS);
     };

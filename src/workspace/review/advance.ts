@@ -1,7 +1,7 @@
 import { usualLineEnding } from "../../system/files/text-file.ts";
 import { matchesBetween, type Region, regionsBetween } from "../../system/line-diff.ts";
 import { bare } from "./page.ts";
-import { isRemoval, type Line, type Origin, textOf, unkept, type Weave } from "./weave.ts";
+import { type Change, isRemoval, type Line, type Origin, textOf, unkept, type Weave } from "./weave.ts";
 
 /** How far an insertion or a deletion is moved among equal lines to find its best place. */
 const FURTHEST_SLIDE = 100;
@@ -23,16 +23,18 @@ interface Rules {
 }
 
 /** The weave after an agent has made `text` of it. */
-export function afterAgent(weave: Weave, text: readonly string[], origin: Origin): Weave {
+export function afterAgent(weave: Weave, text: readonly string[], origin: Origin & Pick<Change, "marks">): Weave {
   const changes = new Map(weave.changes);
   let lastId = [...changes.keys()].reduce((most, id) => Math.max(most, id), 0);
   const mayReturn = (line: Line): boolean =>
     isRemoval(weave, line) && unkept(weave, line.removed)?.chat === origin.chat;
-  const parts = split(weave, text, regionsBetween(textOf(weave), text), mayReturn, (line) => line);
+  const { regions, endings } = writtenRegions(textOf(weave), text);
+  const parts = split(weave, text, regions, mayReturn, (line) => line);
   const lines = parts.flatMap((part) => {
     if (!("inserted" in part)) return [part];
     const id = ++lastId;
-    changes.set(id, { ...origin, isBack: repeatsRevert(weave, part) || undefined });
+    const isBack = repeatsRevert(weave, part) || undefined;
+    changes.set(id, { ...origin, isBack, endings: part === parts.at(-1) ? endings : undefined });
     return merge(part, {
       inserted: (line) => ({ text: line, added: id }),
       returned: ({ added }, line) => [{ text: line, added }],
@@ -42,9 +44,29 @@ export function afterAgent(weave: Weave, text: readonly string[], origin: Origin
   return { lines, changes };
 }
 
+/** A line is not changed by the ending that it gains or loses as the file's last, when lines come or go after it. */
+function writtenRegions(
+  was: readonly string[],
+  text: readonly string[],
+): { regions: Region[] } & Pick<Change, "endings"> {
+  const ended = (lines: readonly string[], other: readonly string[]): readonly string[] => {
+    const last = lines.at(-1);
+    return last && last === bare(last) ? lines.with(-1, last + (usualLineEnding(other.join("")) ?? "\n")) : lines;
+  };
+  const [old, now] = [ended(was, text), ended(text, was)];
+  const regions = regionsBetween(old, now);
+  if (old === was && now === text) return { regions };
+  const tail = regions.at(-1);
+  if (tail?.oldEnd !== was.length) return { regions: was.at(-1) === text.at(-1) ? regions : regionsBetween(was, text) };
+  const [before = "", after = ""] = [was[tail.oldStart - 1], text[tail.newStart - 1]].map((line = "") =>
+    line.slice(bare(line).length),
+  );
+  return { regions, endings: before === after ? undefined : { before, after } };
+}
+
 /**
  * The weave after the user, or anything but an agent, has made `text` of it. What they wrote is theirs. It is known from
- * the text alone, so typing, undoing it and switching branches all need no record.
+ * the text alone, so typing and undoing it need no record.
  */
 export function afterUser(weave: Weave, text: readonly string[]): Weave {
   const was = textOf(weave);

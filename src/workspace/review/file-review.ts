@@ -1,10 +1,12 @@
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { digest } from "../../system/digest.ts";
 import { LIMITS } from "../snapshots/limits.ts";
+import { offerOf } from "./absence.ts";
 import { afterAgent, afterUser } from "./advance.ts";
-import { type Page, pageOf } from "./page.ts";
+import { bytesOf, charsetOf, isWide, type Mark, type Page, pageOf } from "./page.ts";
+import { recoded } from "./recode.ts";
 import type { FileRecord } from "./store.ts";
-import { type Change, EMPTY, type Hunk, hunksOf, type Origin, takenOver, unkept, without } from "./weave.ts";
+import { type Change, EMPTY, type Hunk, type Origin, takenOver, textOf, unkept, type Weave, without } from "./weave.ts";
 
 /** How long a decision can be undone, and a change that has left the file can come back to it. */
 const REMEMBERED_MS = 7 * 86_400_000;
@@ -47,15 +49,23 @@ function digestOf(content: Content): string {
 
 export function reviewOf(stored: FileRecord, content: Content): FileReview {
   const page = content && pageOf(content);
-  const record = page ? { ...stored, ...afterUser(stored, page.lines) } : stored;
+  const base = page ? recoded(stored, stored.charset, page) : stored;
+  const offer = page && offerOf(base, afterUser(base, page.lines));
+  const record = offer ? { ...stored, ...offer.weave, mark: page.mark, charset: page.charset } : stored;
   const whole = unkept(record, record.whole?.id);
   return {
     record,
     content,
     page,
-    hunks: page ? hunksOf(record) : [],
+    hunks: offer?.hunks ?? [],
     whole: whole && record.whole?.left === digestOf(content) ? whole : undefined,
   };
+}
+
+/** The record with other lines, and the file that has them. */
+export function rewritten(record: FileRecord, weave: Weave, mark: Mark): { record: FileRecord; after: Buffer } {
+  const after = bytesOf(textOf(weave), mark);
+  return { record: { ...record, ...weave, mark, charset: isWide(mark) ? "utf8" : charsetOf(after) }, after };
 }
 
 /** The ids of the changes that are still to be decided. */
@@ -128,17 +138,20 @@ export function withWrite(
   mode: number,
 ): FileRecord | undefined {
   const [old, page] = [pageOf(before ?? Buffer.alloc(0)), after && pageOf(after)];
-  if (!old || !page) return undefined;
+  // UTF-16 could not hold the old lines of one hunk.
+  if (!old || !page || (old.charset === "legacy" && isWide(page.mark))) return undefined;
   const review = reviewOf(stored, before);
   const current = pruned(review, origin.at);
   // The lines from before a deletion belong to another file.
   const base = before
     ? withUsersEditsFinal(current, new Set(openIds(review)))
     : { ...forgotten(current, (_, id) => id !== current.whole?.id), lines: [] };
-  const weave = afterAgent(base, page.lines, origin);
+  const { mark, charset } = page;
+  const marks = before && old.mark !== mark ? { before: old.mark, after: mark } : undefined;
+  const weave = afterAgent(base, page.lines, { ...origin, marks });
   const id = [...weave.changes.keys()].at(-1);
   if (id === undefined || weave.changes.size === base.changes.size) return undefined;
-  return { ...base, ...weave, ...(!before && { created: { id, mode } }), restsSince: undefined };
+  return { ...base, ...weave, mark, charset, ...(!before && { created: { id, mode } }), restsSince: undefined };
 }
 
 /** The record after a change that has no lines to show. */

@@ -1,8 +1,10 @@
 import { chmodSync, unlinkSync } from "node:fs";
+import { basename, join } from "node:path";
 import { perform, type Work } from "../../store/work.ts";
 import { writeBytes } from "../../system/files/disk.ts";
 import { within } from "../../system/files/paths.ts";
 import { statOf } from "../on-disk.ts";
+import { withAbsences } from "./absence.ts";
 import {
   type Content,
   contentOf,
@@ -12,10 +14,13 @@ import {
   openIds,
   pruned,
   reviewOf,
+  rewritten,
   standingDecisions,
   withWholeChange,
   withWrite,
 } from "./file-review.ts";
+import { isAsReverted, withPlaces } from "./place.ts";
+import { markAfterRevert, markAfterUndo, mixesEncodings } from "./recode.ts";
 import { type FileRecord, ReviewStore } from "./store.ts";
 import { type Change, EMPTY, type Hunk, type Origin, reapplied, reverted, textOf, withChanges } from "./weave.ts";
 
@@ -55,6 +60,8 @@ export class Reviews {
   readonly #files = new Map<string, { stored: FileRecord; review: FileReview }>();
   readonly #unsaved = new Map<string, Buffer>();
   readonly #listeners = new Set<(path: string) => void>();
+  /** The times of the decisions that `undo` has refused. */
+  readonly #refused = new Set<number>();
   #loading: Promise<void> | undefined;
 
   constructor(stateDir: string, report: (error: unknown) => void) {
@@ -108,14 +115,18 @@ export class Reviews {
   look(path: string): FileReview | undefined {
     const [stored, known] = [this.store.read(path), this.#files.get(path)];
     const content = stored && (this.#unsaved.get(path) ?? contentOf(path));
-    if (stored === known?.stored && isSameContent(content, known?.review.content)) return known?.review;
+    const isSeen = isSameContent(content, known?.review.content);
+    if (stored === known?.stored && isSeen) return known?.review;
     const review = stored && reviewOf(stored, content);
     if (review && known && known.stored === stored && isRevertUndone(known.review, review)) {
       // Once the user has typed beside those lines, the text alone would no longer show whose they are.
       this.store.write(review.record);
       return this.look(path);
     }
-    if (stored && review) this.#files.set(path, { stored, review });
+    // Only for a new text, or two windows with different unsaved ones would answer each other for ever.
+    const last = known && { weave: known.review.record, hunks: known.review.hunks };
+    const changes = stored && review && !(known && isSeen) && withAbsences(stored, last, review.hunks);
+    if (stored && review) this.#files.set(path, { stored: changes ? this.#noted(stored, changes) : stored, review });
     else this.#files.delete(path);
     for (const listener of this.#listeners) listener(path);
     return review;
@@ -160,6 +171,10 @@ export class Reviews {
 
   /** `review` is what `look` has just given. */
   revert(review: FileReview, hunks: readonly Hunk[], at: number = this.newDecision()): Rewrite {
+    if (mixesEncodings(review.record, hunks))
+      throw new Error(
+        `Nothing was reverted: the removed lines are in another encoding than ${basename(review.record.path)} has now. Save it with its earlier encoding first.`,
+      );
     const { record, rewrite } = this.planRevert(review, hunks, at);
     this.write(record);
     return rewrite;
@@ -167,35 +182,59 @@ export class Reviews {
 
   /** As `revert`, but the caller writes the record. */
   planRevert(review: FileReview, hunks: readonly Hunk[], at: number): { record: FileRecord; rewrite: Rewrite } {
-    const { record, content, page } = review;
+    const { path, created, mark = "none" } = review.record;
     const ids = new Set(hunks.flatMap((hunk) => hunk.ids));
-    const weave = withChanges(reverted(record, ids), ids, { decided: { as: "reverted", at } });
-    const lines = textOf(weave);
-    const isUnmade = lines.length === 0 && record.created !== undefined && ids.has(record.created.id);
-    const rewrite = { path: record.path, before: content, after: isUnmade ? undefined : page?.bytesOf(lines) };
-    return { record: { ...record, ...weave }, rewrite };
+    const weave = withPlaces(withChanges(reverted(review.record, ids), ids, { decided: { as: "reverted", at } }), ids);
+    const { record, after } = rewritten(review.record, weave, markAfterRevert(weave, ids, mark));
+    const isUnmade = created !== undefined && ids.has(created.id) && textOf(weave).length === 0;
+    return { record, rewrite: { path, before: review.content, after: isUnmade ? undefined : after } };
   }
 
-  /** Takes back the latest decision that still stands. A revert's rewrites are the caller's to make. */
+  /**
+   * Takes back the latest decision that still stands. A revert's rewrites are the caller's to make. It throws for a revert
+   * whose place has changed, and from then on passes over it for as long as that is so.
+   */
   undo(): { as: "kept" | "reverted"; paths: string[]; ids: number[]; rewrites: Rewrite[] } | undefined {
     const standing = [...this.#files.keys()].flatMap((path) => standingDecisions(this.look(path)));
-    const last = standing.reduce((most, { at }) => Math.max(most, at), 0);
-    const meant = standing.filter(({ at }) => at === last);
-    const rewrites: Rewrite[] = [];
-    const byFile = Map.groupBy(meant, ({ review }) => review);
-    for (const [{ record, content, page }, decisions] of byFile) {
-      const ids = decisions.map(({ id }) => id);
-      if (decisions[0]?.as === "kept") {
-        this.mark(record.path, ids, { decided: undefined });
-        continue;
+    for (const [at, meant] of [...Map.groupBy(standing, ({ at }) => at)].sort(([one], [other]) => other - one)) {
+      const as = meant[0]?.as ?? "kept";
+      const files = [...Map.groupBy(meant, ({ review }) => review)].map(([review, decisions]) => ({
+        ...review,
+        ids: decisions.map(({ id }) => id),
+      }));
+      const changed = as === "reverted" && files.find(({ record, ids }) => !isAsReverted(record, ids));
+      if (changed && this.#refused.has(at)) continue;
+      if (changed) {
+        this.#refused.add(at);
+        throw new Error(
+          `The revert was not undone, because ${basename(changed.record.path)} has changed there since. Undo again to take back the decision before it.`,
+        );
       }
-      const weave = withChanges(reapplied(record, new Set(ids)), ids, { decided: undefined });
-      const after = page?.bytesOf(textOf(weave)) ?? Buffer.from(textOf(weave).join(""), "latin1");
-      this.write({ ...record, ...weave });
-      rewrites.push({ path: record.path, before: content, after, mode: record.created?.mode });
+      if (as === "kept") for (const { record, ids } of files) this.mark(record.path, ids, { decided: undefined });
+      const rewrites = as === "kept" ? [] : files.map((file) => this.#reapply(file, file.ids));
+      return { as, paths: files.map(({ record }) => record.path), ids: meant.map(({ id }) => id), rewrites };
     }
-    const paths = [...byFile.keys()].map(({ record }) => record.path);
-    return meant[0] && { as: meant[0].as, paths, ids: meant.map(({ id }) => id), rewrites };
+    return undefined;
+  }
+
+  /** Follows a file or a folder that has been renamed. */
+  move(from: string, to: string): void {
+    for (const stored of from === to ? [] : [...this.store.all()]) {
+      const steps = within(from, stored.path);
+      const path = join(to, steps ?? "");
+      if (steps === undefined || path === stored.path) continue;
+      const formerPaths = [...(stored.formerPaths ?? []), stored.path].filter((former) => former !== path);
+      this.write({ ...stored, path, formerPaths });
+      this.#unsaved.delete(stored.path);
+      this.write({ ...EMPTY, path: stored.path });
+    }
+  }
+
+  /** Where the review of the file that was at this path has gone. */
+  pathNow(path: string): string {
+    if (this.has(path)) return path;
+    for (const [now, { stored }] of this.#files) if (stored.formerPaths?.includes(path)) return now;
+    return path;
   }
 
   mark(path: string, ids: readonly number[], fields: Partial<Change>): void {
@@ -223,6 +262,25 @@ export class Reviews {
   write(record: FileRecord): void {
     this.store.write(record);
     this.look(record.path);
+  }
+
+  #reapply({ record: was, content }: FileReview, ids: number[]): Rewrite {
+    const weave = withChanges(reapplied(was, new Set(ids)), ids, { decided: undefined, place: undefined });
+    const { record, after } = rewritten(was, weave, markAfterUndo(was, ids, was.mark ?? "none"));
+    this.write(record);
+    return { path: record.path, before: content, after, mode: record.created?.mode };
+  }
+
+  /** A look must not fail for a full disk. */
+  #noted(stored: FileRecord, changes: FileRecord["changes"]): FileRecord {
+    try {
+      const record = { ...stored, changes };
+      this.store.write(record);
+      return record;
+    } catch (error) {
+      this.report(error);
+      return stored;
+    }
   }
 
   #offered(record: FileRecord, { chat, turn }: Origin): void {

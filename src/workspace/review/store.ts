@@ -13,6 +13,7 @@ import {
   writePrivateFile,
 } from "../../store/disk.ts";
 import { digest } from "../../system/digest.ts";
+import { CHARSETS, type Charset, MARKS, type Mark } from "./page.ts";
 import type { Line, Weave } from "./weave.ts";
 
 /** A save reaches the disk within this time of being announced. */
@@ -22,6 +23,11 @@ const SAVE_MS = 2000;
 export interface FileRecord extends Weave {
   /** Absolute, with links resolved. */
   path: string;
+  /** The paths that it had before it was renamed, under which chats still list it. */
+  formerPaths?: string[];
+  /** Of the file that its lines are from. */
+  mark?: Mark;
+  charset?: Charset;
   /** The change that made the file, and the file's mode. Reverting all of it deletes the file. */
   created?: { id: number; mode: number };
   /** The latest change that has no lines to show, as to a binary file, and the digest of what it left. */
@@ -38,15 +44,23 @@ const changeSchema = z.object({
   isBack: z.boolean().optional(),
   decided: z.object({ as: z.enum(["kept", "reverted"]), at: z.number() }).optional(),
   told: z.boolean().optional(),
+  leftAs: z.string().optional(),
+  place: z.object({ restored: z.int(), landmarks: z.array(z.string()) }).optional(),
+  endings: z.object({ before: z.string(), after: z.string() }).optional(),
+  marks: z.object({ before: z.enum(MARKS), after: z.enum(MARKS) }).optional(),
 });
 const lineSchema = z.object({
   text: z.string(),
   gone: z.boolean().optional(),
   added: z.int().optional(),
   removed: z.int().optional(),
+  isForeign: z.boolean().optional(),
 });
 const recordSchema = z.object({
   path: z.string(),
+  formerPaths: z.array(z.string()).optional(),
+  mark: z.enum(MARKS).optional(),
+  charset: z.enum(CHARSETS).optional(),
   lines: z.array(z.union([z.string().transform((text): Line => ({ text })), lineSchema])),
   changes: z.array(z.tuple([z.int(), changeSchema])).transform((pairs) => new Map(pairs)),
   created: z.object({ id: z.int(), mode: z.int() }).optional(),

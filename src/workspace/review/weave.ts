@@ -1,5 +1,5 @@
 import { digest } from "../../system/digest.ts";
-import { bare } from "./page.ts";
+import { bare, type Mark } from "./page.ts";
 
 /** Where a change came from. */
 export interface Origin {
@@ -11,6 +11,8 @@ export interface Origin {
   byCommand?: boolean;
 }
 
+type Side = "before" | "after";
+
 /** One stretch of lines that one write replaced. */
 export interface Change extends Origin {
   /** It brings back what the user had reverted. */
@@ -19,6 +21,14 @@ export interface Change extends Origin {
   decided?: { as: "kept" | "reverted"; at: number };
   /** The chat has been told that it was reverted. */
   told?: boolean;
+  /** It has been seen to leave the file, and this is a digest of how it last stood there. */
+  leftAs?: string;
+  /** What its revert left: how many lines that put back, and the lines around them. */
+  place?: { restored: number; landmarks: string[] };
+  /** Of the line before it, which became the file's last or ceased to be. The last line's ending is empty. */
+  endings?: Record<Side, string>;
+  /** Its write changed the file's byte order mark. */
+  marks?: Record<Side, Mark>;
 }
 
 /** A line that neither `added` nor `removed` names is the user's. */
@@ -29,6 +39,8 @@ export interface Line {
   /** The ids of the changes that did so. They stay when a change is reverted, so that it can come back. */
   added?: number;
   removed?: number;
+  /** It is in an encoding that the file no longer has. */
+  isForeign?: boolean;
 }
 
 /** A file's lines, with those that agents removed still in their places. Nothing changes one in place. */
@@ -56,6 +68,11 @@ export const EMPTY: Weave = { lines: [], changes: new Map() };
 
 export function textOf({ lines }: Weave): string[] {
   return lines.filter(({ gone }) => !gone).map(({ text }) => text);
+}
+
+/** A blank line or a brace could be anyone's, and anywhere. */
+export function hasWords(text: string): boolean {
+  return /[\w\x80-\xff]/.test(text);
 }
 
 /** The change of this id, unless it was kept. */
@@ -117,10 +134,18 @@ function groupsOf(weave: Weave): Group[] {
   return groups;
 }
 
-/** The changes of hunks whose new lines the user has all rewritten or deleted. Those are theirs, with what they removed. */
+/**
+ * The changes of hunks whose new lines the user has all rewritten or deleted, or all but those without words. Those are
+ * theirs, with what they removed.
+ */
 export function takenOver(weave: Weave, groups: Group[] = groupsOf(weave)): Set<number> {
-  const deleted = new Set(weave.lines.filter(({ gone, removed }) => gone && !removed).map(({ added }) => added));
-  const taken = groups.filter(({ added, ids }) => added.length === 0 && [...ids].some((id) => deleted.has(id)));
+  const lost = weave.lines.filter(({ gone, removed }) => gone && !removed);
+  const deleted = new Set(lost.map(({ added }) => added));
+  const reworded = new Set(lost.filter(({ text }) => hasWords(text)).map(({ added }) => added));
+  const taken = groups.filter(
+    ({ addedText, ids }) =>
+      !addedText.some(hasWords) && [...ids].some((id) => (addedText.length === 0 ? deleted : reworded).has(id)),
+  );
   return new Set(taken.flatMap(({ ids }) => [...ids]));
 }
 
@@ -149,9 +174,9 @@ export function withChanges(weave: Weave, ids: Iterable<number>, fields: Partial
   return { ...weave, changes };
 }
 
-/** Takes out the lines that these changes added, and puts back those that they removed. No other line is touched. */
+/** Takes out the lines that these changes added, and puts back those that they removed. No other text is touched. */
 export function reverted(weave: Weave, ids: ReadonlySet<number | undefined>): Weave {
-  const lines = weave.lines.flatMap((line): Line[] => {
+  const lines = withEndings(weave, ids, "before").flatMap((line): Line[] => {
     const { text, gone, added, removed } = line;
     if (gone && ids.has(removed)) return isRemoval(weave, line) ? [{ ...line, gone: false }] : [];
     if (!gone && ids.has(added)) return [{ text, gone: true, added }];
@@ -168,7 +193,30 @@ export function reapplied(weave: Weave, ids: ReadonlySet<number | undefined>): W
     if (ids.has(line.removed)) return { ...line, gone: true };
     return ids.has(line.added) && line.removed === undefined ? { ...line, gone: false } : line;
   });
-  return { ...weave, lines };
+  return { ...weave, lines: withEndings({ ...weave, lines }, ids, "after") };
+}
+
+/** The lines of a weave in which these changes are made, with the `endings` of one side of them. */
+function withEndings(weave: Weave, ids: ReadonlySet<number | undefined>, side: Side): Line[] {
+  const lines = [...weave.lines];
+  const isThere = (line: Line): boolean => {
+    if (side === "after") return !line.gone;
+    return line.gone ? ids.has(line.removed) && isRemoval(weave, line) : !ids.has(line.added);
+  };
+  const last = lines.findLastIndex(isThere);
+  for (const [id, { endings }] of weave.changes) {
+    if (!endings || !ids.has(id)) continue;
+    const isLater = (other = 0): boolean => other > id && ids.has(other);
+    const first = lines.findIndex(({ added, removed }) => added === id || removed === id);
+    const at = lines.findLastIndex(
+      ({ gone, added, removed }, index) => index < first && !isLater(added) && (!gone || isLater(removed)),
+    );
+    const line = lines[at];
+    if (!line || !isThere(line)) continue;
+    const isDue = endings[side] ? at < last && line.text === bare(line.text) : at === last && bare(line.text) !== "";
+    if (isDue) lines[at] = { ...line, text: bare(line.text) + endings[side] };
+  }
+  return lines;
 }
 
 /** Forgets these changes, and leaves the file as it is. */

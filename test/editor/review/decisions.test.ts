@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { Decisions } from "../../../src/editor/review/decisions.ts";
 import { narrowToHunks } from "../../../src/editor/review/narrow.ts";
 import { changesOf } from "../../../src/editor/review/subject.ts";
@@ -68,6 +68,19 @@ describe("A file in the list of changes, and its hunks", () => {
       reviews.look(path).hunks.map(({ added }) => added),
       [[3]],
     );
+  });
+
+  it("stay open under a new name, and are not reverted under the old one", async () => {
+    const { reviews, workspace, chat, subject, decisionsOn, path } = await start();
+    renameSync(path, workspace.absolute("b.txt"));
+    reviews.move(path, workspace.absolute("b.txt"));
+    assert.equal(decisionsOn().stateOf(file), "open");
+    const sets = await changesOf(chat, subject);
+    const parts = { workspace, chat: chat.id, decisions: decisionsOn() };
+    const { plan } = await narrowToHunks(parts, await workspace.planRestore(sets), sets);
+    assert.deepEqual([plan.items[0].status, /b\.txt/.test(plan.items[0].reason)], ["impossible", true]);
+    decisionsOn().keep(["a.txt"]);
+    assert.deepEqual([decisionsOn().stateOf(file), reviews.pendingOf().changes], ["kept", 0]);
   });
 
   it("is open in a chat that has no hunks on record, until it is kept whole", async () => {

@@ -4,6 +4,15 @@ import { realPath } from "../../../src/system/files/paths.ts";
 import { Reviews, rewriteOnDisk } from "../../../src/workspace/review/reviews.ts";
 import { tempDir } from "../../support/temp.ts";
 
+/** One line for each word. */
+export const lines = (words: string) => `${words.replaceAll(" ", "\n").replaceAll("_", "")}\n`;
+
+export function edited(before: string, after: string) {
+  const desk = new Desk(lines(before));
+  desk.agent(lines(after));
+  return desk;
+}
+
 export function rethrow(error) {
   throw error;
 }
@@ -11,7 +20,7 @@ export function rethrow(error) {
 /** One file under review, with no editor and no agent. */
 export class Desk {
   readonly stateDir = tempDir();
-  readonly path = join(realPath(this.stateDir), "file.txt");
+  path = join(realPath(this.stateDir), "file.txt");
   reviews = new Reviews(this.stateDir, rethrow);
 
   constructor(content?: string | Buffer) {

@@ -8,26 +8,45 @@ const step = fc.oneof(
   { weight: 2, arbitrary: fc.record({ type: fc.constant("user"), ...splice }) },
   { weight: 3, arbitrary: fc.record({ type: fc.constantFrom("keep", "revert", "revert and Ctrl+Z"), at: fc.nat(9) }) },
   { weight: 1, arbitrary: fc.record({ type: fc.constantFrom("undo", "reload") }) },
+  { weight: 1, arbitrary: fc.record({ type: fc.constantFrom("checkout", "stash"), at: fc.nat(9) }) },
 );
 const steps = fc.array(step, { minLength: 4, maxLength: 16 });
-const form = fc.record({ ending: fc.constantFrom("\n", "\r\n"), mark: fc.constantFrom("", "\uFEFF") });
+const form = fc.record({
+  ending: fc.constantFrom("\n", "\r\n"),
+  mark: fc.constantFrom("", "\uFEFF"),
+  isEnded: fc.boolean(),
+});
 const RUNS = { seed: 18, numRuns: 150 };
 
 /** `lineOf` makes each new line from its author and a number of its own. */
-function scene({ ending, mark }, lineOf) {
+function scene({ ending, mark, isEnded }, lineOf) {
   let count = 0;
   const fresh = (author, length) => Array.from({ length }, () => lineOf(author, count++) + ending);
-  const desk = new Desk(mark + fresh("user", 8).join(""));
-  const lines = () => desk.text.slice(mark.length).match(/.*\r?\n/g) ?? [];
+  const textOf = (all) => mark + (isEnded ? all.join("") : all.join("").replace(/\r?\n$/, ""));
+  const ended = (line) => line.replace(/\r?\n$/, "") + ending;
+  const desk = new Desk(textOf(fresh("user", 8)));
+  const lines = () => (desk.text.replace(/^\uFEFF/, "").match(/.*\r?\n|.+/g) ?? []).map(ended);
   const edit = ({ type, chat, at, remove, insert }) => {
     const next = lines();
     const added = fresh(type, insert);
     const removed = next.splice(at % (next.length + 1), remove, ...added);
-    if (type === "agent") desk.agent(mark + next.join(""), chat);
-    else desk.user(mark + next.join(""));
+    if (type === "agent") desk.agent(textOf(next), chat);
+    else desk.user(textOf(next));
     return { added, removed };
   };
-  return { desk, lines, edit };
+  const removedBy = (hunk) => hunk.removed.map((line) => ended(Buffer.from(line, "latin1").toString()));
+  return { desk, lines, edit, fresh, textOf, removedBy };
+}
+
+/** An undo may be refused, and then changes nothing. */
+function tryUndo(desk) {
+  const { text } = desk;
+  try {
+    return desk.undo();
+  } catch (error) {
+    assert.match(error.message, /has changed there/);
+    assert.equal(desk.text, text);
+  }
 }
 
 function linesIn(offered) {
@@ -42,16 +61,18 @@ function revertAll(desk) {
   }
 }
 
-describe("Any order of agents' edits, the user's, keeps, reverts, undos and reloads", () => {
+describe("Any order of agents' edits, the user's, keeps, reverts, undos, checkouts and reloads", () => {
   it("offers no line of the user's, and loses none", () =>
     fc.assert(
       fc.asyncProperty(form, steps, async (shape, all) => {
-        const { desk, lines, edit } = scene(shape, (author, number) => `${author} ${number} é`);
+        const { desk, lines, edit, fresh, textOf, removedBy } = scene(
+          shape,
+          (author, number) => `${author} ${number} é`,
+        );
         const isUsers = (line) => line.startsWith("user");
         /** The user's lines that must still be there, or come back, at the end. */
         const owed = new Set(lines());
-        const removals = () =>
-          desk.hunks.flatMap(({ removed }) => removed).map((line) => Buffer.from(line, "latin1").toString());
+        const removals = () => desk.hunks.flatMap(removedBy);
         for (const each of all) {
           const [before, offered, removedBefore] = [lines(), desk.offered, removals()];
           const index = each.at % desk.hunks.length;
@@ -69,7 +90,7 @@ describe("Any order of agents' edits, the user's, keeps, reverts, undos and relo
             for (const line of removedBefore) if (!removals().includes(line)) owed.delete(line);
           if (each.type.startsWith("revert") && hunk) {
             const text = desk.text;
-            const back = hunk.removed.map((line) => Buffer.from(line, "latin1").toString());
+            const back = removedBy(hunk);
             desk.revert(index);
             assert.deepEqual(
               lines().filter((line) => !back.includes(line)),
@@ -86,7 +107,30 @@ describe("Any order of agents' edits, the user's, keeps, reverts, undos and relo
               assert.deepEqual([desk.text, linesIn(desk.offered)], [text, linesIn(offered)]);
             }
           }
-          if (each.type === "undo") desk.undo();
+          if (each.type === "undo") tryUndo(desk);
+          if (each.type === "checkout") {
+            const [text, other] = [desk.text, textOf(fresh("user", 3))];
+            desk.user(other);
+            const { lines: woven = [] } = desk.reviews.store.read(desk.path) ?? {};
+            // With one line that no agent touched, or none, a removal cannot tell its place.
+            if (woven.filter((line) => !line.added && !line.removed).length > 1) assert.deepEqual(desk.offered, []);
+            desk.user(text);
+            assert.deepEqual(desk.offered, offered);
+          }
+          if (each.type === "stash" && hunk?.added.length > 1) {
+            const { text } = desk;
+            const mine = before.filter((_, at) => !hunk.added.includes(at));
+            desk.user(textOf(mine));
+            desk.reviews.look(desk.path);
+            if (each.at % 2) await desk.reload();
+            // The user happens to write a line that the agent had.
+            const twin = before[hunk.added[0]];
+            const isAlone = hunk.ids.length === 1;
+            desk.user(textOf(mine.toSpliced(hunk.start, 0, twin, ...fresh("user", 1))));
+            if (isAlone) assert.ok(!linesIn(desk.offered).includes(`+${Buffer.from(twin).toString("latin1").trim()}`));
+            desk.user(text);
+            assert.deepEqual(desk.offered, offered);
+          }
           if (each.type === "reload") await desk.reload();
           if (each.type === "reload") assert.deepEqual(desk.offered, offered);
           const now = lines();
@@ -105,7 +149,7 @@ describe("Any order of agents' edits, the user's, keeps, reverts, undos and relo
   it("gives back the very bytes when all is reverted, however alike the lines are", () =>
     fc.assert(
       fc.asyncProperty(form, steps, async (shape, all) => {
-        const { desk, edit } = scene(
+        const { desk, edit, textOf } = scene(
           shape,
           (_, number) => ["}", "", "x", "}", "y"][(number * number + (number >> 2)) % 5],
         );
@@ -116,6 +160,13 @@ describe("Any order of agents' edits, the user's, keeps, reverts, undos and relo
             const text = desk.text;
             desk.revert(each.at % desk.hunks.length);
             if (each.type !== "revert") assert.deepEqual([desk.undo().as, desk.text], ["reverted", text]);
+          }
+          if (each.type === "checkout" && desk.hunks.length > 0) {
+            desk.revert(each.at % desk.hunks.length);
+            const { text } = desk;
+            desk.user(textOf(["totally\n", "other\n"]));
+            assert.equal(tryUndo(desk), undefined);
+            desk.user(text);
           }
           if (each.type === "reload") await desk.reload();
         }

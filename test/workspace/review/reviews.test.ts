@@ -1,20 +1,12 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { chmodSync, mkdirSync, rmdirSync, statSync } from "node:fs";
+import { chmodSync, mkdirSync, renameSync, rmdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { keepCommitted } from "../../../src/workspace/review/committed.ts";
 import { Reviews } from "../../../src/workspace/review/reviews.ts";
 import { cleanEnv } from "../../support/process.ts";
 import { git, itOnPosix, itWithGit } from "../project.ts";
-import { Desk, rethrow } from "./desk.ts";
-
-/** One line for each word. */
-const lines = (words: string) => `${words.replaceAll(" ", "\n").replaceAll("_", "")}\n`;
-
-function edited(before: string, after: string) {
-  const desk = new Desk(lines(before));
-  desk.agent(lines(after));
-  return desk;
-}
+import { Desk, edited, lines, rethrow } from "./desk.ts";
 
 describe("Review by hunk", () => {
   it("keeps one hunk, reverts another, and undoes both after a reload", async () => {
@@ -136,6 +128,108 @@ describe("Review by hunk", () => {
     desk.user("a\r\nB\r\nc\r\nd\r\nmine");
     desk.revert();
     assert.equal(desk.text, "a\r\nb\r\nc\r\nmine");
+  });
+
+  it("leaves the last line to the user when an agent adds or removes lines after it", () => {
+    for (const [before, after, hunk] of [
+      ["A=1\nB=2", "A=1\nB=2\nC=3", "+C=3"],
+      ["B=2", "B=2\r\nC=3\r\n", "+C=3"],
+      ["B=2\r\nC=3", "B=2", "-C=3"],
+    ]) {
+      const desk = new Desk(before);
+      desk.agent(after);
+      desk.user(after.replace("2", "9"));
+      assert.deepEqual(desk.offered, [hunk]);
+      desk.revert();
+      assert.equal(desk.text, before.replace("2", "9"));
+      desk.user(after.replace("2", "9"));
+      assert.deepEqual(desk.offered, [hunk]);
+      desk.revert();
+      desk.undo();
+      assert.equal(desk.text, after.replace("2", "9"));
+    }
+  });
+
+  for (const form of ["a BOM", "UTF-16", "big-endian UTF-16"]) {
+    it(`brings back a new file with ${form}`, async () => {
+      const desk = new Desk();
+      desk.agent(forms[form]("é\n"));
+      desk.revert();
+      await desk.reload();
+      desk.undo();
+      assert.deepEqual(desk.bytes, forms[form]("é\n"));
+    });
+
+    it(`gives ${form} back with the last hunk of the write that dropped it`, async () => {
+      const desk = new Desk(forms[form](lines("a é c")));
+      desk.agent(lines("A é C"));
+      await desk.reload();
+      desk.revert(0);
+      assert.equal(desk.text, lines("a é C"));
+      desk.revert(0);
+      assert.deepEqual(desk.bytes, forms[form](lines("a é c")));
+      desk.undo();
+      assert.equal(desk.text, lines("a é C"));
+    });
+  }
+
+  it("reverts into the encoding that the user has converted the file to, or refuses", () => {
+    const converted = (before, after, saved) => {
+      const desk = new Desk(before);
+      desk.agent(after);
+      desk.user(saved);
+      return desk;
+    };
+    const old = (words) => forms["Latin-1"](lines(words));
+    for (const save of [Buffer.from, forms["UTF-16"]]) {
+      const desk = converted(old("é1 é2\x80 \x80"), old("é1 éX \x80"), save(lines("é1 éX €")));
+      desk.revert();
+      assert.deepEqual(desk.bytes, save(lines("é1 é2€ €")));
+    }
+    for (const desk of [
+      converted(old("a é2"), old("a X"), lines("ü a X")),
+      converted(lines("é1 é2"), lines("é1 X"), old("é1 X")),
+    ])
+      assert.throws(() => desk.revert(), /another encoding/);
+  });
+
+  it("refuses to undo a revert whose place has changed, and then goes on to the decision before", () => {
+    for (const [after, other] of [
+      ["a B c", "totally other"],
+      ["a B c", "a mine c"],
+      ["a b B c", "totally other"],
+      ["a c", "a mine c"],
+    ]) {
+      const desk = edited("a b c", after);
+      desk.revert();
+      desk.user(lines(other));
+      assert.throws(() => desk.undo(), /file\.txt has changed there/);
+      assert.deepEqual([desk.undo(), desk.text], [undefined, lines(other)]);
+      desk.user(lines("top a b c"));
+      desk.undo();
+      assert.equal(desk.text, lines(`top ${after}`));
+    }
+  });
+
+  it("follows a file, and its folder, to a new name", async () => {
+    const desk = edited("a b c", "X b Y");
+    const [first, top] = [desk.path, dirname(desk.path)];
+    desk.revert(0);
+    mkdirSync(join(top, "one"));
+    for (const [from, to, path] of [
+      ["file.txt", "one/new.txt", "one/new.txt"],
+      ["one", "two", "two/new.txt"],
+    ]) {
+      renameSync(join(top, from), join(top, to));
+      assert.deepEqual(desk.offered, []);
+      desk.reviews.move(join(top, from), join(top, to));
+      desk.path = join(top, path);
+      assert.deepEqual(desk.offered, ["-c +Y"]);
+    }
+    await desk.reload();
+    assert.deepEqual([desk.reviews.files.length, desk.reviews.pathNow(first)], [1, desk.path]);
+    desk.undo();
+    assert.equal(desk.text, lines("X b Y"));
   });
 
   itOnPosix("deletes a new file with its last line, unless the user has added to it, and brings it back", async () => {

@@ -1,3 +1,4 @@
+import { basename, dirname, join } from "node:path";
 import * as vscode from "vscode";
 import { plural } from "../../../fusion/text/strings.ts";
 import type { Host } from "../../../host/contract.ts";
@@ -55,6 +56,7 @@ export class HunkDisplay implements vscode.Disposable {
       new vscode.Disposable(reviews.store.watch((path) => reviews.look(path))),
       ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((on) => on((uri) => this.#noticed(uri))),
       workspace.onDidChangeTextDocument((event) => this.#edited(event)),
+      workspace.onDidRenameFiles(({ files: renames }) => this.#followRenames(renames)),
       workspace.onWillSaveTextDocument(({ document }) => this.#announce(document)),
       workspace.onDidCloseTextDocument((document) => this.#edited({ document, contentChanges: [], reason: undefined })),
       window.onDidChangeVisibleTextEditors(() => this.#showVisible()),
@@ -116,6 +118,13 @@ export class HunkDisplay implements vscode.Disposable {
     // Under another key, since the buttons and scrolling wait for what is due under the document's.
     if (isAside && !this.#timers.has(document)) this.#soon(path, TYPING_ASIDE_MS, () => this.sync(document));
     else this.#soon(document, document.isDirty ? TYPING_MS : 0, () => this.sync(document));
+  }
+
+  #followRenames(renames: vscode.FileRenameEvent["files"]): void {
+    // The last step is not resolved: it may be a link, or have changed only in case.
+    const placeOf = ({ fsPath }: vscode.Uri): string => join(realPath(dirname(fsPath)), basename(fsPath));
+    for (const { oldUri, newUri } of renames)
+      if (oldUri.scheme === "file" && newUri.scheme === "file") this.reviews.move(placeOf(oldUri), placeOf(newUri));
   }
 
   #announce(document: vscode.TextDocument): void {
