@@ -68,8 +68,8 @@ export function offerOf(stored: Weave, now: Weave): Offer {
   const weave = back.length > 0 ? withChanges(now, back, { leftAs: undefined }) : now;
   if (absent.size === 0) return { weave, hunks };
   const lines = weave.lines.filter(({ gone, added }) => !gone || !absent.has(added));
-  const rest = { ...weave, lines: without({ ...weave, lines }, absent).lines };
-  return { weave: rest, hunks: hunksOf(rest) };
+  // That can split a hunk, and uncover another.
+  return offerOf(stored, { ...weave, lines: without({ ...weave, lines }, absent).lines });
 }
 
 /**

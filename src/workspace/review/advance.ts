@@ -49,11 +49,12 @@ function writtenRegions(
   was: readonly string[],
   text: readonly string[],
 ): { regions: Region[] } & Pick<Change, "endings"> {
-  const ended = (lines: readonly string[], other: readonly string[]): readonly string[] => {
+  const ended = (lines: readonly string[]): readonly string[] => {
     const last = lines.at(-1);
-    return last && last === bare(last) ? lines.with(-1, last + (usualLineEnding(other.join("")) ?? "\n")) : lines;
+    if (!last || last !== bare(last)) return lines;
+    return lines.with(-1, last + (usualLineEnding(text.join("")) ?? usualLineEnding(was.join("")) ?? "\n"));
   };
-  const [old, now] = [ended(was, text), ended(text, was)];
+  const [old, now] = [ended(was), ended(text)];
   const regions = regionsBetween(old, now);
   if (old === was && now === text) return { regions };
   const tail = regions.at(-1);

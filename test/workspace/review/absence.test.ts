@@ -53,6 +53,13 @@ describe("A change that has left its file", () => {
     assert.deepEqual(through(desk, "a b } y z", "a B mine Y z"), ["-check"]);
   });
 
+  it("has none there either where chats have built on each other's work", () => {
+    const desk = edited("a b y z", "b y z");
+    desk.agent(lines("one y z"), "other");
+    desk.agent(lines("two y z"));
+    assert.deepEqual(through(desk, "totally other"), []);
+  });
+
   it("claims nothing of the user's new file of the same name", () => {
     const desk = new Desk();
     desk.agent(lines("import one"));
