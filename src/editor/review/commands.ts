@@ -127,6 +127,8 @@ export async function revertFile(editor: WindowEditor, argument: unknown): Promi
   const { workspace } = (await editor.host()).siteOf(chat.id);
   // A worktree chat's restore does not reach the hunks that it has applied to the user's folder.
   if (!workspace.roots.locate(path)) return revertHunksOf(editor, path);
+  // The chat knows a renamed file only by its old name.
+  if ((await displayOf(editor)).reviews.look(path)?.record.formerPaths?.length) return revertHunksOf(editor, path);
   await revert(editor, { conversationId: chat.id, title: "whole chat" }, [workspace.name(path)], false);
 }
 

@@ -33,6 +33,7 @@ const EXTRA = "\nexport const isEmpty = (items) => items.length === 0;\n";
 const WORK = {
   cart: [{ "cart.js": CART.replace("4.5", "5.95").replace(LOOP, REDUCE).replace(LOG, "") + EXTRA }],
   keys: [{ "k1.txt": "ONE\r\ntwo\r\nTHREE\r\n", "k2.txt": "new\n" }],
+  name: [{ "old.txt": "ONE\ntwo\n" }],
   live: [{ "live.txt": "FIRST\nb\nc\nd\ne\n" }, "first", { "live.txt": "FIRST\nb\nc\nd\nLAST\n" }, "second"],
 };
 
@@ -72,7 +73,12 @@ describe("review by hunk, in the file itself", () => {
 
   before(async () => {
     editor = await startEditor({
-      files: { "cart.js": CART, "k1.txt": "one\r\ntwo\r\nthree\r\n", "live.txt": "a\nb\nc\nd\ne\n" },
+      files: {
+        "cart.js": CART,
+        "old.txt": "one\ntwo\n",
+        "k1.txt": "one\r\ntwo\r\nthree\r\n",
+        "live.txt": "a\nb\nc\nd\ne\n",
+      },
       settings: { ...pairOf(lead, sidekick), "fusion.permissions": "all", "editor.quickSuggestions": { other: "off" } },
     });
   });
@@ -142,6 +148,22 @@ describe("review by hunk, in the file itself", () => {
     await hunksAre(1);
     await editor.command("Fusion: Keep File");
     await hunksAre(0);
+  });
+
+  it("follows a file that is renamed in the explorer", async () => {
+    await delegate("name");
+    await editor.see("1 file changed");
+    await editor.openFile("old.txt");
+    await hunksAre(1);
+    await editor.command("File: Reveal Active File in Explorer View");
+    await editor.page.locator(".explorer-item", { hasText: "old.txt" }).click();
+    await editor.page.keyboard.press("F2");
+    await editor.page.locator(".explorer-item input").fill("renamed.txt");
+    await editor.page.keyboard.press("Enter");
+    await editor.page.locator('.monaco-editor[data-uri$="renamed.txt"]').waitFor();
+    await hunksAre(1);
+    await editor.command("Fusion: Revert File");
+    await fileBecomes("renamed.txt", "one\ntwo\n");
   });
 
   it("follows a running handoff and the user's typing, and leaves unsaved text unsaved", async () => {
