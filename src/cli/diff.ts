@@ -13,7 +13,9 @@ import { repositoryOf } from "../system/files/repository.ts";
 import { SecretFiles } from "../system/files/secret-files.ts";
 import { decodeText, encodeText, isBinary } from "../system/files/text-file.ts";
 import { encodedPatch, type FileEdit, textPatch, type Version } from "../workspace/patch/git-patch.ts";
+import { withoutReverts } from "../workspace/patch/reverts.ts";
 import { isSameVersion, stepsByPath, versionsOf } from "../workspace/patch/versions.ts";
+import { ReviewStore } from "../workspace/review/store.ts";
 import { findChat } from "./history.ts";
 import { visible, visibleLine, warn } from "./output.ts";
 import type { Call } from "./verb.ts";
@@ -28,6 +30,7 @@ export async function main({ operands: [prefix], host, signal }: Call): Promise<
   const { objects } = workspace.parts.snapshots;
   const [state] = await Promise.all([stateOf(opened, id), secrets.refresh()]);
   const steps = await perform(stepsByPath(objects, changesSince(state, undefined)), signal);
+  const reviews = new ReviewStore(opened.options.stateDir);
   const secretFiles = new SecretFiles(roots.all);
   const isSecret = (path: string): boolean => secretFiles.has(roots.absolute(path));
   // Git reads a patch's paths from the repository's top, wherever it runs.
@@ -38,7 +41,8 @@ export async function main({ operands: [prefix], host, signal }: Call): Promise<
   let isEmpty = true;
   // Secret files come first, since a value that has left one must still be masked in the rest.
   for (const path of [...steps.keys()].sort().sort((a, b) => Number(isSecret(b)) - Number(isSecret(a)))) {
-    const file = await perform(versionsOf(objects, path, steps.get(path) ?? []), signal);
+    const versions = await perform(versionsOf(objects, path, steps.get(path) ?? []), signal);
+    const file = withoutReverts(versions, reviews.read(roots.absolute(path)), id);
     const name = within(top, roots.absolute(path));
     const last = steps.get(path)?.at(-1)?.is.id;
     if (name && setUp.get(name) === last) continue;

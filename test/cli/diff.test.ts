@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { chmodSync, cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Reviews, rewriteOnDisk } from "../../src/workspace/review/reviews.ts";
 import { repository } from "../host/worktree/repository.ts";
 import { scriptedAgent } from "../support/agent/index.ts";
 import { CliUser, pairOf } from "../support/cli.ts";
@@ -97,6 +98,22 @@ describe("fusion diff", () => {
     await user.run("run", "--continue", "turn 1");
     const { stdout, stderr } = await user.run("diff", id);
     assert.deepEqual([stdout.match(/^[-+]\w.*/gm), stderr], [["-line 5", "+agent"], ""]);
+  });
+
+  it("leaves out the hunks that the user has reverted", async () => {
+    const written = { "a.txt": numbered(20).replace("line 2\n", "bad\n").replace("line 15\n", "good\n"), new: "x\n" };
+    const { user, begin } = userWith(tempDir({ "a.txt": numbered(20) }), { write: written });
+    const id = await begin();
+    const reviews = new Reviews(user.state, assert.ifError);
+    const origin = { chat: readdirSync(join(user.state, "chats"))[0], turn: "1", at: Date.now() };
+    for (const [name, before] of [["a.txt", Buffer.from(numbered(20))], ["new"]] as const) {
+      const path = join(user.folder, name);
+      reviews.offer(path, before, readFileSync(path), origin);
+      const review = reviews.look(path);
+      rewriteOnDisk(reviews.revert(review, review.hunks.slice(0, 1)));
+    }
+    const { stdout, stderr } = await user.run("diff", id);
+    assert.deepEqual([stdout.match(/^[-+]\w.*/gm), stderr], [["-line 15", "+good"], ""]);
   });
 
   it("masks secrets, names what it leaves out, and leaves out the user's lines, below a repository's top too", async () => {

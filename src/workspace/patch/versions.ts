@@ -70,7 +70,7 @@ function* read(objects: ObjectStore, state: PathState | undefined): Work<Version
  * `target` with the change that led from `from` to `to`, unless both have changed the same lines. Unlike a worktree's
  * merge it needs no git, and it takes changes to neighbouring lines, which git would call a conflict.
  */
-function withChange(target: Version, from: Version, to: Version): Version | undefined {
+export function withChange(target: Version, from: Version, to: Version): Version | undefined {
   const linesIn = ({ bytes }: Version): string[] => linesOf(bytes.toString("latin1"));
   const base = linesIn(from);
   const editsTo = (lines: string[]): (Region & { text: string })[] =>
