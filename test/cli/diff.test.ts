@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { folderStateDir } from "../../src/cli/places.ts";
 import { Reviews, rewriteOnDisk } from "../../src/workspace/review/reviews.ts";
 import { repository } from "../host/worktree/repository.ts";
 import { scriptedAgent } from "../support/agent/index.ts";
@@ -104,8 +105,9 @@ describe("fusion diff", () => {
     const written = { "a.txt": numbered(20).replace("line 2\n", "bad\n").replace("line 15\n", "good\n"), new: "x\n" };
     const { user, begin } = userWith(tempDir({ "a.txt": numbered(20) }), { write: written });
     const id = await begin();
-    const reviews = new Reviews(user.state, assert.ifError);
-    const origin = { chat: readdirSync(join(user.state, "chats"))[0], turn: "1", at: Date.now() };
+    const stateDir = folderStateDir(user.state, user.folder);
+    const reviews = new Reviews(stateDir, assert.ifError);
+    const origin = { chat: readdirSync(join(stateDir, "chats"))[0], turn: "1", at: Date.now() };
     for (const [name, before] of [["a.txt", Buffer.from(numbered(20))], ["new"]] as const) {
       const path = join(user.folder, name);
       reviews.offer(path, before, readFileSync(path), origin);
