@@ -155,6 +155,7 @@ export class AgentFiles {
     }
     const diff = { path, oldText: before ? legible(before) : null, newText: legible(after) };
     await permit((before?.text.length ?? 0) + after.text.length <= LARGEST_DIFF ? { diffs: [diff] } : {});
+    await this.#editor.checkWrite?.(path, after.text);
 
     const now = this.#load(path);
     if (old && now ? !old.bytes.equals(now.bytes) : old !== now) {

@@ -39,6 +39,8 @@ export interface EditorAbilities {
   unsavedText?(path: string): string | undefined;
   /** Replaces the text of such a file as one undoable edit, and saves it. */
   replaceUnsaved?(path: string, text: string): Promise<void>;
+  /** Rejects, with the reason, if the file has unsaved changes and the editor cannot save this text in their place. */
+  checkWrite?(path: string, text: string): Promise<void>;
   /** The file in the active editor, and the text that is selected there. */
   activeFile?(): { path: string; selection: string } | undefined;
   diagnostics?(): Diagnostic[];

@@ -16,7 +16,7 @@ import { type Bookmark, type ConversationListener, Conversations } from "./conve
 import { LanguageErrors } from "./problems/errors.ts";
 import { showHunks } from "./review/hunks/display.ts";
 import { saveDefault, watchConfig } from "./settings.ts";
-import { replaceUnsaved, saveWorkspaceFiles, unsavedText, watchSaves } from "./unsaved.ts";
+import { checkWrite, replaceUnsaved, saveWorkspaceFiles, unsavedText, watchSaves } from "./unsaved.ts";
 import { offerToStop } from "./unseen-work.ts";
 import { homeOf } from "./windows/home.ts";
 import { placeOf } from "./windows/place.ts";
@@ -79,6 +79,7 @@ export async function loadConversations(editor: Editor, listener: ConversationLi
       vault: context.secrets,
       mcpFile: join(place.globalDir, "..", "..", "mcp.json"),
       unsavedText,
+      checkWrite,
       replaceUnsaved: (path, text) => replaceUnsaved(host.siteAt(path).workspace, path, text),
     },
     log,

@@ -112,6 +112,54 @@ describe("Fusion in the extension host", () => {
     assert.equal(document.isDirty, false);
   });
 
+  it("saves a notebook before a turn, and refuses a write that unsaved work could not survive", async () => {
+    const sidekick = await useSidekick({
+      turns: async (turn) => {
+        await turn.gate("typed");
+        for (const [name, added] of [
+          ["a.ipynb", " "],
+          ["legacy.txt", "✓"],
+          ["legacy.txt", "€"],
+        ]) {
+          const path = require("node:path").join(turn.session.cwd, name);
+          const { content } = await turn.request("fs/read_text_file", { path });
+          const writing = turn.request("fs/write_text_file", { path, content: content + added });
+          turn.note(
+            await writing.then(
+              () => "written",
+              (error) => error.message,
+            ),
+          );
+        }
+      },
+    });
+    const [book, legacy] = [join(root, "a.ipynb"), join(root, "legacy.txt")];
+    writeFileSync(book, JSON.stringify({ cells: [], metadata: {}, nbformat: 4, nbformat_minor: 2 }));
+    writeFileSync(legacy, "café\n", "latin1");
+    const notebook = await vscode.workspace.openNotebookDocument(vscode.Uri.file(book));
+    const addCell = async (text: string) => {
+      const edit = new vscode.WorkspaceEdit();
+      const cell = new vscode.NotebookCellData(vscode.NotebookCellKind.Markup, text, "markdown");
+      edit.set(notebook.uri, [vscode.NotebookEdit.insertCells(0, [cell])]);
+      assert.ok(await vscode.workspace.applyEdit(edit));
+      await waitFor(() => notebook.isDirty);
+    };
+    await addCell("early");
+    await execute("fusion.assign", "Add to them");
+    await sidekick.reached("typed");
+    assert.match(readFileSync(book, "utf8"), /early/);
+
+    await addCell("late");
+    const document = await vscode.workspace.openTextDocument(legacy, { encoding: "windows1252" });
+    await vscode.window.showTextDocument(document);
+    await type(document, "typed\n");
+    sidekick.open("typed");
+    await waitFor(() => sidekick.notes().length === 3);
+    assert.match(sidekick.notes().join("\n"), /unsaved changes in the notebook.*\n.*cannot hold "✓".*\nwritten/);
+    assert.equal(readFileSync(legacy, "latin1"), "typed\ncafé\n\x80");
+    assert.ok(await notebook.save());
+  });
+
   it("gives an agent the disk's text for an open file that has no unsaved changes", async () => {
     const sidekick = await useSidekick({
       turns: async (turn) => {

@@ -10,6 +10,7 @@ import { isRunning, isWatched } from "../context.ts";
 import type { WindowEditor } from "../editor.ts";
 import { once } from "../once.ts";
 import { withoutMarkup } from "../text.ts";
+import { unsavedDocuments } from "../unsaved.ts";
 import type { Decisions } from "./decisions.ts";
 import { narrowToHunks } from "./narrow.ts";
 import { confirmPaths } from "./preview.ts";
@@ -55,9 +56,7 @@ async function bringToRest(conversation: Conversation): Promise<boolean> {
 
 /** Once saved, the user's edits are on the disk, where the plan sees them and an undo brings them back. */
 async function saveBuffers(workspace: Workspace, paths: Set<string>): Promise<boolean> {
-  const unsaved = [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments].filter(
-    ({ isDirty, uri }) => isDirty && uri.scheme === "file" && paths.has(workspace.name(uri.fsPath)),
-  );
+  const unsaved = unsavedDocuments().filter(({ uri }) => paths.has(workspace.name(uri.fsPath)));
   if (unsaved.length === 0) return true;
   const names = oneLine(unsaved.map(({ uri }) => workspace.name(uri.fsPath)).join(", "), 300);
   const detail = `${names}\n\nOnce they are saved, you are asked before your changes to them are replaced.`;
