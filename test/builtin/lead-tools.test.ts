@@ -40,6 +40,32 @@ describe("the built-in lead's own tools", () => {
     assert.match(leadHeard()[3], /from 0 to 3/);
   });
 
+  it("take a message as the answer, with its attachments", async () => {
+    const { chat, state, model } = await startPair({
+      config: { permissions: "ask" },
+      lead: [question, call("ask", { question: "Its name?" }), call("write", { path: "a", content: "" }), "Done."],
+    });
+    const reply = async (message) => {
+      const { id } = await nextQuestion(chat);
+      chat.send(message);
+      await waitFor(() => state.questions[0]?.id !== id);
+    };
+    chat.send({ text: "Go" });
+    await reply({ text: "Postgres", attachments: [{ type: "text", label: "schema.sql", text: "CREATE" }] });
+    await reply({ text: "Notes" });
+    const { id } = await nextQuestion(chat);
+    chat.send({ text: "Yes" });
+    chat.answer(id, { choice: "deny" });
+    await chat.idle();
+    const [, first, second] = model.turns("strong");
+    assert.match(first.text, /answers in the next message.*Postgres.*CREATE/s);
+    assert.match(second.text, /CREATE.*answers in the next message.*Notes/s);
+    assert.deepEqual(
+      state.turns.map(({ text }) => text),
+      ["Go", "Postgres", "Notes", "Yes"],
+    );
+  });
+
   it("bring back a choice, a free answer or none, and a stop withdraws the question", async () => {
     const { chat, state, leadHeard } = await startPair({ lead: Array(4).fill(question) });
     const answer = async (label, values) => {

@@ -38,9 +38,13 @@ export interface Question {
   fields?: FormField[];
   /** The first is the primary one. A permission's ids are `allow`, `deny`, `explain`, and for a rule `always` and `chat`. */
   choices: Choice[];
+  /** A message to the lead answers it, by picking the choice of this id. */
+  byMessage?: string;
 }
 
 export interface Answer {
   choice: string;
   values?: Record<string, FieldValue>;
+  /** The user's words are in a message that the lead is about to get. */
+  inMessage?: true;
 }

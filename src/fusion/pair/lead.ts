@@ -1,6 +1,7 @@
 import type { TurnOutcome } from "../model/agent-state.ts";
 import type { EventOf } from "../model/events.ts";
 import { isPlanning } from "../model/plan-mode.ts";
+import type { QuestionEntry } from "../model/state.ts";
 import { writesFiles } from "../model/tool-call.ts";
 import type { AgentUpdate, LeadTools, ToolReply } from "../ports/agent.ts";
 import { textPart } from "../ports/agent.ts";
@@ -51,6 +52,8 @@ export class Lead {
   /** After a stop or a failure, queued messages wait for the user to go on. */
   #halted = true;
   #hasTools = false;
+  /** The lead's own question, if one was open when the latest urgent message was sent. */
+  #repliedTo: QuestionEntry | undefined;
 
   constructor(scope: ChatScope, mail: Mail, controller: FusionController, hooks: LeadHooks) {
     this.#scope = scope;
@@ -65,6 +68,9 @@ export class Lead {
       // The wait ends only once the agent holds the message, so that both reach the same model call.
       offered: () => {
         if (controller.hasWaiter && this.announceUrgent()) controller.releaseWaiter("user");
+        const asked = this.#repliedTo;
+        if (asked?.question.byMessage)
+          scope.inquiries.answer(asked.id, { choice: asked.question.byMessage, inMessage: true });
       },
       delivered: (id) => this.#steered(id),
     });
@@ -81,6 +87,7 @@ export class Lead {
     if (!this.#turn) return this.#begin("user", [...recorder.state.queued, written]);
     recorder.emit({ type: "queued", ...written });
     if (delivery === "queue") return;
+    this.#repliedTo = recorder.state.questions.find(({ question }) => question.byMessage);
     this.#urgent.add(written.id, messageParts(recorder, text, attachments));
   }
 

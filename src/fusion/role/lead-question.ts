@@ -1,4 +1,4 @@
-import type { Question } from "../model/questions.ts";
+import type { Answer, Question } from "../model/questions.ts";
 import type { AgentClient } from "../ports/agent.ts";
 import { fromFusion } from "../text/strings.ts";
 
@@ -13,11 +13,11 @@ export async function askForModel(
   withdrawn: AbortSignal,
 ): Promise<string> {
   if (!client.attended) return fromFusion(`There is nobody to ask. ${DECIDE}`);
-  const picked = choices.length > 0 ? (await client.ask(menuOf(title, choices), withdrawn))?.choice : OTHER;
-  const answer =
-    picked === OTHER
-      ? String((await client.ask(formOf(title), withdrawn))?.values?.answer ?? "").trim()
-      : choices[Number(picked)];
+  let reply: Answer | undefined =
+    choices.length > 0 ? await client.ask(menuOf(title, choices), withdrawn) : { choice: OTHER };
+  if (reply?.choice === OTHER && !reply.inMessage) reply = await client.ask(formOf(title), withdrawn);
+  if (reply?.inMessage) return fromFusion("The user answers in the next message.");
+  const answer = choices[Number(reply?.choice)] ?? String(reply?.values?.answer ?? "").trim();
   return answer ? `The user answers: ${answer}` : fromFusion(`The user gave no answer. ${DECIDE}`);
 }
 
@@ -30,6 +30,7 @@ function menuOf(title: string, choices: string[]): Question {
       { id: OTHER, label: "Another answer…", goesOn: true },
       { id: "skip", label: "Skip", declines: true },
     ],
+    byMessage: OTHER,
   };
 }
 
@@ -39,5 +40,6 @@ function formOf(title: string): Question {
     title,
     fields: [{ id: "answer", label: "Your answer", type: "text", required: false }],
     choices: [{ id: "send", label: "Send" }],
+    byMessage: "send",
   };
 }
