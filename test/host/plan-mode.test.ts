@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { COMMANDS } from "../../src/fusion/model/command-list.ts";
-import { isPlanning, proposedPlan } from "../../src/fusion/model/plan-mode.ts";
+import { EDITED_PLAN, isPlanning, proposedPlan } from "../../src/fusion/model/plan-mode.ts";
 import { submit } from "../../src/fusion/pair/commands.ts";
 import { scriptedAgent } from "../support/agent/index.ts";
 import { converse, nextQuestion, noticesOf } from "../support/host.ts";
@@ -77,6 +77,38 @@ describe("plan mode", () => {
     await converse(fork, "Think again");
     assert.ok(!existsSync(join(host.root, "forked.txt")));
     assert.equal(proposedPlan(fork.feed.state), "2. Still a plan.");
+  });
+
+  it("carries out the edited plan that comes with /go", async () => {
+    const { chat, leadHeard } = await startPair({ lead: ["1. Write a.", "Done."] });
+    await type(chat, "/plan Mend it");
+    await submit(chat, {
+      text: "/go but fast",
+      attachments: [{ type: "text", label: EDITED_PLAN, text: "1. Write b." }],
+    });
+    await chat.idle();
+    assert.match(leadHeard()[1], /as I have edited it:\s+1\. Write b\.\s+but fast/);
+    assert.doesNotMatch(leadHeard()[1], /Attached/);
+  });
+
+  it("proposes the plan and not just a closing remark, also after the mode was off", async () => {
+    const todo = call("todo", { steps: ["Write a"] });
+    const plan = "1. Write a.\n2. Test it well.";
+    const { chat, state } = await startPair({
+      lead: [
+        { ...bash("ls"), text: "First I will have a good look at all the files." },
+        { ...todo, text: "A list." },
+        { ...todo, text: plan },
+        "The plan is above.",
+        "1. Write b.",
+      ],
+    });
+    await type(chat, "/plan Mend it");
+    assert.equal(proposedPlan(state), `${plan}\n\nThe plan is above.`);
+    await type(chat, "Shorter");
+    await type(chat, "/plan off");
+    await type(chat, "/plan");
+    assert.equal(proposedPlan(state), "1. Write b.");
   });
 
   it("holds for a call that was already waiting for the user", async () => {

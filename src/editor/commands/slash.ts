@@ -1,10 +1,13 @@
 import * as vscode from "vscode";
 import type { CommandSpec } from "../../fusion/model/command-list.ts";
+import { isEditedPlan } from "../../fusion/model/plan-mode.ts";
 import type { Role } from "../../fusion/model/roles.ts";
 import type { Chat } from "../../fusion/pair/chat.ts";
 import { settingOf, submit } from "../../fusion/pair/commands.ts";
 import { ROLE_LABELS } from "../../fusion/text/status.ts";
 import type { Editor } from "../context.ts";
+import { ViewSession } from "../view/session.ts";
+import { draftsOf } from "../view/window-drafts.ts";
 import { chooseModel } from "./choose.ts";
 
 async function pickRole({ title, description }: CommandSpec): Promise<Role | undefined> {
@@ -26,6 +29,15 @@ async function askArgument(spec: CommandSpec, chat: Chat, role: Role): Promise<s
   return (await vscode.window.showQuickPick(items, { title, placeHolder: description }))?.label;
 }
 
+/** Takes the edited plan from the chat's draft, as `/go` in the message box does. */
+async function goAhead(editor: Editor, chat: Chat, text: string): Promise<void> {
+  const { items } = await (await draftsOf(editor)).open(chat);
+  const attachments = items.filter(isEditedPlan);
+  await submit(chat, { text, attachments });
+  if (attachments.length > 0)
+    await ViewSession.changeDraft(editor, chat, { items: items.filter((item) => !isEditedPlan(item)) });
+}
+
 /** Asks for what a slash command needs and submits it. A key binding can pass that text as `given`. */
 export async function runSlashCommand(editor: Editor, spec: CommandSpec, given?: unknown): Promise<void> {
   const chat = await editor.chat();
@@ -38,7 +50,10 @@ export async function runSlashCommand(editor: Editor, spec: CommandSpec, given?:
     if (argument === undefined) return;
     rest = spec.takesRole ? `${role} ${argument}` : argument;
   }
+  const text = `/${spec.name} ${rest}`;
   // The outcome appears in the chat.
-  const submitting = (await editor.placement()).hold(chat, () => submit(chat, { text: `/${spec.name} ${rest}` }));
+  const submitting = (await editor.placement()).hold(chat, async () =>
+    spec.name === "go" ? goAhead(editor, chat, text) : submit(chat, { text }),
+  );
   await Promise.all([submitting, editor.view.visible || editor.view.focus()]);
 }

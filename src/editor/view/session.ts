@@ -115,7 +115,8 @@ export class ViewSession {
     if (intent.type === "open-draft") return this.#openDraft(intent.chat);
     if (intent.type === "unfold-tasks")
       return this.#conversation().then(() => this.#followTasks()?.unfold(intent.open));
-    if (intent.type === "draft") return this.#changeDraft(intent);
+    if (intent.type === "draft")
+      return this.#draftOwner && ViewSession.changeDraft(this.#editor, this.#draftOwner, intent, this);
     // A click can come before the news of the focus, and a command acts on the chat that was last focused.
     if (intent.type === "focus" || intent.type === "command") (await this.#editor.placement()).focus(this.#place);
     if (intent.type === "focus") return;
@@ -129,14 +130,18 @@ export class ViewSession {
     return chat && (await draftsOf(this.#editor)).open(chat);
   }
 
-  async #changeDraft({ text, items }: Partial<Draft>): Promise<void> {
-    const chat = this.#draftOwner;
-    if (!chat) return;
+  /** Saves the change, and shows it in every page but the one that it came `from`. */
+  static async changeDraft(
+    editor: Editor,
+    chat: Conversation,
+    { text, items }: Partial<Draft>,
+    from?: ViewSession,
+  ): Promise<void> {
     for (const other of sessions) {
-      if (other !== this && other.#draftOwner?.id === chat.id)
+      if (other !== from && other.#draftOwner?.id === chat.id)
         other.#post({ type: "draft", chat: chat.id, draft: { text, items } });
     }
-    await (await draftsOf(this.#editor)).change(chat, { text, items });
+    await (await draftsOf(editor)).change(chat, { text, items });
   }
 
   #welcomePage(): void {

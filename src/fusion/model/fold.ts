@@ -158,7 +158,6 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       return [];
     case "plan-mode":
       state.planMode = event.on;
-      state.planned = false;
       // An agent that is not running cannot say that it has left its own.
       state.lead.planning &&= event.on;
       return [];

@@ -1,4 +1,5 @@
 import { COMMANDS, type CommandName, type CommandSpec } from "../model/command-list.ts";
+import { isEditedPlan } from "../model/plan-mode.ts";
 import type { Role } from "../model/roles.ts";
 import type { SettingKey } from "../model/settings.ts";
 import { describeCommands, synopsisOf } from "../text/help.ts";
@@ -20,7 +21,7 @@ const actions: Partial<Record<CommandName, (chat: Chat, role: Role, argument: Me
   compact: (chat, role) => chat.compact(role),
   assign: (chat, _role, task) => withRequest(chat, task, (resolved) => assign(chat, resolved)),
   plan: (chat, _role, request) => plan(chat, request),
-  go: (chat, _role, words) => chat.planMode.goAhead(words),
+  go: (chat, _role, words) => go(chat, words),
   help: async (chat) => chat.notify("info", describeCommands(await chat.slash.list())),
 };
 
@@ -92,6 +93,11 @@ async function plan(chat: Chat, request: Message): Promise<void> {
     return withRequest(chat, request, (resolved) => chat.planMode.enter(resolved));
   chat.planMode.enter();
   chat.notify("info", "Plan mode is on: no file changes until you go ahead. Say what to plan.");
+}
+
+function go(chat: Chat, { text, attachments = [] }: Message): Promise<void> {
+  const edited = attachments.findLast(isEditedPlan)?.text;
+  return chat.planMode.goAhead({ text, edited, attachments: attachments.filter((each) => !isEditedPlan(each)) });
 }
 
 function show(value: unknown): string {

@@ -1,6 +1,6 @@
 import { computed } from "@preact/signals";
 import type { VNode } from "preact";
-import { isPlanning } from "../../fusion/model/plan-mode.ts";
+import { isEditedPlan, isPlanning } from "../../fusion/model/plan-mode.ts";
 import { Button, Icon, IconButton, isComposing, isForQuestion } from "../controls.tsx";
 import { lastSegment } from "../format.ts";
 import { failure, post, request, runCommand, showFailure } from "../host.ts";
@@ -18,15 +18,25 @@ import { ITEM_ICONS, withoutMention } from "./suggestions.ts";
 const TYPING_EVERY_MS = 1000;
 
 const leadRuns = computed(() => watchChat().lead.running);
-const planning = computed(() => isPlanning(watchChat()));
+const placeholder = computed(() => {
+  const state = watchChat();
+  if (state.questions.some(({ question }) => question.byMessage)) return "Enter answers, Alt+Enter queues";
+  if (state.lead.running) return "Enter steers, Alt+Enter queues";
+  return isPlanning(state) ? "Describe what to plan" : "Describe a task";
+});
 const hasContent = computed(() => draftText.value.trim() !== "" || draftItems.value.length > 0);
 let lastTyping = Number.NEGATIVE_INFINITY;
 
 /** The box empties at once, and gets everything back if the host refuses. */
 function send(delivery: "steer" | "queue"): void {
   if (!hasContent.value) return;
-  const draft = { text: draftText.value, items: draftItems.value };
-  setDraft({ text: "", items: [] });
+  // A command such as /status would drop the edited plan, so that waits for /go or a message.
+  const staying = /^\s*\/(?!go(\s|$))/i.test(draftText.value) ? draftItems.value.filter(isEditedPlan) : [];
+  const draft = {
+    text: draftText.value,
+    items: draftItems.value.filter((item) => !staying.some((each) => each === item)),
+  };
+  setDraft({ text: "", items: staying });
   saveDraft();
   request({ type: "send", ...draft, delivery }).catch((error) => {
     addToDraft(draft);
@@ -85,9 +95,7 @@ function TextBox(): VNode {
       aria-label="Message"
       aria-autocomplete="list"
       {...suggestionAttributes()}
-      placeholder={
-        leadRuns.value ? "Enter steers, Alt+Enter queues" : planning.value ? "Describe what to plan" : "Describe a task"
-      }
+      placeholder={placeholder.value}
       value={draftText.value}
       onKeyDown={onKeyDown}
       onInput={onInput}

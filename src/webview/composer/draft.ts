@@ -1,5 +1,6 @@
-import { batch, signal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
 import { createRef } from "preact";
+import { EDITED_PLAN, isEditedPlan } from "../../fusion/model/plan-mode.ts";
 import { failure, post, request, showFailure } from "../host.ts";
 import type { DraftItem } from "../intents.ts";
 import { spendKey } from "../once.ts";
@@ -11,6 +12,8 @@ const SAVE_LONG_AFTER_MS = 200;
 
 export const draftText = signal("");
 export const draftItems = signal<DraftItem[]>([]);
+/** It is an attachment of the draft, so it is saved like one, and goes with the next message. */
+export const editedPlan = computed(() => draftItems.value.findLast(isEditedPlan)?.text);
 export const textBox = createRef<HTMLTextAreaElement>();
 
 /** The chat whose draft the box holds. Nothing is saved until the host has given back what it had. */
@@ -39,6 +42,11 @@ export function setDraft({ text = draftText.value, items = draftItems.value }: P
   if (text.length < LONG_TEXT) queueMicrotask(saveDraft);
   else if (!isSaveDue) setTimeout(saveDraft, SAVE_LONG_AFTER_MS);
   isSaveDue = true;
+}
+
+export function setEditedPlan(text: string | undefined): void {
+  const others = draftItems.value.filter((item) => !isEditedPlan(item));
+  setDraft({ items: text === undefined ? others : [...others, { type: "text", label: EDITED_PLAN, text }] });
 }
 
 /** Takes over what was typed in another page. */

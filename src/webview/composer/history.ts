@@ -1,3 +1,4 @@
+import { isEditedPlan } from "../../fusion/model/plan-mode.ts";
 import type { DraftItem } from "../intents.ts";
 import type { Draft } from "../protocol.ts";
 import { watchChat } from "../store.ts";
@@ -10,7 +11,11 @@ let browsing: { prompts: string[]; index: number; recalled: DraftItem[] } | unde
 
 export function remember({ text, items }: Draft): void {
   sent.delete(text);
-  sent.set(text, items);
+  // A recalled /go must not carry out an earlier plan.
+  sent.set(
+    text,
+    items.filter((item) => !isEditedPlan(item)),
+  );
   browsing = undefined;
 }
 

@@ -1,35 +1,24 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { proposedPlan } from "../../fusion/model/plan-mode.ts";
-import { returnToComposer } from "../composer/draft.ts";
+import { editedPlan, returnToComposer, setEditedPlan } from "../composer/draft.ts";
 import { Button, Icon } from "../controls.tsx";
 import { requestOnce } from "../host.ts";
-import { isChat, kept, watchChat } from "../store.ts";
-
-function PlanEditor({ text, onInput }: { text: string; onInput(text: string): void }): VNode {
-  const box = useRef<HTMLTextAreaElement>(null);
-  useLayoutEffect(() => box.current?.focus(), []);
-  return (
-    <div class="input-box">
-      <textarea
-        ref={box}
-        aria-label="Plan"
-        value={text}
-        onInput={({ currentTarget }) => onInput(currentTarget.value)}
-      />
-    </div>
-  );
-}
+import { isChat, watchChat } from "../store.ts";
 
 /** Below the lead's plan, until the user goes ahead, writes again or leaves plan mode. */
 export function Proposal(): VNode | null {
-  const state = watchChat();
-  const plan = proposedPlan(state);
+  const box = useRef<HTMLTextAreaElement>(null);
+  const plan = proposedPlan(watchChat());
   if (!plan || !isChat.value) return null;
-  const edited = kept<string | undefined>(state, `plan ${state.leadTurnKey}`, undefined);
-  const goAhead = (): void => {
-    void requestOnce({ type: "go-ahead", edited: edited.value });
+  const edited = editedPlan.value;
+  const goAhead = async (): Promise<void> => {
     returnToComposer();
+    if ((await requestOnce({ type: "go-ahead", edited })) && editedPlan.value === edited) setEditedPlan(undefined);
+  };
+  const edit = (): void => {
+    setEditedPlan(plan);
+    requestAnimationFrame(() => box.current?.focus());
   };
   return (
     <section class="card proposal" aria-label="Proposed plan">
@@ -37,13 +26,22 @@ export function Proposal(): VNode | null {
         <Icon name="checklist" tone="accent" />
         <span>Carry out this plan?</span>
       </div>
-      {edited.value !== undefined && <PlanEditor text={edited.value} onInput={(text) => (edited.value = text)} />}
+      {edited !== undefined && (
+        <div class="input-box">
+          <textarea
+            ref={box}
+            aria-label="Plan"
+            value={edited}
+            onInput={({ currentTarget }) => setEditedPlan(currentTarget.value)}
+          />
+        </div>
+      )}
       <div class="actions">
-        <Button label="Go ahead" look="primary" onClick={goAhead} />
+        <Button label="Go ahead" look="primary" onClick={() => void goAhead()} />
         <Button
-          label={edited.value === undefined ? "Edit" : "Discard edits"}
+          label={edited === undefined ? "Edit" : "Discard edits"}
           look="secondary"
-          onClick={() => (edited.value = edited.value === undefined ? plan : undefined)}
+          onClick={edited === undefined ? edit : () => setEditedPlan(undefined)}
         />
       </div>
       <div class="caption">Or write what to change, and the lead plans again.</div>
