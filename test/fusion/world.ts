@@ -63,8 +63,8 @@ export class Puppet implements Agent {
   overlaps = 0;
   steerable = true;
   turn?: { text: string; signal: AbortSignal; accepted: boolean; end(ending: Ending): void };
-  /** The check that is running. */
-  check?: { command: string; end(exitCode: number, output?: string): void };
+  /** The check that is running. `printed` is its output if it is killed. */
+  check?: { command: string; printed?: string; end(exitCode: number, output?: string): void };
   readonly usable = true;
   /** What it was last started with. */
   settings?: AgentSettings;
@@ -138,7 +138,7 @@ export class Puppet implements Agent {
     turn.signal.throwIfAborted();
     if (this.turn || this.check) this.overlaps++;
     const { promise, resolve } = Promise.withResolvers<{ exitCode: number; output: string }>();
-    const kill = () => end(137);
+    const kill = () => end(137, this.check?.printed);
     const end = (exitCode: number, output = "") => {
       turn.signal.removeEventListener("abort", kill);
       this.check = undefined;

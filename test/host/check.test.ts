@@ -98,7 +98,7 @@ describe("a handoff's check, in the real host", () => {
 
   it("is ended with its children by a stop", async () => {
     const { chat, host, state } = await startPair({
-      lead: [brief({ check: "sleep 600 & echo $! > pid.tmp; mv pid.tmp pid; wait" })],
+      lead: [brief({ check: "echo not ok 1; sleep 600 & echo $! > pid.tmp; mv pid.tmp pid; wait" })],
       sidekick: ["Done."],
     });
     chat.send({ text: "Go" });
@@ -106,7 +106,7 @@ describe("a handoff's check, in the real host", () => {
     await chat.stop();
     await waitForExit([Number(readFileSync(join(host.root, "pid"), "utf8"))]);
     const { status, check } = state.handoffs[0].report;
-    assert.deepEqual([status, check.result], ["stopped", "not-run"]);
+    assert.deepEqual([status, check.result, check.cutOff], ["stopped", "not-run", { output: "not ok 1" }]);
   });
 
   it("is left out of a read-only handoff, which changes nothing and binds no later one", async () => {
@@ -133,7 +133,7 @@ describe("sidekick-first", () => {
   it("answers a question at no lead call, and has the lead review a change once", async () => {
     const { chat, leadHeard } = await startPair({
       files,
-      config,
+      config: { ...config, check: VERIFY },
       lead: ["Reviewed."],
       sidekick: ["There is one file.", write("done.txt", "new text\n"), "Written."],
     });
@@ -160,7 +160,7 @@ describe("sidekick-first", () => {
       files,
       config: { ...config, check: VERIFY },
       lead: [echo],
-      sidekick: ["A.", "B.", "C."],
+      sidekick: [write("other.txt"), "A.", "B.", "C."],
     });
     assert.match(await converse(chat, "Make done.txt."), /failed \(exit 3, 3 attempts\).*done.txt is missing/s);
   });

@@ -47,7 +47,12 @@ describe("The check in the view", () => {
     await editor.page.getByRole("option", { name: /^sidekick-first/ }).click();
     await button(view, "Choose the strategy: sidekick-first").waitFor();
 
-    model.use(steps({ strong: ["It still fails."], cheap: ["Done.", "Done.", "Done."] }));
+    model.use(
+      steps({
+        strong: ["It still fails."],
+        cheap: [edit("slug.js", "(title)", "(title = '')"), "Done.", "Done.", "Done."],
+      }),
+    );
     await editor.send("Join every word.");
     await editor.see("It still fails.");
     await card(1).getByText("Check failed").waitFor();
@@ -56,7 +61,10 @@ describe("The check in the view", () => {
     await inspect("failed");
 
     model.use(
-      steps({ strong: ["The diff is right."], cheap: ["Done.", edit("slug.js", "replace", "replaceAll"), "Mended."] }),
+      steps({
+        strong: ["The diff is right."],
+        cheap: [edit("slug.js", " = ''", ""), "Done.", edit("slug.js", "replace", "replaceAll"), "Mended."],
+      }),
     );
     await editor.send("Try again.");
     await editor.see("The diff is right.");

@@ -91,6 +91,8 @@ export interface CheckOutcome {
   notes: string[];
   /** What it printed when it last failed. */
   output?: string;
+  /** Its last attempt was still running when the handoff ended. `result` is that of the attempts before. */
+  cutOff?: { output: string };
 }
 
 export interface Report {
@@ -150,8 +152,8 @@ export type ChatEventBody =
   /** The role's context now says that it has this access; `null` while that is uncertain. */
   | { type: "access-told"; role: Role; access: Access | null }
   | { type: "advised"; topic: "guidance" | "reminder" }
-  /** The sidekick moved to its stronger model or, having none, to more thinking; or back. */
-  | { type: "escalated"; on: boolean }
+  /** The sidekick moved to its stronger model or, having none, to more thinking; or back, as when the user sets either. */
+  | { type: "escalated"; on: boolean; byUser?: true }
   | { type: "usage"; role: Role; spend: Spend }
   | { type: "context"; role: Role; used: number; size: number }
   | { type: "model"; role: Role; model: string; rates?: Rates }

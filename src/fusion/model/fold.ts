@@ -169,6 +169,7 @@ export function fold(state: ChatState, event: ChatEvent): Entry[] {
       return [];
     case "escalated":
       state.escalated = event.on;
+      if (event.byUser) state.sidekickChosenKey = state.nextKey;
       return [];
     case "told":
       state.notes.splice(0, event.count);
@@ -295,7 +296,10 @@ function start(role: RoleState, at: number): void {
 
 function finish(role: RoleState): Entry[] {
   const cut = [...role.calls.values()].filter(({ call }) => isOpenCall(call));
-  for (const entry of cut) entry.call = { ...entry.call, status: "cancelled" };
+  for (const entry of cut) {
+    const notRun = entry.call.check && entry.call.status === "pending";
+    entry.call = { ...entry.call, status: "cancelled", ...(notRun && { notRun }) };
+  }
   const changed = role.streaming ? [role.streaming, ...cut] : cut;
   Object.assign(role, { running: false, stopping: false, streaming: undefined });
   return changed;

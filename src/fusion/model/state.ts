@@ -197,6 +197,8 @@ export interface ChatState {
   /** The lead has finished a turn in plan mode, and nothing was asked of the pair since. */
   planned: boolean;
   escalated: boolean;
+  /** Handoffs before this key came before the user last set the sidekick's model or thinking, and do not escalate it. */
+  sidekickChosenKey?: number;
   budgetRaisedTo?: number;
   nextKey: number;
 }

@@ -30,6 +30,8 @@ export interface ToolCall {
   check?: true;
   /** Not the agent's own call: Fusion runs it for this slash command of the user's, or to set up a worktree. */
   embeddedIn?: string;
+  /** Fusion's own command was cancelled before it began, as while it waited for permission. */
+  notRun?: true;
   exitCode?: number;
   /** The job that this command went on as, or the running job that this call looked at. */
   job?: number;

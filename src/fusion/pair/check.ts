@@ -2,10 +2,12 @@ import { changedScripts } from "../changes/check-scripts.ts";
 import { parserFor } from "../changes/evidence.ts";
 import { changedInlineTests } from "../changes/inline-tests.ts";
 import { type TestRun, testRunsIn } from "../changes/test-runs.ts";
-import { isFinished, saysBlocked, unfinishedCheck } from "../model/check.ts";
+import { saysBlocked } from "../model/blocked.ts";
+import { isFinished, isMissingCommand, unfinishedCheck } from "../model/check.ts";
 import type { CheckOutcome, Evidence } from "../model/events.ts";
 import { withBlockedLine } from "../model/sandbox.ts";
 import type { HandoffEntry } from "../model/state.ts";
+import { writesFiles } from "../model/tool-call.ts";
 import { type PromptPart, textPart } from "../ports/agent.ts";
 import { accessOf } from "../role/access.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
@@ -19,6 +21,8 @@ import { escalateForCheck } from "./escalation.ts";
 
 /** The first failure goes back to the sidekick, the second to a stronger sidekick, and the third to the lead. */
 const MOST_FAILURES = 3;
+/** A missing command goes back once, since the sidekick may have to install or write it. */
+const MOST_MISSES = 2;
 /** Test runners sum up at the end. */
 const SUMMARY_LENGTH = 4000;
 /** The lead pays more for a failure's output than the sidekick does. */
@@ -38,6 +42,8 @@ export class HandoffCheck {
   #attempt: CheckAttempt | undefined;
   #lastFailure: string | undefined;
   #failures = 0;
+  /** Those of the failures that were for a missing command. */
+  #misses = 0;
 
   constructor(scope: ChatScope, session: RoleSession, entry: HandoffEntry, signal: AbortSignal) {
     this.#scope = scope;
@@ -48,28 +54,29 @@ export class HandoffCheck {
   }
 
   /** What the sidekick is told of a check, so that it need not run the same itself. */
-  static announcement(command: string | undefined): PromptPart[] {
+  static announcement(command: string | undefined, onlyIfChanged = false): PromptPart[] {
     if (command === undefined) return [];
-    return textPart(
-      fromFusion(`When you finish, Fusion runs this check, and tells you if it fails:\n${fenced(command)}`),
-    );
+    const when = onlyIfChanged ? "When you finish, if you have changed a file" : "When you finish";
+    return textPart(fromFusion(`${when}, Fusion runs this check, and tells you if it fails:\n${fenced(command)}`));
   }
 
   /** An update sets a new goal, which gets its own attempts. */
   restart(): void {
     this.#failures = 0;
+    this.#misses = 0;
   }
 
   /** Call when the sidekick has ended its turn. Resolves to what goes back to it, which is nothing unless it must go on. */
-  async run(message: string): Promise<PromptPart[]> {
+  async run(message: string, onlyIfChanged: boolean): Promise<PromptPart[]> {
     const command = this.#entry.check;
     if (command === undefined) return [];
-    const attempt = this.#excuse(message) ?? (await this.#runCommand(command));
+    const attempt = (await this.#excuse(message, onlyIfChanged)) ?? (await this.#runCommand(command));
     this.#attempt = { ...attempt, command };
     if (attempt.type !== "failed" || this.#signal.aborted) return [];
     this.#lastFailure = abridge(withBlockedLine(attempt.output, attempt.blocked), REPORTED_LENGTH).trim();
-    if (++this.#failures >= MOST_FAILURES) return [];
-    await unlessAborted(escalateForCheck(this.#scope, this.#session, this.#failures), this.#signal);
+    if (isMissingCommand(attempt)) this.#misses++;
+    if (++this.#failures >= MOST_FAILURES || this.#misses >= MOST_MISSES) return [];
+    await unlessAborted(escalateForCheck(this.#scope, this.#session, this.#failures - this.#misses), this.#signal);
     const news = `The check failed (${exitText(attempt.exitCode)}). ${this.#scope.ports.prompts["check-failed"]}`;
     const printed = fenced(`$ ${quoteMarks(command)}\n${shorten(attempt.output).trim()}`);
     const sandbox = attempt.blocked ? [fromFusion(`Sandbox: ${attempt.blocked.explanation}`)] : [];
@@ -82,6 +89,8 @@ export class HandoffCheck {
     if (attempt?.type !== "passed") {
       const why = attempt?.type === "not-run" ? attempt.why : "The handoff ended first.";
       const outcome = unfinishedCheck(this.#entry, why);
+      const printed = this.#attempt?.type === "not-run" && this.#attempt.output;
+      if (outcome?.cutOff && printed) outcome.cutOff.output = abridge(printed, REPORTED_LENGTH).trim();
       if (outcome?.result !== "failed") return outcome;
       const notes = attempt?.type === "not-run" ? [...outcome.notes, why] : outcome.notes;
       return { ...outcome, notes, output: this.#lastFailure ?? outcome.output };
@@ -97,9 +106,18 @@ export class HandoffCheck {
     return { command, result: "passed", attempts: attempts.length, exitCode, notes };
   }
 
-  #excuse(message: string): Attempt | undefined {
+  async #excuse(message: string, onlyIfChanged: boolean): Promise<Attempt | undefined> {
     if (accessOf(this.#scope, "sidekick") !== "full") return { type: "not-run", why: "The handoff was read-only." };
-    return saysBlocked(message) ? { type: "not-run", why: "The sidekick said that it is blocked." } : undefined;
+    if (saysBlocked(message)) return { type: "not-run", why: "The sidekick said that it is blocked." };
+    return onlyIfChanged && (await this.#changedNothing()) ? { type: "not-run", why: "No file changed." } : undefined;
+  }
+
+  /** False when in doubt, and once the check has run, so that its result is never left behind the work. */
+  async #changedNothing(): Promise<boolean> {
+    const calls = this.#entry.entries.flatMap((each) => (each.type === "tool" ? [each.call] : []));
+    if (calls.some((call) => call.check || (call.status === "done" && writesFiles(call)))) return false;
+    const comparing = this.#scope.tracker.soFar(this.#entry.id).catch(() => undefined);
+    return (await unlessAborted(comparing, this.#signal))?.files.length === 0;
   }
 
   async #runCommand(command: string): Promise<Attempt & { hidesTests: boolean }> {

@@ -16,7 +16,6 @@ interface Running {
   /** Resolves once the report is recorded and has gone to its owner. */
   ended: Promise<void>;
   wakes: boolean;
-  first: boolean;
 }
 
 /** Why a wait ends without a report. A lead that is `gone` is handed nothing, since it would never see it. */
@@ -112,7 +111,6 @@ export class FusionController {
       if (dispatch.readonly) checkCanBeReadonly(this.#session.traits);
       if (!this.#running) return this.#start(dispatch);
       this.#running.handoff.update(dispatch);
-      this.#running.first &&= dispatch.by === "user";
       return "updated";
     });
     const leave = (): void => {
@@ -161,14 +159,14 @@ export class FusionController {
     const running: Running = {
       handoff,
       wakes: true,
-      first: dispatch.first ?? false,
       ended: handoff.report.then((report) => this.#end(running, report)),
     };
     this.#running = running;
     return "started";
   }
 
-  #end({ handoff, wakes, first }: Running, report: Report): void {
+  #end({ handoff, wakes }: Running, report: Report): void {
+    const { first } = handoff;
     this.#running = undefined;
     this.#scope.recorder.emit({ type: "handoff-end", id: handoff.entry.id, report });
     this.#scope.budget.warnIfBlind("sidekick");
@@ -176,7 +174,7 @@ export class FusionController {
     if (warning) this.#mail.note(warning);
     if (wakes && !handoff.wasGivenBack && (!first || needsLead(report))) {
       if (first) this.#mail.note(this.#scope.ports.prompts.review);
-      this.#mail.wakeFor(handoff.entry.id);
+      this.#mail.wakeFor(handoff.entry.id, first ? handoff.attachments : []);
     }
     this.#waiter?.();
     this.#hooks.settled();

@@ -1,5 +1,7 @@
-import { isRed } from "../model/check.ts";
+import { isMissingCommand } from "../model/check.ts";
+import type { Report } from "../model/events.ts";
 import type { HandoffEntry } from "../model/state.ts";
+import { standingRuns, testsOf } from "../model/test-results.ts";
 import { raisedThinking } from "../role/agent-spec.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import type { RoleSession } from "../role/role-session.ts";
@@ -12,14 +14,19 @@ function announce({ recorder }: ChatScope, cause: string, change: string): void 
   recorder.emit({ type: "notice", level: "info", role: recorder.state.handoff && "sidekick", text });
 }
 
+/** A stronger model is no cure for a missing command. */
+function hasFailed({ status, check, evidence }: Report): boolean {
+  const redRuns = standingRuns(evidence.commands).filter((run) => testsOf(run) === "failed");
+  const red = [...(check?.result === "failed" ? [check] : []), ...redRuns];
+  return ["failed", "deadline", "turn-limit"].includes(status) || !red.every(isMissingCommand);
+}
+
 /** Call before a handoff starts. */
 export function escalateIfStuck(scope: ChatScope): void {
   const { state } = scope.recorder;
   const stronger = scope.settings()["sidekick.strongerModel"];
-  const failed = ({ key, report }: HandoffEntry): boolean =>
-    key >= state.sidekick.since &&
-    report !== undefined &&
-    (isRed(report) || ["failed", "deadline", "turn-limit"].includes(report.status));
+  const since = Math.max(state.sidekick.since, state.sidekickChosenKey ?? 0);
+  const failed = ({ key, report }: HandoffEntry): boolean => key >= since && report !== undefined && hasFailed(report);
   const failures = state.handoffs.slice(-FAILURES_BEFORE_ESCALATION).filter(failed).length;
   if (!stronger || state.escalated || failures < FAILURES_BEFORE_ESCALATION) return;
   scope.recorder.emit({ type: "escalated", on: true });

@@ -23,6 +23,8 @@ export interface Dispatch {
   text: string;
   by: Sender;
   attachments?: PromptPart[];
+  /** Follows the attachments, and is of no use to the lead. */
+  background?: PromptPart[];
   check?: string;
   readonly?: boolean;
   /** A request that went to the sidekick first. Its report wakes the lead only if there is something for it to do. */
@@ -40,6 +42,10 @@ export class Handoff {
   readonly report: Promise<Report>;
   /** Its brief was the user's message, and has gone back to the user. */
   wasGivenBack = false;
+  /** It is a request that went to the sidekick first, and the lead has had no say in it. */
+  first: boolean;
+  /** What the user attached to it and to its updates. */
+  readonly attachments: PromptPart[];
   readonly #messageId: string | undefined;
   readonly #scope: ChatScope;
   readonly #session: RoleSession;
@@ -54,6 +60,8 @@ export class Handoff {
     this.#scope = scope;
     this.#session = session;
     this.#messageId = dispatch.messageId;
+    this.first = dispatch.first ?? false;
+    this.attachments = [...(dispatch.attachments ?? [])];
     this.#updates = new Interjections(session, { delivered: (id) => this.#delivered(id) });
     const settings = scope.settings();
     const timeoutMs = settings["sidekick.timeoutMinutes"] * 60_000;
@@ -68,7 +76,7 @@ export class Handoff {
     scope.recorder.emit({ type: "handoff-start", id: newId(), brief, by, ...terms });
     this.entry = scope.recorder.state.handoff as HandoffEntry;
     this.#check = new HandoffCheck(scope, session, this.entry, this.#abort.signal);
-    const announcement = onlyReads ? [] : HandoffCheck.announcement(this.entry.check);
+    const announcement = onlyReads ? [] : HandoffCheck.announcement(this.entry.check, this.first);
     this.report = this.#run([...partsOf(brief, dispatch), ...skills, ...news, ...announcement], secondHand);
   }
 
@@ -92,6 +100,8 @@ export class Handoff {
     const check = dispatch.check === this.entry.check ? undefined : dispatch.check;
     const skills = namedSkills(this.#scope, text, by);
     this.#scope.recorder.emit({ type: "handoff-update", id, text, by, ...(check && { check }) });
+    this.first &&= by === "user";
+    this.attachments.push(...(dispatch.attachments ?? []));
     this.#check.restart();
     this.#updates.add(id, [
       ...partsOf(`Update from the ${by}: ${text}`, dispatch),
@@ -155,7 +165,7 @@ export class Handoff {
       const message = lastWords(this.entry.entries.slice(from));
       if (message !== messages.at(-1)) messages.push(message);
       const isDone = outcome.type === "done" && !this.#ending && this.#updates.ids.length === 0;
-      const failure = isDone && this.entry.check ? await this.#check.run(message) : [];
+      const failure = isDone && this.entry.check ? await this.#check.run(message, this.first) : [];
       // An update that came during the check makes its result an old one, so the work and the check go on.
       const rest = this.#updates.takeRest();
       parts = [...failure, ...rest.flatMap((update) => update.parts)];
@@ -192,8 +202,8 @@ export class Handoff {
   }
 }
 
-function partsOf(text: string, { attachments = [] }: Dispatch): PromptPart[] {
-  return [{ type: "text", text }, ...attachments];
+function partsOf(text: string, { attachments = [], background = [] }: Dispatch): PromptPart[] {
+  return [{ type: "text", text }, ...attachments, ...background];
 }
 
 function endingOf(outcome: TurnOutcome): Ending {

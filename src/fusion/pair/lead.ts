@@ -194,7 +194,7 @@ export class Lead {
         ]),
         signal,
       )) ?? [];
-    const parts = [...textPart(letter?.text ?? ""), ...words, ...advice];
+    const parts = [...textPart(letter?.text ?? ""), ...(letter?.attachments ?? []), ...words, ...advice];
     let thinking = false;
     return this.session.prompt(parts.length > 0 ? parts : textPart(fromFusion(GO_ON)), signal, {
       sent: () => this.#urgent.offer(),

@@ -1,3 +1,4 @@
+import type { PromptPart } from "../ports/agent.ts";
 import type { Recorder } from "../role/recorder.ts";
 import { firstPage, pageText, reportText } from "../text/report.ts";
 import { fromFusion } from "../text/strings.ts";
@@ -5,6 +6,8 @@ import { fromFusion } from "../text/strings.ts";
 export interface Letter {
   /** Empty when there is nothing to tell. */
   text: string;
+  /** What the user attached to the requests that the lead is woken to review. Only a prompt can carry them. */
+  attachments: PromptPart[];
   /** Call once the lead has the text. */
   delivered(): void;
 }
@@ -16,8 +19,8 @@ function marked(note: string): string {
 /** What the lead has yet to hear: notes from the host, and unread reports. Every prompt and tool reply carries it. */
 export class Mail {
   readonly #recorder: Recorder;
-  /** The unread reports that are owed a wake. */
-  readonly #waking = new Set<string>();
+  /** The unread reports that are owed a wake, each with the attachments that go with it. */
+  readonly #waking = new Map<string, PromptPart[]>();
   /** Unset in a chat that was just opened or forked, which offers all that its last report left out. */
   #rest: string | undefined;
 
@@ -34,8 +37,8 @@ export class Mail {
     return this.#waking.size > 0;
   }
 
-  wakeFor(handoffId: string): void {
-    this.#waking.add(handoffId);
+  wakeFor(handoffId: string, attachments: PromptPart[] = []): void {
+    this.#waking.set(handoffId, attachments);
   }
 
   cancelWakes(): void {
@@ -47,8 +50,11 @@ export class Mail {
     const { state } = this.#recorder;
     const { length: count } = state.notes;
     const reports = state.unread.flatMap((handoff) => (handoff.report ? [{ handoff, report: handoff.report }] : []));
+    // They go out once only, since one that the lead refuses would have every later prompt refused too.
+    const attachments = [...this.#waking.values()].flat();
     this.cancelWakes();
     return {
+      attachments,
       text: [
         ...state.notes.map(marked),
         ...reports.map(({ handoff, report }) => reportText(handoff, report, state.jobs)),

@@ -17,7 +17,7 @@ import { RoleSession } from "../role/role-session.ts";
 import { head, oneLine } from "../text/strings.ts";
 import { messageOf } from "../util/errors.ts";
 import { newId } from "../util/ids.ts";
-import { attachmentParts, checkMessage, storeAttachment, wordsFor } from "./attachments.ts";
+import { attachedByUser, attachmentParts, checkMessage, storeAttachment, wordsFor } from "./attachments.ts";
 import type { Chat, Message, Receipt } from "./chat.ts";
 import { FusionController } from "./controller.ts";
 import { Lead } from "./lead.ts";
@@ -160,7 +160,8 @@ export class PairChat implements Chat {
 
   #assign(text: string, attachments: Attachment[], first: boolean, receipt?: Receipt): void {
     const { recorder, tracker } = this.#scope;
-    const parts = [...attachmentParts(recorder, attachments), ...(first ? leadsLastWords(recorder.state) : [])];
+    const parts = attachmentParts(recorder, attachments);
+    const background = first ? leadsLastWords(recorder.state) : [];
     this.followDefaults();
     this.#controller.check();
     this.#admit(text, attachments);
@@ -173,10 +174,12 @@ export class PairChat implements Chat {
     const words = wordsFor(recorder, text, attachments);
     const shown = text.length > LONGEST_TOLD ? `${head(text, LONGEST_TOLD)}…` : text;
     const told = words === text ? shown : oneLine(`${text}, which stands for: ${words}`, TOLD_LENGTH);
-    this.#controller.dispatch({ text: words, by: "user", attachments: parts, first, messageId: id }).then(
+    const labels = attachedByUser(attachments).map(({ label }) => label);
+    const attached = labels.length > 0 ? `\nAttached to it: ${oneLine(labels.join(", "), TOLD_LENGTH)}` : "";
+    this.#controller.dispatch({ text: words, by: "user", attachments: parts, background, first, messageId: id }).then(
       (did) => {
         this.#mail.note(
-          `The user ${did === "started" ? "gave the sidekick this task" : "sent the sidekick this update"}: ${told}`,
+          `The user ${did === "started" ? "gave the sidekick this task" : "sent the sidekick this update"}: ${told}${attached}`,
         );
         receipt?.resolve();
       },

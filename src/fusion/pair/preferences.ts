@@ -3,6 +3,7 @@ import { ROLES, type Role } from "../model/roles.ts";
 import { type ChatSettings, checkSetting, SETTING_KEYS, type SettingKey } from "../model/settings.ts";
 import type { Agents, AgentTraits } from "../ports/agent.ts";
 import { checkCanBeReadonly, checkCanPlan } from "../role/access.ts";
+import { agentSettingsOf } from "../role/agent-spec.ts";
 import type { ChatScope } from "../role/chat-scope.ts";
 import type { RoleSession } from "../role/role-session.ts";
 import { messageOf } from "../util/errors.ts";
@@ -71,8 +72,14 @@ export class Preferences {
     const next = { ...settings(), ...changes };
     if (role && key === `${role}.agent`) this.#checkAgent(role, next);
     if (key === "sidekick.agent" || key === "sidekick.tools") this.#checkSidekick(next);
-    if (role && key !== `${role}.agent`) await this.#sessions[role].configure(this.#sessions[role].wanted(next));
+    const endsEscalation = key === "sidekick.model" || key === "sidekick.thinking";
+    if (role && key !== `${role}.agent`) {
+      const session = this.#sessions[role];
+      await session.configure(endsEscalation ? agentSettingsOf(this.#scope, role, next, false) : session.wanted(next));
+    }
     this.#adopt(next);
+    if (endsEscalation && recorder.state.handoffs.length > 0)
+      recorder.emit({ type: "escalated", on: false, byUser: true });
     if (key === "budget" && recorder.state.budgetRaisedTo !== undefined) {
       recorder.emit({ type: "budget-raised", limit: null });
     }

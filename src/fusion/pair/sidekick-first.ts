@@ -1,5 +1,6 @@
-import { saysBlocked } from "../model/check.ts";
+import { saysBlocked } from "../model/blocked.ts";
 import type { Report } from "../model/events.ts";
+import { ROLES } from "../model/roles.ts";
 import { type ChatState, lastAnswer } from "../model/state.ts";
 import { type PromptPart, textPart } from "../ports/agent.ts";
 import { accessOf } from "../role/access.ts";
@@ -11,13 +12,13 @@ import { callsLeadCommand } from "./lead-prompt.ts";
 
 const LONGEST_ANSWER = 8000;
 
-/** False while the lead works, plans or has messages waiting, and for a slash command of the lead's agent. */
+/** False while the lead works or has messages waiting, while a role cannot write, and for a command of the lead's agent. */
 export function goesToSidekickFirst(scope: ChatScope, { text, attachments = [], toLead }: Message): boolean {
   const { state } = scope.recorder;
   if (toLead || scope.ports.live().strategy !== "sidekick-first" || !scope.settings().enabled) return false;
   const isCommand = !promptAmong(attachments) && callsLeadCommand(state, text);
   const isLeads = state.lead.running || state.queued.length + state.unheard.length > 0 || isCommand;
-  return !isLeads && accessOf(scope, "lead") === "full";
+  return !isLeads && ROLES.every((role) => accessOf(scope, role) === "full");
 }
 
 /** The user may be replying to the lead, whose words the sidekick has not seen. */

@@ -1,4 +1,5 @@
-import { isRed, saysBlocked } from "../model/check.ts";
+import { saysBlocked } from "../model/blocked.ts";
+import { isRed } from "../model/check.ts";
 import type { Report } from "../model/events.ts";
 import type { HandoffEntry } from "../model/state.ts";
 import { standingRuns } from "../model/test-results.ts";

@@ -23,8 +23,12 @@ export function placeOf(
   return { contextDir, resume: origin ? { checkpoint, fork: { contextDir: origin } } : undefined };
 }
 
-export function agentSettingsOf({ recorder: { state } }: ChatScope, role: Role, settings: ChatSettings): AgentSettings {
-  const escalated = role === "sidekick" && state.escalated;
+export function agentSettingsOf(
+  { recorder: { state } }: ChatScope,
+  role: Role,
+  settings: ChatSettings,
+  escalated = role === "sidekick" && state.escalated,
+): AgentSettings {
   const stronger = escalated ? settings["sidekick.strongerModel"] : null;
   const thinking = settings[`${role}.thinking`];
   return {

@@ -1,6 +1,6 @@
 import type { Role } from "../model/roles.ts";
 import { type Blocked, wishFor, withBlockedLine } from "../model/sandbox.ts";
-import type { ToolCall } from "../model/tool-call.ts";
+import { isOpenCall, type ToolCall } from "../model/tool-call.ts";
 import type { CommandResult } from "../ports/agent.ts";
 import { messageOf } from "../util/errors.ts";
 import { newId } from "../util/ids.ts";
@@ -8,7 +8,10 @@ import type { ChatScope } from "./chat-scope.ts";
 import type { RoleSession } from "./role-session.ts";
 import { RoleTurn } from "./turn.ts";
 
-export type Attempt = ({ type: "passed" | "failed" } & CommandResult) | { type: "not-run"; why: string };
+export type Attempt =
+  | ({ type: "passed" | "failed" } & CommandResult)
+  /** It has `output` if it was stopped while it ran. */
+  | { type: "not-run"; why: string; output?: string };
 
 export type Wanted = Pick<ToolCall, "check" | "embeddedIn"> & {
   command: string;
@@ -17,7 +20,7 @@ export type Wanted = Pick<ToolCall, "check" | "embeddedIn"> & {
   hidesFailure?(output: string): Promise<boolean>;
 };
 
-const STOPPED: Attempt = { type: "not-run", why: "It was stopped." };
+const STOPPED = { type: "not-run", why: "It was stopped." } as const;
 
 /** Commands that Fusion, and no model, wants run. Each is recorded among a role's calls, and passes the same permissions. */
 export class OwnCommands {
@@ -51,7 +54,7 @@ export class OwnCommands {
     if (this.#signal.aborted) return STOPPED;
     const turn = new RoleTurn(this.#role, this.#scope, this.#signal, {});
     const call = { ...wanted, id: newId(), title: wanted.command, kind: "execute" as const, locations: [] };
-    const record = (fields: Pick<ToolCall, "status" | "output" | "exitCode">): void =>
+    const record = (fields: Pick<ToolCall, "status" | "output" | "exitCode" | "notRun">): void =>
       turn.record({ type: "tool", call: { ...call, ...fields } });
     try {
       const wish = wishFor(past?.needs, past?.explanation);
@@ -63,12 +66,14 @@ export class OwnCommands {
       const output = withBlockedLine(result.output, blocked);
       if (this.#signal.aborted) {
         record({ status: "cancelled", output });
-        return STOPPED;
+        return { ...STOPPED, output };
       }
       const failed = exitCode !== 0 || (await hidesFailure?.(output));
       record({ status: failed ? "failed" : "done", output, exitCode });
       return { ...result, type: failed ? "failed" : "passed" };
     } catch (error) {
+      const shown = this.#scope.recorder.state[this.#role].calls.get(call.id)?.call;
+      if (shown && isOpenCall(shown) && !shown.output) record({ status: "cancelled", notRun: true });
       return { type: "not-run", why: messageOf(error) };
     } finally {
       turn.end();

@@ -3,19 +3,23 @@ import { oneLine, plural } from "./strings.ts";
 
 const COMMAND_LENGTH = 200;
 
-export const CHECK_WORDS: Record<CheckOutcome["result"], string> = {
+const CHECK_WORDS: Record<CheckOutcome["result"], string> = {
   passed: "passed",
   failed: "failed",
   "not-run": "did not run",
 };
 
-export function checkSummary({ command, result, attempts, exitCode, notes }: CheckOutcome): string {
+export function checkWords({ result, cutOff }: Pick<CheckOutcome, "result" | "cutOff">): string {
+  return result === "not-run" && cutOff ? "was cut off" : CHECK_WORDS[result];
+}
+
+export function checkSummary({ command, result, attempts, exitCode, notes, cutOff }: CheckOutcome): string {
   const how = {
     passed: attempts > 1 ? ` at attempt ${attempts}` : "",
     failed: ` (${exitText(exitCode)}, ${plural(attempts, "attempt")})`,
     "not-run": "",
   };
-  const headline = `The check \`${oneLine(command, COMMAND_LENGTH)}\` ${CHECK_WORDS[result]}${how[result]}.`;
+  const headline = `The check \`${oneLine(command, COMMAND_LENGTH)}\` ${checkWords({ result, cutOff })}${how[result]}.`;
   return [headline, ...notes].join(" ");
 }
 

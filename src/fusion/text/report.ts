@@ -1,5 +1,5 @@
+import { saysBlocked } from "../model/blocked.ts";
 import { type ChangeSet, commandOf, type FileChange } from "../model/changes.ts";
-import { saysBlocked } from "../model/check.ts";
 import type { Evidence, Report } from "../model/events.ts";
 import { isRunning, type Job } from "../model/job.ts";
 import type { HandoffEntry } from "../model/state.ts";
@@ -67,6 +67,9 @@ export function evidenceLines(report: Report): string[] {
     ...line("Denied", evidence.denied),
     ...outputLines(evidence),
     ...(check?.output ? ["The check printed:", ...markedLines(check.output)] : []),
+    ...(check?.cutOff?.output
+      ? ["Before it was cut off, the check printed:", ...markedLines(check.cutOff.output)]
+      : []),
   ];
 }
 

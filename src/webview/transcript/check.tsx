@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { ShownCall } from "../../fusion/model/events.ts";
 import type { HandoffEntry, ToolEntry } from "../../fusion/model/state.ts";
 import { isOpenCall, type ToolStatus } from "../../fusion/model/tool-call.ts";
-import { exitText } from "../../fusion/text/check-lines.ts";
+import { checkWords, exitText } from "../../fusion/text/check-lines.ts";
 import { Banner, Icon, Toggle } from "../controls.tsx";
 import { relative } from "../paths.ts";
 import { kept, watchEntry } from "../store.ts";
@@ -17,16 +17,17 @@ const MARKS: Record<ToolStatus, { name: string; tone?: string; word: string }> =
   cancelled: { name: "stop-circle", word: "cut off" },
 };
 
-function resultOf({ status, exitCode }: ShownCall): string {
+function resultOf({ status, exitCode, notRun }: ShownCall): string {
+  if (notRun) return "not run";
   return status === "failed" ? `failed: ${exitText(exitCode)}` : MARKS[status].word;
 }
 
-function Attempt({ entry, number, endsRed }: { entry: ToolEntry; number: number; endsRed: boolean }): VNode {
+function Attempt({ entry, number, endsBadly }: { entry: ToolEntry; number: number; endsBadly: boolean }): VNode {
   watchEntry(entry);
   const { call } = entry;
   const { name, tone } = MARKS[call.status];
   const chosen = kept<boolean | undefined>(entry, "attempt", undefined);
-  const open = chosen.value ?? (endsRed || (isOpenCall(call) && !!call.output?.length));
+  const open = chosen.value ?? (endsBadly || (isOpenCall(call) && !!call.output?.length));
   return (
     <>
       <Toggle open={open} onToggle={(value) => (chosen.value = value)}>
@@ -53,7 +54,11 @@ export function Check({ entry }: { entry: HandoffEntry }): VNode | null {
   const outcome = entry.report?.check;
   const attempts = entry.entries.filter((step): step is ToolEntry => step.type === "tool" && !!step.call.check);
   const lastRed = outcome?.result === "failed" && attempts.findLast(({ call }) => call.status === "failed");
-  const notes = [...(outcome?.result === "not-run" ? ["The check did not run."] : []), ...(outcome?.notes ?? [])];
+  const cutOff = outcome?.cutOff?.output && attempts.at(-1);
+  const notes = [
+    ...(outcome?.result === "not-run" ? [`The check ${checkWords(outcome)}.`] : []),
+    ...(outcome?.notes ?? []),
+  ];
   return (
     <div>
       <div class="caption">Check, run by Fusion</div>
@@ -61,7 +66,12 @@ export function Check({ entry }: { entry: HandoffEntry }): VNode | null {
         $ {relative(entry.check)}
       </div>
       {attempts.map((attempt, index) => (
-        <Attempt key={attempt.key} entry={attempt} number={index + 1} endsRed={attempt === lastRed} />
+        <Attempt
+          key={attempt.key}
+          entry={attempt}
+          number={index + 1}
+          endsBadly={attempt === lastRed || attempt === cutOff}
+        />
       ))}
       {notes.length > 0 && <Banner level="warning" text={relative(notes.join(" "))} />}
     </div>
