@@ -34,9 +34,10 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
   subject: Subject | undefined;
   files: ReviewedFile[] = [];
   readonly #editor: Editor;
-  readonly #changed = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.#changed.event;
-  readonly onDidChangeFileDecorations = this.#changed.event;
+  readonly #rowsChanged = new vscode.EventEmitter<ReviewedFile[] | undefined>();
+  readonly #marksChanged = new vscode.EventEmitter<undefined>();
+  readonly onDidChangeTreeData = this.#rowsChanged.event;
+  readonly onDidChangeFileDecorations = this.#marksChanged.event;
   readonly #view: vscode.TreeView<ReviewedFile>;
   #byPath = new Map<string, ReviewedFile>();
   #diffShown = false;
@@ -175,16 +176,19 @@ export class ReviewPanel implements vscode.TreeDataProvider<ReviewedFile>, vscod
   async #refresh(subject: Subject): Promise<void> {
     const now = new Map((await this.read(subject)).map((file) => [file.path, file]));
     if (subject !== this.subject) return;
-    this.files = this.files.map((file) => now.get(file.path) ?? { ...file, state: "reverted", current: false });
+    for (const file of this.files) Object.assign(file, now.get(file.path) ?? { state: "reverted", current: false });
     await this.#decided();
   }
 
   #show(files: ReviewedFile[]): void {
     const open = files.filter(({ state }) => state === "open");
+    const isSameList = files === this.files;
     this.files = files;
     this.#byPath = new Map(files.map((file) => [file.uri.path, file]));
     this.#view.badge = { value: open.length, tooltip: `${plural(open.length, "file")} to review` };
-    this.#changed.fire(undefined);
+    // While the editor reads a whole list anew, a row's buttons are not told which file they belong to.
+    this.#rowsChanged.fire(isSameList ? files : undefined);
+    this.#marksChanged.fire(undefined);
     void setContext("fusion.reviewing", files.length > 0);
     void setContext(
       "fusion.reviewed",
