@@ -29,6 +29,8 @@ const env = {
   ...process.env,
   ...(process.platform === "linux" && { PATH: provideSandbox() }),
   FUSION_VSIX: join(root, "fusion.vsix"),
+  // Hundreds of processes load the same sources, and dozens of editors the same scripts.
+  NODE_COMPILE_CACHE: join(root, "node_modules", ".cache", "tests"),
   FUSION_EDITOR: usesDesktopEditor() ? "desktop" : "code-server",
   ...(flags["all-agents"] && { FUSION_AGENTS: "all" }),
   ...(flags.slow && { FUSION_SLOW: "1" }),

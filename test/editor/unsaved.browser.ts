@@ -34,6 +34,10 @@ describe("what the user has typed, with the built-in agent", () => {
     await editor.send("Edit it");
     await waitFor(() => script.length === 1);
     await typeLine(name);
+    // The extension hears of the keys a moment after the window, but before any later command.
+    await editor.command("Fusion: Set Reminders");
+    await editor.row(/^off$/i);
+    await editor.page.keyboard.press("Escape");
     typed.resolve();
   }
 
@@ -64,7 +68,7 @@ describe("what the user has typed, with the built-in agent", () => {
   beforeEach(async () => {
     await editor.command("View: Close All Editors");
     await editor.command("Notifications: Clear All Notifications");
-    await (await editor.newChat()).getByText("Edited.").waitFor({ state: "detached" });
+    await editor.newChat();
   });
   screenshotFailures(() => editor);
   after(async () => {

@@ -182,7 +182,8 @@ export async function startEditor(options: EditorOptions = {}): Promise<TestEdit
   writeSettings(profile, "User", { ...QUIET_SETTINGS, "workbench.colorTheme": theme, ...Object.fromEntries(User) });
   writeSettings(profile, "Machine", Object.fromEntries(Machine));
 
-  const env = cleanEnv({ ...NO_GALLERY, ...options.env });
+  const { NODE_COMPILE_CACHE } = process.env;
+  const env = cleanEnv({ ...NO_GALLERY, ...(NODE_COMPILE_CACHE && { NODE_COMPILE_CACHE }), ...options.env });
   const args = options.untrusted ? [] : ["--disable-workspace-trust"];
   const context = await startBrowser(options);
   const server = await startCodeServer(profile, args, env).catch(async (error) => {
