@@ -41,7 +41,8 @@ export async function streamOutOfSight(
   for (const tab of tabs) {
     await tab.evaluate(() => {
       globalThis.messagesHeard = 0;
-      addEventListener("message", () => messagesHeard++);
+      // Each page is told when the side bar opens or closes, as it does between the rounds.
+      addEventListener("message", ({ data }) => data.type === "surroundings" || messagesHeard++);
     });
   }
   agent.open("aside");

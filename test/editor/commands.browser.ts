@@ -300,11 +300,13 @@ describe("Fusion's commands, with the installed package", () => {
     await editor.pick("OpenCode");
     await editor.pick("Large One");
     await saved("lead.model", "large");
-    await editor.statusItem.hover();
-    await editor.page
-      .locator(".monaco-hover")
-      .getByText(/Lead: idle · opencode, large/i)
-      .waitFor();
+    // A tooltip closes when its item is drawn anew.
+    const tooltip = editor.page.locator(".monaco-hover").getByText(/Lead: idle · opencode, large/i);
+    await waitFor(async () => {
+      await editor.page.mouse.move(0, 0);
+      await editor.statusItem.hover();
+      return tooltip.waitFor({ timeout: 3000 }).then(() => true);
+    }, "the tooltip");
     await editor.page.mouse.move(0, 0);
     await editor.send("Hello");
     await editor.see("From outside.");

@@ -76,7 +76,8 @@ describe("Plan mode in the view", () => {
     );
     await editor.reload();
     view = await editor.openChat();
-    assert.match(await view.getByRole("textbox", { name: "Plan", exact: true }).inputValue(), /3\. Add no dependency/);
+    const edited = view.getByRole("textbox", { name: "Plan", exact: true });
+    await waitFor(async () => (await edited.inputValue()).includes("3. Add no dependency"), "the edited plan");
     await editor.command("Fusion: Go Ahead with the Plan");
     await button(view, "Remove My edit of the plan").waitFor({ state: "detached" });
     await editor.see("The notes are in place.");

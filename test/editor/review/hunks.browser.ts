@@ -156,10 +156,15 @@ describe("review by hunk, in the file itself", () => {
     await editor.openFile("old.txt");
     await hunksAre(1);
     await editor.command("File: Reveal Active File in Explorer View");
-    await editor.page.locator(".explorer-item", { hasText: "old.txt" }).click();
-    await editor.page.keyboard.press("F2");
-    await editor.page.locator(".explorer-item input").fill("renamed.txt");
-    await editor.page.keyboard.press("Enter");
+    // The box closes if the editor takes the focus meanwhile.
+    await waitFor(async () => {
+      if ("renamed.txt" in readFiles(editor.folder)) return true;
+      await editor.page.locator(".explorer-item", { hasText: "old.txt" }).click({ timeout: 3000 });
+      await editor.page.keyboard.press("F2");
+      await editor.page.locator(".explorer-item input").fill("renamed.txt", { timeout: 3000 });
+      await editor.page.keyboard.press("Enter");
+      return fileBecomes("renamed.txt", "ONE\ntwo\n");
+    }, "the rename");
     await editor.page.locator('.monaco-editor[data-uri$="renamed.txt"]').waitFor();
     await hunksAre(1);
     await editor.command("Fusion: Revert File");
