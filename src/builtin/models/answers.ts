@@ -1,4 +1,5 @@
 import { type AssistantMessage, type Context, contentText, type Message, type Tool } from "@earendil-works/pi-ai";
+import { literalPattern } from "../../fusion/text/strings.ts";
 import { RemediableError } from "../failure.ts";
 import type { Peer } from "../peer.ts";
 import { readPrompt } from "../prompts.ts";
@@ -21,7 +22,7 @@ const CODE = /^[ \t]*(`{3,}|~{3,})(?!`|tool_).*\n[\s\S]*?^[ \t]*\1|`[^`\n]+`/gm;
 
 /** A pattern for a call of any of the tools, in any of the notations. */
 function callOf(notations: string[], tools: Tool[]): string {
-  const names = tools.map(({ name }) => name.replace(/\W/g, "\\$&")).join("|") || "(?!)";
+  const names = tools.map(({ name }) => literalPattern(name)).join("|") || "(?!)";
   return `(?:${notations.map((notation) => notation.split("TOOL").join(`(?:${names})`)).join("|")})`;
 }
 

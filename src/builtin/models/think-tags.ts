@@ -1,8 +1,9 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
+import { literalPattern } from "../../fusion/text/strings.ts";
 import { THINK_TAGS } from "./oddities.ts";
 
 const TAGS = Object.entries(THINK_TAGS).flat();
-const ANY_TAG = new RegExp(TAGS.map((tag) => tag.replace(/[[\]]/g, "\\$&")).join("|"));
+const ANY_TAG = new RegExp(TAGS.map(literalPattern).join("|"));
 const LONGEST_TAG = Math.max(...TAGS.map((tag) => tag.length));
 
 export interface Piece {

@@ -22,8 +22,8 @@ const TOOL_PLACE = /function_?declarations\[(\d+)\]|\btools(?:\.|\[)(\d+)(?!\d|\
 interface Member {
   link: McpLink;
   /** Absent until it has answered. */
-  failedListings?: number;
   listed?: McpTool[];
+  failedListings?: number;
   failure?: unknown;
   /** A sign-in has been offered during this prompt. */
   offered?: boolean;

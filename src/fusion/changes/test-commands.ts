@@ -1,5 +1,6 @@
 import { isInterpreter, isShell, operandPlaces, runsPackagePrograms } from "../shell/programs.ts";
 import { programName } from "../shell/script.ts";
+import { anyPattern } from "../text/strings.ts";
 
 const TEST_FILE =
   /(^|\/)(tests?|specs?|__tests__|__snapshots__|__mocks__|__fixtures__|testdata|e2e)\/|\.(golden|snap)$|(^|[/._-])(tests?|specs?)\.[^/]+$|(^|\/)(test[_-][^/]+|conftest\.py)$/i;
@@ -31,7 +32,7 @@ const ONLY_SHOWS =
 const SHOWS_BY_VALUE = /^--((test-)?reporter|tb|maxfail)$/;
 
 /** The lines in which common runners sum up a failed run. A test's name or a linter's output does not look like them. */
-const FAILURE_SUMMARY = new RegExp(
+const FAILURE_SUMMARY = anyPattern(
   [
     /^\s*[1-9]\d* (failing|failed|fail|tests? failed)$/,
     /^[#ℹ] fail +[1-9]/,
@@ -42,9 +43,7 @@ const FAILURE_SUMMARY = new RegExp(
     /^not ok \d+(?!\d|.*# (TODO|SKIP))/,
     /^\d+ (examples?|tests?|runs, \d+ assertions), [1-9]\d* failures?/,
     /Tests run: \d+, Failures: [1-9]/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
+  ],
   "m",
 );
 

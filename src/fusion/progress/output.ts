@@ -1,5 +1,7 @@
+import { anyPattern } from "../text/strings.ts";
+
 /** What differs between two runs that found the same. */
-const NOISE = new RegExp(
+const NOISE = anyPattern(
   [
     // Durations, dates with a time, and times of day
     /\b\d[\d.]{0,20} ?(ms|µs|s|sec|seconds?)\b|\bduration_ms:? [\d.]+/,
@@ -8,9 +10,7 @@ const NOISE = new RegExp(
     /\(node:\d+\)|\bpid[ :=]{1,2}\d+|\b0x[\da-f]{6,}|\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/,
     // Temporary files
     /[\\/](tmp|temp|T)[\\/][\w.-]+|\btmp\.?\w{6,}|\bpytest-\d+/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
+  ],
   "gi",
 );
 const FAILURES = /\b(\d+) (?:\w+ )?(?:fail|error|problem|remaining|left\b)|\b(?:fail(?:ed|ures)?|errors)[:= ]+(\d+)/gi;

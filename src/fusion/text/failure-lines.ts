@@ -1,7 +1,7 @@
-import { head } from "./strings.ts";
+import { anyPattern, head } from "./strings.ts";
 
 const LONGEST_LINE = 300;
-const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"));
+const anyOf = (...patterns: RegExp[]): RegExp => anyPattern(patterns);
 
 /** What pnpm, turbo and lerna, docker compose, concurrently and CI logs put before each line of a program's. */
 const PREFIX = anyOf(

@@ -49,3 +49,8 @@ export function unquoteMarks(text: string): string {
 export function literalPattern(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
+
+/** Matches what any of the patterns does. Their own flags are dropped. */
+export function anyPattern(patterns: RegExp[], flags?: string): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join("|"), flags);
+}
